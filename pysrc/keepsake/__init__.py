@@ -1,0 +1,1 @@
+"""One private memory for every AI assistant you use."""

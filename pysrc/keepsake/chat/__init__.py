@@ -1,0 +1,1 @@
+"""The turn loop: from a prompt to a stored reply."""

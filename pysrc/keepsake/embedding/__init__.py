@@ -1,0 +1,1 @@
+"""Turning text into vectors, on this device or through the gateway."""

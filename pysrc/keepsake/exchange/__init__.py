@@ -1,0 +1,1 @@
+"""Plain-text exports, ours and other products'."""

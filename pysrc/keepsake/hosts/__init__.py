@@ -1,0 +1,1 @@
+"""Adapters that connect the ports to a browser or to an operating system."""

@@ -1,0 +1,1 @@
+"""The facade that the page, the command line and other programs call."""

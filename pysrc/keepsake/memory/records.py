@@ -1,0 +1,245 @@
+"""What a vault stores. Field names and defaults are part of the format in docs/format.md.
+
+Records refer to each other by id, so deleting one leaves no copy of its text in another.
+"""
+
+import secrets
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from keepsake.memory.levels import Level
+from keepsake.memory.scopes import Place
+
+DEFAULT_IMPORTANCE = 5
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
+    id: str
+
+
+class Organization(Record, frozen=True, kw_only=True):
+    name: str
+
+
+class Profile(Record, frozen=True, kw_only=True):
+    name: str
+    place: Place
+
+
+class Project(Record, frozen=True, kw_only=True):
+    name: str
+    place: Place
+
+
+class Settings(Record, frozen=True, kw_only=True):
+    """The account's switches. There is one such record."""
+
+    id: str = "settings"
+    workspace_memory: bool = False
+    require_approval: bool = False
+    tier_aware: bool = True
+    idle_minutes: int = 15
+    last_place: Place | None = None
+    last_connection: str | None = None
+
+
+class Category(StrEnum):
+    FACT = "fact"
+    PREFERENCES = "preferences"
+    PROJECT = "project"
+    CORRECTIONS = "corrections"
+    PATTERNS = "patterns"
+    SESSION = "session"
+
+
+class State(StrEnum):
+    LIVE = "live"
+    AWAITING_APPROVAL = "awaiting-approval"
+    QUARANTINED = "quarantined"
+    SUPERSEDED = "superseded"
+    ARCHIVED = "archived"
+
+
+class Origin(StrEnum):
+    HAND = "hand"
+    SEED = "seed"
+    CHAT = "chat"
+    DOCUMENT = "document"
+    IMPORT = "import"
+    AGENT = "agent"
+    SUMMARY = "summary"
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """Where a text came from."""
+
+    origin: Origin
+    name: str = ""
+    """The file, product, agent or conversation."""
+    location: str = ""
+    """The page, slide, sheet or heading."""
+    chat: str | None = None
+    turn: str | None = None
+    quote: str = ""
+    """The user's own words."""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.name or _ORIGIN_NAMES[self.origin], self.location)))
+
+
+_ORIGIN_NAMES = {
+    Origin.HAND: "Added by hand",
+    Origin.SEED: "Seed line",
+    Origin.CHAT: "Chat",
+    Origin.DOCUMENT: "Document",
+    Origin.IMPORT: "Import",
+    Origin.AGENT: "Agent",
+    Origin.SUMMARY: "Summary",
+}
+
+
+class Memory(Record, frozen=True, kw_only=True):
+    text: str
+    level: Level
+    place: Place
+    source: Source
+    said_at: datetime
+    category: Category = Category.FACT
+    importance: int = DEFAULT_IMPORTANCE
+    state: State = State.LIVE
+    pinned: bool = False
+    subject: str = ""
+    """What it is about, where a later statement can replace it: "lives in"."""
+    repeats: tuple[Source, ...] = ()
+    repeated_at: datetime | None = None
+    edited_at: datetime | None = None
+    expires_at: datetime | None = None
+    """When a temporary fact ends, or when a quarantined memory is purged."""
+    superseded_by: str | None = None
+    derived_from: tuple[str, ...] = ()
+
+
+class Document(Record, frozen=True, kw_only=True):
+    name: str
+    level: Level
+    place: Place
+    added_at: datetime
+    size: int
+    chunks: int
+    paused: bool = False
+    workbench: bool = False
+    """A Workbench source is recalled only by the chats that pick it."""
+
+
+class Passage(Struct, frozen=True, array_like=True):
+    text: str
+    location: str = ""
+    """ "page 3", "slide 2", a sheet or a heading."""
+
+
+class Content(Record, frozen=True, kw_only=True):
+    """A document's passages. It never changes: a replaced file is a new document."""
+
+    document: str
+    passages: tuple[Passage, ...]
+
+
+class Connection(Record, frozen=True, kw_only=True):
+    name: str
+    url: str
+    model: str
+    level: Level
+    api_key: str = ""
+    system_prompt: str = ""
+
+
+class Chip(StrEnum):
+    ON = "on"
+    OFF = "off"
+    AUTOMATIC = "automatic"
+
+
+class Chat(Record, frozen=True, kw_only=True):
+    title: str
+    level: Level
+    place: Place
+    updated_at: datetime
+    connection: str | None = None
+    """None is Memory only."""
+    chip: Chip = Chip.AUTOMATIC
+    sources: tuple[str, ...] = ()
+    """The Workbench sources that it draws on."""
+    external_id: str | None = None
+    """Its name in the program or product that recorded it."""
+    learned_through: int = -1
+    """The position of the last turn that extraction has read."""
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+    FILE = "file"
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+class Use(Struct, frozen=True, omit_defaults=True):
+    """One recalled text, by the id that recall gave it, and why it was chosen."""
+
+    id: str
+    reasons: tuple[str, ...] = ()
+    standing: bool = False
+    """It goes with every prompt; it did not have to match."""
+
+
+class Transfer(Struct, frozen=True, omit_defaults=True):
+    """One request that left the device, told by reference."""
+
+    purpose: str
+    """ "embedding", "reply" or "learning"."""
+    recipient: str
+    url: str
+    model: str
+    turns: tuple[str, ...] = ()
+    memories: tuple[str, ...] = ()
+    system_prompt: str = ""
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What a reply drew on, what it changed and what left the device for it."""
+
+    used: tuple[Use, ...] = ()
+    withheld: tuple[str, ...] = ()
+    transfers: tuple[Transfer, ...] = ()
+    saved: tuple[str, ...] = ()
+    to_forget: tuple[str, ...] = ()
+    note: str = ""
+
+
+class Message(Record, frozen=True, kw_only=True):
+    """One turn of a chat."""
+
+    chat: str
+    position: int
+    role: Role
+    text: str
+    at: datetime
+    level: Level
+    speaker: str = ""
+    searchable: bool = True
+    """Whether it may be recalled and learned from."""
+    external_id: str | None = None
+    outcome: Outcome = Outcome.COMPLETED
+    error: str = ""
+    receipt: Receipt | None = None

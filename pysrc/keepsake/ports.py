@@ -1,0 +1,99 @@
+"""The only ways in which Keepsake reaches the outside. `hosts` has two adapters for each."""
+
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors: TypeAlias = NDArray[np.float32]
+"""One unit-length row for each text."""
+
+NONCE_BYTES = 12
+
+
+class Keys(Protocol):
+    """AES-256-GCM under keys that HKDF-SHA-256 derives from one secret, a salt and a purpose."""
+
+    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes:
+        """Return a fresh nonce, the ciphertext and the tag. `bound` is the associated data."""
+
+    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
+        """Undo `seal`, or return None if the bytes do not authenticate."""
+
+
+class Cipher(Protocol):
+    async def stretch(
+        self, passphrase: bytes, *, salt: bytes, memory_kib: int, passes: int, lanes: int
+    ) -> bytes:
+        """Derive 32 bytes with Argon2id."""
+
+    async def keys(self, secret: bytes) -> Keys: ...
+
+
+class Storage(Protocol):
+    """One vault's bytes. A write is on disk when it returns, or it raises `StorageError`."""
+
+    def exclusive(self) -> AbstractAsyncContextManager[None]:
+        """Keep out other tabs and processes. Every call below is made inside this lock."""
+
+    async def read_key_file(self) -> bytes | None: ...
+
+    async def write_key_file(self, data: bytes) -> None:
+        """Replace the key file atomically, leaving no copy of the old one in any file."""
+
+    async def row_ids(self) -> list[str]: ...
+
+    async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]: ...
+
+    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+        """Store and remove rows in one transaction."""
+
+    async def destroy(self) -> None:
+        """Remove the key file, then the rows."""
+
+
+class Embedder(Protocol):
+    @property
+    def model(self) -> str:
+        """The name of the vector space."""
+
+    async def embed(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class Response(Protocol):
+    @property
+    def status(self) -> int: ...
+
+    def header(self, name: str) -> str | None: ...
+
+    def chunks(self) -> AsyncIterator[bytes]: ...
+
+
+class Http(Protocol):
+    def request(
+        self, method: str, url: str, *, headers: Mapping[str, str], body: bytes | None = None
+    ) -> AbstractAsyncContextManager[Response]:
+        """Send one request, with no cookies, cache or redirects.
+
+        A failure to connect or a cut body raises `UnreachableError`. Leaving the context, or
+        cancelling the task, ends the request; callers set deadlines with `asyncio.timeout`.
+        """
+
+
+class Clock(Protocol):
+    def now(self) -> datetime:
+        """The present, in the user's time zone."""
+
+
+@dataclass(frozen=True)
+class Host:
+    """The adapters of one platform."""
+
+    cipher: Cipher
+    embedder: Embedder
+    http: Http
+    clock: Clock

@@ -1,0 +1,1 @@
+"""The embedding gateway and the static site."""

@@ -1,0 +1,1 @@
+"""The page's views and actions."""
