@@ -1,0 +1,99 @@
+"""Serves the built page, with the headers that its security rests on."""
+
+from pathlib import Path
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import PlainTextResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Scope
+
+from keepsake.errors import NotFoundError
+
+SITE_FOLDER = Path(__file__).parent.parent / "site"
+
+ASSETS = "assets"
+"""Each folder in here is named for its content, so a URL below it never changes its meaning."""
+
+CONTENT_SECURITY_POLICY = "; ".join(
+    [
+        "default-src 'none'",
+        "script-src 'self' 'wasm-unsafe-eval'",
+        "worker-src 'self'",
+        "style-src 'self'",
+        "font-src 'self'",
+        "img-src 'self'",
+        "manifest-src 'self'",
+        # The user chooses the chat provider, the gateway and the relay after the page has loaded.
+        "connect-src 'self' http: https:",
+        "base-uri 'none'",
+        "form-action 'none'",
+        "frame-ancestors 'none'",
+    ]
+)
+
+# Every response carries these, because a worker takes its policy from its own script's response.
+SECURITY_HEADERS = {
+    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+CACHE_FOREVER = "public, max-age=31536000, immutable"
+CACHE_REVALIDATED = "no-cache"
+
+# Stated here because the system's own table can be wrong, and `nosniff` makes that fatal.
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".json": "application/json",
+    ".mjs": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".wasm": "application/wasm",
+    ".webmanifest": "application/manifest+json",
+    ".woff2": "font/woff2",
+}
+
+
+def site_app(folder: Path = SITE_FOLDER) -> ASGIApp:
+    """Return an application that serves the site in `folder`, wherever it is mounted."""
+    if not (folder / "index.html").is_file():
+        raise NotFoundError("The page has not been built. Run `python build.py setup` first.")
+    return _SiteFiles(directory=folder)
+
+
+class _SiteFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        file = Path("index.html" if path == "." else path)
+        try:
+            response = await self._smallest_copy(file, scope)
+        except HTTPException as refusal:
+            response = PlainTextResponse(refusal.detail, refusal.status_code, refusal.headers)
+        else:
+            _describe(file, response.headers)
+        response.headers.update(SECURITY_HEADERS)
+        return response
+
+    async def _smallest_copy(self, file: Path, scope: Scope) -> Response:
+        if _accepts_gzip(Headers(scope=scope)):
+            try:
+                response = await super().get_response(f"{file}.gz", scope)
+            except HTTPException:
+                pass  # The build compresses only the files that gain by it.
+            else:
+                response.headers["Content-Encoding"] = "gzip"
+                return response
+        return await super().get_response(str(file), scope)
+
+
+def _accepts_gzip(request: Headers) -> bool:
+    return "gzip" in (coding.strip() for coding in request.get("Accept-Encoding", "").split(","))
+
+
+def _describe(file: Path, headers: MutableHeaders) -> None:
+    headers["Content-Type"] = MEDIA_TYPES.get(file.suffix, "application/octet-stream")
+    headers["Cache-Control"] = CACHE_FOREVER if file.parts[0] == ASSETS else CACHE_REVALIDATED
+    headers["Vary"] = "Accept-Encoding"
