@@ -1,0 +1,146 @@
+"""PDF, a page at a time, in the reading order that PDFium finds."""
+
+import ctypes
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from keepsake.documents import limits, refusals
+from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
+from keepsake.documents.typesetting import undo_typesetting
+
+# The share of a page's height, at the top and at the bottom, where running lines stand.
+_MARGIN = 0.08
+_STREAM_START = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
+_IMAGE = re.compile(rb"/Subtype\s*/Image")
+_STREAM_DICTIONARY_BYTES = 1024
+_INFLATE_STEP_BYTES = 4096
+_ALEF_LAM = re.compile("[آأإا]ل")
+_SILENT_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
+_UNCHECKED = "Off"
+
+
+def read_pdf(data: bytes) -> Iterator[Block]:
+    _check_streams(data)
+    try:
+        with closing(pdfium.PdfDocument(data)) as document:
+            yield from _pages(document)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise refusals.password() from None
+        raise refusals.damaged() from None
+
+
+def _check_streams(data: bytes) -> None:
+    """Measure what PDFium would inflate, since it takes no bound. It never inflates images."""
+    total = position = 0
+    while match := _STREAM_START.search(data, position):
+        dictionary = data[max(position, match.start() - _STREAM_DICTIONARY_BYTES) : match.start()]
+        position = match.end()
+        if not _IMAGE.search(dictionary.rpartition(b" obj")[2]):
+            total += _inflated_size(memoryview(data)[position:])
+            limits.check_unpacked_size(total)
+
+
+def _inflated_size(stream: memoryview) -> int:
+    inflater = zlib.decompressobj()
+    size = 0
+    for start in range(0, len(stream), _INFLATE_STEP_BYTES):
+        try:
+            size += len(inflater.decompress(stream[start : start + _INFLATE_STEP_BYTES]))
+        except zlib.error:
+            break
+        limits.check_unpacked_size(max(size, start), limits.MAX_PDF_STREAM_BYTES)
+        if inflater.eof:
+            break
+    return max(size, start)
+
+
+def _pages(document: pdfium.PdfDocument) -> Iterator[Block]:
+    count = len(document)
+    limits.check_count(count, limits.MAX_PDF_PAGES, "pages")
+    document.init_forms()
+    running_lines: set[str] = set()
+    for number in range(1, count + 1):
+        with closing(document[number - 1]) as page:
+            texts = [_page_text(page, running_lines), *dict.fromkeys(_annotations(page))]
+        text = BLOCK_SEPARATOR.join(filter(None, texts))
+        yield Block(text, number / count, Location(unit="page", number=number))
+
+
+def _page_text(page: pdfium.PdfPage, running_lines: set[str]) -> str:
+    """Read a page, without the headers and footers that earlier pages added to `running_lines`."""
+    with closing(page.get_textpage()) as layer:
+        lines = _restore_lam_alef(layer.get_text_range(), layer).splitlines()
+        in_margins = _margin_lines(page, layer)
+    repeated = in_margins & running_lines
+    running_lines |= in_margins
+    kept = []
+    for line in map(str.strip, lines):
+        if line in repeated:
+            repeated.remove(line)
+        elif line:
+            kept.append(line)
+    return undo_typesetting("\n".join(kept))
+
+
+def _margin_lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> set[str]:
+    _, bottom, _, top = page.get_bbox()
+    margin = (top - bottom) * _MARGIN
+    header = layer.get_text_bounded(bottom=top - margin)
+    footer = layer.get_text_bounded(top=bottom + margin)
+    return {line.strip() for line in f"{header}\n{footer}".splitlines()}
+
+
+def _restore_lam_alef(text: str, layer: pdfium.PdfTextPage) -> str:
+    """PDFium turns right-to-left text round letter by letter, even inside this Arabic ligature.
+
+    The ligature's two letters share one box, which tells them from the article "al".
+    """
+
+    def restore(pair: re.Match[str]) -> str:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(layer, pair.start())
+        if not 0 <= index < layer.count_chars() - 1:
+            return pair[0]
+        is_one_glyph = layer.get_charbox(index) == layer.get_charbox(index + 1)
+        return pair[0][::-1] if is_one_glyph else pair[0]
+
+    return _ALEF_LAM.sub(restore, text)
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
+    """Notes, typed-on text and filled-in form fields, which are no part of the text layer."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        is_hidden = raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        if is_hidden or kind in _SILENT_ANNOTATIONS:
+            text = ""
+        elif kind == raw.FPDF_ANNOT_WIDGET:
+            text = _form_field(page.formenv, annotation)
+        else:
+            text = _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+        raw.FPDFPage_CloseAnnot(annotation)
+        yield "\n".join(text.splitlines())
+
+
+def _form_field(form: pdfium.PdfFormEnv | None, widget: object) -> str:
+    value = _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, widget))
+    if value in ("", _UNCHECKED):
+        return ""
+    label = _string(partial(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget))
+    label = label or _string(partial(raw.FPDFAnnot_GetFormFieldName, form, widget))
+    return f"{label}: {value}" if label else value
+
+
+def _string(fill: Callable[[object, int], int]) -> str:
+    """Call one of PDFium's functions that give a length first, and then fill a UTF-16 buffer."""
+    size = fill(None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    fill(buffer, size)
+    return bytes(buffer).decode("utf-16-le", "ignore").rstrip("\0")
