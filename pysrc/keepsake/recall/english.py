@@ -1,0 +1,64 @@
+"""The English words that carry no topic, and those that show what sort of statement a text is."""
+
+from enum import IntEnum
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Facts are written about "the user", so that word tells no fact from another.
+FUNCTION_WORDS = _words("""
+    a about above after again all also am an and any anything are aren't as at be because been
+    before being below between both but by can can't cannot could couldn't did didn't do does
+    doesn't doing don't down during each either else ever few for from further had hadn't has
+    hasn't have haven't having he her here hers herself him himself his how i if in into is isn't
+    it its itself just let me might mine more most much must my myself no nor not of off on once
+    only onto or other our ours ourselves out over own please same shall she should shouldn't so
+    some something such than that the their theirs them themselves then there these they this
+    those through to too under until up upon us user very was wasn't we were weren't what when
+    where whether which while who whom whose why will with won't would wouldn't yet you your yours
+    yourself
+""")
+
+
+class Cue(IntEnum):
+    """A sort of word whose presence is recorded for each text."""
+
+    SELF = 0
+    LISTENER = 1
+    TIME = 2
+    STANCE = 3
+    RESTRICTION = 4
+    DECISION = 5
+    QUESTION = 6
+    NUMBER = 7
+    REASON = 8
+    PLAN = 9
+    POINTER = 10
+
+
+CUE_WORDS = {
+    Cue.SELF: _words("i me my mine myself we our us"),
+    Cue.LISTENER: _words("you your yours yourself"),
+    Cue.TIME: _words("""
+        yesterday today tonight tomorrow ago last next recently lately since week weeks weekend
+        month months year years monday tuesday wednesday thursday friday saturday sunday
+    """),
+    Cue.STANCE: _words("""
+        prefer prefers preferred preference favorite favourite rather dislike dislikes hate hates
+        detest detests loathe loathes averse aversion uninterested
+    """),
+    Cue.RESTRICTION: _words("""
+        avoid avoids refuse refuses never only not no cannot can't don't doesn't won't must without
+        allergic allergy allergies intolerant intolerance sensitive unable require requires need
+        needs strict strictly always
+    """),
+    Cue.DECISION: _words("""
+        decide decided decision agree agreed settle settled chose chosen conclusion concluded
+        resolved let's final approved
+    """),
+    Cue.REASON: _words("because since cause reason why so"),
+    Cue.PLAN: _words("plan plans planning gonna going will i'll we'll hope hoping soon upcoming"),
+    Cue.POINTER: _words("it that this they them these those"),
+}

@@ -1,0 +1,70 @@
+"""Which rows of a segment hold each term, and what else their words show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.recall.terms import CUE_CODES, packed_codes
+
+SKETCH_SLOTS = 16
+_SLOT_SHIFT = 28
+_HIGHEST_COUNT = 255
+
+
+@dataclass(frozen=True, slots=True)
+class Postings:
+    terms: NDArray[np.uint32]
+    """Ascending."""
+    sizes: NDArray[np.uint16]
+    """How many consecutive entries of `rows` and `counts` belong to each term."""
+    rows: NDArray[np.uint16]
+    counts: NDArray[np.uint8]
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    postings: Postings
+    lengths: NDArray[np.intp]
+    cues: NDArray[np.intp]
+    """For each text, how often it holds each cue."""
+    sketches: NDArray[np.uint16]
+    """One-permutation MinHash: the share of equal slots estimates the share of common terms."""
+
+
+def analyse(texts: Sequence[str]) -> Analysis:
+    packed = [packed_codes(text) for text in texts]
+    codes = np.frombuffer(b"".join(packed), "<u4")
+    sizes = np.array([len(each) // codes.itemsize for each in packed], np.intp)
+    keys = codes.astype(np.uint64) << 16
+    keys |= np.repeat(np.arange(len(texts), dtype=np.uint16), sizes)
+    keys.sort()
+    starts, counts = runs(keys)
+    keys = keys[starts]
+    codes, rows = (keys >> 16).astype(np.uint32), keys.astype(np.uint16)
+
+    first_term = int(np.searchsorted(codes, np.uint32(CUE_CODES)))
+    cues = np.zeros((len(texts), CUE_CODES), np.intp)
+    cues[rows[:first_term], codes[:first_term]] = counts[:first_term]
+    terms, rows, counts = codes[first_term:], rows[first_term:], counts[first_term:]
+
+    sketches = np.zeros(len(texts) * SKETCH_SLOTS, np.uint32)
+    np.maximum.at(sketches, rows.astype(np.uint32) * SKETCH_SLOTS + (terms >> _SLOT_SHIFT), terms)
+    term_starts, term_sizes = runs(terms)
+    postings = Postings(
+        terms[term_starts],
+        term_sizes.astype(np.uint16),
+        rows,
+        np.minimum(counts, _HIGHEST_COUNT).astype(np.uint8),
+    )
+    lengths = sizes - cues.sum(axis=1)
+    return Analysis(postings, lengths, cues, sketches.astype(np.uint16).reshape(-1, SKETCH_SLOTS))
+
+
+def runs(values: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each run of equal values starts, and how long it is."""
+    edges = np.ones(len(values) + 1, np.bool_)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    bounds = edges.nonzero()[0]
+    return bounds[:-1], bounds[1:] - bounds[:-1]

@@ -1,0 +1,134 @@
+"""The rows of one kind that a reader may see. Ranking knows no others.
+
+A row's number on a shelf is its *place*. Places follow thread and position, so neighbours in a
+conversation or a document are neighbours here.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.recall.items import Kind
+from keepsake.recall.postings import runs
+from keepsake.recall.store import Hits, Space, Store
+
+Places = NDArray[np.intp]
+Scores = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class ShelfVectors:
+    """One model's vectors on a shelf."""
+
+    space: Space
+    places: Places
+    """The places that have one."""
+    entries: NDArray[np.intp]
+    """For every place, where the space holds its vector, or -1."""
+
+    @cached_property
+    def signs(self) -> NDArray[np.uint64]:
+        """One row for each 64 dimensions, one column for each of `places`."""
+        return np.ascontiguousarray(self.space.signs.values.take(self.entries[self.places], 0).T)
+
+    def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
+        entries = self.entries[places]
+        codes = self.space.codes.values.take(entries, 0).astype(np.float32)
+        cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values[entries]
+        return cosines
+
+    def at(self, places: Places) -> NDArray[np.float32]:
+        """Unit vectors, and zeros for places that have none."""
+        entries = self.entries[places]
+        scales = self.space.scales.values[entries] * (entries >= 0)
+        vectors: NDArray[np.float32] = self.space.codes.values.take(entries, 0) * scales[:, None]
+        return vectors
+
+
+class Shelf:
+    def __init__(self, store: Store, kind: Kind, rows: NDArray[np.intp]) -> None:
+        self.kind = kind
+        self.size = len(rows)
+        self._store = store
+        self._segments = store.segments_of(rows)
+        threads = store.rows["thread"][rows].astype(np.int64)
+        order = np.argsort((threads << 32) + store.rows["position"][rows], kind="stable")
+        self._rows = rows[order]
+        self._places = np.full(len(store.ids), -1, np.intp)
+        self._places[self._rows] = np.arange(self.size)
+        self._vectors: dict[tuple[str, int], ShelfVectors | None] = {}
+        self._columns: dict[str, NDArray[Any]] = {}
+
+    def id(self, place: int) -> str:
+        return self._store.ids[int(self._rows[place])]
+
+    def label(self, name: str) -> int:
+        """The number under which columns hold `name`, or -1."""
+        return self._store.labels.get(name, -1)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """One field of every place."""
+        if name not in self._columns:
+            self._columns[name] = self._store.rows[name][self._rows]
+        return self._columns[name]
+
+    def records(self, places: Places) -> NDArray[np.void]:
+        """Every field of a few places."""
+        return self._store.records(self._rows[places])
+
+    @cached_property
+    def threads(self) -> NDArray[np.intp]:
+        """For each place, its thread's number from 0. A row with no thread is one by itself."""
+        labels = self.column("thread").astype(np.intp)
+        sizes = runs(np.where(labels > 0, labels, -np.arange(self.size)))[1]
+        return np.arange(len(sizes)).repeat(sizes)
+
+    @cached_property
+    def relative_lengths(self) -> Scores:
+        lengths = self.column("length").astype(np.float32)
+        return lengths / np.float32(max(float(lengths.mean()), 1))
+
+    @cached_property
+    def speakers(self) -> dict[str, int]:
+        names = list(self._store.labels)
+        labels = np.bincount(self.column("speaker").astype(np.intp)).nonzero()[0].tolist()
+        return {names[label]: label for label in labels if label}
+
+    def hits(self, terms: list[int]) -> Hits:
+        """The postings of `terms`, with places for rows."""
+        hits = self._store.hits(self._segments, terms)
+        places = self._places.take(hits.rows)
+        if len(places) and places.min() < 0:
+            seen = places >= 0
+            return Hits(hits.terms[seen], places[seen], hits.counts[seen])
+        return Hits(hits.terms, places, hits.counts)
+
+    def vectors(self, model: str, dimensions: int) -> ShelfVectors | None:
+        key = (model, dimensions)
+        if key not in self._vectors:
+            space = self._store.spaces.get(key)
+            self._vectors[key] = self._gather(space) if space else None
+        return self._vectors[key]
+
+    def lacks(self, model: str) -> bool:
+        held = (self.vectors(*key) for key in self._store.spaces if key[0] == model)
+        return sum(len(vectors.places) for vectors in held if vectors) < self.size
+
+    def _gather(self, space: Space) -> ShelfVectors | None:
+        entry_of_row = np.full(len(self._store.ids), -1, np.intp)
+        entry_of_row[space.rows.values] = np.arange(len(space.rows.values))
+        entries = entry_of_row[self._rows]
+        places = (entries >= 0).nonzero()[0]
+        return ShelfVectors(space, places, entries) if len(places) else None
+
+
+def shelves_for(store: Store, groups: frozenset[str]) -> list[Shelf]:
+    allowed = np.zeros(len(store.labels), np.bool_)
+    allowed[[store.labels[group] for group in groups if group in store.labels]] = True
+    rows = (allowed[store.rows["group"]] & store.live.values).nonzero()[0]
+    kinds = store.rows["kind"][rows]
+    by_kind = {kind: rows[kinds == kind] for kind in Kind}
+    return [Shelf(store, kind, rows) for kind, rows in by_kind.items() if len(rows)]

@@ -1,0 +1,140 @@
+"""The arrays of many segments laid end to end, so that one numpy call serves them all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from keepsake.recall.quantised import Quantised, sign_words
+from keepsake.recall.segment import LABELS, ROW, Segment
+
+_TERM_BITS = 32
+
+
+class Column:
+    """An array that grows at its end in amortised constant time."""
+
+    def __init__(self, dtype: DTypeLike, *width: int) -> None:
+        self._room = np.empty((0, *width), dtype)
+        self.values: NDArray[Any] = self._room
+
+    def extend(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Append `values` and return the part of the column that now holds them."""
+        start = len(self.values)
+        end = start + len(values)
+        if end > len(self._room):
+            self._room = np.empty((max(end, 2 * start), *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.values
+        self._room[start:end] = values
+        self.values = self._room[:end]
+        return self._room[start:end]
+
+
+class Space:
+    """The vectors of one model and dimension."""
+
+    def __init__(self, dimensions: int) -> None:
+        self.rows = Column(np.intp)
+        self.codes = Column(np.int8, dimensions)
+        self.scales = Column(np.float32)
+        self.signs = Column(np.uint64, sign_words(dimensions))
+
+    def extend(self, vectors: Quantised, first_row: int) -> None:
+        self.rows.extend(vectors.rows)[:] += first_row
+        self.codes.extend(vectors.codes)
+        self.scales.extend(vectors.scales)
+        self.signs.extend(vectors.signs)
+
+
+@dataclass(frozen=True, slots=True)
+class Hits:
+    """The postings of a query's terms, side by side."""
+
+    terms: NDArray[np.intp]
+    """Which of the query's terms."""
+    rows: NDArray[np.intp]
+    counts: NDArray[np.uint8]
+
+
+class Store:
+    """Append-only. A segment's number is its place in the order of arrival."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.labels: dict[str, int] = {"": 0}
+        self.spaces: dict[tuple[str, int], Space] = {}
+        self.live = Column(np.bool_)
+        self.dead_rows = 0
+        self.first_rows = Column(np.intp)
+        self.first_rows.extend(np.zeros(1, np.intp))
+        # numpy copies records field by field, and plain bytes at once.
+        self._rows = Column(np.uint8, ROW.itemsize)
+        self._keys = Column(np.uint64)
+        """Segment number and term. Both ascend, so the whole column is sorted."""
+        self._bounds = Column(np.intp)
+        self._bounds.extend(np.zeros(1, np.intp))
+        self._posting_rows = Column(np.uint16)
+        self._posting_counts = Column(np.uint8)
+
+    @property
+    def rows(self) -> NDArray[np.void]:
+        return self._rows.values.view(ROW)[:, 0]
+
+    def records(self, rows: NDArray[np.intp]) -> NDArray[np.void]:
+        return self._rows.values.take(rows, 0).view(ROW)[:, 0]
+
+    def add(self, segment: Segment) -> int:
+        number, first_row = len(self.first_rows.values) - 1, len(self.ids)
+        self.ids.extend(segment.ids)
+        self.first_rows.extend(np.array([len(self.ids)]))
+        self.live.extend(np.ones(len(segment.ids), np.bool_))
+        self._add_rows(segment)
+        postings = segment.postings
+        self._keys.extend(postings.terms)[:] |= np.uint64(number << _TERM_BITS)
+        ends = postings.sizes.cumsum(dtype=np.intp)
+        self._bounds.extend(ends + len(self._posting_rows.values))
+        self._posting_rows.extend(postings.rows)
+        self._posting_counts.extend(postings.counts)
+        for model, vectors in segment.vectors.items():
+            key = (model, vectors.dimensions)
+            if key not in self.spaces:
+                self.spaces[key] = Space(vectors.dimensions)
+            self.spaces[key].extend(vectors, first_row)
+        return number
+
+    def retire(self, number: int) -> None:
+        start, end = self.first_rows.values[number : number + 2].tolist()
+        self.live.values[start:end] = False
+        self.dead_rows += end - start
+
+    def segments_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The numbers of the segments that hold any of these ascending rows."""
+        rows_before = rows.searchsorted(self.first_rows.values)
+        return np.diff(rows_before).nonzero()[0]
+
+    def hits(self, segments: NDArray[np.intp], terms: list[int]) -> Hits:
+        keys, bounds = self._keys.values, self._bounds.values
+        prefixes = segments.astype(np.uint64) << _TERM_BITS
+        wanted = (np.array(terms, np.uint64)[:, None] | prefixes).ravel()
+        entries = keys.searchsorted(wanted)
+        found = (
+            (keys.take(entries, mode="clip") == wanted).nonzero()[0] if len(keys) else entries[:0]
+        )
+        entries = entries[found]
+        starts = bounds[entries]
+        sizes = bounds[entries + 1] - starts
+        places = (starts - sizes.cumsum(dtype=np.intp) + sizes).repeat(sizes)
+        places += np.arange(len(places))
+        which_term, which_segment = np.divmod(found, len(segments))
+        rows = self.first_rows.values[segments[which_segment]].repeat(sizes)
+        rows += self._posting_rows.values.take(places)
+        return Hits(which_term.repeat(sizes), rows, self._posting_counts.values.take(places))
+
+    def _add_rows(self, segment: Segment) -> None:
+        raw = segment.rows.view(np.uint8).reshape(-1, ROW.itemsize)
+        rows = self._rows.extend(raw).view(ROW)[:, 0]
+        labels = self.labels
+        shared = np.array([labels.setdefault(label, len(labels)) for label in segment.labels])
+        for name in LABELS:
+            rows[name] = shared[rows[name]]
