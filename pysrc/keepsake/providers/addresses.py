@@ -1,0 +1,56 @@
+"""A server's address, from whatever people type or paste."""
+
+import re
+from ipaddress import ip_address
+from urllib.parse import SplitResult, urlsplit
+
+from keepsake.errors import InvalidInputError
+from keepsake.providers.presets import preset_at
+
+MAX_URL_CHARACTERS = 2000
+
+_ENDPOINT = re.compile(r"/(chat/completions|completions|embeddings|models|messages|responses)$")
+_OLLAMA_ENDPOINT = re.compile(r"/api/(chat|generate|tags)$")
+_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]+")
+_LOCAL_SUFFIXES = (".local", ".lan", ".internal", ".localhost", ".home.arpa")
+_NOT_AN_ADDRESS = "Enter the server's address, such as http://127.0.0.1:11434/v1."
+
+
+def normalize_url(typed: str) -> str:
+    """The base address, to which `/chat/completions` is added."""
+    address = _split(typed.strip().strip("\"'<>"))
+    if "@" in address.netloc or address.query:
+        raise InvalidInputError(
+            "Enter the address without a name, a password or a “?” part. The key has its own field."
+        )
+    origin = f"{address.scheme or _usual_scheme(address)}://{address.netloc.lower()}"
+    path = _OLLAMA_ENDPOINT.sub("", address.path.rstrip("/"))
+    if not path:
+        preset = preset_at(origin)
+        return origin + (urlsplit(preset.url).path if preset else "/v1")
+    base = _ENDPOINT.sub("", path)
+    return origin + (base or "/v1")
+
+
+def _split(text: str) -> SplitResult:
+    if len(text) > MAX_URL_CHARACTERS or " " in text or not text.isprintable():
+        raise InvalidInputError(_NOT_AN_ADDRESS)
+    try:
+        address = urlsplit(text if "://" in text else f"//{text}")
+        has_usable_port = address.port != 0 and not address.netloc.endswith(":")
+    except ValueError:
+        raise InvalidInputError(_NOT_AN_ADDRESS) from None
+    is_web = address.scheme in ("", "http", "https")
+    if not (is_web and has_usable_port and _HOST.fullmatch(address.hostname or "")):
+        raise InvalidInputError(_NOT_AN_ADDRESS)
+    return address
+
+
+def _usual_scheme(address: SplitResult) -> str:
+    """Plain HTTP is assumed only where the request stays on the user's own network."""
+    host = address.hostname or ""
+    try:
+        is_local = not ip_address(host).is_global
+    except ValueError:
+        is_local = "." not in host or host.endswith(_LOCAL_SUFFIXES)
+    return "http" if is_local and address.port != 443 else "https"

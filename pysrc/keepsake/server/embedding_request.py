@@ -1,0 +1,66 @@
+"""Reads a request for embeddings within the gateway's limits. No refusal quotes the request."""
+
+import asyncio
+from typing import Literal
+
+from msgspec import Struct
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+from keepsake.embedding.minilm import MAX_TEXT_CHARACTERS
+from keepsake.providers.wire import decode_json
+
+# OpenAI's limits, at about four characters a token.
+MAX_TEXTS = 2048
+MAX_TOTAL_CHARACTERS = 1_200_000
+
+MAX_BODY_BYTES = 8 * 2**20
+"""JSON may spend six bytes on a character."""
+
+UPLOAD_SECONDS = 60.0
+
+
+class EmbeddingRequest(Struct, frozen=True):
+    """`model` is not read, because the gateway chooses it; nor is `user`."""
+
+    input: str | list[str]
+    encoding_format: Literal["float", "base64"] | None = None
+    dimensions: int | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.input] if isinstance(self.input, str) else self.input
+
+
+async def read_embedding_request(request: Request) -> EmbeddingRequest:
+    asked = decode_json(await _read_body(request), EmbeddingRequest)
+    if asked is None:
+        raise HTTPException(
+            400,
+            'Send a JSON object in UTF-8 whose "input" is a string or a list of strings (not '
+            'tokens), and whose "encoding_format", if any, is "float" or "base64".',
+        )
+    lengths = [len(text) for text in asked.texts]
+    if not lengths or not all(lengths):
+        raise HTTPException(400, "Send at least one text, and no empty one.")
+    if len(lengths) > MAX_TEXTS:
+        raise HTTPException(413, f"Send at most {MAX_TEXTS:,} texts in a request.")
+    if max(lengths) > MAX_TEXT_CHARACTERS:
+        raise HTTPException(413, f"Split texts of over {MAX_TEXT_CHARACTERS:,} characters.")
+    if sum(lengths) > MAX_TOTAL_CHARACTERS:
+        raise HTTPException(413, f"Send at most {MAX_TOTAL_CHARACTERS:,} characters in a request.")
+    return asked
+
+
+async def _read_body(request: Request) -> bytes:
+    """Starlette's own limit answers in plain text, which OpenAI's clients cannot show."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(UPLOAD_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    raise HTTPException(413, f"Send at most {MAX_BODY_BYTES:,} bytes in a request.")
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, "The request did not arrive whole. Send it again.") from None
+    return bytes(body)

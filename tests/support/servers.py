@@ -1,0 +1,29 @@
+"""Real servers on loopback, for tests."""
+
+import threading
+from contextlib import contextmanager
+
+from keepsake.server.listening import listen, quiet_server, url_of
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def serving(app):
+    """Serve an ASGI application from a thread, and give its address."""
+    with listen(LOOPBACK, 0) as listener:
+        server = quiet_server(app)
+        url = url_of(LOOPBACK, listener.getsockname()[1])
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def dead_url():
+    """The address of a server that has just stopped."""
+    with listen(LOOPBACK, 0) as listener:
+        return url_of(LOOPBACK, listener.getsockname()[1])
