@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from keepsake.errors import UnreachableError
 from keepsake.providers.wire import is_loopback
@@ -47,13 +48,8 @@ class NativeHttp:
     ) -> AsyncIterator[NativeResponse]:
         import httpx
 
+        client = _client_for(url)
         try:
-            client = httpx.AsyncClient(
-                verify=_trusted_certificates(),
-                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-                # What is meant for this device must not travel to the environment's proxy.
-                trust_env=not is_loopback(httpx.URL(url).host),
-            )
             async with client, client.stream(method, url, headers=headers, content=body) as answer:
                 yield NativeResponse(answer)
         except (httpx.RequestError, httpx.InvalidURL):
@@ -61,6 +57,25 @@ class NativeHttp:
             raise UnreachableError(
                 "The server did not answer. Check its address, and that it is running."
             ) from None
+
+
+def _client_for(url: str) -> "httpx.AsyncClient":
+    import httpx
+
+    try:
+        address = urlsplit(url)
+        _ = address.port  # Reading it checks its range, which httpx does not.
+        return httpx.AsyncClient(
+            verify=_trusted_certificates(),
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            # What is meant for this device must not travel to the environment's proxy.
+            trust_env=not is_loopback(address.hostname or ""),
+        )
+    except (ValueError, ImportError):
+        raise UnreachableError(
+            "The address, or the proxy that the environment names, cannot be used. Check both; "
+            "a SOCKS proxy needs the socksio package."
+        ) from None
 
 
 @cache

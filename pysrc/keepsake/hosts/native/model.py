@@ -22,6 +22,9 @@ from keepsake.errors import ServiceError
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_THREADS = 8
 
+SITE_ASSETS = Path(__file__).parents[2] / "site" / "assets"
+"""The built page carries the same files, so an installed Keepsake downloads nothing."""
+
 
 @dataclass(frozen=True)
 class ModelFiles:
@@ -32,6 +35,7 @@ class ModelFiles:
 @dataclass(frozen=True)
 class _PinnedFile:
     name: str
+    name_in_site: str
     sha256: str
 
     def matches(self, path: Path) -> bool:
@@ -40,10 +44,14 @@ class _PinnedFile:
 
 
 _ONNX = _PinnedFile(
-    "onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
+    "onnx/model_quantized.onnx",
+    "model.onnx",
+    "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
 )
 _TOKENIZER = _PinnedFile(
-    "tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
+    "tokenizer.json",
+    "tokenizer.json",
+    "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
 )
 
 
@@ -53,6 +61,11 @@ def model_files() -> ModelFiles:
 
 
 def _find(pinned: _PinnedFile) -> Path:
+    in_site = filter(pinned.matches, SITE_ASSETS.glob(f"*/{pinned.name_in_site}"))
+    return next(in_site, None) or _from_hub(pinned)
+
+
+def _from_hub(pinned: _PinnedFile) -> Path:
     from huggingface_hub import try_to_load_from_cache
 
     cached = try_to_load_from_cache(REPOSITORY, pinned.name)
