@@ -1,0 +1,91 @@
+"""Giving a learned sentence its category, importance, scope and dates."""
+
+from datetime import datetime
+
+from keepsake.memory.english import any_of, phrase
+from keepsake.memory.learning.dates import resolve_dates
+from keepsake.memory.learning.lasting import PROJECT_NOUN
+from keepsake.memory.learning.statement import Statement
+from keepsake.memory.records import DEFAULT_IMPORTANCE, Category
+from keepsake.memory.scopes import Scope
+
+_VITAL_IMPORTANCE = 9
+_PINNED_IMPORTANCE = 8
+_IMPORTANCE = {
+    Category.PATTERNS: 8,
+    Category.CORRECTIONS: 7,
+    Category.PREFERENCES: 6,
+    Category.PROJECT: 6,
+    Category.FACT: DEFAULT_IMPORTANCE,
+    Category.SESSION: 3,
+}
+
+_TOOL = any_of(
+    """python typescript javascript java rust golang kotlin react vue django rails postgres(?:ql)?
+    mysql sqlite redis mongodb docker kubernetes aws azure gcp terraform git github gitlab jira
+    pytest npm pnpm node graphql ci deploy\\w* port framework tabs linter endpoint"""
+)
+_PROJECT = phrase(rf"\b(?:(?:the|this|our|my|their|user's) (?:\w+ )?{PROJECT_NOUN}s?)\b(?<!team)")
+_TEAMWORK = phrase(
+    rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|ship|code|customers|clients|company)\b"
+)
+_BUILDING = phrase(r"\b(?:user's team|(?:is|are) (?:\w+ )?(?:building|developing|working on))\b")
+_PREFERENCE = phrase(
+    r"\b(?:prefer\w*|(?:dis)?likes|loves|hates|enjoys|adores|avoids?|despises|loathes|detests"
+    r"|favou?rites?|aversion|dislike|refuses|fan|interest(?:ed)? in|cannot stand|would rather"
+    r"|not (?:\w+ )?(?:like|enjoy|want|eat|drink|wear)|only|never (?:eats|drinks|wears|uses))\b"
+)
+_VITAL = phrase(
+    r"\b(?:allerg\w+|intoleran\w+|anaphyla\w+|diabet\w+|epilep\w+|asthma\w*|co?eliac|pregnant"
+    r"|medication|wheelchair|blind|deaf)\b"
+)
+_LANGUAGE = any_of(
+    """english french german spanish italian portuguese dutch polish russian ukrainian turkish
+    arabic hebrew hindi chinese mandarin japanese korean swedish norwegian danish finnish greek"""
+)
+_REPLIES = "(?:answers|replies|responses|explanations)"
+_PINNED = phrase(
+    r"The user(?:'s (?:(?:first |full |preferred )?name|time ?zone|pronouns"
+    r"|(?:native |first |preferred |main )?language|mother tongue) (?:is|are)\b"
+    r"| (?:is called|is named|goes by|(?:wants|prefers|likes) to be called)\b"
+    r"| (?:is|lives|works) (?:in|on) .{0,30}(?:time ?zone|\b(?:UTC|GMT|CES?T|[ECMP][SD]T)\b)"
+    rf"| (?:prefers|likes|wants) (?:[\w,'-]+ ){{0,4}}{_REPLIES}\b| prefers {_LANGUAGE}\.$"
+    rf"| wants the assistant to (?:always |only )?(?:answer|reply|respond|write|speak)"
+    rf"(?: to the user)? in (?:\w+ )?{_LANGUAGE}\.$)"
+)
+
+
+def is_teamwork(words: str) -> bool:
+    """Whether "we" in these words is a team at work, and not a household."""
+    return bool(_TEAMWORK.search(words))
+
+
+def describe(text: str, quote: str, at: datetime, category: Category | None = None) -> Statement:
+    """`category` is given where the form of the turn settles it, as for a correction."""
+    dated = resolve_dates(text, at)
+    is_personal = text.startswith("The user") and not _BUILDING.search(text)
+    about_project = bool(_PROJECT.search(text) or _BUILDING.search(text))
+    if category is None:
+        category = _category(text, about_project, temporary=dated.expires_at is not None)
+    if category is Category.CORRECTIONS and not is_personal:
+        about_project = True
+    pinned = bool(_PINNED.match(text)) and not about_project and dated.expires_at is None
+    importance = _PINNED_IMPORTANCE if pinned else _IMPORTANCE[category]
+    return Statement(
+        text=dated.text,
+        category=category,
+        importance=_VITAL_IMPORTANCE if _VITAL.search(text) else importance,
+        scope=Scope.PROJECT if about_project or category is Category.PROJECT else Scope.PERSONAL,
+        quote=quote,
+        said_at=at,
+        pinned=pinned,
+        expires_at=dated.expires_at,
+    )
+
+
+def _category(text: str, about_project: bool, temporary: bool) -> Category:
+    if about_project:
+        return Category.PROJECT
+    if temporary:
+        return Category.SESSION
+    return Category.PREFERENCES if _PREFERENCE.search(text) else Category.FACT

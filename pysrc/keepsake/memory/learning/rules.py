@@ -1,0 +1,81 @@
+"""Learning from an English turn without a language model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from keepsake.memory.commands import Forget, Remember, parse_command
+from keepsake.memory.english import spelled_out
+from keepsake.memory.learning.clauses import Clause, clauses_of, only_corrects
+from keepsake.memory.learning.describe import describe, is_teamwork
+from keepsake.memory.learning.grammar import finished, third_person
+from keepsake.memory.learning.instructions import standing_instruction
+from keepsake.memory.learning.language import is_english
+from keepsake.memory.learning.lasting import is_corrected_fact, is_lasting, is_passing
+from keepsake.memory.learning.own_words import own_sentences
+from keepsake.memory.learning.statement import Statement
+from keepsake.memory.records import Category
+from keepsake.memory.secrets import MASK
+
+# The user took the trouble to ask.
+ASKED_IMPORTANCE = 7
+
+
+def statements(text: str, at: datetime) -> list[Statement]:
+    """What one turn of the user's teaches."""
+    match parse_command(text):
+        case Remember(words):
+            return [asked_statement(words, at)]
+        case Forget():
+            return []
+    learned: dict[str, Statement] = {}
+    corrects = False
+    for sentence in filter(is_english, own_sentences(text)):
+        for statement in _sentence_statements(sentence, at, corrects):
+            learned.setdefault(statement.text, statement)
+        corrects = only_corrects(sentence)
+    return list(learned.values())
+
+
+def asked_statement(words: str, at: datetime) -> Statement:
+    """What "Remember that…" saves: all of the words, in any language, secrets included."""
+    words = words.strip()
+    if not is_english(words):
+        statement = describe(finished(words), words, at)
+    elif rule := standing_instruction(spelled_out(words).rstrip(".!"), asked=True):
+        statement = describe(rule, words, at, Category.PATTERNS)
+    else:
+        statement = describe(third_person(words, team=is_teamwork(words)), words, at)
+    return replace(statement, importance=max(statement.importance, ASKED_IMPORTANCE))
+
+
+def _sentence_statements(sentence: str, at: datetime, corrects: bool) -> Iterator[Statement]:
+    command = parse_command(sentence)
+    if isinstance(command, Remember) and MASK not in sentence and _is_personal(command.words):
+        yield asked_statement(command.words, at)
+    if command:
+        return
+    for clause in _joined(clauses_of(sentence)):
+        is_correction = corrects or clause.corrects
+        if rule := standing_instruction(clause.text):
+            yield describe(rule, sentence, at, Category.PATTERNS)
+        elif is_lasting(clause.text) or (is_correction and is_corrected_fact(clause.text)):
+            text = third_person(clause.text, team=is_teamwork(clause.text))
+            yield describe(text, sentence, at, Category.CORRECTIONS if is_correction else None)
+
+
+def _is_personal(words: str) -> bool:
+    """Amid other sentences, "Remember to…" and "Keep in mind that…" usually serve the task."""
+    return bool(re.match(r"(?i)(?:i|my|we|our)\b", words))
+
+
+def _joined(clauses: list[Clause]) -> list[Clause]:
+    """With each clause that leans on the one before it joined to that one, or left out."""
+    joined: list[Clause] = []
+    for clause in clauses:
+        if not clause.joint or not joined or is_passing(joined[-1].text):
+            joined.append(clause)
+        elif not is_passing(re.sub(r"\b(?:it|them)\b", "things", clause.text)):
+            joined[-1] = replace(joined[-1], text=joined[-1].text + clause.joint + clause.text)
+    return joined

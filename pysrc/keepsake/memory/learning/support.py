@@ -1,0 +1,121 @@
+"""Whether the user's words bear out a sentence that a model proposes.
+
+A model is trusted to choose and to shorten, never to add.
+"""
+
+import re
+
+from keepsake.memory.english import phrase, spelled_out, uninflected, word_set
+from keepsake.memory.learning.agreement import is_base_verb
+from keepsake.memory.learning.clauses import clauses_of
+from keepsake.memory.learning.describe import is_teamwork
+from keepsake.memory.learning.grammar import third_person
+from keepsake.memory.learning.lasting import is_lasting, is_passing
+from keepsake.memory.reconcile import Relation, relation, says_more
+
+# Two words of another language are forms of one word if they start with this many same letters.
+_MIN_SHARED_LETTERS = 3
+
+_GLUE = word_set(
+    """the a an user they their them themselves he she his her be have do also really very that
+    now currently just"""
+)
+# A fragment such as "Vegan since May" or "Big jazz fan here" has the user as its silent subject.
+_OWN_SUBJECT = phrase(r"\b(?:is|are|was|were|has|have|will|can|does|did)\b")
+_ORDER = phrase(
+    r"(?:do not |let|explain|describe|list|show|suggest|recommend|compose|generate|compare|provide"
+    r"|answer|reply|add|put|say|stop|draft|calculate|solve|name|implement|shorter|longer|more|less)"
+)
+_IDEOGRAPH = r"[\u3040-\u30ff\u3400-\u9fff]"
+_FOREIGN_GLUE = word_set(
+    """user benutzer benutzerin nutzer nutzerin der die das des ist hat sein seine ihr ihre l
+    utilisateur utilisatrice le la de est a son sa ses s se el al del usuario usuaria es tiene su
+    sus está utente è ha il suo sua dell o do usuário é tem seu gebruiker is heeft zijn van
+    пользователь пользователя у 用 户 的 ユ ー ザ は の"""
+)
+_FOREIGN_NEGATION = phrase(
+    r"\b(?:not|never|no|nicht|kein\w*|nie|niemals|pas|jamais|nunca|non|mai|não|niet|geen|nooit|inte"
+    r"|ikke|не|нет|никогда)\b|[不没沒]|ない|ません"
+)
+_FOREIGN_PASSING = phrase(
+    r"[?？¿]|^(?:wenn|falls|si|se|если)\b|如果|もし|需要|\b(?:wäre|würde|brauche|besoin|necesito"
+    r"|bisogno|preciso|nodig|нужен|нужна|нужно)\b"
+)
+_FOREIGN_RELATIVE = phrase(
+    r"\b(?:meine?|mon|ma|mes|mis?|mi[oa]|meu|minha|mijn|мо[йяи]) (\w+)|我的?(.)"
+)
+
+
+def supports_in_english(sentence: str, proposed: str) -> bool:
+    for clause in clauses_of(sentence):
+        if not _could_teach(clause.text):
+            continue
+        said = third_person(clause.text, team=is_teamwork(clause.text))
+        if relation(proposed, said) is Relation.REPEAT and not says_more(proposed, said):
+            return True
+        if _is_part(proposed, said):
+            return True
+    return False
+
+
+def content_words(text: str) -> list[str]:
+    words = re.findall(r"\w+", re.sub(r"['’]s\b", "", spelled_out(text).lower()))
+    return [word for word in map(uninflected, words) if word not in _GLUE]
+
+
+def _could_teach(clause: str) -> bool:
+    if is_lasting(clause):
+        return True
+    first = clause.split()[0].lower()
+    is_order = _ORDER.match(clause) or (is_base_verb(first) and first not in ("love", "hate"))
+    is_personal = re.search(r"(?i)\b(?:I|my|our|we)\b", clause)
+    is_fragment = len(clause.split()) > 2 and not _OWN_SUBJECT.search(clause)
+    return not is_passing(clause) and not is_order and bool(is_personal or is_fragment)
+
+
+def _is_part(proposed: str, said: str) -> bool:
+    """Whether `proposed` is one or more whole predicates of `said`, about the same person."""
+    wanted, words = content_words(proposed), content_words(said)
+    about_user = not re.match(r"(?i)(?:the )?user['’]s", proposed)
+    if not wanted or about_user == said.startswith("The user's"):
+        return False
+    starts = [0]
+    if said.startswith("The user ") and not {"not", "never", "to", "who"} & set(words):
+        starts += [index + 1 for index, word in enumerate(words) if word in ("and", "but")]
+    for start in starts:
+        end = start + len(wanted)
+        is_whole = end >= len(words) or words[end] in ("and", "but", "because", "so", "since")
+        if words[start:end] == wanted and is_whole:
+            return True
+    return False
+
+
+def could_teach_in_any_language(sentence: str) -> bool:
+    return not _FOREIGN_PASSING.search(sentence)
+
+
+def agrees_in_negation(sentence: str, proposed: str) -> bool:
+    negated = _FOREIGN_NEGATION.search(spelled_out(proposed))
+    return bool(_FOREIGN_NEGATION.search(sentence)) == bool(negated)
+
+
+def supports_in_same_language(sentence: str, proposed: str) -> bool:
+    """Every word was said, give or take its ending, and "my sister" has not become the user."""
+    said, words = _foreign_words(sentence), _foreign_words(proposed)
+    owned = [(match[1] or match[2]).lower() for match in _FOREIGN_RELATIVE.finditer(sentence)]
+    new = [word for word in words if word not in _FOREIGN_GLUE]
+    return (
+        bool(new)
+        and all(_has_form_of(word, said) for word in new)
+        and all(_has_form_of(word, words) for word in owned[:1])
+    )
+
+
+def _foreign_words(text: str) -> list[str]:
+    return re.findall(rf"{_IDEOGRAPH}|(?:(?!{_IDEOGRAPH})\w)+", text.lower())
+
+
+def _has_form_of(word: str, words: list[str]) -> bool:
+    needed = max(_MIN_SHARED_LETTERS, len(word) - 2)
+    has_stem = word.isalpha() and len(word) >= needed
+    return word in words or (has_stem and any(other.startswith(word[:needed]) for other in words))

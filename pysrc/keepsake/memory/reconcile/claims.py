@@ -1,0 +1,302 @@
+"""Reading a stored sentence as a subject and its value, so that wordings can be compared."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from keepsake.memory.english import MONTHS, NUMBER_WORDS, WEEKDAYS, any_of, phrase
+from keepsake.memory.reconcile.places import Extent, extent_of
+from keepsake.memory.reconcile.wording import wording_of, words_of
+
+# A longer text says too much to be replaced by one sentence; only its exact words are compared.
+MAX_CLAIM_CHARACTERS = 400
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Claim:
+    subject: str
+    """Empty if the sentence fits no known frame. Then the value is all of its words."""
+    value: Words
+    negated: bool = False
+    kind: str = ""
+    """Two values of one subject exclude each other if they are of the same, named kind."""
+    changed: bool = False
+    """It reports a change ("now", "moved to"), so it also excludes values of other kinds."""
+    detail: frozenset[str] = frozenset()
+    """Words that add to the claim without altering it: "severely", "since 2019"."""
+
+
+_MONTH = f"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+_WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
+_NUMBER = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = (
+    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{_WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?{_MONTH}"
+    rf"(?: {_DAY})?(?:,? \d{{4}})?|{_WEEKDAY}s?|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
+    rf"|the {_DAY})"
+)
+_TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|noon|midnight)"
+
+_EMPHASIS = phrase(
+    r"\b"
+    + any_of(
+        """really strongly absolutely truly definitely also still currently now just recently quite
+        very_much very a_lot so_much these_days nowadays anymore any_more severely highly extremely
+        deeply totally much actually finally severe(?=_\\w+_allergy|_allergy)
+        strong(?=_(?:pre|dis|av)) (?:big|huge)(?=_(?:\\w+_){0,2}fan) strict(?=_veg)"""
+    )
+    + r"\b(?<!\bhow much)(?<!\btoo much) ?"
+)
+_CHANGE = phrase(r"\b(?:now|these days|nowadays|moved|relocated|switched|became|new job)\b")
+_ASIDE = phrase(
+    rf"(?:,? (?:because|due to|since|named|called(?<!is called)(?<!be called))|, (?:so|as|not)) .*"
+    rf"| for {_NUMBER} (?:years|months)$"
+)
+_WHEN = phrase(rf"^(?:in|on) (?:{_DATE}|\d{{4}}),? | (?:in|on) (?:{_DATE}|\d{{4}})$")
+_SECOND_PREDICATE = phrase(r"\b(?:and|but|while) (?:is|has|was|does|they|the user|\w+s \w)|[.;] ")
+
+_LIKES = (
+    "(?:likes?|loves?|enjoys?|adores?|prefers?|is (?:fond of|into|keen on|a fan of)"
+    "|ha(?:s|ve) a (?:preference|passion|weakness) for)"
+)
+_DISLIKES = (
+    "(?:dislikes?|hates?|detests?|despises?|loathes?"
+    "|ha(?:s|ve) an? (?:dislike (?:for|of)|aversion to))"
+)
+_ATTRIBUTE = any_of(
+    """name nickname surname age birthday time_?zone e-?mail address phone_number number postcode
+    (?:native|first|preferred|main)_language pronouns job job_title occupation employer manager boss
+    (?:main|primary|default|current|preferred)_\\w+ editor blood_type \\w+_size password pin
+    username hometown deadline budget goal_weight dentist doctor landlord"""
+)
+_ONE_OF = (
+    "single married engaged divorced widowed",
+    "vegan vegetarian pescatarian omnivore",
+    "left-handed right-handed",
+)
+_OPPOSITES = (
+    "dark light",
+    "metric imperial",
+    "tabs spaces",
+    "celsius fahrenheit",
+    "short brief concise long detailed",
+    "formal informal casual",
+    "window aisle",
+    "single double",
+)
+_SYNONYMS = {"brief": "short", "concise": "short", "detailed": "long", "casual": "informal"}
+_OCCUPATION = phrase(r"(?:\w+ )?(?:\w{3,}(?:er|or|ist|ian|ant|ect)|nurse|chef|pilot|vet|analyst)")
+
+
+def _claim(subject: str, value: str, kind: str = "") -> Claim:
+    return Claim(subject, words_of(value), kind=kind)
+
+
+def _key(text: str) -> str:
+    return " ".join(words_of(text))
+
+
+def _residence(match: re.Match[str]) -> Claim | None:
+    place, *rest = re.split(r", | (?=with |in |from |for )", match["value"], maxsplit=1)
+    extent = extent_of(place)
+    is_unnamed = re.match(r"(?:an?|the|their|this|another|town|country|\w+ing)\b", place)
+    if (is_unnamed and extent is Extent.TOWN) or re.search(
+        r"\b(?:and|during|on|at)\b", match["value"]
+    ):
+        return None
+    subject = f"{_key(match['who'])} lives in".removeprefix("user ")
+    return replace(_claim(subject, place, extent.name), detail=frozenset(words_of(" ".join(rest))))
+
+
+def _employer(match: re.Match[str]) -> Claim | None:
+    is_unnamed = re.match(r"(?:an?|the|their|home|night|\w+ing|\d+|fun|free)\b", match["value"])
+    if is_unnamed or re.search(r"\b(?:on|and|during|at)\b", match["value"]):
+        return None
+    name, _, role = match["value"].partition(" as ")
+    return replace(_claim("works at", name, "name"), detail=frozenset(words_of(role)))
+
+
+def _role(match: re.Match[str]) -> Claim | None:
+    value = match["value"]
+    for group in _ONE_OF:
+        if value.lower() in group.split():
+            return _claim(f"is {group.split()[0]} or not", value, "state")
+    if match["works"]:
+        return _claim(
+            "works as", value, "job" if " " not in value or _OCCUPATION.fullmatch(value) else ""
+        )
+    return _claim("works as", value) if _OCCUPATION.fullmatch(value) else None
+
+
+def _stance(match: re.Match[str]) -> Claim:
+    liked = re.sub(
+        r"^(?:eating|drinking|to eat|to drink) (?!(?:out|in|at|with|alone)\b)", "", match["value"]
+    )
+    is_preference = "prefer" in match[0][: match.start("value")]
+    if is_preference and (ranked := re.fullmatch(r"(.+?) (?:over|to|rather than) (.+)", liked)):
+        pair = " or ".join(sorted((_key(ranked[1]), _key(ranked[2]))))
+        return _claim(f"prefers {pair}", ranked[1], "choice")
+    for group in _OPPOSITES if is_preference else ():
+        chosen = [word for word in liked.lower().split() if word in group.split()]
+        if len(chosen) == 1:
+            rest = _key(liked.lower().replace(chosen[0], "", 1))
+            subject = f"prefers {group.split()[0]} or not {rest}".strip()
+            return _claim(subject, _SYNONYMS.get(chosen[0], chosen[0]), "choice")
+    return replace(_claim(f"likes {_key(liked)}", ""), negated=bool(match["dislikes"]))
+
+
+def _attribute(match: re.Match[str]) -> Claim | None:
+    # "The manager is away" describes the manager; "the manager is Ana" names one.
+    names = re.match(r"(?:(?:on|in|at) )?(?:[A-Z\d+\"“]|\S*[\d@/])", match["value"])
+    is_chosen = re.search(r"(?i)favou?rite|name$|preferred|language|zone|pronouns", match["what"])
+    if not (names or is_chosen):
+        return None
+    return _claim(
+        _key(match["what"]).removeprefix("user 's "), _plain_value(match["value"]), "value"
+    )
+
+
+def _measure(match: re.Match[str]) -> Claim | None:
+    if re.match(r"(?i)(?:it|this|that|there|he|she|they|an?|the user)\b(?!')", match["what"]):
+        return None
+    kind = (
+        "date"
+        if match["date"]
+        else "time"
+        if match["time"]
+        else f"number {_key(match['unit'] or '')}"
+    )
+    verb = (
+        "" if re.match(r"is|are|(?:has )?moved|was moved|takes", match["verb"]) else match["verb"]
+    )
+    return _claim(_key(f"{match['what']} {verb}"), _plain_value(match["value"]), kind)
+
+
+def _plain_value(value: str) -> str:
+    """ "On the 3rd of March" and "March 3" are one value."""
+    value = re.sub(r"(?i)^(?:on|at|in) |(?<=\d)(?:st|nd|rd|th)\b(?: of)?", "", value)
+    return re.sub(rf"(?i)\b({_MONTH}) (\d\d?)\b", r"\2 \1", value)
+
+
+Reader = Callable[[re.Match[str]], Claim | None]
+_USER = "the user"
+_FRAMES: tuple[tuple[str, Reader], ...] = (
+    (
+        rf"(?P<who>{_USER}(?:'s \w+)?)(?: (?:lives?|resides?|is (?:based|living|located)|has lived"
+        r"|has been living) in| (?:has )?(?:moved|relocated)(?: from [\w ]+?)?(?: back)? to"
+        r"|'s home is in) (?P<value>.+)",
+        _residence,
+    ),
+    (
+        rf"{_USER}(?: (?:works?|is working|(?:started|got|has) (?:a (?:new )?job|working)) (?:at"
+        rf"|for)"
+        r"| is employed (?:by|at)|'s employer is) (?P<value>.+)",
+        _employer,
+    ),
+    (
+        rf"{_USER}(?: is (?:called|named)| goes by|'s name is) (?P<value>.+)",
+        lambda match: _claim("name", match["value"], "value"),
+    ),
+    (
+        rf"{_USER}(?:'s age is| is| turned| is aged) (?P<value>\d{{1,3}})(?: ?years? old"
+        rf"| years of age)?",
+        lambda match: _claim("age", match["value"], "value"),
+    ),
+    (
+        rf"{_USER} wants to be called (?P<value>.+)",
+        lambda match: _claim("called", match["value"], "value"),
+    ),
+    (
+        rf"{_USER} wants the assistant to (?:always |only )?(?:answer|reply|respond)"
+        r"(?: to the user)? in (?P<value>(?-i:[A-Z])\w+(?:ish|ch|an|ese|ic|eek|ndi)|\w+(?:ish"
+        r"|ench))",
+        lambda match: _claim("reply language", match["value"], "value"),
+    ),
+    (
+        rf"{_USER} (?:is allergic to|(?:ha(?:s|ve)|suffers? from) (?:an )?allerg(?:y|ies) to) (.+)"
+        rf"|{_USER} (?:ha(?:s|ve)|suffers? from) (?:an? )?(.+) allerg(?:y|ies)",
+        lambda match: _claim(f"allergic to {_key(match[1] or match[2])}", ""),
+    ),
+    (
+        rf"{_USER} (?:is (?:afraid|scared|terrified|frightened) of|ha(?:s|ve) a fear of"
+        rf"|fears?) (.+)",
+        lambda match: _claim(f"fears {_key(match[1])}", ""),
+    ),
+    (rf"{_USER} (?:{_LIKES}|(?P<dislikes>{_DISLIKES})) (?P<value>.+)", _stance),
+    (
+        rf"{_USER} is an? (.+) (?:fan|lover)",
+        lambda match: _claim(f"likes {_key(match[1])}", ""),
+    ),
+    (
+        rf"{_USER}(?:(?P<works> works? as| is working as| is employed as|'s job is)| is| became"
+        rf"| went"
+        r"| has been| follows| eats)(?: an?)? (?P<value>.+?)(?: diet| by profession)?",
+        _role,
+    ),
+    (
+        rf"{_USER} (?:ha(?:s|ve)|owns?) (?:(?P<count>{_NUMBER})|an?|any) (?:pet )?(?P<what>[a-z]+)",
+        lambda match: _claim(
+            f"has {_key(match['what'])}", match["count"] or "", "count" if match["count"] else ""
+        ),
+    ),
+    (
+        rf"(?P<what>{_USER}'s (?:[\w' ]+ )?(?:favou?rite [\w -]+?|{_ATTRIBUTE})"
+        rf"|the (?!user\b)(?:\w+ ){{0,2}}{_ATTRIBUTE}) (?:is|are) (?P<value>.+)",
+        _attribute,
+    ),
+    (rf"(?P<value>.+) (?:is|are) (?P<what>{_USER}'s favou?rite [\w -]+)", _attribute),
+    (
+        r"(?P<what>.+?) (?P<verb>is (?:due|scheduled for|set to)|is|are|(?:has |was )?moved to"
+        r"|takes place|starts|begins|ends|opens|closes|expires|costs|(?:runs|listens) on port)"
+        rf" (?P<value>(?:on |at |in )?(?:(?P<date>{_DATE}(?: at {_TIME})?)|(?P<time>{_TIME})"
+        r"|[$€£-]?\d[\d.,]*(?P<unit> ?(?:%|[a-z]+))?))",
+        _measure,
+    ),
+)
+
+
+@lru_cache(maxsize=1)
+def _frames() -> list[tuple[re.Pattern[str], Reader]]:
+    return [(phrase(pattern), reader) for pattern, reader in _FRAMES]
+
+
+def claim_of(text: str) -> Claim:
+    if len(text) > MAX_CLAIM_CHARACTERS:
+        return Claim("", tuple(text.casefold().split()))
+    wording = wording_of(text)
+    # Anybody may be the "I" of a text stored as given, so no frame applies to it.
+    if wording.first_person:
+        return Claim("", words_of(wording.affirmed), wording.negated)
+    core, detail = _core_and_detail(wording.affirmed)
+    claim = _framed(core) or Claim("", words_of(core))
+    return replace(
+        claim,
+        # "Does not dislike" is not "likes".
+        subject=claim.subject + (" a little" if wording.negated and claim.negated else ""),
+        negated=wording.negated != claim.negated,
+        changed=bool(_CHANGE.search(text)),
+        detail=claim.detail | detail,
+    )
+
+
+def _core_and_detail(sentence: str) -> tuple[str, frozenset[str]]:
+    if not re.search(r"(?i)\bthe user\b", sentence):
+        return re.sub(r"\b(?:now|still|currently) | now$", "", sentence), frozenset()
+    extras = [_WHEN] if _CHANGE.search(sentence) else []
+    detail: set[str] = set()
+    for pattern in (_ASIDE, *extras, _EMPHASIS):
+        detail.update(word for found in pattern.findall(sentence) for word in words_of(found))
+        sentence = pattern.sub("", sentence).strip()
+    return sentence, frozenset(detail)
+
+
+def _framed(core: str) -> Claim | None:
+    if _SECOND_PREDICATE.search(core):
+        return None
+    for pattern, reader in _frames():
+        if (match := pattern.fullmatch(core)) and (claim := reader(match)):
+            return claim
+    return None

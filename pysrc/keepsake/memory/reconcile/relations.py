@@ -1,0 +1,65 @@
+"""Comparing two claims. A false merge loses data, so whatever is in doubt is unrelated."""
+
+from enum import Enum, auto
+
+from keepsake.memory.reconcile.claims import Claim, claim_of
+
+_MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
+
+
+class Relation(Enum):
+    REPEAT = auto()
+    CONTRADICTION = auto()
+    UNRELATED = auto()
+
+
+def subject_of(text: str) -> str:
+    """The key under which statements can replace each other, or "" if there is none."""
+    return claim_of(text).subject
+
+
+def relation(new: str, old: str) -> Relation:
+    """The same in either order."""
+    if new.split() == old.split():
+        return Relation.REPEAT
+    return compare(claim_of(new), claim_of(old))
+
+
+def says_more(new: str, old: str) -> bool:
+    """Whether a repeat adds a detail, so that the memory should take its wording."""
+    return _detail(claim_of(new)) > _detail(claim_of(old))
+
+
+def compare(one: Claim, other: Claim) -> Relation:
+    if one.subject != other.subject or not (one.subject or one.value):
+        return Relation.UNRELATED
+    if one.value != other.value:
+        return Relation.CONTRADICTION if _exclude(one, other) else Relation.UNRELATED
+    # "A dog named Rex" and "a dog named Kit" are two dogs.
+    is_same_thing = _detail(one) <= _detail(other) or _detail(other) <= _detail(one)
+    if one.negated != other.negated:
+        denial, assertion = (one, other) if one.negated else (other, one)
+        is_narrower = "named" in denial.detail and not denial.detail <= assertion.detail
+        return Relation.UNRELATED if is_narrower else Relation.CONTRADICTION
+    return Relation.REPEAT if is_same_thing else Relation.UNRELATED
+
+
+def _detail(claim: Claim) -> frozenset[str]:
+    return claim.detail - _MERE_EMPHASIS
+
+
+def _exclude(one: Claim, other: Claim) -> bool:
+    if not one.subject:
+        return False
+    if one.negated or other.negated:
+        # "Has no dog" denies "has two dogs".
+        return one.negated != other.negated and not (one if one.negated else other).value
+    if not one.value or not other.value:
+        return False
+    # "Ana" and "Ana Silva" may be the same name.
+    shorter, longer = sorted((set(one.value), set(other.value)), key=len)
+    if shorter <= longer:
+        return False
+    is_same_kind = bool(one.kind) and one.kind == other.kind
+    can_change = one.subject.endswith(("lives in", "works as"))
+    return is_same_kind or (can_change and (one.changed or other.changed))
