@@ -1,6 +1,6 @@
 """The only ways in which Keepsake reaches the outside. `hosts` has two adapters for each."""
 
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -56,6 +56,21 @@ class Storage(Protocol):
         """Remove the key file, then the rows."""
 
 
+class AccountStore(Protocol):
+    """The accounts that share one browser."""
+
+    async def list(self) -> dict[str, str]:
+        """Each account's name by its id."""
+
+    async def add(self, account: str, name: str, /) -> None: ...
+
+    def storage(self, account: str, /) -> Storage: ...
+
+    async def device_keys(self, account: str, /) -> Keys | None: ...
+
+    async def create_device_keys(self, account: str, /) -> Keys: ...
+
+
 class Embedder(Protocol):
     @property
     def model(self) -> str:
@@ -97,3 +112,5 @@ class Host:
     embedder: Embedder
     http: Http
     clock: Clock
+    install: Callable[[str], Awaitable[None]] | None = None
+    """Fetches a package on first use, where it is not there from the start."""

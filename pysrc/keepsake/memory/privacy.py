@@ -75,7 +75,7 @@ _CONFIDENTIAL = (
 _MEMORY_OFF = "Workspace memory is off. Switch it on in Settings > Intelligence > Memory."
 _CHIP_OFF = "Memory is off for this chat. Set the memory chip to On or Automatic."
 _INCOGNITO = "Incognito chats save nothing. Start a normal chat to save a memory."
-_SKIPPED = "You skipped recall for this prompt."
+SKIPPED = "You skipped recall for this prompt."
 
 _TIER_AWARE = {
     Level.ANONYMOUS: Permissions(frozenset({Level.ANONYMOUS}), EmbeddedBy.GATEWAY),
@@ -98,7 +98,7 @@ def permissions(settings: Settings, situation: Situation) -> Permissions:
     if situation.fusion and granted.query_embedded_by is EmbeddedBy.DEVICE:
         granted = replace(granted, extracts=False)
     if situation.skip_recall:
-        granted = _without_reads(granted, _SKIPPED)
+        granted = _without_reads(granted, SKIPPED)
     if situation.incognito:
         granted = _without_writes(granted, _INCOGNITO)
     if situation.chip is Chip.OFF:
@@ -166,10 +166,19 @@ def is_recallable(memory: Memory) -> bool:
 
 def is_instruction(memory: Memory) -> bool:
     """Whether a model is told to follow this memory. Anything else is quoted data."""
+    if memory.source.origin in (Origin.IMPORT, Origin.DOCUMENT):
+        return False
     if memory.source.origin is Origin.SEED or memory.pinned:
         return True
     stated_by_user = memory.source.origin in (Origin.HAND, Origin.CHAT)
     return stated_by_user and memory.category in (Category.CORRECTIONS, Category.PATTERNS)
+
+
+def is_standing(memory: Memory) -> bool:
+    """Whether a memory goes with every prompt that may recall it, matched or not."""
+    if memory.source.origin is Origin.SEED or memory.pinned:
+        return True
+    return memory.category is Category.PATTERNS and is_instruction(memory)
 
 
 def reusable_text(turn_text: str) -> str:

@@ -13,10 +13,21 @@ from keepsake.memory.levels import Level
 from keepsake.memory.scopes import Place
 
 DEFAULT_IMPORTANCE = 5
+MAX_IMPORTANCE = 10
 
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def owned_id(owner: str, name: str | int) -> str:
+    """The id of a turn or a passage, which is stored with its chat or document and goes with it."""
+    return f"{owner}/{name}"
+
+
+def owner_of(record_id: str) -> str | None:
+    owner, separator, _ = record_id.partition("/")
+    return owner if separator else None
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
@@ -84,7 +95,6 @@ class Source(Struct, frozen=True, omit_defaults=True):
     """The file, product, agent or conversation."""
     location: str = ""
     """The page, slide, sheet or heading."""
-    chat: str | None = None
     turn: str | None = None
     quote: str = ""
     """The user's own words."""
@@ -124,6 +134,18 @@ class Memory(Record, frozen=True, kw_only=True):
     superseded_by: str | None = None
     derived_from: tuple[str, ...] = ()
 
+    @property
+    def last_said_at(self) -> datetime:
+        return self.repeated_at or self.said_at
+
+    @property
+    def turns(self) -> list[str]:
+        """The ids of the turns in which it was said."""
+        return [source.turn for source in (self.source, *self.repeats) if source.turn]
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
 
 class Document(Record, frozen=True, kw_only=True):
     name: str
@@ -140,13 +162,12 @@ class Document(Record, frozen=True, kw_only=True):
 class Passage(Struct, frozen=True, array_like=True):
     text: str
     location: str = ""
-    """ "page 3", "slide 2", a sheet or a heading."""
+    """Its page, slide, sheet or heading."""
 
 
 class Content(Record, frozen=True, kw_only=True):
     """A document's passages. It never changes: a replaced file is a new document."""
 
-    document: str
     passages: tuple[Passage, ...]
 
 
@@ -177,8 +198,8 @@ class Chat(Record, frozen=True, kw_only=True):
     """The Workbench sources that it draws on."""
     external_id: str | None = None
     """Its name in the program or product that recorded it."""
-    learned_through: int = -1
-    """The position of the last turn that extraction has read."""
+    unlearned_from: int | None = None
+    """The position of the first turn that extraction has yet to read."""
 
 
 class Role(StrEnum):
@@ -203,17 +224,29 @@ class Use(Struct, frozen=True, omit_defaults=True):
     """It goes with every prompt; it did not have to match."""
 
 
+class Purpose(StrEnum):
+    RECALL = "recall"
+    REPLY = "reply"
+    LEARNING = "learning"
+    INDEXING = "indexing"
+
+
 class Transfer(Struct, frozen=True, omit_defaults=True):
     """One request that left the device, told by reference."""
 
-    purpose: str
-    """ "embedding", "reply" or "learning"."""
+    purpose: Purpose
     recipient: str
     url: str
     model: str
     turns: tuple[str, ...] = ()
-    memories: tuple[str, ...] = ()
     system_prompt: str = ""
+
+
+class Saved(Struct, frozen=True):
+    """A memory that a turn made or strengthened."""
+
+    memory: str
+    turn: str
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
@@ -222,15 +255,18 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     used: tuple[Use, ...] = ()
     withheld: tuple[str, ...] = ()
     transfers: tuple[Transfer, ...] = ()
-    saved: tuple[str, ...] = ()
+    saved: tuple[Saved, ...] = ()
     to_forget: tuple[str, ...] = ()
+    model: str = ""
+    """Empty if Keepsake answered by itself."""
     note: str = ""
+    """Why nothing was recalled or saved."""
+    learning_note: str = ""
 
 
 class Message(Record, frozen=True, kw_only=True):
     """One turn of a chat."""
 
-    chat: str
     position: int
     role: Role
     text: str
@@ -243,3 +279,7 @@ class Message(Record, frozen=True, kw_only=True):
     outcome: Outcome = Outcome.COMPLETED
     error: str = ""
     receipt: Receipt | None = None
+
+    @property
+    def chat(self) -> str:
+        return self.id.partition("/")[0]

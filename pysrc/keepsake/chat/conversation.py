@@ -1,0 +1,153 @@
+"""One open chat: stored in the vault, or Incognito and held only in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import structs
+
+from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.library.history import in_order
+from keepsake.library.sight import Reader
+from keepsake.library.vault import Vault
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Chat, Connection, Message, Receipt, Role, new_id, owned_id
+from keepsake.memory.scopes import Place
+from keepsake.vault.change import Change
+
+
+@dataclass
+class Arriving:
+    """A reply that is still streaming."""
+
+    text: str = ""
+    thinking: bool = False
+
+
+class Conversation:
+    def __init__(self, vault: Vault, chat: Chat, *, incognito: bool = False) -> None:
+        self.vault = vault
+        self.incognito = incognito
+        self.arriving: Arriving | None = None
+        self._ledger = vault.core.ledger
+        self._unstored_chat = chat
+        self._unstored_turns: dict[str, Message] = {}
+
+    @classmethod
+    def new(
+        cls, vault: Vault, place: Place, connection: Connection | None = None
+    ) -> "Conversation":
+        """A chat that is stored with its first message."""
+        chat = Chat(
+            id=new_id(),
+            title="",
+            level=connection.level if connection else Level.PRIVATE,
+            place=place,
+            updated_at=vault.core.now(),
+            connection=connection.id if connection else None,
+        )
+        return cls(vault, chat)
+
+    @classmethod
+    async def open(cls, vault: Vault, chat_id: str) -> "Conversation":
+        chat = vault.core.ledger.require(Chat, chat_id)
+        await vault.core.ledger.load([chat_id])
+        return cls(vault, chat)
+
+    @property
+    def chat(self) -> Chat:
+        return self._ledger.get(Chat, self._unstored_chat.id) or self._unstored_chat
+
+    @property
+    def turns(self) -> list[Message]:
+        return in_order(
+            [*self._unstored_turns.values(), *self._ledger.owned(Message, self.chat.id)]
+        )
+
+    @property
+    def is_stored(self) -> bool:
+        return self._ledger.get(Chat, self.chat.id) is not None
+
+    @property
+    def has_started(self) -> bool:
+        return self.is_stored or bool(self._unstored_turns)
+
+    @property
+    def was_deleted(self) -> bool:
+        return self._ledger.entry(self.chat.id) is not None and not self.is_stored
+
+    def reader(self, *, skip_recall: bool = False) -> Reader:
+        chat = self.chat
+        situation = privacy.Situation(chat.level, chat.chip, self.incognito, skip_recall)
+        return Reader(chat.place, situation, chat.id, chat.sources)
+
+    @property
+    def permissions(self) -> privacy.Permissions:
+        return self.vault.core.permissions(self.reader().situation)
+
+    def connection(self) -> Connection | None:
+        """Where the next prompt goes; None is Memory only. Raises if it may not go there."""
+        if self.chat.connection is None:
+            return None
+        connection = self.vault.connections.find(self.chat.connection)
+        if connection is None:
+            raise NotFoundError("This chat's connection was deleted. Choose another one.")
+        privacy.require_connection(self.chat.level, connection.level)
+        return connection
+
+    async def connect(self, connection: Connection | None) -> None:
+        fields: dict[str, object] = {"connection": connection.id if connection else None}
+        if not self.has_started:
+            fields["level"] = connection.level if connection else Level.PRIVATE
+        elif connection:
+            privacy.require_connection(self.chat.level, connection.level)
+        await self.save(**fields)
+
+    async def choose_level(self, level: Level) -> None:
+        if self.has_started:
+            raise InvalidInputError("A chat keeps the level it started at. Start a new chat.")
+        if connection := self.connection():
+            privacy.require_connection(level, connection.level)
+        await self.save(level=level)
+
+    def next_turn(self, role: Role, text: str, **fields: Any) -> Message:
+        turns = self.turns
+        return Message(
+            id=owned_id(self.chat.id, new_id()),
+            position=turns[-1].position + 1 if turns else 0,
+            role=role,
+            text=text,
+            at=self.vault.core.now(),
+            **{"level": self.chat.level, **fields},
+        )
+
+    async def save(self, *turns: Message, remove: Sequence[str] = (), **chat_fields: Any) -> None:
+        if self.incognito or not (turns or self.is_stored):
+            self._unstored_chat = structs.replace(self.chat, **chat_fields)
+            self._unstored_turns.update((turn.id, turn) for turn in turns)
+            for turn_id in remove:
+                del self._unstored_turns[turn_id]
+            return
+        await self._ledger.load([self.chat.id])
+        async with self._ledger.change() as change:
+            if self.was_deleted:
+                raise NotFoundError("This chat was deleted. Start a new one.")
+            change.update(self.chat, **chat_fields)
+            for turn in turns:
+                change.put(turn)
+            for turn_id in remove:
+                change.delete(turn_id)
+
+
+def amend_receipt(change: Change, reply_id: str, **fields: Any) -> None:
+    """Add to a stored reply's receipt: tuples are extended, and other fields are set."""
+    reply = change.get(Message, reply_id)
+    if reply is None:
+        return
+    receipt = reply.receipt or Receipt()
+    amended = {
+        name: getattr(receipt, name) + value if isinstance(value, tuple) else value
+        for name, value in fields.items()
+    }
+    change.update(reply, receipt=structs.replace(receipt, **amended))

@@ -1,0 +1,226 @@
+"""From a prompt to a stored reply."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from textwrap import shorten
+
+from msgspec import structs
+
+from keepsake.chat import commands
+from keepsake.chat.conversation import Arriving, Conversation
+from keepsake.chat.requests import replayable, reply_request
+from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError
+from keepsake.library.context import Context
+from keepsake.memory import privacy
+from keepsake.memory.commands import Forget, Remember, parse_command
+from keepsake.memory.records import (
+    Connection,
+    Message,
+    Outcome,
+    Purpose,
+    Receipt,
+    Role,
+    Transfer,
+    Use,
+)
+from keepsake.memory.validation import valid_turn_text
+from keepsake.providers.client import PromptMessage, stream_reply
+
+_TITLE_LENGTH = 60
+_PROMPTS_FOR_A_FOLLOW_UP = 2
+
+
+async def add_prompt(conversation: Conversation, text: str) -> None:
+    """Store the user's turn. If this raises, nothing was stored or sent."""
+    text = valid_turn_text(text)
+    await conversation.vault.core.ledger.refresh()
+    conversation.connection()
+    chat, permissions = conversation.chat, conversation.permissions
+    # What a command says lives in the memory that it makes, and must go when that is deleted.
+    searchable = permissions.writes and parse_command(text) is None
+    prompt = conversation.next_turn(Role.USER, text, searchable=searchable)
+    unlearned_from = chat.unlearned_from
+    if unlearned_from is None and searchable and permissions.extracts:
+        unlearned_from = prompt.position
+    await conversation.save(
+        prompt,
+        title=chat.title or _title(text),
+        updated_at=prompt.at,
+        unlearned_from=unlearned_from,
+    )
+
+
+def _title(prompt: str) -> str:
+    opening = privacy.reusable_text(prompt[: _TITLE_LENGTH * 20])
+    # Text without spaces, as in Chinese, has no word to stop at.
+    whole_words = shorten(opening, _TITLE_LENGTH, placeholder="…")
+    return opening[:_TITLE_LENGTH] if whole_words == "…" else whole_words
+
+
+class Replying:
+    """Answers a chat's last prompt, in place of any answer that it has."""
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        *,
+        skip_recall: bool = False,
+        on_text: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._conversation = conversation
+        self._vault = conversation.vault
+        self._skip_recall = skip_recall
+        self._on_text = on_text
+        self._stopped = asyncio.Event()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    async def run(self) -> Message:
+        conversation = self._conversation
+        conversation.arriving = arriving = Arriving()
+        try:
+            await self._vault.core.ledger.refresh()
+            connection = conversation.connection()
+            turns, replaced = await self._rewind()
+            command = parse_command(turns[-1].text)
+            receipt = await self._obey(command, turns[-1], replaced)
+            if command and (connection is None or not receipt.saved):
+                return await self._answer_locally(receipt)
+            context, receipt = await self._recall(turns, receipt)
+            if connection is None:
+                return await self._answer_locally(receipt)
+            return await self._ask_model(connection, turns, context, receipt, arriving)
+        finally:
+            conversation.arriving = None
+
+    async def _rewind(self) -> tuple[list[Message], Receipt]:
+        """Remove any earlier answer, and keep from its receipt only what it saved."""
+        turns, answers = self._conversation.turns, []
+        while turns and turns[-1].role is not Role.USER:
+            answers.append(turns.pop())
+        if not turns:
+            raise InvalidInputError("There is nothing to answer yet. Send a message first.")
+        if not answers:
+            return turns, Receipt()
+        await self._conversation.save(remove=[answer.id for answer in answers])
+        earlier = answers[-1].receipt or Receipt()
+        if earlier.note == privacy.SKIPPED:
+            self._skip_recall = True
+        return turns, Receipt(saved=earlier.saved)
+
+    async def _obey(
+        self, command: Remember | Forget | None, prompt: Message, earlier: Receipt
+    ) -> Receipt:
+        if isinstance(command, Forget):
+            return await commands.offer_to_forget(self._conversation, prompt)
+        if isinstance(command, Remember) and not earlier.saved:
+            return await commands.remember(self._conversation, prompt, command)
+        return earlier
+
+    async def _recall(self, turns: Sequence[Message], receipt: Receipt) -> tuple[Context, Receipt]:
+        conversation = self._conversation
+        reader = conversation.reader(skip_recall=self._skip_recall)
+        # A turn said while memory was off must not reach the gateway as part of a later query.
+        earlier = [
+            turn
+            for turn in turns[:-1]
+            if turn.role is Role.USER and (turn.searchable or conversation.incognito)
+        ][-_PROMPTS_FOR_A_FOLLOW_UP:]
+        context = await self._vault.contexts.build(
+            reader, turns[-1].text, [turn.text for turn in earlier]
+        )
+        searched = tuple(turn.id for turn in (*earlier, turns[-1]))
+        sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
+        return context, structs.replace(
+            receipt,
+            used=(
+                *(Use(hit.id, standing=True) for hit in context.standing),
+                *(Use(hit.id, hit.reasons) for hit in context.matches),
+            ),
+            withheld=tuple(hit.id for hit in context.withheld),
+            transfers=tuple(sent),
+            note=self._vault.core.permissions(reader.situation).why_no_reads or "",
+        )
+
+    async def _answer_locally(self, receipt: Receipt) -> Message:
+        """Such a reply is only its receipt, so it holds no copy of a memory."""
+        reply = self._conversation.next_turn(Role.ASSISTANT, "", receipt=receipt, searchable=False)
+        await self._conversation.save(reply)
+        return reply
+
+    async def _ask_model(
+        self,
+        connection: Connection,
+        turns: Sequence[Message],
+        context: Context,
+        receipt: Receipt,
+        arriving: Arriving,
+    ) -> Message:
+        conversation = self._conversation
+        sent = [*replayable(self._vault.settings, conversation.chat.level, turns[:-1]), turns[-1]]
+        request = reply_request(connection.system_prompt, context.used, sent)
+        transfer = Transfer(
+            Purpose.REPLY,
+            connection.name,
+            connection.url,
+            connection.model,
+            tuple(turn.id for turn in sent),
+            connection.system_prompt,
+        )
+        # Stored before the request leaves, so that closing the tab cannot lose the receipt.
+        reply = conversation.next_turn(
+            Role.ASSISTANT,
+            "",
+            level=privacy.derived_level(each.level for each in (*sent, *context.used)),
+            outcome=Outcome.STOPPED,
+            searchable=False,
+            receipt=structs.replace(
+                receipt, model=connection.model, transfers=(*receipt.transfers, transfer)
+            ),
+        )
+        await conversation.save(reply)
+        outcome, error = await self._until_stopped(connection, request, arriving)
+        completed = outcome is Outcome.COMPLETED
+        reply = structs.replace(
+            reply,
+            text=valid_turn_text(arriving.text, may_be_empty=True),
+            outcome=outcome,
+            error=error,
+            searchable=completed and turns[-1].searchable and conversation.permissions.writes,
+        )
+        await conversation.save(reply)
+        return reply
+
+    async def _until_stopped(
+        self, connection: Connection, request: list[PromptMessage], arriving: Arriving
+    ) -> tuple[Outcome, str]:
+        if self._stopped.is_set():
+            return Outcome.STOPPED, ""
+        streaming = asyncio.create_task(self._stream(connection, request, arriving))
+        stopping = asyncio.create_task(self._stopped.wait())
+        try:
+            await asyncio.wait([streaming, stopping], return_when=asyncio.FIRST_COMPLETED)
+            if not streaming.done():
+                return Outcome.STOPPED, ""
+            streaming.result()
+        except KeepsakeError as error:
+            return Outcome.FAILED, str(error)
+        finally:
+            streaming.cancel()
+            stopping.cancel()
+        return Outcome.COMPLETED, ""
+
+    async def _stream(
+        self, connection: Connection, request: list[PromptMessage], arriving: Arriving
+    ) -> None:
+        http = self._vault.core.host.http
+        async with aclosing(stream_reply(http, connection, request)) as deltas:
+            async for delta in deltas:
+                arriving.thinking = delta.reasoning
+                if not delta.reasoning:
+                    arriving.text += delta.text
+                self._on_text()
+        if not arriving.text.strip():
+            raise ServiceError("The model sent an empty reply. Retry, or choose another model.")

@@ -1,0 +1,66 @@
+"""What a chat sends. Receipts are rebuilt by these same functions, so they cannot disagree."""
+
+from collections.abc import Sequence
+from itertools import dropwhile, groupby
+
+from keepsake.library.hits import Hit, memory_message
+from keepsake.library.recalling import question_text
+from keepsake.memory import privacy
+from keepsake.memory.commands import Forget, parse_command
+from keepsake.memory.learning.model import UserTurn, extraction_prompt
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Message, Role, Settings
+from keepsake.providers.client import PromptMessage
+from keepsake.recall.message import estimate_tokens
+
+# In tokens. Older turns stay in the chat but are no longer sent.
+HISTORY_BUDGET = 16_000
+
+
+def replayable(settings: Settings, level: Level, earlier: Sequence[Message]) -> list[Message]:
+    """The latest turns that may go along with a prompt, oldest first."""
+    kept: list[Message] = []
+    tokens = HISTORY_BUDGET
+    for turn in reversed(earlier):
+        spoken = turn.text and turn.role in (Role.USER, Role.ASSISTANT)
+        if not spoken or not privacy.may_replay(settings, level, turn.level):
+            continue
+        if turn.role is Role.USER and isinstance(parse_command(turn.text), Forget):
+            continue
+        tokens -= estimate_tokens(turn.text)
+        if tokens < 0:
+            break
+        kept.append(turn)
+    return list(dropwhile(lambda turn: turn.role is not Role.USER, reversed(kept)))
+
+
+def reply_request(
+    system_prompt: str, used: Sequence[Hit], turns: Sequence[Message]
+) -> list[PromptMessage]:
+    """The last turn is the prompt, which goes as typed. Secrets in earlier turns are masked."""
+    systems = filter(None, (system_prompt, memory_message(used)))
+    spoken = [(turn.role, privacy.reusable_text(turn.text)) for turn in turns[:-1]]
+    spoken.append((Role.USER, turns[-1].text))
+    # Some models' templates refuse two turns in a row from one side.
+    alternating = [
+        PromptMessage(role.value, "\n\n".join(text for _, text in run))
+        for role, run in groupby(spoken, key=lambda each: each[0])
+    ]
+    return [*(PromptMessage("system", text) for text in systems), *alternating]
+
+
+def searched_text(turns: Sequence[Message]) -> str:
+    """What recall looks for, given the prompt and the few prompts before it."""
+    command = parse_command(turns[-1].text)
+    if isinstance(command, Forget):
+        return question_text(command.words, [])
+    return question_text(turns[-1].text, [turn.text for turn in turns[:-1]])
+
+
+def user_turns(turns: Sequence[Message]) -> list[UserTurn]:
+    return [UserTurn(turn.id, privacy.reusable_text(turn.text), turn.at) for turn in turns]
+
+
+def learning_request(turns: Sequence[Message]) -> list[PromptMessage]:
+    system, user = extraction_prompt(user_turns(turns))
+    return [PromptMessage("system", system), PromptMessage("user", user)]

@@ -1,0 +1,48 @@
+"""The cipher, on `cryptography`."""
+
+import asyncio
+import secrets
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from keepsake.ports import NONCE_BYTES
+
+_KEY_BYTES = 32
+
+
+class NativeKeys:
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+
+    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes:
+        nonce = secrets.token_bytes(NONCE_BYTES)
+        return nonce + self._key(salt, purpose).encrypt(nonce, plain, bound)
+
+    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
+        nonce, ciphertext = sealed[:NONCE_BYTES], memoryview(sealed)[NONCE_BYTES:]
+        if len(nonce) < NONCE_BYTES:
+            return None
+        try:
+            return self._key(salt, purpose).decrypt(nonce, ciphertext, bound)
+        except InvalidTag:
+            return None
+
+    def _key(self, salt: bytes, purpose: str) -> AESGCM:
+        return AESGCM(HKDF(SHA256(), _KEY_BYTES, salt, purpose.encode()).derive(self._secret))
+
+
+class NativeCipher:
+    async def stretch(
+        self, passphrase: bytes, *, salt: bytes, memory_kib: int, passes: int, lanes: int
+    ) -> bytes:
+        argon2 = Argon2id(
+            salt=salt, length=_KEY_BYTES, iterations=passes, lanes=lanes, memory_cost=memory_kib
+        )
+        return await asyncio.to_thread(argon2.derive, passphrase)
+
+    async def keys(self, secret: bytes) -> NativeKeys:
+        return NativeKeys(secret)

@@ -1,0 +1,17 @@
+"""The adapters of CPython, gathered."""
+
+from datetime import datetime
+
+from keepsake.hosts.native.cipher import NativeCipher
+from keepsake.hosts.native.http import NativeHttp
+from keepsake.hosts.native.model import native_embedder
+from keepsake.ports import Host
+
+
+class SystemClock:
+    def now(self) -> datetime:
+        return datetime.now().astimezone()
+
+
+def native_host() -> Host:
+    return Host(NativeCipher(), native_embedder(), NativeHttp(), SystemClock())

@@ -1,0 +1,106 @@
+"""A vault in a folder: sealed rows in SQLite, with the key file beside them."""
+
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import AsyncFileLock
+
+from keepsake.errors import DamagedError, StorageError
+
+KEY_FILE = "keys.json"
+DATABASE = "vault.sqlite"
+
+_LOCK_POLL_SECONDS = 0.005
+_OWNER_ONLY_FILE = 0o600
+_OWNER_ONLY_FOLDER = 0o700
+_SCHEMA = """
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    CREATE TABLE IF NOT EXISTS rows (id TEXT PRIMARY KEY, sealed BLOB NOT NULL);
+"""
+
+
+class FolderStorage:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.expanduser().absolute()
+        self._lock = AsyncFileLock(self._folder / "lock", run_in_executor=False, thread_local=False)
+
+    def exists(self) -> bool:
+        return any((self._folder / name).exists() for name in (KEY_FILE, DATABASE))
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        """Every other call is made inside this one, so their errors are translated here."""
+        try:
+            self._folder.mkdir(_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
+            async with await self._lock.acquire(poll_interval=_LOCK_POLL_SECONDS):
+                yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise StorageError(
+                f"The vault's folder cannot be used: {error}. Nothing was lost. Check that the "
+                "disk has room and that you may write there, then try again."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise DamagedError("The vault's database is damaged. Restore a backup.") from error
+
+    async def read_key_file(self) -> bytes | None:
+        try:
+            return (self._folder / KEY_FILE).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    async def write_key_file(self, data: bytes) -> None:
+        draft = self._folder / f"{KEY_FILE}.new"
+        draft.touch(_OWNER_ONLY_FILE)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._folder / KEY_FILE)
+        self._flush_folder()
+
+    async def row_ids(self) -> list[str]:
+        return [row_id for (row_id,) in self._database.execute("SELECT id FROM rows")]
+
+    async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]:
+        query = "SELECT CAST(sealed AS BLOB) FROM rows WHERE id = ?"
+        found = (self._database.execute(query, (row_id,)).fetchone() for row_id in ids)
+        return [row[0] if row else None for row in found]
+
+    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+        with self._database as database:
+            database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", rows.items())
+            database.executemany("DELETE FROM rows WHERE id = ?", [(each,) for each in remove])
+
+    async def destroy(self) -> None:
+        self.close()
+        for path in [*self._folder.glob(f"{KEY_FILE}*"), *self._folder.glob(f"{DATABASE}*")]:
+            path.unlink()
+
+    def close(self) -> None:
+        if database := self.__dict__.pop("_database", None):
+            database.close()
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        path = self._folder / DATABASE
+        # SQLite gives its journal the database's permissions.
+        if not path.exists():
+            path.touch(_OWNER_ONLY_FILE)
+        database = sqlite3.connect(path)
+        database.executescript(_SCHEMA)
+        return database
+
+    def _flush_folder(self) -> None:
+        """Make the rename durable before the old rows go. Windows cannot open a folder."""
+        if os.name == "posix":
+            descriptor = os.open(self._folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

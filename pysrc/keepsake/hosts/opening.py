@@ -1,0 +1,45 @@
+"""`keepsake.create` and `keepsake.open`."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, closing
+from os import PathLike
+from pathlib import Path
+
+from keepsake.embedding.gateway import GatewayClient
+from keepsake.errors import NotFoundError
+from keepsake.hosts.native.host import native_host
+from keepsake.hosts.native.storage import FolderStorage
+from keepsake.library.vault import Vault
+from keepsake.ports import Host
+from keepsake.vault.credentials import Passphrase
+
+
+@asynccontextmanager
+async def create(
+    folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
+) -> AsyncIterator[Vault]:
+    """Make a vault, with Workspace memory on. Without a gateway's URL, all embedding is local."""
+    host = native_host()
+    with closing(FolderStorage(Path(folder))) as storage:
+        vault = await Vault.create(storage, host, passphrase, _client(host, gateway))
+        async with aclosing(vault):
+            await vault.configure(workspace_memory=True)
+            yield vault
+
+
+@asynccontextmanager
+async def open(
+    folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
+) -> AsyncIterator[Vault]:
+    """Unlock the vault in a folder."""
+    host = native_host()
+    with closing(FolderStorage(Path(folder))) as storage:
+        if not storage.exists():
+            raise NotFoundError(f"There is no vault in {folder}. Check the path, or create one.")
+        vault = await Vault.open(storage, host, Passphrase(passphrase), _client(host, gateway))
+        async with aclosing(vault):
+            yield vault
+
+
+def _client(host: Host, url: str | None) -> GatewayClient | None:
+    return GatewayClient(host.http, url) if url else None

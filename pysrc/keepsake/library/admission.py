@@ -1,0 +1,107 @@
+"""Fitting new memories in among the old: a repeat strengthens, a contradiction supersedes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from msgspec import structs
+
+from keepsake.library.core import Core
+from keepsake.memory import privacy
+from keepsake.memory.reconcile import Relation, relation, says_more, subject_of
+from keepsake.memory.records import MAX_IMPORTANCE, Memory, Origin, State
+from keepsake.recall.items import Query
+from keepsake.vault.change import Change
+from keepsake.vault.searchable import Group
+
+_KEYWORD_CANDIDATES = 30
+
+
+class Result(Enum):
+    ADDED = auto()
+    REPEATED = auto()
+    OUTDATED = auto()
+    """A later statement contradicts it, so it went straight into that one's history."""
+
+
+@dataclass(frozen=True)
+class Admitted:
+    memory: Memory
+    result: Result
+
+
+class Admission:
+    """Lives as long as one change."""
+
+    def __init__(self, core: Core, change: Change) -> None:
+        self._core = core
+        self._change = change
+        self._ids_by_key: dict[str, list[str]] = defaultdict(list)
+        for memory in core.ledger.all(Memory):
+            self._ids_by_key[_key(memory)].append(memory.id)
+
+    def admit(self, memory: Memory) -> Admitted:
+        """Store a memory that is live, or one that awaits approval and so may alter no other."""
+        memory = structs.replace(memory, subject=subject_of(memory.text))
+        related = [(old, relation(memory.text, old.text)) for old in self._candidates(memory)]
+        repeated = [old for old, how in related if how is Relation.REPEAT]
+        contradicted = [old for old, how in related if how is Relation.CONTRADICTION]
+        if memory.state is not State.LIVE:
+            if repeated:
+                return Admitted(repeated[0], Result.REPEATED)
+            return Admitted(self._put(memory), Result.ADDED)
+        later = [old for old in contradicted if old.last_said_at > memory.last_said_at]
+        if later:
+            outdated = structs.replace(memory, state=State.SUPERSEDED, superseded_by=later[0].id)
+            return Admitted(self._put(outdated), Result.OUTDATED)
+        if repeated:
+            admitted = Admitted(self._strengthen(repeated[0], memory), Result.REPEATED)
+        else:
+            pinned = memory.pinned or any(old.pinned for old in contradicted)
+            admitted = Admitted(self._put(structs.replace(memory, pinned=pinned)), Result.ADDED)
+        for old in contradicted:
+            self._change.update(old, state=State.SUPERSEDED, superseded_by=admitted.memory.id)
+        return admitted
+
+    def _candidates(self, memory: Memory) -> list[Memory]:
+        now = self._core.now()
+        groups = frozenset({Group.of_memory(memory).key})
+        query = Query(memory.text, groups, now, limit=_KEYWORD_CANDIDATES)
+        similar = [match.id for match in self._core.ledger.index.search(query)]
+        unindexed = list(self._change.entries)[-_KEYWORD_CANDIDATES:]
+        ids = dict.fromkeys([*self._ids_by_key[_key(memory)], *similar, *unindexed])
+        return [
+            old
+            for old_id in ids
+            if (old := self._change.get(Memory, old_id))
+            and old.id != memory.id
+            and old.state in (State.LIVE, memory.state)
+            and not old.has_expired(now)
+            and privacy.may_combine(memory, old)
+        ]
+
+    def _put(self, memory: Memory) -> Memory:
+        self._ids_by_key[_key(memory)].append(memory.id)
+        return self._change.put(memory)
+
+    def _strengthen(self, old: Memory, new: Memory) -> Memory:
+        if self._change.get(Memory, new.id):
+            # It was waiting under its own id, and the older memory now stands for it.
+            self._change.delete(new.id)
+        stronger = structs.replace(
+            old,
+            importance=min(max(old.importance + 1, new.importance), MAX_IMPORTANCE),
+            pinned=old.pinned or new.pinned,
+            repeats=(*old.repeats, new.source) if new.source.turn else old.repeats,
+            repeated_at=max(old.last_said_at, new.last_said_at),
+            expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
+        )
+        if old.source.origin is Origin.CHAT and says_more(new.text, old.text):
+            stronger = structs.replace(
+                stronger, text=new.text, subject=new.subject, edited_at=self._core.now()
+            )
+        return self._put(stronger)
+
+
+def _key(memory: Memory) -> str:
+    return memory.subject or memory.text

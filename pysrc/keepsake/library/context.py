@@ -1,0 +1,130 @@
+"""Decides what of memory goes with one prompt."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from keepsake.library.core import Core
+from keepsake.library.hits import Hit, hit_of_memory, memory_message
+from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
+from keepsake.library.sight import Reader, Sight
+from keepsake.memory import privacy
+from keepsake.memory.records import Chip, Memory, Origin, Transfer
+from keepsake.recall.intent import asks_about_history, asks_for_everything
+from keepsake.recall.items import Kind
+from keepsake.recall.message import estimate_tokens
+
+MAX_MATCHES = 8
+# In tokens. Matches alone fit the 4,096-token window that local servers start with.
+MATCH_BUDGET = 3000
+STANDING_BUDGET = 4000
+OVERVIEW_BUDGET = 8000
+_TOKENS_AROUND_AN_ENTRY = 12
+
+
+@dataclass(frozen=True)
+class Context:
+    standing: list[Hit] = field(default_factory=list)
+    """What goes with every prompt, less any of it that also matched."""
+    matches: list[Hit] = field(default_factory=list)
+    withheld: list[Hit] = field(default_factory=list)
+    """Matches above the reader's level. They are for the user's eyes, never a model's."""
+    transfer: Transfer | None = None
+
+    @property
+    def used(self) -> list[Hit]:
+        return [*self.standing, *self.matches]
+
+    @property
+    def message(self) -> str | None:
+        return memory_message(self.used)
+
+
+class Contexts:
+    def __init__(self, core: Core, recalling: Recalling) -> None:
+        self._ledger = core.ledger
+        self._recalling = recalling
+
+    async def build(self, reader: Reader, prompt: str, earlier_prompts: list[str]) -> Context:
+        wants_everything = asks_for_everything(prompt)
+        text = "" if wants_everything else question_text(prompt, earlier_prompts)
+        question = await self._recalling.ask(reader, text, EVERYTHING)
+        sight = self._recalling.sight(reader, EVERYTHING)
+        if not sight.permissions.reads:
+            return Context()
+        always = reader.situation.chip is Chip.ON
+        if wants_everything:
+            matches, withheld = self._overview(sight), self._withheld_facts(sight)
+        else:
+            found = self._matches(question, sight, sight.allowed, only_relevant=not always)
+            matches = within_budget(found, MATCH_BUDGET)
+            withheld = self._matches(question, sight, sight.withheld, only_relevant=True)
+        standing = self._standing(sight) + (self._overview(sight) if always else [])
+        matched = {hit.id for hit in matches}
+        unmatched = {hit.id: hit for hit in standing if hit.id not in matched}
+        return Context(list(unmatched.values()), matches, withheld, question.transfer)
+
+    def _matches(
+        self, question: Question, sight: Sight, groups: frozenset[str], *, only_relevant: bool
+    ) -> list[Hit]:
+        hits = self._recalling.rank(
+            question, sight, groups, MAX_MATCHES, only_relevant=only_relevant
+        )
+        if not any(hit.kind is Kind.TURN for hit in hits) or asks_about_history(question.text):
+            return hits
+        # A turn adds nothing to the memory learned from it, and must not stand in for one that
+        # is outdated or not yet approved.
+        learned = self._ledger.derived(_by_turn, Memory)
+        found = {hit.id for hit in hits}
+        return [
+            hit
+            for hit in hits
+            if all(
+                each.id not in found and sight.in_reach(each) for each in learned.get(hit.id, ())
+            )
+        ]
+
+    def _standing(self, sight: Sight) -> list[Hit]:
+        standing = filter(sight.sees, self._ledger.derived(_standing_first, Memory))
+        return sight.current(within_budget(map(hit_of_memory, standing), STANDING_BUDGET))
+
+    def _overview(self, sight: Sight) -> list[Hit]:
+        visible = filter(sight.sees, self._ledger.derived(_weightiest_first, Memory))
+        return sight.current(within_budget(map(hit_of_memory, visible), OVERVIEW_BUDGET))
+
+    def _withheld_facts(self, sight: Sight) -> list[Hit]:
+        ranked = self._ledger.derived(_weightiest_first, Memory)
+        above = (each for each in ranked if sight.in_reach(each) and not sight.sees(each))
+        return within_budget(map(hit_of_memory, above), OVERVIEW_BUDGET)
+
+
+def within_budget(hits: Iterable[Hit], tokens: int) -> list[Hit]:
+    """The leading hits that fit, whole. One that is too long gives way to the next."""
+    kept = []
+    for hit in hits:
+        if tokens <= _TOKENS_AROUND_AN_ENTRY * 2:
+            break
+        cost = estimate_tokens(hit.message_entry().text) + _TOKENS_AROUND_AN_ENTRY
+        if cost <= tokens:
+            kept.append(hit)
+            tokens -= cost
+    return kept
+
+
+def _weightiest_first(memories: Sequence[Memory]) -> list[Memory]:
+    return sorted(memories, key=lambda each: (each.importance, each.last_said_at), reverse=True)
+
+
+def _standing_first(memories: Sequence[Memory]) -> list[Memory]:
+    standing = filter(privacy.is_standing, memories)
+    return sorted(
+        standing, key=lambda each: (each.source.origin is not Origin.SEED, -each.importance)
+    )
+
+
+def _by_turn(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
+    by_turn = defaultdict(list)
+    for memory in memories:
+        for turn in memory.turns:
+            by_turn[turn].append(memory)
+    return by_turn

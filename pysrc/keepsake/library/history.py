@@ -1,0 +1,114 @@
+"""Stored chats, and conversations that other programs record."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import structs
+
+from keepsake.errors import InvalidInputError
+from keepsake.library import removal
+from keepsake.library.core import Core
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Chat, Message, Role, new_id, owned_id
+from keepsake.memory.scopes import Place
+from keepsake.memory.validation import (
+    MAX_NAME_LENGTH,
+    valid_name,
+    valid_text,
+    valid_time,
+    valid_turn_text,
+)
+from keepsake.vault.change import Change
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One turn of a conversation that took place outside Keepsake."""
+
+    id: str
+    speaker: str
+    """A name, or one of "user", "assistant", "tool" and "file"."""
+    text: str
+    at: datetime | None = None
+
+
+def in_order(turns: Iterable[Message]) -> list[Message]:
+    """Two devices can give turns the same position; then the earlier comes first."""
+    return sorted(turns, key=lambda turn: (turn.position, turn.at, turn.id))
+
+
+class History:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._ledger = core.ledger
+
+    def chats(self, place: Place) -> list[Chat]:
+        """Those held at exactly this place, latest first."""
+        return [chat for chat in self._ledger.derived(_latest_first, Chat) if chat.place == place]
+
+    async def rename(self, chat_id: str, title: str) -> None:
+        async with self._ledger.change() as change:
+            change.update(self._ledger.require(Chat, chat_id), title=valid_name(title))
+
+    async def delete(self, chat_id: str) -> None:
+        async with self._ledger.change() as change:
+            removal.delete_chats(self._ledger, change, [self._ledger.require(Chat, chat_id)])
+
+    async def purge(self) -> None:
+        """Delete every chat of the account. Memories stay."""
+        async with self._ledger.change() as change:
+            removal.delete_chats(self._ledger, change, self._ledger.all(Chat))
+
+    async def record(self, name: str, turns: Sequence[Turn], *, place: Place, level: Level) -> Chat:
+        """Add turns to the conversation of this name. A turn that it already has is updated."""
+        name = valid_name(name)
+        async with self._ledger.change() as change:
+            self._core.permissions(privacy.Situation(level)).require_writes()
+            known = (
+                chat
+                for chat in self._ledger.all(Chat)
+                if (chat.external_id, chat.place, chat.level) == (name, place, level)
+            )
+            chat = next(known, None) or Chat(
+                id=new_id(),
+                title=name,
+                level=level,
+                place=place,
+                updated_at=self._core.now(),
+                external_id=name,
+            )
+            await self._ledger.load([chat.id])
+            return self.add_turns(change, chat, turns)
+
+    def add_turns(self, change: Change, chat: Chat, turns: Sequence[Turn]) -> Chat:
+        """Write a recorded conversation, which must be new or loaded, into a change."""
+        stored = {turn.external_id: turn for turn in self._ledger.owned(Message, chat.id)}
+        for turn in turns:
+            message = self._message(chat, turn, position=len(stored))
+            if old := stored.get(message.external_id):
+                message = structs.replace(old, text=message.text, speaker=message.speaker)
+            stored[message.external_id] = change.put(message)
+        latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
+        return change.put(structs.replace(chat, updated_at=latest))
+
+    def _message(self, chat: Chat, turn: Turn, position: int) -> Message:
+        if not isinstance(turn, Turn):
+            raise InvalidInputError("Give each turn as a keepsake.Turn.")
+        speaker = valid_text(turn.speaker, "speaker", MAX_NAME_LENGTH, may_be_empty=True)
+        role = next((role for role in Role if role == speaker.casefold()), None)
+        return Message(
+            id=owned_id(chat.id, new_id()),
+            position=position,
+            role=role or Role.USER,
+            speaker="" if role else speaker,
+            text=valid_turn_text(turn.text, may_be_empty=True),
+            at=valid_time(turn.at, self._core.now()),
+            level=chat.level,
+            external_id=valid_text(turn.id, "turn's id", MAX_NAME_LENGTH),
+        )
+
+
+def _latest_first(chats: list[Chat]) -> list[Chat]:
+    return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)

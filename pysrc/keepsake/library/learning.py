@@ -1,0 +1,59 @@
+"""Saving what was learned from the user's turns."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from keepsake.library import removal
+from keepsake.library.admission import Admission, Admitted
+from keepsake.library.core import Core
+from keepsake.library.sight import Reader
+from keepsake.memory.learning.statement import Statement
+from keepsake.memory.records import Memory, Origin, Saved, Source, State, new_id
+from keepsake.memory.validation import valid_memory_text
+from keepsake.vault.change import Change
+
+
+def save_statements(
+    core: Core, change: Change, reader: Reader, learned: Sequence[tuple[str | None, Statement]]
+) -> list[Admitted]:
+    """Store statements, each beside the id of its turn, at the level of the chat that made them."""
+    core.permissions(reader.situation).require_writes()
+    state = State.AWAITING_APPROVAL if core.settings.require_approval else State.LIVE
+    admission = Admission(core, change)
+    return [
+        admission.admit(
+            Memory(
+                id=new_id(),
+                text=valid_memory_text(statement.text),
+                level=reader.situation.level,
+                place=reader.place.widened(statement.scope),
+                source=Source(Origin.CHAT, turn=turn, quote=statement.quote),
+                said_at=statement.said_at,
+                category=statement.category,
+                importance=statement.importance,
+                state=state,
+                pinned=statement.pinned,
+                expires_at=statement.expires_at,
+            )
+        )
+        for turn, statement in learned
+    ]
+
+
+async def undo(core: Core, saved: Saved) -> None:
+    """Take back what one turn did to memory, and bring back what it superseded."""
+    ledger = core.ledger
+    async with ledger.change() as change:
+        memory = ledger.require(Memory, saved.memory)
+        if memory.source.turn == saved.turn:
+            change.delete(memory.id)
+            for old in ledger.all(Memory):
+                if old.superseded_by == memory.id:
+                    state = State.SUPERSEDED if memory.superseded_by else State.LIVE
+                    change.update(old, state=state, superseded_by=memory.superseded_by)
+            await removal.retire_turns(ledger, change, memory.turns)
+        elif saved.turn in memory.turns:
+            repeats = tuple(each for each in memory.repeats if each.turn != saved.turn)
+            importance = max(memory.importance - 1, 1)
+            change.put(structs.replace(memory, repeats=repeats, importance=importance))

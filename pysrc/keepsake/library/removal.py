@@ -1,0 +1,88 @@
+"""How far each kind of removal reaches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from msgspec import structs
+
+from keepsake.memory.records import Chat, Document, Memory, Message, Role, Source, owner_of
+from keepsake.memory.scopes import Place
+from keepsake.vault.change import Change
+from keepsake.vault.ledger import Ledger
+
+
+def with_history(ledger: Ledger, memories: Iterable[Memory]) -> list[Memory]:
+    """These memories and all that they superseded, however long ago."""
+    replaced = ledger.derived(_by_successor, Memory)
+    found: dict[str, Memory] = {}
+    waiting = list(memories)
+    while waiting:
+        memory = waiting.pop()
+        if memory.id not in found:
+            found[memory.id] = memory
+            waiting += replaced.get(memory.id, [])
+    return list(found.values())
+
+
+async def delete_memories(ledger: Ledger, change: Change, memories: Iterable[Memory]) -> None:
+    doomed = with_history(ledger, memories)
+    await retire_turns(ledger, change, [turn for memory in doomed for turn in memory.turns])
+    for memory in doomed:
+        change.delete(memory.id)
+
+
+async def retire_turns(ledger: Ledger, change: Change, turn_ids: Collection[str]) -> None:
+    """Keep turns in their chats but out of recall and learning, with the replies that echo them."""
+    chats = {chat for chat in map(owner_of, turn_ids) if chat}
+    await ledger.load(chats)
+    retired = set(turn_ids)
+    for chat in chats:
+        retiring = False
+        for turn in sorted(ledger.owned(Message, chat), key=lambda each: each.position):
+            retiring = turn.id in retired or (retiring and turn.role is Role.ASSISTANT)
+            if retiring:
+                change.update(turn, searchable=False)
+
+
+async def clear(ledger: Ledger, change: Change, place: Place) -> None:
+    """Remove every memory, document and searchable turn within a place. Chats stay readable."""
+    await delete_memories(
+        ledger, change, [each for each in ledger.all(Memory) if place.contains(each.place)]
+    )
+    for document in ledger.all(Document):
+        if place.contains(document.place):
+            change.delete(document.id)
+    chats = [chat for chat in ledger.all(Chat) if place.contains(chat.place)]
+    # A recorded conversation exists only to be searched.
+    delete_chats(ledger, change, [chat for chat in chats if chat.external_id is not None])
+    kept = [chat for chat in chats if chat.external_id is None]
+    await ledger.load(chat.id for chat in kept)
+    for chat in kept:
+        change.update(chat, unlearned_from=None)
+        for turn in ledger.owned(Message, chat.id):
+            change.update(turn, searchable=False)
+
+
+def delete_chats(ledger: Ledger, change: Change, chats: Iterable[Chat]) -> None:
+    """Remove chats, their turns and the quotes that memories keep of them. The memories stay."""
+    doomed = {chat.id for chat in chats}
+
+    def quotes_doomed(source: Source) -> bool:
+        return owner_of(source.turn or "") in doomed
+
+    for chat in doomed:
+        change.delete(chat)
+    for memory in ledger.all(Memory):
+        if quotes_doomed(memory.source):
+            change.update(memory, source=structs.replace(memory.source, turn=None, quote=""))
+        if any(map(quotes_doomed, memory.repeats)):
+            kept = tuple(source for source in memory.repeats if not quotes_doomed(source))
+            change.update(memory, repeats=kept)
+
+
+def _by_successor(memories: list[Memory]) -> dict[str, list[Memory]]:
+    by_successor = defaultdict(list)
+    for memory in memories:
+        if memory.superseded_by:
+            by_successor[memory.superseded_by].append(memory)
+    return by_successor

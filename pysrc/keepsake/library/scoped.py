@@ -1,0 +1,125 @@
+"""Memory as one caller sees it: from one place, at one privacy level."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.library.admission import Result
+from keepsake.library.history import Turn
+from keepsake.library.hits import Hit
+from keepsake.library.learning import save_statements
+from keepsake.library.recalling import HISTORY, KNOWLEDGE
+from keepsake.library.sight import Reader
+from keepsake.memory.commands import Remember, parse_command
+from keepsake.memory.learning.rules import statements
+from keepsake.memory.levels import Level
+from keepsake.memory.privacy import Situation
+from keepsake.memory.records import DEFAULT_IMPORTANCE, Document, Memory, Message
+from keepsake.memory.validation import valid_limit, valid_time, valid_turn_text
+from keepsake.vault.shard import MEMORIES
+
+if TYPE_CHECKING:
+    from keepsake.library.vault import Vault
+
+
+class ScopedMemory:
+    """Made by `Vault.memory`. What it saves takes its level; what is above that, it cannot see."""
+
+    def __init__(self, vault: "Vault", names: Sequence[str], level: Level) -> None:
+        self._vault = vault
+        self._core = vault.core
+        self._names = names
+        self._situation = Situation(level)
+
+    @property
+    def level(self) -> Level:
+        return self._situation.level
+
+    async def remember(self, text: str, *, importance: int = DEFAULT_IMPORTANCE) -> Memory:
+        """Store a text as given. A repeat returns the memory that it strengthened."""
+        place = (await self._writer()).place
+        admitted = await self._vault.memories.add(
+            text, place=place, level=self.level, importance=importance
+        )
+        await self._vault.backfill.fill(MEMORIES)
+        return admitted.memory
+
+    async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
+        """Read one turn of the user's, by the rules, and return the memories that are new."""
+        text = valid_turn_text(text, may_be_empty=True)
+        await self._core.ledger.refresh()
+        asked = isinstance(parse_command(text), Remember)
+        if not asked and not self._core.permissions(self._situation).extracts:
+            return []
+        found = [(None, each) for each in statements(text, valid_time(at, self._core.now()))]
+        if not found:
+            return []
+        writer = await self._writer()
+        async with self._core.ledger.change() as change:
+            admitted = save_statements(self._core, change, writer, found)
+        await self._vault.backfill.fill(MEMORIES)
+        return [each.memory for each in admitted if each.result is Result.ADDED]
+
+    async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
+        """The memories and document passages that match best, best first."""
+        query = valid_turn_text(query, may_be_empty=True)
+        reader = await self._reader()
+        return await self._vault.recalling.search(reader, query, KNOWLEDGE, valid_limit(limit))
+
+    async def context(self, prompt: str) -> str | None:
+        """The system message for this prompt under Automatic, or None if memory has nothing."""
+        prompt = valid_turn_text(prompt, may_be_empty=True)
+        return (await self._vault.contexts.build(await self._reader(), prompt, [])).message
+
+    async def all(self) -> list[Memory]:
+        """The live memories that this level may see, newest first."""
+        reader = await self._reader()
+        sight = self._vault.recalling.sight(reader, KNOWLEDGE)
+        return list(filter(sight.sees, self._vault.memories.around(reader.place)))
+
+    async def forget(self, memory_id: str) -> None:
+        """Delete a memory for good, with its history and vectors."""
+        reader = await self._reader()
+        memory = self._vault.memories.find(str(memory_id))
+        levels = self._core.permissions(self._situation).recalls
+        if memory is None or memory.level not in levels or not reader.place.sees(memory.place):
+            raise NotFoundError("No memory here has that id. Take one from recall() or all().")
+        await self._vault.memories.delete([memory.id])
+
+    async def record(self, conversation: str, turns: Sequence[Turn]) -> None:
+        """Make turns searchable. The same name goes on with the same conversation."""
+        place = (await self._writer()).place
+        chat = await self._vault.history.record(conversation, turns, place=place, level=self.level)
+        await self._vault.backfill.fill(chat.id)
+
+    async def search_sessions(self, query: str, *, limit: int = 10) -> list[Hit]:
+        """The turns that match best. A recorded turn comes back under the id that it was given."""
+        query = valid_turn_text(query, may_be_empty=True)
+        reader = await self._reader()
+        hits = await self._vault.recalling.search(reader, query, HISTORY, valid_limit(limit))
+        return [replace(hit, id=_given_id(hit)) for hit in hits]
+
+    async def import_document(self, name: str, data: bytes) -> Document:
+        """Read a file into passages, in place of any earlier file of that name."""
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise InvalidInputError("Give the file's contents as bytes, as from read_bytes().")
+        place = (await self._writer()).place
+        document = await self._vault.documents.add(name, bytes(data), place=place, level=self.level)
+        await self._vault.backfill.fill(document.id)
+        return document
+
+    async def _reader(self) -> Reader:
+        await self._core.ledger.refresh()
+        return Reader(self._vault.places.find(self._names), self._situation)
+
+    async def _writer(self) -> Reader:
+        async with self._core.ledger.store.exclusive():
+            await self._core.ledger.refresh()
+            self._core.permissions(self._situation).require_writes()
+            return Reader(await self._vault.places.ensure(self._names), self._situation)
+
+
+def _given_id(hit: Hit) -> str:
+    return (hit.record.external_id if isinstance(hit.record, Message) else None) or hit.id

@@ -1,0 +1,110 @@
+"""What one reader may see: the filter that is applied before ranking, and the checks after it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keepsake.library.core import Core
+from keepsake.library.hits import Hit
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.reconcile import Relation, relation
+from keepsake.memory.records import Chat, Document, Memory, Message, owner_of
+from keepsake.memory.scopes import Place
+from keepsake.recall.items import Kind
+from keepsake.vault.searchable import Group, parse_group
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A chat, or a caller of the library."""
+
+    place: Place
+    situation: privacy.Situation
+    chat: str | None = None
+    """Its own turns are history already, so they are not recalled."""
+    sources: tuple[str, ...] = ()
+
+
+class Sight:
+    """Holds until the vault next changes."""
+
+    def __init__(self, core: Core, reader: Reader, kinds: frozenset[Kind]) -> None:
+        self._core = core
+        self._ledger = core.ledger
+        self._reader = reader
+        self.permissions = core.permissions(reader.situation)
+        in_reach = {
+            key: level
+            for key in self._ledger.index.groups()
+            if (group := parse_group(key)).kind in kinds and (level := self._level_in_reach(group))
+        }
+        recalls = self.permissions.recalls
+        self.allowed = frozenset(key for key, level in in_reach.items() if level in recalls)
+        self.withheld = frozenset(in_reach.keys() - self.allowed)
+
+    def in_reach(self, memory: Memory) -> bool:
+        """Whether nothing but its level could keep a memory from this reader."""
+        return (
+            privacy.is_recallable(memory)
+            and self._reader.place.sees(memory.place)
+            and not (memory.expires_at and memory.has_expired(self._core.now()))
+        )
+
+    def sees(self, memory: Memory) -> bool:
+        return memory.level in self.permissions.recalls and self.in_reach(memory)
+
+    def current(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Leave out what has expired or has been overtaken since it was indexed."""
+        facts = [hit.record for hit in hits if isinstance(hit.record, Memory)]
+        homes = {(fact.level, fact.place) for fact in facts}
+        rivals = facts if len(homes) > 1 else []
+        return [hit for hit in hits if self._is_current(hit, rivals)]
+
+    def _is_current(self, hit: Hit, rivals: Sequence[Memory]) -> bool:
+        if isinstance(hit.record, Memory):
+            return self.in_reach(hit.record) and not self._is_overtaken(hit.record, rivals)
+        return not (isinstance(hit.record, Message) and self._echoes_hidden_text(hit.record))
+
+    def _is_overtaken(self, memory: Memory, rivals: Sequence[Memory]) -> bool:
+        """Memories of different levels or scopes never merge, so the newer is preferred here."""
+        same_subject = self._ledger.derived(_by_subject, Memory).get(memory.subject, [])
+        return any(
+            not privacy.may_combine(memory, other)
+            and other.last_said_at > memory.last_said_at
+            and self.sees(other)
+            and relation(other.text, memory.text) is not Relation.UNRELATED
+            for other in (*same_subject, *rivals)
+        )
+
+    def _echoes_hidden_text(self, reply: Message) -> bool:
+        """Whether a reply drew on text that has since been deleted, or raised above the reply."""
+        for use in reply.receipt.used if reply.receipt else ():
+            entry = self._ledger.entry(owner_of(use.id) or use.id)
+            if entry is None or entry.record is None:
+                return True
+            if isinstance(entry.record, Memory | Document) and entry.record.level > reply.level:
+                return True
+        return False
+
+    def _level_in_reach(self, group: Group) -> Level | None:
+        """A group's level, or None if it is out of this reader's scope."""
+        reader = self._reader
+        if group.place:
+            return group.level if reader.place.sees(group.place) else None
+        if document := self._ledger.get(Document, group.owner):
+            picked = not document.workbench or document.id in reader.sources
+            offered = picked and not document.paused and reader.place.sees(document.place)
+            return document.level if offered else None
+        chat = self._ledger.get(Chat, group.owner)
+        if chat is None or chat.id == reader.chat or not reader.place.sees(chat.place):
+            return None
+        return group.level
+
+
+def _by_subject(memories: list[Memory]) -> dict[str, list[Memory]]:
+    by_subject = defaultdict(list)
+    for memory in memories:
+        if memory.subject:
+            by_subject[memory.subject].append(memory)
+    return by_subject

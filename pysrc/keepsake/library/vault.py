@@ -1,0 +1,122 @@
+"""An open vault: the root of the facade."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from keepsake.embedding.gateway import GatewayClient
+from keepsake.embedding.router import Router
+from keepsake.errors import VaultError
+from keepsake.library.backfill import Backfill
+from keepsake.library.connections import Connections
+from keepsake.library.context import Contexts
+from keepsake.library.core import Core
+from keepsake.library.documents import Documents
+from keepsake.library.history import History
+from keepsake.library.memories import Memories
+from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
+from keepsake.library.recalling import Recalling
+from keepsake.library.scoped import ScopedMemory
+from keepsake.library.seeds import Seeds
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Settings
+from keepsake.memory.validation import valid_name
+from keepsake.ports import Host, Storage
+from keepsake.vault.credentials import Credential, Passphrase, RecoveryKey
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.store import Store
+
+
+class Vault:
+    """Programs call `memory`. The parts beside it act as the owner, whom no level limits."""
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.backfill = Backfill(core)
+        self.places = Places(core)
+        self.memories = Memories(core)
+        self.seeds = Seeds(core)
+        self.documents = Documents(core)
+        self.history = History(core)
+        self.connections = Connections(core)
+        self.recalling = Recalling(core, self.backfill)
+        self.contexts = Contexts(core, self.recalling)
+        self.recovery_key: str | None = None
+        """Set only in a vault that was just created. Keepsake cannot show it again."""
+        self._unembedded = asyncio.Event()
+        self._embedding = asyncio.create_task(self._embed_in_background())
+        core.ledger.on_update.append(self._unembedded.set)
+        core.router.on_status.append(self._unembedded.set)
+
+    @classmethod
+    async def create(
+        cls, storage: Storage, host: Host, passphrase: str, gateway: GatewayClient | None = None
+    ) -> "Vault":
+        recovery_key = RecoveryKey.generate()
+        credentials: list[Credential] = [Passphrase.chosen(passphrase), recovery_key]
+        store = await Store.create(storage, host.cipher, credentials)
+        vault = await cls._over(store, host, gateway)
+        vault.recovery_key = recovery_key.text
+        return vault
+
+    @classmethod
+    async def open(
+        cls,
+        storage: Storage,
+        host: Host,
+        credential: Credential,
+        gateway: GatewayClient | None = None,
+    ) -> "Vault":
+        return await cls._over(await Store.open(storage, host.cipher, credential), host, gateway)
+
+    @classmethod
+    async def _over(cls, store: Store, host: Host, gateway: GatewayClient | None) -> "Vault":
+        core = Core(Ledger(store, host.clock), host, Router(host.embedder, gateway))
+        await core.ledger.refresh()
+        places = Places(core)
+        if not places.children(None):
+            await places.ensure([DEFAULT_ORGANIZATION, DEFAULT_PROFILE])
+        return cls(core)
+
+    def memory(
+        self,
+        *,
+        organization: str = DEFAULT_ORGANIZATION,
+        profile: str = DEFAULT_PROFILE,
+        project: str | None = None,
+        level: Level | str = Level.PRIVATE,
+    ) -> ScopedMemory:
+        """Memory as a chat of this level has it. A place is created when first written to."""
+        names = [organization, profile] if project is None else [organization, profile, project]
+        return ScopedMemory(self, [valid_name(name) for name in names], Level.parse(level))
+
+    @property
+    def settings(self) -> Settings:
+        return self.core.settings
+
+    async def configure(self, **switches: Any) -> None:
+        """Change fields of `Settings`."""
+        async with self.core.ledger.change() as change:
+            change.update(self.settings, **switches)
+
+    async def change_passphrase(self, current: str, new: str) -> None:
+        chosen = Passphrase.chosen(new)
+        await self.core.ledger.store.set_credential(chosen, proof=Passphrase(current))
+
+    async def new_recovery_key(self, passphrase: str) -> str:
+        """Replace the recovery key. The old one stops working."""
+        recovery_key = RecoveryKey.generate()
+        await self.core.ledger.store.set_credential(recovery_key, proof=Passphrase(passphrase))
+        return recovery_key.text
+
+    async def aclose(self) -> None:
+        await self.core.ledger.store.close()
+        self._embedding.cancel()
+        await asyncio.wait([self._embedding])
+
+    async def _embed_in_background(self) -> None:
+        while await self._unembedded.wait():
+            self._unembedded.clear()
+            # A vault that cannot be written tells the user at their own next save.
+            with suppress(VaultError):
+                await self.backfill.fill_everything()

@@ -1,0 +1,58 @@
+"""Checks on what people and programs hand in."""
+
+from datetime import datetime
+
+from keepsake.errors import InvalidInputError, LimitError
+from keepsake.memory.records import MAX_IMPORTANCE
+
+MAX_NAME_LENGTH = 200
+MAX_MEMORY_LENGTH = 10_000
+MAX_TURN_LENGTH = 4_000_000
+
+
+def valid_text(text: object, what: str, limit: int, *, may_be_empty: bool = False) -> str:
+    """Trim `text`, or say what is wrong with `what` it is for."""
+    if not isinstance(text, str):
+        raise InvalidInputError(f"Give the {what} as text.")
+    if len(text) > limit:
+        raise LimitError(
+            f"The {what} has {len(text):,} characters, and the limit is {limit:,}. Shorten it."
+        )
+    # Half of a surrogate pair, left by a cut emoji, cannot be stored.
+    trimmed = text.strip().encode(errors="replace").decode()
+    if not trimmed and not may_be_empty:
+        raise InvalidInputError(f"The {what} is empty. Type something first.")
+    return trimmed
+
+
+def valid_name(name: object) -> str:
+    return " ".join(valid_text(name, "name", MAX_NAME_LENGTH).split())
+
+
+def valid_memory_text(text: object) -> str:
+    return valid_text(text, "memory", MAX_MEMORY_LENGTH)
+
+
+def valid_turn_text(text: object, *, may_be_empty: bool = False) -> str:
+    return valid_text(text, "message", MAX_TURN_LENGTH, may_be_empty=may_be_empty)
+
+
+def valid_importance(importance: object) -> int:
+    if not isinstance(importance, int) or not 1 <= importance <= MAX_IMPORTANCE:
+        raise InvalidInputError(f"Give the importance as a whole number, 1 to {MAX_IMPORTANCE}.")
+    return int(importance)
+
+
+def valid_limit(limit: object) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise InvalidInputError("Give the limit as a whole number, 1 or more.")
+    return limit
+
+
+def valid_time(at: object, now: datetime) -> datetime:
+    """No time means now, and a time with no zone is the user's."""
+    if at is None:
+        return now
+    if not isinstance(at, datetime):
+        raise InvalidInputError("Give the time as a datetime.")
+    return at if at.tzinfo else at.replace(tzinfo=now.tzinfo)

@@ -1,0 +1,102 @@
+"""An open vault's records: loading them from the store, and committing changes to it."""
+
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+
+from keepsake.ports import Clock
+from keepsake.vault.change import Change
+from keepsake.vault.shard import Shard, shelf_of
+from keepsake.vault.shelves import ALWAYS_LOADED, Shelves
+from keepsake.vault.stamps import Stamper
+from keepsake.vault.store import Store
+
+# Bounds how many sealed bytes are in memory beside their plain ones.
+_SHARDS_PER_READ = 64
+
+
+class Ledger(Shelves):
+    def __init__(self, store: Store, clock: Clock) -> None:
+        super().__init__()
+        self.store = store
+        self.on_commit: list[Callable[[Change], None]] = []
+        """Called after each change made through this ledger."""
+        self.on_update: list[Callable[[], None]] = []
+        """Called whenever memory holds something new, whoever wrote it."""
+        self._stamper = Stamper(clock)
+        self._wanted: set[str] = set(ALWAYS_LOADED)
+        self._salts: dict[str, bytes] = {}
+        self._caught_up_with: object = None
+
+    async def refresh(self) -> None:
+        """Take in what other tabs and processes have committed."""
+        async with self.store.exclusive():
+            await self._catch_up()
+
+    async def load(self, owners: Iterable[str]) -> None:
+        """Bring chats' turns or documents' passages into memory, and keep them fresh."""
+        self.store.require_open()
+        missing = set(owners) - self._wanted
+        if not missing:
+            return
+        async with self.store.exclusive():
+            await self._read_changed(self._wanted | missing)
+            self._wanted |= missing
+
+    def is_loaded(self, owner: str) -> bool:
+        return owner in self._wanted
+
+    @asynccontextmanager
+    async def change(self) -> AsyncIterator[Change]:
+        """Read the latest records and write to them, alone. On leaving, all of it is on disk."""
+        async with self.store.exclusive():
+            await self._catch_up()
+            change = Change(self, self._stamper)
+            yield change
+            await self._commit(change)
+
+    async def _catch_up(self) -> None:
+        if self.store.manifest is not self._caught_up_with:
+            await self._read_changed(self._wanted)
+
+    async def _read_changed(self, shelves: set[str]) -> None:
+        manifest = self.store.manifest
+        changed = [
+            name
+            for name, salt in manifest.salts.items()
+            if self._salts.get(name) != salt and shelf_of(name) in shelves
+        ]
+        shards: list[Shard] = []
+        for start in range(0, len(changed), _SHARDS_PER_READ):
+            blobs = await self.store.read(changed[start : start + _SHARDS_PER_READ])
+            shards.extend(map(Shard.from_bytes, blobs))
+        self._stamper.observe(manifest.clock)
+        self._adopt(dict(zip(changed, shards, strict=True)))
+
+    async def _commit(self, change: Change) -> None:
+        plan = change.plan()
+        drop = {name for name in self.store.manifest.salts if shelf_of(name) in plan.deleted}
+        if not plan.shards and not drop:
+            return
+        unloaded = {shelf_of(name) for name in plan.shards} - self._wanted
+        if any(shelf_of(name) in unloaded for name in self.store.manifest.salts):
+            raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
+        blobs = {name: shard.to_bytes() for name, shard in plan.shards.items()}
+        await self.store.commit(blobs, drop, self._stamper.latest)
+        self._wanted |= unloaded
+        self._adopt(dict(plan.shards))
+        for listener in self.on_commit:
+            listener(change)
+
+    def _adopt(self, shards: dict[str, Shard]) -> None:
+        """Match memory to the manifest in one step, so that no task sees half of a commit."""
+        salts, revision = self.store.manifest.salts, self.revision
+        for name in self._salts.keys() - salts.keys():
+            self._shelve(name, None)
+            del self._salts[name]
+        for name, shard in shards.items():
+            self._shelve(name, shard)
+            self._salts[name] = salts[name]
+        self._caught_up_with = self.store.manifest
+        if self.revision != revision:
+            for listener in self.on_update:
+                listener()

@@ -1,0 +1,52 @@
+"""Padding and authenticated encryption, bound to one vault."""
+
+import secrets
+import struct
+from dataclasses import dataclass
+
+from keepsake.ports import Keys
+
+FORMAT_VERSION = 1
+
+_SALT_BYTES = 16
+_LENGTH = struct.Struct("<I")
+# Hides how long one memory or one turn is.
+_SMALLEST_PADDED_SIZE = 4096
+# A larger size shows only its leading bits, which costs at most an eighth.
+_VISIBLE_SIZE_BITS = 4
+
+
+def new_salt() -> bytes:
+    return secrets.token_bytes(_SALT_BYTES)
+
+
+def padded_size(size: int) -> int:
+    step = 1 << max(size.bit_length() - _VISIBLE_SIZE_BITS, 0)
+    return max(-(-size // step) * step, _SMALLEST_PADDED_SIZE)
+
+
+def associated_data(purpose: str, vault: str, name: str) -> bytes:
+    return f"keepsake:{FORMAT_VERSION}:{purpose}:{vault}:{name}".encode()
+
+
+@dataclass(frozen=True)
+class Sealer:
+    keys: Keys
+    vault: str
+
+    async def seal(self, plain: bytes, *, purpose: str, name: str, salt: bytes) -> bytes:
+        size = _LENGTH.size + len(plain)
+        padded = b"".join((_LENGTH.pack(len(plain)), plain, bytes(padded_size(size) - size)))
+        bound = associated_data(purpose, self.vault, name)
+        return await self.keys.seal(padded, salt=salt, purpose=purpose, bound=bound)
+
+    async def open(
+        self, sealed: bytes, *, purpose: str, name: str, salt: bytes
+    ) -> memoryview | None:
+        """The plain bytes, or None if they were not sealed for this purpose, name and salt."""
+        bound = associated_data(purpose, self.vault, name)
+        padded = await self.keys.open(sealed, salt=salt, purpose=purpose, bound=bound)
+        if padded is None:
+            return None
+        (length,) = _LENGTH.unpack_from(padded)
+        return memoryview(padded)[_LENGTH.size : _LENGTH.size + length]

@@ -1,0 +1,82 @@
+"""One sealed unit of storage: some records, and the index of their searchable text."""
+
+import struct
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+import msgspec
+from msgspec import Struct
+
+from keepsake.memory.records import Memory, owner_of
+from keepsake.recall.segment import Segment
+from keepsake.vault.entries import Entry, StoredRecord
+
+# A change seals its whole shard again, and unlocking pays for each shard: this suits both.
+MAX_ENTRIES = 128
+
+CATALOG = "catalog"
+MEMORIES = "memories"
+
+_LENGTH = struct.Struct("<Q")
+
+
+def shelf_for(record_id: str, record: StoredRecord | None) -> str:
+    """The shards of one shelf load together. A chat and a document each have their own."""
+    return owner_of(record_id) or (MEMORIES if isinstance(record, Memory) else CATALOG)
+
+
+def shard_name(shelf: str, number: int) -> str:
+    return f"{shelf}/{number}"
+
+
+def shelf_of(shard: str) -> str:
+    return shard.partition("/")[0]
+
+
+class _Contents(Struct, frozen=True, omit_defaults=True):
+    entries: list[Entry]
+    sent_to_gateway: frozenset[str] = frozenset()
+
+
+_decode = msgspec.json.Decoder(_Contents).decode
+
+
+class Shard:
+    """Its records are decoded when first read: a search needs only the segment."""
+
+    def __init__(self, encoded_contents: bytes | memoryview, segment: Segment | None) -> None:
+        self._encoded_contents = encoded_contents
+        self.segment = segment
+
+    @classmethod
+    def of(
+        cls, entries: Iterable[Entry], segment: Segment | None, sent_to_gateway: Collection[str]
+    ) -> "Shard":
+        contents = _Contents(list(entries), frozenset(sent_to_gateway))
+        shard = cls(msgspec.json.encode(contents), segment)
+        shard._contents = contents
+        return shard
+
+    @classmethod
+    def from_bytes(cls, data: memoryview) -> "Shard":
+        (segment_size,) = _LENGTH.unpack_from(data)
+        segment_end = _LENGTH.size + segment_size
+        segment = Segment.from_bytes(data[_LENGTH.size : segment_end]) if segment_size else None
+        return cls(data[segment_end:], segment)
+
+    def to_bytes(self) -> bytes:
+        segment = b"" if self.segment is None else self.segment.to_bytes()
+        return b"".join((_LENGTH.pack(len(segment)), segment, self._encoded_contents))
+
+    @cached_property
+    def _contents(self) -> _Contents:
+        return _decode(self._encoded_contents)
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self._contents.entries}
+
+    @property
+    def sent_to_gateway(self) -> frozenset[str]:
+        """The ids of the texts that the gateway has embedded."""
+        return self._contents.sent_to_gateway

@@ -1,0 +1,108 @@
+"""The shards that are in memory, arranged for reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar, cast
+
+from keepsake.errors import NotFoundError
+from keepsake.memory.records import Record, owner_of
+from keepsake.recall.index import Index
+from keepsake.vault.entries import Entry, StoredRecord
+from keepsake.vault.shard import CATALOG, MEMORIES, Shard, shelf_of
+
+RecordT = TypeVar("RecordT", bound=Record)
+ResultT = TypeVar("ResultT")
+
+ALWAYS_LOADED = (CATALOG, MEMORIES)
+
+
+class Shelves:
+    def __init__(self) -> None:
+        self.index = Index()
+        self.revision = 0
+        """Grows whenever a shard comes, goes or changes."""
+        self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
+        self._homes: dict[str, str] = {}
+        self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
+        self._revisions: Counter[type] = Counter()
+        self._derived: dict[object, tuple[int, Any]] = {}
+
+    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
+        """A record by id. A turn or a document's content is found only once its owner is loaded."""
+        entry = self.entry(record_id) if record_id else None
+        return entry.record if entry and isinstance(entry.record, kind) else None
+
+    def require(self, kind: type[RecordT], record_id: str | None) -> RecordT:
+        record = self.get(kind, record_id)
+        if record is None:
+            raise NotFoundError(f"That {kind.__name__.lower()} does not exist, or was deleted.")
+        return record
+
+    def all(self, kind: type[RecordT]) -> list[RecordT]:
+        """Every record of a kind that has no owner."""
+        return cast(list[RecordT], list(self._records[kind].values()))
+
+    def owned(self, kind: type[RecordT], owner: str) -> list[RecordT]:
+        return [entry.record for entry in self.entries(owner) if isinstance(entry.record, kind)]
+
+    def derived(self, compute: Callable[[list[RecordT]], ResultT], kind: type[RecordT]) -> ResultT:
+        """`compute` of all the records of a kind, kept until one of them changes."""
+        revision, result = self._derived.get(compute, (-1, None))
+        if revision != self._revisions[kind]:
+            result = compute(self.all(kind))
+            self._derived[compute] = (self._revisions[kind], result)
+        return cast(ResultT, result)
+
+    def entry(self, record_id: str) -> Entry | None:
+        name = self.home(record_id)
+        return self.shards(shelf_of(name))[name].entries[record_id] if name else None
+
+    def entries(self, shelf: str) -> Iterable[Entry]:
+        """Tombstones too."""
+        return [entry for shard in self.shards(shelf).values() for entry in shard.entries.values()]
+
+    def home(self, record_id: str) -> str | None:
+        """The name of the shard that holds a record or its tombstone."""
+        owner = owner_of(record_id)
+        if owner is None:
+            return self._homes.get(record_id)
+        homes = (name for name, shard in self.shards(owner).items() if record_id in shard.entries)
+        return next(homes, None)
+
+    def shards(self, shelf: str) -> Mapping[str, Shard]:
+        return self._shards.get(shelf, {})
+
+    def shard(self, name: str | None) -> Shard | None:
+        return self.shards(shelf_of(name)).get(name) if name else None
+
+    def _shelve(self, name: str, shard: Shard | None) -> None:
+        """Put a shard in place of the one of that name, or with None take that one away."""
+        shelf = shelf_of(name)
+        if shard is None:
+            self._shards[shelf].pop(name, None)
+        else:
+            if shelf in ALWAYS_LOADED:
+                self._list_records(name, shard)
+            self._shards[shelf][name] = shard
+        if shard is None or shard.segment is None:
+            self.index.drop(name)
+        else:
+            self.index.put(name, shard.segment)
+        self.revision += 1
+
+    def _list_records(self, name: str, shard: Shard) -> None:
+        # An entry never leaves its shard: deletion turns it into a tombstone there.
+        replaced = self.shard(name)
+        known = replaced.entries if replaced else {}
+        for record_id, entry in shard.entries.items():
+            self._homes[record_id] = name
+            before = known[record_id].record if record_id in known else None
+            if entry.record == before:
+                continue
+            if entry.record is None:
+                kind = type(before)
+                del self._records[kind][record_id]
+            else:
+                kind = type(entry.record)
+                self._records[kind][record_id] = entry.record
+            self._revisions[kind] += 1

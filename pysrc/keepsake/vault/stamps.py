@@ -1,0 +1,26 @@
+"""A hybrid logical clock, whose stamps sort as strings."""
+
+import secrets
+
+from keepsake.ports import Clock
+
+_COUNTER_BITS = 16
+
+
+class Stamper:
+    """Gives stamps that follow the wall clock, yet come after every stamp seen so far."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        # A new name at every opening makes a copied vault a device of its own.
+        self._device = secrets.token_hex(4)
+        self.latest = "0-0"
+
+    def observe(self, stamp: str) -> None:
+        self.latest = max(self.latest, stamp)
+
+    def next(self) -> str:
+        wall = int(self._clock.now().timestamp() * 1000) << _COUNTER_BITS
+        tick = max(wall, int(self.latest.partition("-")[0], 16) + 1)
+        self.latest = f"{tick:016x}-{self._device}"
+        return self.latest
