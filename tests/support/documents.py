@@ -1,10 +1,28 @@
 """Builds small documents in memory."""
 
+import io
 import textwrap
+import zipfile
 import zlib
+from xml.sax.saxutils import escape, quoteattr
 
 PDF_LINE_CHARACTERS = 95
 PDF_LINES_PER_PAGE = 54
+
+SCHEMAS = "http://schemas.openxmlformats.org"
+NAMESPACES = " ".join(
+    f'xmlns:{prefix}="{SCHEMAS}/{path}"'
+    for prefix, path in {
+        "a": "drawingml/2006/main",
+        "c": "drawingml/2006/chart",
+        "dgm": "drawingml/2006/diagram",
+        "m": "officeDocument/2006/math",
+        "mc": "markup-compatibility/2006",
+        "p": "presentationml/2006/main",
+        "r": "officeDocument/2006/relationships",
+        "w": "wordprocessingml/2006/main",
+    }.items()
+)
 
 
 def make_pdf(pages: list[str]) -> bytes:
@@ -62,3 +80,119 @@ def _pdf_file(objects: list[bytes]) -> bytes:
         body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
     trailer = b"trailer\n<< /Size %d /Root 1 0 R >>\n" % (len(objects) + 1)
     return bytes(body) + table + trailer + b"startxref\n%d\n%%%%EOF\n" % len(body)
+
+
+def make_docx(paragraphs: list[str]) -> bytes:
+    """A paragraph that starts with "# " or "## " is a heading."""
+    return make_word_file("".join(map(word_paragraph, paragraphs)))
+
+
+def make_pptx(slides: list[str]) -> bytes:
+    """One slide per string, each with one text box."""
+    return make_deck([slide_shape(text) for text in slides])
+
+
+def make_xlsx(sheets: dict[str, list[list]]) -> bytes:
+    """Rows of strings and numbers, by sheet name. None leaves a cell empty."""
+    return make_workbook({name: sheet_data(rows) for name, rows in sheets.items()})
+
+
+def make_word_file(body: str, **linked: str | bytes) -> bytes:
+    """Each keyword is the kind and the id of a link, and its value is the linked part."""
+    parts = {"word/document.xml": xml("w:document", f"<w:body>{body}</w:body>")}
+    return make_package(parts | linked_parts("word/document.xml", linked))
+
+
+def make_deck(slides: list[str], parts=None) -> bytes:
+    """Each slide is the XML of its shapes. They are stored as ppt/s1.xml and onward."""
+    ids = [f"s{number}" for number in range(1, len(slides) + 1)]
+    order = "".join(f'<p:sldId id="{256 + index}" r:id="{id}"/>' for index, id in enumerate(ids))
+    main = {"ppt/presentation.xml": xml("p:presentation", f"<p:sldIdLst>{order}</p:sldIdLst>")}
+    linked = dict(zip(ids, map(slide, slides), strict=True))
+    return make_package(main | linked_parts("ppt/presentation.xml", linked) | (parts or {}))
+
+
+def make_workbook(sheets: dict[str, str], parts=None, settings="", **linked: str) -> bytes:
+    """Each sheet is its inner XML. They are stored as xl/s1.xml and onward."""
+    entries = ""
+    for number, (name, content) in enumerate(sheets.items(), start=1):
+        entries += f'<sheet name={quoteattr(name)} sheetId="{number}" r:id="s{number}"/>'
+        linked[f"s{number}"] = xml("worksheet", content)
+    main = {"xl/workbook.xml": xml("workbook", f"{settings}<sheets>{entries}</sheets>")}
+    return make_package(main | linked_parts("xl/workbook.xml", linked) | (parts or {}))
+
+
+def make_package(parts: dict[str, str | bytes]) -> bytes:
+    """The first part is the main one."""
+    root = {"_rels/.rels": relationships({"officeDocument": next(iter(parts))})}
+    return make_zip({"[Content_Types].xml": "<Types/>"} | root | parts)
+
+
+def make_zip(files: dict[str, str | bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return buffer.getvalue()
+
+
+def unzip(data: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def linked_parts(owner: str, linked: dict[str, str | bytes]) -> dict[str, str | bytes]:
+    folder, _, file = owner.rpartition("/")
+    links = relationships({kind: f"{kind}.xml" for kind in linked})
+    parts = {f"{folder}/{kind}.xml": content for kind, content in linked.items()}
+    return parts | {f"{folder}/_rels/{file}.rels": links}
+
+
+def relationships(targets: dict[str, str]) -> str:
+    links = "".join(
+        f'<Relationship Id="{kind}" Target="{target}" '
+        f'Type="{SCHEMAS}/officeDocument/2006/relationships/{kind}"/>'
+        for kind, target in targets.items()
+    )
+    return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{links}</Relationships>'
+
+
+def xml(root: str, content: str) -> str:
+    return f'<{root} xmlns="{SCHEMAS}/spreadsheetml/2006/main" {NAMESPACES}>{content}</{root}>'
+
+
+def word_paragraph(text: str) -> str:
+    hashes, _, title = text.partition(" ")
+    if hashes in ("#", "##"):
+        style = f'<w:pPr><w:pStyle w:val="Heading{len(hashes)}"/></w:pPr>'
+        return f"<w:p>{style}{word_run(title)}</w:p>"
+    return f"<w:p>{word_run(text)}</w:p>"
+
+
+def word_run(text: str) -> str:
+    return f'<w:r><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+
+
+def slide(shapes: str) -> str:
+    return xml("p:sld", f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>")
+
+
+def slide_shape(text: str, placeholder="") -> str:
+    role = f'<p:ph type="{placeholder}"/>' if placeholder else ""
+    settings = f'<p:nvSpPr><p:cNvPr id="2"/><p:nvPr>{role}</p:nvPr></p:nvSpPr>'
+    return f"<p:sp>{settings}<p:txBody>{drawing_paragraphs(text)}</p:txBody></p:sp>"
+
+
+def drawing_paragraphs(text: str) -> str:
+    return "".join(f"<a:p><a:r><a:t>{escape(line)}</a:t></a:r></a:p>" for line in text.splitlines())
+
+
+def sheet_data(rows: list[list]) -> str:
+    content = "".join(f"<row>{''.join(map(_cell, row))}</row>" for row in rows)
+    return f"<sheetData>{content}</sheetData>"
+
+
+def _cell(value) -> str:
+    if isinstance(value, str):
+        return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+    return "<c/>" if value is None else f"<c><v>{value}</v></c>"

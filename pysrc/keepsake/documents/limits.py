@@ -10,6 +10,7 @@ MAX_CHUNK_CHARACTERS = 2_000
 
 # Twenty times what fits into the chunks, and twice the longest plain text file.
 MAX_TEXT_CHARACTERS = 20_000_000
+MAX_BLOCKS = 500_000
 # Office XML packs about tenfold.
 MAX_UNPACKED_BYTES = 100 * MEBIBYTE
 MAX_PARTS = 10_000

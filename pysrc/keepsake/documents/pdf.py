@@ -1,11 +1,13 @@
 """PDF, a page at a time, in the reading order that PDFium finds."""
 
 import ctypes
+import math
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
+from statistics import mode
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -16,6 +18,7 @@ from keepsake.documents.typesetting import undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
 _MARGIN = 0.08
+_ANGLE_SAMPLES = 15
 _STREAM_START = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
 _IMAGE = re.compile(rb"/Subtype\s*/Image")
 _STREAM_DICTIONARY_BYTES = 1024
@@ -75,7 +78,7 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[Block]:
 
 def _page_text(page: pdfium.PdfPage, running_lines: set[str]) -> str:
     """Read a page, without the headers and footers that earlier pages added to `running_lines`."""
-    with closing(page.get_textpage()) as layer:
+    with closing(_upright_text_layer(page)) as layer:
         lines = _restore_lam_alef(layer.get_text_range(), layer).splitlines()
         in_margins = _margin_lines(page, layer)
     repeated = in_margins & running_lines
@@ -87,6 +90,22 @@ def _page_text(page: pdfium.PdfPage, running_lines: set[str]) -> str:
         elif line:
             kept.append(line)
     return undo_typesetting("\n".join(kept))
+
+
+def _upright_text_layer(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
+    """PDFium orders a line as it is displayed, so turn the page to make its text upright."""
+    layer = page.get_textpage()
+    count = layer.count_chars()
+    rotations = [
+        -round(math.degrees(raw.FPDFText_GetCharAngle(layer, index)) / 90) * 90 % 360
+        for index in range(0, count, count // _ANGLE_SAMPLES + 1)
+        if not raw.FPDFText_IsGenerated(layer, index)
+    ]
+    if rotations and mode(rotations) != page.get_rotation():
+        layer.close()
+        page.set_rotation(mode(rotations))
+        return page.get_textpage()
+    return layer
 
 
 def _margin_lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> set[str]:

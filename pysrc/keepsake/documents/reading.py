@@ -8,6 +8,12 @@ from enum import Enum, auto
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block
 from keepsake.documents.limits import MAX_CHUNKS, MAX_FILE_BYTES, check_size
+from keepsake.documents.signatures import (
+    COMPOUND_FILE_SIGNATURE,
+    PDF_SIGNATURE,
+    RTF_SIGNATURE,
+    ZIP_SIGNATURE,
+)
 from keepsake.documents.text import read_markdown, read_plain_text
 
 __all__ = [
@@ -27,11 +33,6 @@ _OFFICE_EXTENSIONS = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".xl
 _LEGACY_EXTENSIONS = (".doc", ".ppt", ".xls")
 EXTENSIONS = (*_PLAIN_EXTENSIONS, *_MARKDOWN_EXTENSIONS, ".pdf", *_OFFICE_EXTENSIONS)
 
-_PDF_SIGNATURE = b"%PDF-"
-_ZIP_SIGNATURE = b"PK\x03\x04"
-_RTF_SIGNATURE = b"{\\rtf"
-# Office 97-2003 files use this container, and so do newer ones that have a password.
-_COMPOUND_FILE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 _ENCRYPTED_STREAM_NAME = "EncryptedPackage".encode("utf-16-le")
 
 # Control codes, soft hyphens, zero-width spaces and halves of surrogate pairs.
@@ -59,7 +60,8 @@ def read_blocks(name: str, data: bytes) -> Iterator[Block]:
     """Read a file a little at a time. A `DocumentError` can come at any step."""
     check_size(len(data))
     characters = 0
-    for block in _read(_recognise(name, data), data):
+    for count, block in enumerate(_read(_recognise(name, data), data), start=1):
+        limits.check_count(count, limits.MAX_BLOCKS, "paragraphs and rows")
         text = _INVISIBLE.sub("", block.text).rstrip().lstrip("\n")
         if text:
             characters += len(text)
@@ -73,11 +75,11 @@ def _recognise(name: str, data: bytes) -> _Format:
     """Go by the content. The name only counts where the content has no signature."""
     if not data:
         raise refusals.empty()
-    if data.startswith(_COMPOUND_FILE_SIGNATURE):
+    if data.startswith(COMPOUND_FILE_SIGNATURE):
         raise refusals.password() if _ENCRYPTED_STREAM_NAME in data else refusals.legacy_format()
-    if data.startswith(_RTF_SIGNATURE):
+    if data.startswith(RTF_SIGNATURE):
         raise refusals.unsupported()
-    if data.startswith(_ZIP_SIGNATURE):
+    if data.startswith(ZIP_SIGNATURE):
         return _Format.OFFICE
     return _Format.PDF if _is_pdf(name, data) else _format_by_name(name.lower())
 
@@ -96,8 +98,8 @@ def _format_by_name(name: str) -> _Format:
 
 def _is_pdf(name: str, data: bytes) -> bool:
     # Viewers accept stray bytes before the signature, but a note may also just mention it.
-    return data.startswith(_PDF_SIGNATURE) or (
-        name.lower().endswith(".pdf") and _PDF_SIGNATURE in data
+    return data.startswith(PDF_SIGNATURE) or (
+        name.lower().endswith(".pdf") and PDF_SIGNATURE in data
     )
 
 
@@ -113,4 +115,6 @@ def _read(file_format: _Format, data: bytes) -> Iterator[Block]:
 
             return read_pdf(data)
         case _Format.OFFICE:
-            raise refusals.unsupported()
+            from keepsake.documents.office.formats import read_office
+
+            return read_office(data)

@@ -58,3 +58,11 @@ def not_text() -> DocumentError:
         "damaged",
         "This file is damaged, or is not text in a known encoding. Save it as UTF-8 and try again.",
     )
+
+
+def unconverted_content() -> DocumentError:
+    return DocumentError(
+        "unsupported",
+        "This document embeds rich text (RTF), which is not supported. "
+        "Open it in Word and save it again, which converts that text.",
+    )

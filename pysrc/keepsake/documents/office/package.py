@@ -1,0 +1,119 @@
+"""The zip container: its parts, the links between them, and one budget for all that is unpacked."""
+
+import io
+import posixpath
+import zipfile
+import zlib
+from functools import cached_property
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+from keepsake.documents import limits, refusals
+from keepsake.documents.office.markup import XmlReader
+
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+    OverflowError,
+)
+_USUAL_MAIN_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
+_ENCRYPTED_FLAG = 0x1
+_DIRECTORY_ENTRY_SIGNATURE = b"PK\x01\x02"
+# Opening a part costs about as much as this many tags, however small it is.
+_TAGS_PER_PART = 100
+
+
+class Package:
+    def __init__(self, data: bytes, parent: "Package | None" = None) -> None:
+        """A package that is embedded in `parent` spends that one's budget."""
+        self.outermost: Package = parent.outermost if parent else self
+        self._bytes_read = self._tags_read = 0
+        limits.check_count(data.count(_DIRECTORY_ENTRY_SIGNATURE), limits.MAX_PARTS, "parts")
+        try:
+            self._archive = zipfile.ZipFile(io.BytesIO(data))
+        except _ZIP_ERRORS:
+            raise refusals.damaged() from None
+        self._entries = {_normal_name(entry.filename): entry for entry in self._archive.infolist()}
+        limits.check_unpacked_size(sum(entry.file_size for entry in self._entries.values()))
+
+    def part(self, name: str) -> "Part | None":
+        name = _normal_name(name)
+        return Part(self, name) if name in self._entries else None
+
+    def main_part(self) -> "Part":
+        candidates = (*Part(self).linked("officeDocument"), *map(self.part, _USUAL_MAIN_PARTS))
+        if main := next(filter(None, candidates), None):
+            return main
+        raise refusals.damaged() if self.part("[Content_Types].xml") else refusals.unsupported()
+
+    def unpack(self, name: str) -> bytes:
+        entry = self._entries[name]
+        if entry.flag_bits & _ENCRYPTED_FLAG:
+            raise refusals.password()
+        # Only these two methods stop at the size that was asked for.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise refusals.damaged()
+        budget = self.outermost
+        budget._bytes_read += entry.file_size
+        limits.check_unpacked_size(budget._bytes_read)
+        try:
+            with self._archive.open(entry) as file:
+                data = file.read(entry.file_size)
+        except _ZIP_ERRORS:
+            raise refusals.damaged() from None
+        budget._tags_read += data.count(b"<") + _TAGS_PER_PART
+        limits.check_count(budget._tags_read, limits.MAX_XML_TAGS, "XML tags")
+        return data
+
+
+class Part:
+    """One file of a package. The package itself is the part with no name."""
+
+    def __init__(self, package: Package, name: str = "") -> None:
+        self.package = package
+        self.name = name
+        self._data: bytes | None = None
+
+    def load(self) -> bytes:
+        if self._data is None:
+            self._data = self.package.unpack(self.name)
+        return self._data
+
+    def reader(self) -> XmlReader:
+        return XmlReader(self.load())
+
+    def xml(self) -> Element:
+        return self.reader().read()
+
+    def linked(self, kind: str) -> list["Part"]:
+        """The parts linked in one way, named by the last word of the relationship's type."""
+        names = (name for link_kind, name in self._links.values() if link_kind == kind.lower())
+        return list(filter(None, map(self.package.part, dict.fromkeys(names))))
+
+    def follow(self, element: Element, name: str = "id") -> "Part | None":
+        """The part that an attribute such as `r:id` points to."""
+        for key, value in element.items():
+            if key.endswith("}" + name) and value in self._links:
+                return self.package.part(self._links[value][1])
+        return None
+
+    @cached_property
+    def _links(self) -> dict[str, tuple[str, str]]:
+        folder, file = posixpath.split(self.name)
+        listing = self.package.part(f"{folder}/_rels/{file}.rels")
+        return {
+            link.get("Id", ""): (
+                link.get("Type", "").rpartition("/")[2].lower(),
+                posixpath.join(folder, link.get("Target", "").replace("\\", "/")),
+            )
+            for link in (listing.xml() if listing else ())
+            if link.get("TargetMode") != "External"
+        }
+
+
+def _normal_name(name: str) -> str:
+    """Writers differ in case, slashes and escaping, even within one file."""
+    return posixpath.normpath(unquote(name).replace("\\", "/").lower()).lstrip("/")

@@ -1,0 +1,132 @@
+import pytest
+
+from keepsake.documents import limits
+from keepsake.documents.reading import check_size, read_document, required_package
+from keepsake.errors import DocumentError
+from tests.support.documents import (
+    make_docx,
+    make_drawn_pdf,
+    make_package,
+    make_pdf,
+    make_pptx,
+    make_word_file,
+    make_workbook,
+    make_xlsx,
+    make_zip,
+    unzip,
+    xml,
+)
+
+COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504)
+WORDS = {
+    "password": "password",
+    "no-text": "no text",
+    "legacy-format": "old binary format",
+    "empty": "empty",
+    "damaged": "damaged",
+    "too-large": "too large",
+    "unsupported": "not supported",
+}
+
+
+def assert_refused(name, data, cause, detail=""):
+    with pytest.raises(DocumentError, match=WORDS[cause]) as refusal:
+        read_document(name, data)
+    assert refusal.value.cause == cause
+    assert detail in str(refusal.value)
+
+
+def locked_pdf():
+    hashes = b"/O <%s> /U <%s>" % (b"11" * 32, b"22" * 32)
+    lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 %s >> /ID [<00> <00>] /Root" % hashes
+    return make_pdf(["Secret"]).replace(b"/Root", lock)
+
+
+def without(part, data):
+    return make_zip({name: content for name, content in unzip(data).items() if name != part})
+
+
+FILES = {
+    "nothing.txt": (b"", "empty"),
+    "blank.md": (b" \r\n\t\n", "no-text"),
+    "scan.pdf": (make_pdf(["", ""]), "no-text"),
+    "blank.docx": (make_docx([" "]), "no-text"),
+    "blank.xlsx": (make_xlsx({"Sheet1": []}), "no-text"),
+    "locked.pdf": (locked_pdf(), "password"),
+    "locked.xlsx": (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "password"),
+    "renamed.docx": (COMPOUND_FILE, "legacy-format"),
+    "cut.pdf": (make_pdf(["Text"])[:60], "damaged"),
+    "error-page.pdf": (b"<h1>Not found</h1>", "damaged"),
+    "cut.docx": (make_docx(["Text"])[:-40], "damaged"),
+    "slide-lost.pptx": (without("ppt/s2.xml", make_pptx(["One", "Two"])), "damaged"),
+    "binary.txt": (bytes(range(256)) * 8, "damaged"),
+    "photo.png": (b"\x89PNG\r\n", "unsupported"),
+    "archive.zip": (make_zip({"a.txt": "Text"}), "unsupported"),
+    "rich.doc": (b"{\\rtf1 Text}", "unsupported"),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_refusal_names_its_cause(name):
+    assert_refused(name, *FILES[name])
+
+
+@pytest.mark.parametrize("name", ["a.PDF", "a.docx", "a.txt", "a.doc", "download"])
+def test_content_decides_the_format(name):
+    files = [make_pdf(["Hi"]), make_docx(["Hi"]), make_pptx(["Hi"]), make_xlsx({"S": [["Hi"]]})]
+    assert all(read_document(name, data).endswith("Hi") for data in files)
+    assert required_package(name, files[0]) == "pypdfium2"
+
+
+def test_a_note_that_mentions_the_pdf_signature_is_text():
+    assert required_package("NOTE.TXT", b"It starts with %PDF-1.7") is None
+
+
+def test_the_size_limit_is_inclusive():
+    check_size(limits.MAX_FILE_BYTES)
+    assert_refused("a.txt", b"a" * (limits.MAX_FILE_BYTES + 1), "too-large", "10 MiB")
+
+
+def test_unpacked_size_is_bounded():
+    padding = bytes(limits.MAX_UNPACKED_BYTES)
+    assert_refused("a.docx", make_word_file("", image=padding), "too-large", "unpacks")
+
+
+def test_a_pdf_stream_is_bounded():
+    data = make_drawn_pdf([b" " * (limits.MAX_PDF_STREAM_BYTES + 1)])
+    assert_refused("a.pdf", data, "too-large", "unpacks")
+
+
+def test_a_part_is_paid_for_each_time_it_is_used():
+    chart = xml("c:chartSpace", f"<!--{'<' * (limits.MAX_XML_TAGS // 10)}-->")
+    data = make_word_file("<w:p>" + '<c:chart r:id="chart"/>' * 11 + "</w:p>", chart=chart)
+    assert_refused("a.docx", data, "too-large", "XML tags")
+
+
+def test_depth_is_bounded():
+    depth = limits.MAX_XML_DEPTH
+    data = make_word_file("<w:sdt>" * depth + "</w:sdt>" * depth)
+    assert_refused("a.docx", data, "too-large", "nests")
+
+
+def test_what_is_held_at_once_is_bounded():
+    attributes = "=" * limits.MAX_XML_NODES_HELD
+    assert_refused("a.docx", make_docx([attributes]), "too-large", "holds too much")
+
+
+def test_cells_are_bounded_across_sheets():
+    half = f"<sheetData>{'<row><c><v>1</v></c></row>' * (limits.MAX_CELLS // 2 + 1)}</sheetData>"
+    assert_refused("a.xlsx", make_workbook({"A": half, "B": half}), "too-large", "cells")
+
+
+def test_a_shared_string_cannot_multiply_without_end():
+    row = "<sheetData><row>" + '<c t="s"><v>0</v></c>' * 1000 + "</row></sheetData>"
+    data = make_workbook({"S": row}, sharedStrings=xml("sst", f"<si><t>{'a' * 10**6}</t></si>"))
+    assert_refused("a.xlsx", data, "too-large", "characters")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_entities_are_refused(encoding):
+    body = xml("w:document", "<w:body><w:p><w:t>&a;</w:t></w:p></w:body>")
+    part = f'<!DOCTYPE d [<!ENTITY a "text">]>{body}'.encode(encoding)
+    assert_refused("a.docx", make_package({"word/document.xml": part}), "damaged")

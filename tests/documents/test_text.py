@@ -1,0 +1,65 @@
+import pytest
+
+from keepsake.documents.chunking import chunk
+from keepsake.documents.reading import read_blocks, read_document
+from keepsake.documents.text import decode_text
+
+WESTERN = "Le garçon a mangé à côté de l’hôtel.\nIt cost £5, or “about €6”.\n\nGrüße aus Köln."
+
+
+def locations(markdown):
+    return [str(block.location) for block in read_blocks("a.md", markdown.encode())]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_encoding_and_line_ends_do_not_change_the_text(encoding, line_end):
+    assert read_document("a.txt", WESTERN.replace("\n", line_end).encode(encoding)) == WESTERN
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Встреча перенесена на вторник, потому что зал занят."),
+        ("cp932", "会議は火曜日に延期されました。部屋が使えないからです。"),
+        ("gb18030", "会议推迟到星期二，因为房间已经有人用了。"),
+    ],
+)
+def test_other_windows_encodings_are_read(encoding, text):
+    assert decode_text(text.encode(encoding)) == text
+
+
+def test_a_charset_quoted_in_the_text_is_not_believed():
+    text = '<meta charset="windows-1251"> is what the café’s old page said.'
+    assert decode_text(text.encode()) == text
+
+
+def test_markdown_headings_form_a_path():
+    markdown = "Intro\n\n# Trip #\nGo.\n\nBags\n----\nPack.\n\n### C#\n\n# Home\nStay."
+    expected = [
+        "",
+        "Trip",
+        "Trip",
+        "Trip › Bags",
+        "Trip › Bags",
+        "Trip › Bags › C#",
+        "Home",
+        "Home",
+    ]
+    assert locations(markdown) == expected
+
+
+def test_code_and_front_matter_hold_no_headings():
+    markdown = "---\ntitle: Notes\n---\n\n````sh\n# list\n\n```\nls <dir>\n````\n\n#hashtag"
+    assert set(locations(markdown)) == {""}
+    assert read_document("a.md", markdown.encode()) == markdown
+
+
+def test_a_long_markdown_table_has_its_column_names_in_every_chunk():
+    rows = "".join(f"| Crate {number} | {number * 3} |\n" for number in range(300))
+    passages = chunk(list(read_blocks("a.md", f"| Item | Weight |\n|---|--:|\n{rows}".encode())))
+    assert len(passages) > 3
+    assert all(passage.text.startswith("| Item | Weight |\n|") for passage in passages)
+    assert sum(passage.text.count("| Crate ") for passage in passages) == 300
