@@ -21,6 +21,13 @@ FUNCTION_WORDS = _words("""
     yourself
 """)
 
+# In a query these say what to do rather than what it is about, so they count for little.
+REQUEST_WORDS = _words("""
+    tell show give find know remember recall remind say ask mention discuss talk chat conversation
+    explain describe write make help suggest recommend want need like look try get use good best
+    great kind type sort thing way one many really thanks hello hi hey ok okay yes
+""")
+
 
 class Cue(IntEnum):
     """A sort of word whose presence is recorded for each text."""

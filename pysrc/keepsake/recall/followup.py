@@ -24,12 +24,12 @@ _CONTINUES = re.compile(
 
 def standalone(prompt: str, earlier_prompts: Sequence[str]) -> str:
     """`prompt`, cut to size, after as many of `earlier_prompts` (oldest first) as it leans on."""
-    parts = [_shortened(prompt, LONGEST_QUERY)]
+    parts = [shortened(prompt, LONGEST_QUERY)]
     for earlier in reversed(earlier_prompts[-_MOST_BORROWED_PROMPTS:]):
         if not _leans_back(parts[0]):
             break
-        parts.insert(0, _shortened(earlier, _LONGEST_BORROWED))
-    return _shortened("\n".join(parts), LONGEST_QUERY)
+        parts.insert(0, shortened(earlier, _LONGEST_BORROWED))
+    return shortened("\n".join(parts), LONGEST_QUERY)
 
 
 def _leans_back(prompt: str) -> bool:
@@ -37,7 +37,7 @@ def _leans_back(prompt: str) -> bool:
     return terms == 0 or (terms <= _MOST_TERMS_IN_A_FOLLOW_UP and bool(_CONTINUES.search(prompt)))
 
 
-def _shortened(text: str, limit: int) -> str:
+def shortened(text: str, limit: int) -> str:
     """Keep both ends: people put their request before a paste or after it."""
     text = text.strip()
     if len(text) <= limit:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from keepsake.recall.followup import LONGEST_QUERY
 from keepsake.recall.items import Match, Query
 from keepsake.recall.ranking import rank
 from keepsake.recall.segment import Segment
 from keepsake.recall.shelf import Shelf, shelves_for
+from keepsake.recall.speakers import in_first_person
 from keepsake.recall.store import Store
 
 _MOST_READERS = 8
@@ -45,13 +47,13 @@ class Index:
         if entry is None:
             return
         self._store.retire(entry.number)
-        self._groups -= Counter(entry.groups)
+        self._groups.subtract(entry.groups)
         self._forget_shelves(entry.groups)
         if self._store.dead_rows > max(len(self._store.ids) // 2, _TOLERATED_DEAD_ROWS):
             self._compact()
 
     def groups(self) -> Collection[str]:
-        return frozenset(self._groups)
+        return frozenset(+self._groups)
 
     def lacks(self, model: str, groups: frozenset[str]) -> bool:
         """Whether any row of these groups has no vector of `model`."""
@@ -60,6 +62,12 @@ class Index:
     def search(self, query: Query) -> list[Match]:
         """The best matches first. Rows outside the query's groups influence nothing."""
         return rank(self._shelves_for(query.groups), query)
+
+    def wording(self, text: str, groups: frozenset[str]) -> str:
+        """What to embed for a search of conversations: the question as its subject would put it."""
+        shelves = self._shelves_for(groups)
+        speakers = [name for shelf in shelves for name in shelf.speakers]
+        return in_first_person(text[:LONGEST_QUERY], speakers)
 
     def _shelves_for(self, groups: frozenset[str]) -> list[Shelf]:
         shelves = self._shelves.pop(groups, None)

@@ -2,6 +2,8 @@
 
 import re
 
+from keepsake.memory.records import Role
+
 _LONGEST_READ = 2_000
 """Characters. A request stands near the start of a prompt, however long its paste."""
 
@@ -38,6 +40,19 @@ _ASKS_ABOUT_HISTORY = (
     r"|\bwhat was (?:decided|agreed|said|discussed|(?:the|our) (?:decision|conclusion))\b"
 )
 
+_ASKS_FOR_ADVICE = (
+    r"\b(?:recommend\w*|suggest\w*|advi[cs]e|tips?|ideas?|options?|best|ways? to|help me"
+    r"|(?:should|shall|can|could|might) (?:i|we)|(?:i|we) (?:should|can|could|might)|how do i"
+    r"|(?:what|which) (?:are|is|would be) (?:some|a (?:good|great|nice))|looking (?:for|to)"
+    r"|(?:plan|find|book|order|pick|choose) (?:me|us|my|our|an?|some)|recipes?|for (?:me|us))\b"
+)
+_SETS_A_TASK = (
+    r"(?:^|[.:?\n] ?)(?:please |(?:can|could) you )?(?:write|rewrite|compose|draft|translate"
+    r"|explain|describe|summari[sz]e|solve|calculate|compute|prove|implement|convert|classify|extract"
+    r"|identify|compare|define|generate|create|design|imagine|pretend|suppose|act as)\b"
+)
+_QUOTES = rf"\b(?P<who>i|you)(?:'ve| have| had)?(?: \w+ly| just| once| ever)? {_SAID}\b"
+
 
 def asks_for_everything(prompt: str) -> bool:
     """Whether the prompt is "What do you know about me?" in some wording."""
@@ -48,6 +63,45 @@ def asks_for_everything(prompt: str) -> bool:
 def asks_about_history(prompt: str) -> bool:
     """Whether the prompt asks what was said or done in an earlier conversation."""
     return bool(re.search(_ASKS_ABOUT_HISTORY, _plain(prompt)))
+
+
+def asks_for_advice(prompt: str) -> bool:
+    """Whether a good answer depends on the asker's tastes and limits."""
+    return bool(re.search(_ASKS_FOR_ADVICE, _plain(prompt)))
+
+
+def sets_a_task(prompt: str) -> bool:
+    """Whether it orders a piece of work that would be much the same for anyone."""
+    return bool(re.search(_SETS_A_TASK, _plain(prompt)))
+
+
+def speaks_of_self(prompt: str) -> bool:
+    """Whether the asker appears in the first line; later lines are often pasted."""
+    first_line = _plain(prompt).strip().partition("\n")[0]
+    return bool(re.search(r"\b(?:i|my|mine|myself|we|our|(?:for|about) me|the user)\b", first_line))
+
+
+def mentions_document(prompt: str) -> bool:
+    nouns = "document|doc|pdf|paper|file|report|slides|deck|spreadsheet|manual|handbook|authors?"
+    return bool(re.search(rf"\b(?:the|my|our|that|this)(?: \w+)? (?:{nouns})\b", _plain(prompt)))
+
+
+def asks_when(prompt: str) -> bool:
+    pattern = r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b"
+    return bool(re.search(pattern, _plain(prompt)))
+
+
+def asks_for_decision(prompt: str) -> bool:
+    pattern = r"\b(?:decided?|decisions?|agreed?|settled?|cho?ose|concluded?|conclusion|end up)\b"
+    return bool(re.search(pattern, _plain(prompt)))
+
+
+def quoted_role(prompt: str) -> Role | None:
+    """Whose words it asks for: the user's in "I said", the assistant's in "you suggested"."""
+    quote = re.search(rf"(?<!can )(?<!could )(?<!would )(?<!should ){_QUOTES}", _plain(prompt))
+    if quote is None:
+        return None
+    return Role.USER if quote["who"] == "i" else Role.ASSISTANT
 
 
 def _plain(prompt: str) -> str:

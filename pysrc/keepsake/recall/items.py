@@ -36,8 +36,6 @@ class Item:
     role: Role | None = None
     category: Category = Category.FACT
     importance: int = DEFAULT_IMPORTANCE
-    subject: str = ""
-    """Of two facts with one subject, such as "lives in", the newer replaces the older."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,37 +1,59 @@
-"""Scores the rows of each shelf and merges them."""
+"""One ranking over facts, passages and turns: each shelf is judged alone, then all are merged."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from keepsake.recall.items import Match, Query
+from keepsake.recall.facts import rank_facts
+from keepsake.recall.followup import LONGEST_QUERY, shortened
+from keepsake.recall.items import Kind, Match, Query
+from keepsake.recall.passages import rank_passages
+from keepsake.recall.reasons import reasons_for
 from keepsake.recall.shelf import Shelf
-from keepsake.recall.terms import terms_of
+from keepsake.recall.turns import rank_turns
+from keepsake.recall.variety import best_picks
+
+_RANKERS = {Kind.FACT: rank_facts, Kind.PASSAGE: rank_passages, Kind.TURN: rank_turns}
+_LOG_ODDS_SCALE = 4
+_FURTHEST_BEHIND_THE_BEST = 5.0
+"""Log-odds. Beside a clear answer, a marginal match is noise."""
 
 
 def rank(shelves: Sequence[Shelf], query: Query) -> list[Match]:
-    matches = [match for shelf in shelves for match in _best(shelf, query)]
-    return sorted(matches, key=lambda match: -match.score)[: query.limit]
+    if query.limit < 1 or not query.text.strip():
+        return []
+    query = replace(query, text=shortened(query.text, LONGEST_QUERY))
+    matches = [match for shelf in shelves for match in _matches(shelf, query)]
+    matches.sort(key=lambda match: -match.score)
+    return _with_room_for_facts(matches, query.limit)
 
 
-def _best(shelf: Shelf, query: Query) -> list[Match]:
-    terms = terms_of(query.text)
-    hits = shelf.hits(list(terms))
-    rarity = np.log1p(shelf.size / (np.bincount(hits.terms, minlength=len(terms)) + 1))
-    words = np.bincount(hits.rows, rarity[hits.terms], shelf.size) / max(rarity.sum(), 1e-6)
-    meaning = np.zeros(shelf.size)
-    for model, vector in reversed(list(query.vectors.items())):
-        if held := shelf.vectors(model, len(vector)):
-            meaning[held.places] = held.cosines(held.places, vector)
-    scores = meaning + words / 2
-    return [
-        Match(
-            shelf.id(place),
-            shelf.kind,
-            float(scores[place]),
-            bool(meaning[place] > 0.3 or words[place] > 0.3),
-            ("similar meaning" if meaning[place] > 0.3 else "shared words",),
-        )
-        for place in np.argsort(-scores)[: query.limit].tolist()
-        if scores[place] > 0
-    ]
+def _matches(shelf: Shelf, query: Query) -> list[Match]:
+    verdict = _RANKERS[shelf.kind](shelf, query)
+    picks = best_picks(verdict, query.limit)
+    bar = max([0, *(pick.confidence - _FURTHEST_BEHIND_THE_BEST for pick in picks)])
+    matches = []
+    score = 0.0
+    for pick in reversed(picks):
+        relevant = bool(pick.confidence > bar) and not pick.repeats_another
+        # Scores never rise down the list, so merging by score keeps the ranker's order.
+        if not pick.repeats_another:
+            score = max(score, _score(pick.confidence))
+        row_id = shelf.id(verdict.candidates.places[pick.candidate])
+        reasons = reasons_for(verdict, pick.candidate, query.now)
+        matches.append(Match(row_id, shelf.kind, score, relevant, reasons))
+    return matches[::-1]
+
+
+def _score(confidence: float) -> float:
+    """Between 0 and 1, with one half at the bar of relevance."""
+    return (1 + math.tanh(confidence / (2 * _LOG_ODDS_SCALE))) / 2
+
+
+def _with_room_for_facts(matches: list[Match], limit: int) -> list[Match]:
+    """The first `limit`, of which relevant facts may claim half, whatever outscores them."""
+    if len(matches) <= limit:
+        return matches
+    facts = [at for at, match in enumerate(matches) if match.kind is Kind.FACT and match.relevant]
+    kept = list(dict.fromkeys([*facts[: limit // 2], *range(limit)]))[:limit]
+    return [matches[at] for at in sorted(kept)]

@@ -23,7 +23,7 @@ LONGEST_EMBEDDED_TEXT = 2_400
 _LONGEST_EMBEDDED_HEADING = 200
 _HIGHEST_CUE_COUNT = 255
 
-LABELS = ("group", "thread", "speaker", "role", "subject")
+LABELS = ("group", "thread", "speaker", "role")
 ROW = np.dtype(
     [
         ("at", "<f8"),

@@ -4,7 +4,6 @@ A row's number on a shelf is its *place*. Places follow thread and position, so 
 conversation or a document are neighbours here.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,40 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.recall.items import Kind
+from keepsake.recall.nearest import ShelfVectors
 from keepsake.recall.postings import runs
+from keepsake.recall.scores import Places, Scores
 from keepsake.recall.store import Hits, Space, Store
-
-Places = NDArray[np.intp]
-Scores = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class ShelfVectors:
-    """One model's vectors on a shelf."""
-
-    space: Space
-    places: Places
-    """The places that have one."""
-    entries: NDArray[np.intp]
-    """For every place, where the space holds its vector, or -1."""
-
-    @cached_property
-    def signs(self) -> NDArray[np.uint64]:
-        """One row for each 64 dimensions, one column for each of `places`."""
-        return np.ascontiguousarray(self.space.signs.values.take(self.entries[self.places], 0).T)
-
-    def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
-        entries = self.entries[places]
-        codes = self.space.codes.values.take(entries, 0).astype(np.float32)
-        cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values[entries]
-        return cosines
-
-    def at(self, places: Places) -> NDArray[np.float32]:
-        """Unit vectors, and zeros for places that have none."""
-        entries = self.entries[places]
-        scales = self.space.scales.values[entries] * (entries >= 0)
-        vectors: NDArray[np.float32] = self.space.codes.values.take(entries, 0) * scales[:, None]
-        return vectors
 
 
 class Shelf:

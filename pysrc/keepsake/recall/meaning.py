@@ -1,0 +1,75 @@
+"""How close the rows of a shelf are to a query in meaning, on the default model's scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.recall.items import Query
+from keepsake.recall.nearest import SHORTLIST, ShelfVectors
+from keepsake.recall.scores import Places, Scores
+from keepsake.recall.shelf import Shelf
+
+_CALIBRATED_FAMILY = "minilm"
+"""Weights were fitted to its cosines, which are near zero for unrelated texts."""
+_FEWEST_ROWS_TO_CALIBRATE = 3
+_HIGHEST_FLOOR = 0.9
+_ROWS_FOR_HALF_TRUST = 20
+"""The centre of a few rows says little about what is commonplace."""
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    held: ShelfVectors
+    vector: NDArray[np.float32]
+    floor: float
+    """The cosine of an unrelated text."""
+
+
+class Meaning:
+    def __init__(self, shelf: Shelf, query: Query) -> None:
+        self._shortlist = max(SHORTLIST, 4 * query.limit)
+        self._comparisons = [
+            _Comparison(held, vector, _floor(model, held, vector))
+            for model, vector in query.vectors.items()
+            if (held := shelf.vectors(model, len(vector)))
+        ]
+
+    def shortlists(self) -> list[Places]:
+        return [each.held.shortlist(each.vector, self._shortlist) for each in self._comparisons]
+
+    def similarity(self, places: Places) -> Scores:
+        """By the first model that each row has; NaN where it has none."""
+        similarity = np.full(len(places), np.nan)
+        for each in reversed(self._comparisons):
+            cosines = (each.held.cosines(places, each.vector) - each.floor) / (1 - each.floor)
+            np.copyto(similarity, cosines, where=each.held.entries[places] >= 0)
+        return similarity
+
+    def mutual_similarity(self, places: Places) -> Scores:
+        """Each row with each, by the preferred model; at most zero where either has no vector."""
+        if not self._comparisons:
+            return np.zeros((len(places), len(places)))
+        preferred = self._comparisons[0]
+        vectors = preferred.held.at(places)
+        cosines: Scores = np.einsum("ik,jk->ij", vectors, vectors)
+        return (cosines - preferred.floor) / (1 - preferred.floor)
+
+    def typicality(self, places: Places) -> Scores:
+        """How much more than most each row resembles the rest. Such rows turn up for any query."""
+        typicality = np.zeros(len(places))
+        for each in reversed(self._comparisons):
+            held = each.held
+            excess = held.cosines(places, held.centre) - held.centre @ held.centre
+            trust = len(held.places) / (len(held.places) + _ROWS_FOR_HALF_TRUST)
+            scaled = excess * trust / (1 - each.floor)
+            np.copyto(typicality, scaled, where=held.entries[places] >= 0)
+        return typicality
+
+
+def _floor(model: str, held: ShelfVectors, vector: NDArray[np.float32]) -> float:
+    """Some models put all cosines above 0.7. Most rows are unrelated to a query, and show this."""
+    if _CALIBRATED_FAMILY in model.lower() or len(held.places) < _FEWEST_ROWS_TO_CALIBRATE:
+        return 0
+    cosines = np.sort(held.cosines(held.sample, vector))
+    return min(max(float(cosines[len(cosines) // 4]), 0), _HIGHEST_FLOOR)

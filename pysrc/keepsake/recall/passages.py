@@ -1,0 +1,31 @@
+"""Ranks the passages of documents.
+
+The weights are chosen, not fitted, since the public data has no questions about documents.
+"""
+
+from keepsake.recall import intent
+from keepsake.recall.candidates import Candidates, Verdict
+from keepsake.recall.items import Query
+from keepsake.recall.meaning import Meaning
+from keepsake.recall.scores import highest, union
+from keepsake.recall.shelf import Shelf
+from keepsake.recall.words import Words
+
+_BY_WORDS = 100
+_ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
+_WORDS_BESIDE_SIMILARITY = 0.4
+_RELEVANT_FROM = 0.5
+_RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
+_LOG_ODDS_PER_POINT = 10
+
+
+def rank_passages(shelf: Shelf, query: Query) -> Verdict:
+    words, meaning = Words(shelf, query.text), Meaning(shelf, query)
+    by_words = highest(words.scores, max(_BY_WORDS, 2 * query.limit))
+    places = union(shelf.size, by_words, *meaning.shortlists())
+    candidates = Candidates(shelf, words, meaning, places)
+    merit = candidates.similarity(_ESTIMATED_SIMILARITY)
+    merit += _WORDS_BESIDE_SIMILARITY * words.scores[places]
+    mentioned = intent.mentions_document(query.text)
+    bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM
+    return Verdict(candidates, merit, (merit - bar) * _LOG_ODDS_PER_POINT)

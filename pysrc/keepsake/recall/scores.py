@@ -1,0 +1,33 @@
+"""Arrays of scores, and the little that every ranker does with them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Places = NDArray[np.intp]
+Scores = NDArray[np.floating]
+Flags = NDArray[np.bool_]
+Signals = Mapping[str, NDArray[Any] | float]
+"""Named measures, each of every candidate or of the query as a whole."""
+
+
+def weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
+    return np.asarray(sum(signals[name] * weight for name, weight in weights.items()))
+
+
+def highest(scores: Scores, count: int) -> Places:
+    """Where the `count` highest positive scores stand, in no order."""
+    positive = (scores > 0).nonzero()[0]
+    if len(positive) <= count:
+        return positive
+    return positive[scores.take(positive).argpartition(-count)[-count:]]
+
+
+def union(size: int, *selections: Places) -> Places:
+    """The places in any selection, ascending."""
+    chosen = np.zeros(size, np.bool_)
+    for places in selections:
+        chosen[places] = True
+    return chosen.nonzero()[0]

@@ -1,0 +1,60 @@
+"""Where the rows of a shelf stand in relation to the time that a query names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from keepsake.recall.dates import named_time
+from keepsake.recall.items import Query
+from keepsake.recall.scores import Flags, Places, Scores, highest
+from keepsake.recall.shelf import Shelf
+
+_NEAR_SECONDS = 7 * 86_400
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Period:
+    phrase: str
+    start: float
+    end: float
+
+    @classmethod
+    def named_in(cls, query: Query, shelf: Shelf) -> "Period":
+        """The likeliest reading of the query's date in or shortly after which anything was said."""
+        named = named_time(query.text, query.now.date())
+        if named is None:
+            return _NEVER
+        phrase = query.text[named.start : named.end]
+        periods = [cls(phrase, *days.timestamps(query.now.tzinfo)) for days in named.readings]
+        times = shelf.column("at")
+        for slack in (0, _NEAR_SECONDS):
+            for period in periods:
+                if ((times >= period.start) & (times < period.end + slack)).any():
+                    return period
+        return periods[0]
+
+    def holds(self, times: Scores) -> Flags:
+        return (times >= self.start) & (times < self.end)
+
+    def best_places(self, shelf: Shelf, scores: Scores, count: int) -> Places:
+        """The rows of the period that score highest, and the longest among equals."""
+        places = self.holds(shelf.column("at")).nonzero()[0]
+        tie_breaks = (1 + shelf.relative_lengths[places]) * _TINY
+        return places[highest(scores[places] + tie_breaks, count)]
+
+    def just_after(self, times: Scores) -> Scores:
+        """Fades from 1 at the period's end: people tell of an event in the days that follow."""
+        return _fading(times - self.end)
+
+    def just_before(self, times: Scores) -> Scores:
+        return _fading(self.start - 1 - times)
+
+
+_NEVER = Period("", -1e18, -1e18)
+"""Stands in where a query names no time."""
+
+
+def _fading(seconds: Scores) -> Scores:
+    fading: Scores = np.exp(-np.abs(seconds) / _NEAR_SECONDS) * (seconds >= 0)
+    return fading

@@ -1,0 +1,184 @@
+"""Ranks the turns of conversations. A turn is read with its neighbours: alone it says little."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.recall import intent, weights
+from keepsake.recall.candidates import Candidates, Verdict
+from keepsake.recall.english import Cue
+from keepsake.recall.items import Query
+from keepsake.recall.meaning import Meaning
+from keepsake.recall.scores import Flags, Places, Scores, Signals, highest, union, weighted
+from keepsake.recall.shelf import Shelf
+from keepsake.recall.speakers import named_speakers
+from keepsake.recall.terms import terms_of
+from keepsake.recall.timing import Period
+from keepsake.recall.words import MINOR_EMPHASIS, Words
+
+_SEEDS = 60
+"""From each of words, meaning and date. Their neighbours are candidates too."""
+_REACH = 4
+_NEARBY = range(-_REACH, _REACH + 1)
+
+# Chosen, not fitted: the public data has no roles, decisions or repeated prompts, and does not
+# say when nothing is relevant.
+_BY_QUOTED_ROLE = 2.5
+_DECIDES_AND_DECISION_IS_ASKED = 2.5
+_ECHOES_QUESTION = -4.0
+_WORDS_BESIDE_SIMILARITY = 0.4
+_KEPT_BY_A_NEIGHBOUR = 0.85
+_RELEVANT_FROM = 0.62
+_RELEVANT_FROM_IF_HISTORY_IS_ASKED = 0.42
+_LOG_ODDS_PER_POINT = 10
+_ECHO_COVERAGE = 0.8
+_ECHO_SIMILARITY = 0.9
+
+
+def rank_turns(shelf: Shelf, query: Query) -> Verdict:
+    turns = Turns(shelf, query)
+    candidates = turns.candidates
+    similarity = candidates.similarity(weights.TURN_SIMILARITY)
+    by_role, decides, echoes = turns.by_quoted_role(), turns.decides(), turns.echoes()
+    merit = weighted(turns.signals(similarity), weights.TURNS)
+    merit += _BY_QUOTED_ROLE * by_role + _DECIDES_AND_DECISION_IS_ASKED * decides
+    merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
+    confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence(similarity))
+    notes = {"by the speaker you named": turns.by_named_speaker() | by_role, "a decision": decides}
+    return Verdict(candidates, merit, confidence, turns.in_period, notes)
+
+
+class Turns:
+    """The candidate turns for one query, and what can be measured of them."""
+
+    def __init__(self, shelf: Shelf, query: Query) -> None:
+        self._text = query.text
+        self._period = Period.named_in(query, shelf)
+        self._speakers = named_speakers(query.text, shelf.speakers)
+        # The date and the speaker are matched as such; a name in the text is mostly a greeting.
+        emphasis = dict.fromkeys(terms_of(self._period.phrase), MINOR_EMPHASIS)
+        emphasis |= dict.fromkeys(terms_of(" ".join(self._speakers)), 0)
+        if emphasis.keys() >= terms_of(query.text).keys() and not self._period.phrase:
+            emphasis = {}
+        words, meaning = Words(shelf, query.text, emphasis), Meaning(shelf, query)
+        seeds = self._seeds(shelf, words, meaning, max(_SEEDS, query.limit))
+        self.candidates = Candidates(shelf, words, meaning, _with_neighbours(shelf, seeds))
+        self.in_period = self._period.holds(self.candidates.records["at"])
+        self._threads = shelf.threads[self.candidates.places]
+        self._neighbours = {offset: self._neighbours_at(offset) for offset in _NEARBY}
+
+    def signals(self, similarity: Scores) -> Signals:
+        return {**self._of_meaning(similarity), **self._of_words(), **self._of_circumstance()}
+
+    def confidence(self, similarity: Scores) -> Scores:
+        topical = similarity + _WORDS_BESIDE_SIMILARITY * self.candidates.coverage
+        if not intent.asks_about_history(self._text):
+            answered = self._beside(topical * self.candidates.has(Cue.QUESTION), -1)
+            topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * answered)
+            return (topical - _RELEVANT_FROM) * _LOG_ODDS_PER_POINT
+        topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * self._best(topical, (-2, -1, 1)))
+        if not self.candidates.words.has_topic:
+            # "What did we talk about yesterday?"
+            topical = np.where(self.in_period, np.maximum(topical, _RELEVANT_FROM), 0)
+        return (topical - _RELEVANT_FROM_IF_HISTORY_IS_ASKED) * _LOG_ODDS_PER_POINT
+
+    def by_named_speaker(self) -> Flags:
+        return self._labelled("speaker", self._speakers[0] if self._speakers else None)
+
+    def by_quoted_role(self) -> Flags:
+        return self._labelled("role", intent.quoted_role(self._text))
+
+    def decides(self) -> Flags:
+        candidates = self.candidates
+        states = candidates.has(Cue.DECISION) & ~candidates.has(Cue.QUESTION)
+        return states & intent.asks_for_decision(self._text)
+
+    def echoes(self) -> Flags:
+        """Whether a turn is the same prompt given before, which tells nothing new."""
+        candidates = self.candidates
+        asks = candidates.has(Cue.QUESTION)
+        adds_nothing = candidates.records["length"] <= len(terms_of(self._text)) + asks
+        same_words = (candidates.coverage >= _ECHO_COVERAGE) & adds_nothing
+        same_meaning = candidates.measured_similarity >= _ECHO_SIMILARITY
+        # A statement that answers a question in its own words is no echo of it.
+        echoes: Flags = (same_words & (asks | ("?" not in self._text))) | (same_meaning & asks)
+        return echoes
+
+    def _of_meaning(self, similarity: Scores) -> Signals:
+        # A missing neighbour counts as zero, which must mean "average".
+        excess = similarity - similarity.sum() / max(len(similarity), 1)
+        asks = self.candidates.has(Cue.QUESTION)
+        return {
+            "similarity": excess,
+            "similarity_of_question_it_answers": self._beside(excess * asks, -1),
+            "best_similarity_nearby": self._best(excess, _NEARBY),
+        }
+
+    def _of_words(self) -> Signals:
+        candidates = self.candidates
+        words, presence = candidates.words, candidates.presence
+        match = words.scores[candidates.places]
+        match = match / (match.max(initial=0) or 1)
+        return {
+            "word_match": match,
+            "word_match_of_question_it_answers": self._beside(
+                match * candidates.has(Cue.QUESTION), -1
+            ),
+            "word_match_two_turns_before": self._beside(match, -2),
+            "best_word_match_nearby": self._best(match, _NEARBY),
+            "share_of_words_that_it_brings_up": words.coverage(
+                presence & ~self._best(presence, (-3, -2, -1))
+            ),
+            "share_of_words_within_two_turns": words.coverage(self._best(presence, range(-2, 3))),
+            "share_of_words_in_conversation": words.coverage_of_threads()[self._threads],
+        }
+
+    def _of_circumstance(self) -> Signals:
+        has, period, times = self.candidates.has, self._period, self.candidates.records["at"]
+        return {
+            "by_named_speaker": self.by_named_speaker(),
+            "said_in_named_period": self.in_period,
+            "said_just_after_named_period": period.just_after(times),
+            "said_just_before_named_period": period.just_before(times),
+            "tells_a_time_and_when_is_asked": has(Cue.TIME) & intent.asks_when(self._text),
+            "tells_a_time_and_period_is_named": has(Cue.TIME) & bool(period.phrase),
+            "speaks_of_self": has(Cue.SELF),
+            "asks_a_question": has(Cue.QUESTION),
+            "holds_a_number": has(Cue.NUMBER),
+            "points_back": has(Cue.POINTER),
+        }
+
+    def _seeds(self, shelf: Shelf, words: Words, meaning: Meaning, count: int) -> Places:
+        shortlist = union(shelf.size, *meaning.shortlists())
+        by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
+        by_date = self._period.best_places(shelf, words.scores, count)
+        return np.concatenate([highest(words.scores, count), by_meaning, by_date])
+
+    def _labelled(self, column: str, name: str | None) -> Flags:
+        label = self.candidates.shelf.label(name) if name else -1
+        labelled: Flags = self.candidates.records[column] == label
+        return labelled
+
+    def _neighbours_at(self, offset: int) -> tuple[NDArray[np.intp], Flags]:
+        """For each candidate, the one `offset` turns away, and whether there is one."""
+        places = self.candidates.places
+        others = (np.arange(len(places)) + offset).clip(0, len(places) - 1)
+        return others, (places[others] == places + offset) & (
+            self._threads[others] == self._threads
+        )
+
+    def _beside(self, values: NDArray[Any], offset: int) -> NDArray[Any]:
+        others, exists = self._neighbours[offset]
+        beside: NDArray[Any] = values.take(others, axis=-1) * exists
+        return beside
+
+    def _best(self, values: NDArray[Any], offsets: Iterable[int]) -> NDArray[Any]:
+        best: NDArray[Any] = np.max([self._beside(values, offset) for offset in offsets], axis=0)
+        return best
+
+
+def _with_neighbours(shelf: Shelf, seeds: Places) -> Places:
+    around = (seeds[:, None] + np.array(_NEARBY)).clip(0, shelf.size - 1)
+    return union(shelf.size, around[shelf.threads[around] == shelf.threads[seeds, None]])

@@ -1,0 +1,85 @@
+"""How well the rows of a shelf match a query's words: BM25, as a share of a full match."""
+
+from collections.abc import Mapping
+from functools import cache
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.recall.english import REQUEST_WORDS
+from keepsake.recall.scores import Flags, Places, Scores
+from keepsake.recall.shelf import Shelf
+from keepsake.recall.terms import terms_of
+
+MINOR_EMPHASIS = 0.3
+_MOST_TERMS = 64
+_SATURATION = 1.2
+_LENGTH_PENALTY = 0.5
+_IMAGINED_ROWS = 30
+"""Added to every shelf, without the term, so that rarity means something among a few rows."""
+
+
+@cache
+def _request_terms() -> frozenset[int]:
+    return frozenset(terms_of(" ".join(REQUEST_WORDS)))
+
+
+class Words:
+    def __init__(self, shelf: Shelf, text: str, emphasis: Mapping[int, float] | None = None):
+        """`emphasis` scales the weight of some terms; zero leaves one out."""
+        emphasis = emphasis or {}
+        terms = ((term, word) for term, word in terms_of(text).items() if emphasis.get(term, 1))
+        spellings = dict(islice(terms, _MOST_TERMS))
+        self.spellings = list(spellings.values())
+        self._shelf = shelf
+        self._hits = hits = shelf.hits(list(spellings))
+        minor = _request_terms()
+        self._emphasis = np.array(
+            [emphasis.get(term, MINOR_EMPHASIS if term in minor else 1) for term in spellings]
+        )
+        holders = np.bincount(hits.terms, minlength=len(spellings))
+        self.shares = self._shares(holders, shelf.size + _IMAGINED_ROWS)
+        """Each term's part of a full match."""
+
+        lengths = shelf.relative_lengths.take(hits.rows)
+        damping = lengths * (_SATURATION * _LENGTH_PENALTY) + _SATURATION * (1 - _LENGTH_PENALTY)
+        strengths = hits.counts / (damping + hits.counts)
+        impacts = (self.shares * (_SATURATION + 1)).take(hits.terms) * strengths
+        self.scores: Scores = np.bincount(hits.rows, impacts, shelf.size).astype(float, copy=False)
+        """For every place: 1 where a row of average length holds each term once."""
+
+    @property
+    def has_topic(self) -> bool:
+        """Whether the query has any word beyond the minor ones."""
+        return bool((self._emphasis > MINOR_EMPHASIS).any())
+
+    def presence(self, places: Places) -> Flags:
+        """Whether each term (a row) stands in each of these distinct places (a column)."""
+        columns = np.zeros(self._shelf.size, np.intp)
+        columns[places] = np.arange(1, len(places) + 1)
+        return self._table(columns, len(places) + 1)[:, 1:]
+
+    def coverage_of_threads(self) -> Scores:
+        """The share of the query that each thread holds, by the terms' rarity among threads."""
+        threads = self._shelf.threads
+        presence = self._table(threads, int(threads[-1]) + 1)
+        coverage: Scores = self._shares(presence.sum(axis=1), presence.shape[1]) @ presence
+        return coverage
+
+    def coverage(self, presence: Flags) -> Scores:
+        """The share of the query that each column holds, whatever its length."""
+        coverage: Scores = self.shares @ presence
+        return coverage
+
+    def _shares(self, holders: NDArray[np.intp], total: int) -> Scores:
+        rarities = np.log((total + 1) / (holders + 0.5))
+        weights = rarities * self._emphasis
+        # Minor words alone, as in "thanks", never add up to a full match.
+        shares: Scores = weights / max(weights.sum(), rarities.max(initial=0))
+        return shares
+
+    def _table(self, columns: NDArray[np.intp], width: int) -> Flags:
+        table = np.zeros(len(self.shares) * width, np.bool_)
+        table[self._hits.terms * width + columns.take(self._hits.rows)] = True
+        return table.reshape(len(self.shares), width)
