@@ -100,7 +100,8 @@ class GatewayClient:
                 yield response
         except (TimeoutError, UnreachableError):
             raise UnreachableError(
-                f"The gateway at {self.url} did not answer. Check that it is running."
+                f"The gateway at {self.url} did not answer. Check that it is running, and that "
+                "it allows this page (--allow-origin)."
             ) from None
 
 
