@@ -1,0 +1,134 @@
+"""The types of web/bridges/, and the conversions that every adapter needs.
+
+Values cross as strings, numbers and copied buffers, so there is no proxy to destroy. JavaScript
+answers `undefined`, never `null`, where Python expects None.
+"""
+
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from typing import NewType, Protocol, cast
+
+from pyodide.ffi import JsException, to_js
+
+from keepsake.errors import DamagedError, KeepsakeError, StorageError
+
+JsValue = NewType("JsValue", object)
+
+
+def copy_to_js(value: Sequence[str | int | tuple[str, str | bytes]]) -> JsValue:
+    return JsValue(to_js(value, create_pyproxies=False))
+
+
+class JsBuffer(Protocol):
+    def to_bytes(self) -> bytes: ...
+
+
+class JsKeys(Protocol):
+    """The payload is lent as it is, for the length of the call, because it can be megabytes."""
+
+    async def seal(self, plain: bytes, salt: JsValue, purpose: str, bound: JsValue) -> JsBuffer: ...
+
+    async def open(
+        self, sealed: bytes, salt: JsValue, purpose: str, bound: JsValue
+    ) -> JsBuffer | None: ...
+
+
+class JsLock(Protocol):
+    granted: Awaitable[None]
+
+    def release(self) -> None: ...
+
+
+class JsStore(Protocol):
+    def lock(self) -> JsLock: ...
+    async def readKeyFile(self) -> JsBuffer | None: ...
+    async def writeKeyFile(self, data: JsValue) -> None: ...
+    async def rowIds(self) -> Iterable[str]: ...
+    async def readRows(self, ids: JsValue) -> Iterable[JsBuffer | None]: ...
+    async def writeRows(self, written: JsValue, removed: JsValue) -> None: ...
+    async def destroy(self) -> None: ...
+
+
+class JsReply(Protocol):
+    status: int
+    redirected: bool
+
+    def header(self, name: str) -> str | None: ...
+    async def read(self) -> JsBuffer | None: ...
+
+
+class JsRequest(Protocol):
+    reply: Awaitable[JsReply]
+
+    def abort(self) -> None: ...
+
+
+class JsFile(Protocol):
+    name: str
+    size: int
+
+    async def arrayBuffer(self) -> JsBuffer: ...
+
+
+class JsTokens(Protocol):
+    def to_py(self) -> list[list[int]]: ...
+
+
+class Bridge(Protocol):
+    def siteUrl(self) -> str: ...
+    def timeZone(self) -> str: ...
+    def utcOffsetMinutes(self) -> int: ...
+    def readSlice(self, file: JsFile, start: int, end: int) -> JsBuffer: ...
+
+    async def listAccounts(self) -> tuple[Iterable[str], Iterable[str]]: ...
+    async def addAccount(self, vault_id: str, name: str) -> None: ...
+    async def deviceKeys(self, vault_id: str) -> JsKeys | None: ...
+    async def createDeviceKeys(self, vault_id: str) -> JsKeys: ...
+    def openStore(self, vault_id: str) -> JsStore: ...
+
+    async def importKeys(self, secret: JsValue) -> JsKeys: ...
+    async def stretch(
+        self, passphrase: JsValue, salt: JsValue, memory_kib: int, passes: int, lanes: int
+    ) -> JsBuffer: ...
+
+    async def tokenize(self, texts: JsValue) -> JsTokens: ...
+    async def runModel(self, ids: JsValue) -> JsBuffer: ...
+
+    def startRequest(
+        self, method: str, url: str, headers: JsValue, body: JsValue | None
+    ) -> JsRequest: ...
+
+
+bridge = cast(Bridge, import_module("keepsake_bridge"))
+
+
+@contextmanager
+def js_errors_as(kind: type[KeepsakeError], message: str) -> Iterator[None]:
+    """Translate an error from JavaScript. Its text is dropped, as it can quote a header's value."""
+    try:
+        yield
+    except JsException:
+        raise kind(message) from None
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except JsException as error:
+        raise _storage_error(error.name) from error
+
+
+def _storage_error(name: str) -> KeepsakeError:
+    if name == "QuotaExceededError":
+        return StorageError(
+            "This browser has no room left for Keepsake, so the change was not saved. "
+            "Free some disk space or delete a document, then try again."
+        )
+    if name == "DataError":
+        return DamagedError("This vault's key file was changed or damaged. Restore a backup.")
+    return StorageError(
+        f"This browser refused access to its storage ({name}). Allow this site to store data, "
+        "leave private browsing, and reload the page."
+    )

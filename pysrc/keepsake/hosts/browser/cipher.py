@@ -1,0 +1,38 @@
+"""The cipher, on WebCrypto and hash-wasm."""
+
+from keepsake.errors import VaultError
+from keepsake.hosts.browser.bridge import JsKeys, bridge, copy_to_js, js_errors_as
+
+_NO_WEBCRYPTO = "This browser offers no encryption here. Open Keepsake over HTTPS or at 127.0.0.1."
+_NO_ARGON2 = (
+    "The key could not be derived from the passphrase. "
+    "Check the connection, close other tabs to free memory, and reload the page."
+)
+
+
+class BrowserKeys:
+    def __init__(self, keys: JsKeys) -> None:
+        self._keys = keys
+
+    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes:
+        sealed = await self._keys.seal(plain, copy_to_js(salt), purpose, copy_to_js(bound))
+        return sealed.to_bytes()
+
+    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
+        plain = await self._keys.open(sealed, copy_to_js(salt), purpose, copy_to_js(bound))
+        return None if plain is None else plain.to_bytes()
+
+
+class BrowserCipher:
+    async def stretch(
+        self, passphrase: bytes, *, salt: bytes, memory_kib: int, passes: int, lanes: int
+    ) -> bytes:
+        with js_errors_as(VaultError, _NO_ARGON2):
+            key = await bridge.stretch(
+                copy_to_js(passphrase), copy_to_js(salt), memory_kib, passes, lanes
+            )
+        return key.to_bytes()
+
+    async def keys(self, secret: bytes) -> BrowserKeys:
+        with js_errors_as(VaultError, _NO_WEBCRYPTO):
+            return BrowserKeys(await bridge.importKeys(copy_to_js(secret)))

@@ -1,0 +1,26 @@
+"""The browser's adapters, put together."""
+
+from keepsake.embedding.minilm import MiniLM
+from keepsake.hosts.browser.bridge import bridge
+from keepsake.hosts.browser.cipher import BrowserCipher
+from keepsake.hosts.browser.clock import BrowserClock
+from keepsake.hosts.browser.http import BrowserHttp
+from keepsake.hosts.browser.model import BrowserRuntime
+from keepsake.ports import Host
+
+# A second window waits in the model's worker, so that it never idles between two messages.
+_EMBEDDING_LANES = 2
+
+
+def browser_host() -> Host:
+    return Host(
+        cipher=BrowserCipher(),
+        embedder=MiniLM(BrowserRuntime(), lanes=_EMBEDDING_LANES),
+        http=BrowserHttp(),
+        clock=BrowserClock(),
+    )
+
+
+def site_url() -> str:
+    """The absolute URL of the page's folder, with its closing slash."""
+    return bridge.siteUrl()

@@ -1,0 +1,24 @@
+"""MiniLM's runtime in a browser: onnxruntime-web, in a worker of its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepsake.errors import ServiceError
+from keepsake.hosts.browser.bridge import bridge, copy_to_js, js_errors_as
+
+_UNAVAILABLE = (
+    "The on-device embedding model could not be loaded. Check the connection, then try again."
+)
+
+
+class BrowserRuntime:
+    async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        with js_errors_as(ServiceError, _UNAVAILABLE):
+            return (await bridge.tokenize(copy_to_js(list(texts)))).to_py()
+
+    async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        with js_errors_as(ServiceError, _UNAVAILABLE):
+            states = await bridge.runModel(copy_to_js(list(ids)))
+        return np.frombuffer(states.to_bytes(), np.float32).reshape(len(ids), -1)

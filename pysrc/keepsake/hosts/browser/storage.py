@@ -1,0 +1,48 @@
+"""One vault's bytes: rows in IndexedDB, and the key file in the origin-private file system."""
+
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+
+from keepsake.hosts.browser.bridge import bridge, copy_to_js, storage_errors
+
+
+class BrowserStorage:
+    def __init__(self, vault_id: str) -> None:
+        self._store = bridge.openStore(vault_id)
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        lock = self._store.lock()
+        try:
+            with storage_errors():
+                await lock.granted
+            yield
+        finally:
+            lock.release()
+
+    async def read_key_file(self) -> bytes | None:
+        with storage_errors():
+            data = await self._store.readKeyFile()
+        return None if data is None else data.to_bytes()
+
+    async def write_key_file(self, data: bytes) -> None:
+        with storage_errors():
+            await self._store.writeKeyFile(copy_to_js(data))
+
+    async def row_ids(self) -> list[str]:
+        with storage_errors():
+            return list(await self._store.rowIds())
+
+    async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]:
+        with storage_errors():
+            rows = await self._store.readRows(copy_to_js(list(ids)))
+        return [None if row is None else row.to_bytes() for row in rows]
+
+    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+        with storage_errors():
+            await self._store.writeRows(copy_to_js(list(rows.items())), copy_to_js(list(remove)))
+
+    async def destroy(self) -> None:
+        """Remove the key file, then the rows, the device key and the account's name."""
+        with storage_errors():
+            await self._store.destroy()

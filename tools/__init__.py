@@ -1,0 +1,1 @@
+"""The steps behind `build.py`. All but `tools.site` run before anything is installed."""

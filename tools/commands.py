@@ -1,0 +1,106 @@
+"""The commands of `build.py`."""
+
+import argparse
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tools import paths
+from tools.chromium import ensure_chromium
+from tools.install import set_up
+from tools.lock import write_locks
+from tools.steps import BuildError, say
+
+INTERRUPTED = 130
+TYPED_SOURCE = ["pysrc", "tools", "bench", "build.py"]
+
+
+def run(arguments: Sequence[str]) -> int:
+    """[--port N] [--no-open]: set up, build and serve the page"""
+    set_up()
+    return _hand_over([paths.VENV_SCRIPTS / "keepsake", "serve", *arguments])
+
+
+def test(arguments: Sequence[str]) -> int:
+    """[pytest arguments]: set up, then run every test"""
+    set_up()
+    ensure_chromium()
+    return _hand_over([paths.PYTHON, "-m", "pytest", *arguments])
+
+
+def setup(_: Sequence[str]) -> int:
+    """only create .venv and build the page"""
+    set_up()
+    return 0
+
+
+def bench(arguments: Sequence[str]) -> int:
+    """NAME [arguments]: run a benchmark, whose last line of output is JSON"""
+    names = _benchmark_names()
+    if not arguments or arguments[0] not in names:
+        raise BuildError(f"Name a benchmark: {', '.join(names)}.")
+    set_up()
+    ensure_chromium()
+    return _hand_over([paths.PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:]])
+
+
+def lint(_: Sequence[str]) -> int:
+    """check format, style, types and the direction of imports"""
+    set_up()
+    npm = [shutil.which("npm") or "npm", "--prefix", str(paths.WEB), "--silent", "run"]
+    checks: dict[str, Sequence[str | Path]] = {
+        "ruff check": [paths.PYTHON, "-m", "ruff", "check"],
+        "ruff format": [paths.PYTHON, "-m", "ruff", "format", "--check"],
+        "mypy": [paths.PYTHON, "-m", "mypy", *TYPED_SOURCE],
+        "import-linter": [paths.VENV_SCRIPTS / "lint-imports"],
+        "biome": [*npm, "lint"],
+        "tsc": [*npm, "types"],
+    }
+    failed = [name for name, check in checks.items() if subprocess.call(check, cwd=paths.ROOT)]
+    if failed:
+        raise BuildError(f"These checks failed: {', '.join(failed)}.")
+    return 0
+
+
+def lock(_: Sequence[str]) -> int:
+    """pin the Python dependencies again, after a change to them"""
+    write_locks()
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
+    command.__name__: command for command in (run, test, setup, bench, lint, lock)
+}
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="python build.py",
+        epilog="\n".join(f"{name:6} {command.__doc__}" for name, command in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
+    chosen = parser.parse_args(argv)
+    try:
+        return COMMANDS[chosen.command](chosen.arguments)
+    except BuildError as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _benchmark_names() -> list[str]:
+    scripts = sorted((paths.ROOT / "bench").glob("*.py"))
+    return [path.stem for path in scripts if "__main__" in path.read_text(encoding="utf-8")]
+
+
+def _hand_over(command: Sequence[str | Path]) -> int:
+    """Become the command, so that a signal sent to the build reaches it. Windows can only wait."""
+    os.chdir(paths.ROOT)
+    if os.name == "posix":
+        os.execv(command[0], tuple(command))
+    return subprocess.call(command)

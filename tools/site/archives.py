@@ -1,0 +1,32 @@
+"""Archives to and from mappings of names to bytes. Equal files make equal archives."""
+
+import io
+import tarfile
+import zipfile
+from pathlib import Path
+
+from tools.site.publish import Files
+
+
+def read_zip(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return {item.filename: archive.read(item) for item in archive.filelist if not item.is_dir()}
+
+
+def zip_of(files: Files) -> bytes:
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name], zipfile.ZIP_DEFLATED)
+    return output.getvalue()
+
+
+def tar_of(files: Files) -> bytes:
+    """A ustar archive, the one kind that web/tar.js reads."""
+    output = io.BytesIO()
+    with tarfile.open(fileobj=output, mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for name in sorted(files):
+            member = tarfile.TarInfo(name)
+            member.size = len(files[name])
+            archive.addfile(member, io.BytesIO(files[name]))
+    return output.getvalue()

@@ -1,0 +1,142 @@
+"""Pyodide with Keepsake's libraries already imported, and the wheels that it installs later."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pyodide_lock import PyodideLockSpec
+from pyodide_lock.spec import InfoSpec, PackageSpec
+from pyodide_lock.utils import parse_top_level_import_name, update_package_sha256
+
+from tools import paths
+from tools.site.archives import read_zip, tar_of, zip_of
+from tools.site.bytecode import STRIP_DOCSTRINGS, compiled
+from tools.site.publish import Files, cached_folder, write_files
+from tools.steps import fingerprint, run
+
+PYODIDE = paths.NODE_MODULES / "pyodide"
+PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
+STANDARD_LIBRARY = "lib/python314.zip"
+SITE_PACKAGES = "lib/python3.14/site-packages"
+PRELOAD = paths.TOOLS / "preload.py"
+
+START_UP_WHEELS = (
+    "charset_normalizer",
+    "jinja2",
+    "markdown_it_py",
+    "markupsafe",
+    "mdurl",
+    "msgspec",
+    "numpy",
+)
+FIRST_USE_WHEELS = ("micropip", "pypdfium2", "python_calamine")
+
+# Each one is linked at every start. The others are tests, or have Python twins, or are left out.
+EXTENSIONS = (
+    "msgspec/_core.*wasm32*.so",
+    "numpy/_core/_multiarray_umath.*wasm32*.so",
+    "numpy/linalg/_umath_linalg.*wasm32*.so",
+)
+LEFT_OUT_OF_NUMPY = ("f2py", "fft", "polynomial", "random", "testing")
+LEFT_OUT = (
+    *(f"numpy/{name}/*" for name in LEFT_OUT_OF_NUMPY),
+    *("*/tests/*", "*/conftest.py", "*/cli/*", "numpy/_pyinstaller/*"),
+    *("__phello__/*", "_pyrepl/*", "unittest/*", "wsgiref/*", "xmlrpc/*"),
+    *("_pydatetime.py", "_pydecimal.py", "_pyio.py", "doctest.py", "pdb.py"),
+)
+
+
+def build_runtime() -> str:
+    inputs = fingerprint(
+        PYODIDE / "package.json",
+        paths.BROWSER_LOCK,
+        paths.WEB / "interpreter.js",
+        paths.TOOLS / "node",
+        PRELOAD,
+        Path(__file__),
+    )
+    return cached_folder("runtime", inputs, _runtime_files)
+
+
+def wheel(name: str) -> Path:
+    return next(paths.WHEELS.glob(f"{name}-*.whl"))
+
+
+def lock_file(wheel_names: Iterable[str]) -> Files:
+    """Wheels, and the lock file through which micropip finds and verifies them."""
+    stock = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())["info"]
+    version = json.loads((PYODIDE / "package.json").read_bytes())["version"]
+    wheels = [wheel(name) for name in wheel_names]
+    packages = {entry.name: entry for entry in map(_lock_entry, wheels)}
+    lock = PyodideLockSpec(info=InfoSpec(version=version, **stock), packages=packages)
+    files = {path.name: path.read_bytes() for path in wheels}
+    return files | {"pyodide-lock.json": lock.model_dump_json().encode()}
+
+
+def _lock_entry(path: Path) -> PackageSpec:
+    # The last pyodide-lock for Python 3.11 has `add_wheels_to_spec`, but refuses pyemscripten tags.
+    name, version, *_ = path.name.split("-")
+    entry = PackageSpec(
+        name=name.replace("_", "-"),
+        version=version,
+        file_name=path.name,
+        install_dir="site",
+        imports=sorted(parse_top_level_import_name(path) or []),
+    )
+    return update_package_sha256(entry, path)
+
+
+def _runtime_files() -> Files:
+    core = {name: (PYODIDE / name).read_bytes() for name in PYODIDE_FILES}
+    core |= lock_file(FIRST_USE_WHEELS)
+    library = _trimmed_bytecode(read_zip(PYODIDE / "python_stdlib.zip"))
+    packages = _trimmed_bytecode(_start_up_packages())
+    snapshot, loaded = _take_snapshot({**core, **_archives(library, packages, without=set())})
+    rest = _archives(library, packages, without=loaded)
+    return {**core, **rest, "snapshot.bin": snapshot, **_time_zones()}
+
+
+def _start_up_packages() -> Files:
+    return {name: data for item in START_UP_WHEELS for name, data in read_zip(wheel(item)).items()}
+
+
+def _trimmed_bytecode(files: Files) -> Files:
+    kept = {
+        name: content
+        for name, content in files.items()
+        if _matches(name, ("*.py", *EXTENSIONS)) and not _matches(name, LEFT_OUT)
+    }
+    return compiled(kept, optimize=STRIP_DOCSTRINGS)
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _archives(library: Files, packages: Files, *, without: set[str]) -> Files:
+    def rest(files: Files, folder: str) -> Files:
+        return {name: data for name, data in files.items() if f"/{folder}/{name}" not in without}
+
+    installed = rest(packages, SITE_PACKAGES)
+    return {
+        "python_stdlib.zip": zip_of(rest(library, STANDARD_LIBRARY)),
+        "packages.tar": tar_of({f"{SITE_PACKAGES}/{name}": installed[name] for name in installed}),
+    }
+
+
+def _take_snapshot(runtime: Files) -> tuple[bytes, set[str]]:
+    """Return the snapshot, and the bytecode files that it makes needless."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), runtime)
+        loaded = json.loads(run(["node", paths.TOOLS / "node" / "snapshot.js", folder, PRELOAD]))
+        snapshot = Path(folder, "snapshot.bin").read_bytes()
+    return snapshot, {path for path in loaded if path and path.endswith(".pyc")}
+
+
+def _time_zones() -> Files:
+    """One small file for each zone, of which a browser fetches only its own."""
+    files = read_zip(wheel("tzdata"))
+    zones = files["tzdata/zones"].decode().split()
+    return {f"zoneinfo/{zone}": files[f"tzdata/zoneinfo/{zone}"] for zone in zones}

@@ -1,0 +1,56 @@
+// Calls into the embedding worker, which starts on first use and again after a failure.
+
+/** @type {Worker | undefined} */
+let worker;
+/** @type {Map<number, {resolve: (output: any) => void, reject: (error: Error) => void}>} */
+const waiting = new Map();
+let lastId = 0;
+
+/**
+ * @param {string[]} texts
+ * @returns {Promise<number[][]>}
+ */
+export function tokenize(texts) {
+  return call("tokenize", texts);
+}
+
+/**
+ * @param {number[]} ids
+ * @returns {Promise<Float32Array>} The last hidden state, token after token.
+ */
+export function runModel(ids) {
+  return call("run", ids);
+}
+
+/**
+ * @param {string} operation
+ * @param {unknown} input
+ */
+function call(operation, input) {
+  const id = ++lastId;
+  worker ??= startWorker();
+  worker.postMessage({ id, operation, input });
+  return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+}
+
+function startWorker() {
+  const started = new Worker(new URL("../embed-worker.js", import.meta.url), { type: "module" });
+  started.onmessage = ({ data: { id, output, failure } }) => {
+    if (failure !== undefined) return stopWorker(failure);
+    waiting.get(id)?.resolve(output);
+    waiting.delete(id);
+  };
+  started.onerror = (event) => {
+    event.preventDefault();
+    stopWorker(event.message ?? "its worker could not be downloaded");
+  };
+  return started;
+}
+
+/** @param {string} cause */
+function stopWorker(cause) {
+  worker?.terminate();
+  worker = undefined;
+  for (const { reject } of waiting.values()) reject(new Error(cause));
+  waiting.clear();
+}

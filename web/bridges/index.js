@@ -1,0 +1,30 @@
+// Everything that Python may ask of the browser. keepsake/hosts/browser/bridge.py mirrors it.
+
+import { SITE } from "../folders.js";
+
+export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
+export { importKeys, stretch } from "./cipher.js";
+export { runModel, tokenize } from "./embedder.js";
+export { startRequest } from "./http.js";
+export { openStore } from "./store.js";
+
+export function siteUrl() {
+  return SITE.href;
+}
+
+export function timeZone() {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+export function utcOffsetMinutes() {
+  return -new Date().getTimezoneOffset();
+}
+
+/**
+ * @param {Blob} file
+ * @param {number} start
+ * @param {number} end
+ */
+export function readSlice(file, start, end) {
+  return new FileReaderSync().readAsArrayBuffer(file.slice(start, end));
+}

@@ -1,0 +1,169 @@
+// A file in the origin-private file system that is replaced atomically and leaves no old copy.
+//
+// No browser promises an atomic, flushed rename there, so two slots take turns. A write fills and
+// flushes the spare slot, and only then empties the current one. A slot holds the SHA-256 of the
+// rest, a big-endian 64-bit generation and the data. After a crash the newest whole slot wins.
+
+const SLOT_NAMES = ["keys.0", "keys.1"];
+const DIGEST_BYTES = 32;
+const HEADER_BYTES = DIGEST_BYTES + 8;
+// A tab that closes can give up its Web Lock a moment before its file handles.
+const BUSY_RETRIES = 100;
+const BUSY_PAUSE_MS = 20;
+
+/**
+ * @typedef {object} Slot
+ * @property {FileSystemSyncAccessHandle} handle
+ * @property {bigint} generation 0 if the slot is empty or torn.
+ * @property {Uint8Array} data
+ */
+
+/** @param {string} vaultId */
+export async function readKeyFile(vaultId) {
+  const folder = await unlessMissing(openFolder(vaultId, false));
+  if (!folder) return undefined;
+  return withSlots(folder, async (current, spare) => {
+    if (current.generation > 0n) {
+      // This finishes a write that a crash cut short. It may not have been flushed either.
+      if (spare.handle.getSize() > 0) retire(current, spare);
+      return current.data;
+    }
+    if (current.handle.getSize() + spare.handle.getSize() === 0) return undefined;
+    throw new DOMException("The key file fails its checksum.", "DataError");
+  });
+}
+
+/**
+ * @param {string} vaultId
+ * @param {Uint8Array} data
+ */
+export async function writeKeyFile(vaultId, data) {
+  await withSlots(await openFolder(vaultId, true), async (current, spare) => {
+    const framed = await frame(current.generation + 1n, data);
+    spare.handle.truncate(0);
+    try {
+      if (spare.handle.write(framed, { at: 0 }) !== framed.length) {
+        throw new DOMException("The key file was not written whole.", "QuotaExceededError");
+      }
+    } catch (error) {
+      spare.handle.truncate(0);
+      throw error;
+    }
+    retire(spare, current);
+  });
+}
+
+/** @param {string} vaultId */
+export async function removeKeyFile(vaultId) {
+  const root = await navigator.storage.getDirectory();
+  await unlessMissing(whenFree(() => root.removeEntry(folderName(vaultId), { recursive: true })));
+}
+
+/** @param {string} vaultId */
+function folderName(vaultId) {
+  return `keepsake-${vaultId}`;
+}
+
+/**
+ * @param {string} vaultId
+ * @param {boolean} create
+ */
+async function openFolder(vaultId, create) {
+  const root = await navigator.storage.getDirectory();
+  return root.getDirectoryHandle(folderName(vaultId), { create });
+}
+
+/**
+ * @param {Slot} kept
+ * @param {Slot} stale
+ */
+function retire(kept, stale) {
+  kept.handle.flush();
+  stale.handle.truncate(0);
+  stale.handle.flush();
+}
+
+/**
+ * @template Result
+ * @param {FileSystemDirectoryHandle} folder
+ * @param {(current: Slot, spare: Slot) => Promise<Result>} use
+ */
+async function withSlots(folder, use) {
+  const handles = [];
+  try {
+    for (const name of SLOT_NAMES) {
+      const file = await folder.getFileHandle(name, { create: true });
+      handles.push(await whenFree(() => file.createSyncAccessHandle()));
+    }
+    const [first, second] = await Promise.all(handles.map(readSlot));
+    return await (first.generation > second.generation ? use(first, second) : use(second, first));
+  } finally {
+    for (const handle of handles) handle.close();
+  }
+}
+
+/**
+ * @param {FileSystemSyncAccessHandle} handle
+ * @returns {Promise<Slot>}
+ */
+async function readSlot(handle) {
+  const framed = new Uint8Array(handle.getSize());
+  handle.read(framed, { at: 0 });
+  const digest = await digestOfRest(framed);
+  const isWhole = framed.length >= HEADER_BYTES && digest.every((byte, at) => byte === framed[at]);
+  const generation = isWhole ? new DataView(framed.buffer).getBigUint64(DIGEST_BYTES) : 0n;
+  return { handle, generation, data: framed.subarray(HEADER_BYTES) };
+}
+
+/**
+ * @param {bigint} generation
+ * @param {Uint8Array} data
+ */
+async function frame(generation, data) {
+  const framed = new Uint8Array(HEADER_BYTES + data.length);
+  new DataView(framed.buffer).setBigUint64(DIGEST_BYTES, generation);
+  framed.set(data, HEADER_BYTES);
+  framed.set(await digestOfRest(framed));
+  return framed;
+}
+
+/** @param {Uint8Array<ArrayBuffer>} framed */
+async function digestOfRest(framed) {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", framed.subarray(DIGEST_BYTES)));
+}
+
+/**
+ * @template Result
+ * @param {() => Promise<Result>} attempt
+ */
+async function whenFree(attempt) {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isNamed(error, "NoModificationAllowedError") || retries === BUSY_RETRIES) throw error;
+      await new Promise((resume) => setTimeout(resume, BUSY_PAUSE_MS));
+    }
+  }
+}
+
+/**
+ * @template Result
+ * @param {Promise<Result>} attempt
+ */
+async function unlessMissing(attempt) {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (isNamed(error, "NotFoundError")) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @param {string} name
+ */
+function isNamed(error, name) {
+  return error instanceof DOMException && error.name === name;
+}

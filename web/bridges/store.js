@@ -1,0 +1,97 @@
+// One vault's bytes: its lock, its key file and its rows.
+
+import { ACCOUNTS, DEVICE_KEYS, ROWS, transact } from "./database.js";
+import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
+
+/** @param {string} vaultId */
+export function openStore(vaultId) {
+  return new Store(vaultId);
+}
+
+class Store {
+  #vaultId;
+  /** @type {Set<Promise<unknown>>} */
+  #running = new Set();
+
+  /** @param {string} vaultId */
+  constructor(vaultId) {
+    this.#vaultId = vaultId;
+  }
+
+  /** Ask for the lock. `release` gives it up, or withdraws the request if it is still waiting. */
+  lock() {
+    const holder = new AbortController();
+    const { signal } = holder;
+    const released = new Promise((resolve) => signal.addEventListener("abort", resolve));
+    const granted = new Promise((grant, refuse) => {
+      const hold = async () => {
+        grant(undefined);
+        await released;
+        // A cancelled task lets go at once, while the write that it started runs on.
+        await Promise.allSettled(this.#running);
+      };
+      navigator.locks.request(`keepsake-${this.#vaultId}`, { signal }, hold).catch(refuse);
+    });
+    return { granted, release: () => holder.abort() };
+  }
+
+  readKeyFile() {
+    return this.#track(readKeyFile(this.#vaultId));
+  }
+
+  /** @param {Uint8Array} data */
+  writeKeyFile(data) {
+    return this.#track(writeKeyFile(this.#vaultId, data));
+  }
+
+  /** @returns {Promise<string[]>} */
+  async rowIds() {
+    const [keys] = await transact("readonly", [ROWS], (rows) => [rows.getAllKeys(this.#allRows())]);
+    return keys.map((/** @type {[string, string]} */ [, id]) => id);
+  }
+
+  /**
+   * @param {string[]} ids
+   * @returns {Promise<(Uint8Array | undefined)[]>}
+   */
+  readRows(ids) {
+    return transact("readonly", [ROWS], (rows) => ids.map((id) => rows.get([this.#vaultId, id])));
+  }
+
+  /**
+   * @param {[string, Uint8Array][]} written
+   * @param {string[]} removed
+   */
+  async writeRows(written, removed) {
+    /** @param {IDBObjectStore} rows */
+    const change = (rows) => [
+      ...removed.map((id) => rows.delete([this.#vaultId, id])),
+      ...written.map(([id, bytes]) => rows.put(bytes, [this.#vaultId, id])),
+    ];
+    await this.#track(transact("readwrite", [ROWS], change));
+  }
+
+  async destroy() {
+    const removeRest = () =>
+      transact("readwrite", [ROWS, DEVICE_KEYS, ACCOUNTS], (rows, deviceKeys, accounts) => [
+        rows.delete(this.#allRows()),
+        deviceKeys.delete(this.#vaultId),
+        accounts.delete(this.#vaultId),
+      ]);
+    await this.#track(removeKeyFile(this.#vaultId).then(removeRest));
+  }
+
+  #allRows() {
+    // An array sorts after every string.
+    return IDBKeyRange.bound([this.#vaultId], [this.#vaultId, []]);
+  }
+
+  /**
+   * @template Result
+   * @param {Promise<Result>} work
+   */
+  #track(work) {
+    this.#running.add(work);
+    return work.finally(() => this.#running.delete(work));
+  }
+}

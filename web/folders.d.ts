@@ -1,0 +1,8 @@
+// The build writes folders.js, once it knows the names of the content-hashed folders.
+
+/** The folder of index.html. */
+export const SITE: URL;
+/** Pyodide, its snapshot, the wheels and the time zones. */
+export const RUNTIME: URL;
+/** onnxruntime-web, the tokenizer and the model. */
+export const EMBEDDER: URL;

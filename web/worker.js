@@ -1,0 +1,30 @@
+// The worker that runs Keepsake: the page's events go in, and JSON text comes out.
+
+import { boot } from "./boot.js";
+import { describe } from "./download.js";
+
+/** @param {unknown} error */
+function reportFatal(error) {
+  // The last line of a Python traceback names the error.
+  const cause = describe(error).trim().split("\n").at(-1);
+  postMessage(JSON.stringify({ fatal: cause }));
+}
+
+/** @returns {Promise<(event: string, files: File[]) => void>} */
+async function start() {
+  const pyodide = await boot();
+  /** @type {any} */ (pyodide)._api.on_fatal = reportFatal;
+  const entry = pyodide.pyimport("keepsake.hosts.browser.entry");
+  return entry.start((/** @type {string} */ text) => postMessage(text));
+}
+
+const started = start().catch((error) => {
+  console.error(error);
+  reportFatal(error);
+});
+
+// Waiters on one promise resume in order, so early events queue here until Python is up.
+addEventListener("message", async ({ data }) => {
+  const receive = await started;
+  receive?.(data.event, data.files);
+});
