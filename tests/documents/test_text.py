@@ -31,6 +31,10 @@ def test_other_windows_encodings_are_read(encoding, text):
     assert decode_text(text.encode(encoding)) == text
 
 
+def test_terminal_colours_and_soft_hyphens_are_dropped():
+    assert read_document("a.txt", "The \x1b[32mhar\xadbour\x1b[0m.".encode()) == "The harbour."
+
+
 def test_a_charset_quoted_in_the_text_is_not_believed():
     text = '<meta charset="windows-1251"> is what the café’s old page said.'
     assert decode_text(text.encode()) == text

@@ -47,13 +47,27 @@ def test_every_filled_sheet_stands_under_its_name():
         TABLE,
         [["Harvest"], *TABLE],
         [["Harvest"], [], [], *TABLE],
+        [["Author:", "Ines"], ["Week", 14], [], *TABLE],
         [[], *([None, None, *row] for row in TABLE)],
         [spaced for row in TABLE for spaced in (row, [None, " "])],
     ],
-    ids=["clean", "title", "title and gap", "margins", "empty rows"],
+    ids=["clean", "title", "title and gap", "details", "margins", "empty rows"],
 )
 def test_rows_keep_their_column_names_however_the_sheet_is_laid_out(rows):
     assert lines(make_xlsx({"S": rows}))[-4:] == LINES
+
+
+@pytest.mark.parametrize(
+    "above", [[["Stock", None, "Sales"]], [["Author", "Ines"], ["Site", "North"]], []]
+)
+def test_the_header_is_found_below_narrower_rows_and_may_leave_its_corner_empty(above):
+    rows = [
+        *above,
+        [None, "Kind", "Farm", "Grade", "Buyer"],
+        ["Lot A", "Pear", "Hill", "Top", "Co"],
+    ]
+    expected = "Lot A | Kind: Pear | Farm: Hill | Grade: Top | Buyer: Co"
+    assert lines(make_xlsx({"S": rows}))[-1] == expected
 
 
 def test_a_second_table_brings_its_own_column_names():

@@ -4,7 +4,11 @@ import io
 import textwrap
 import zipfile
 import zlib
+from collections.abc import Mapping, Sequence
 from xml.sax.saxutils import escape, quoteattr
+
+Parts = dict[str, str | bytes]
+Rows = Sequence[Sequence[object]]
 
 PDF_LINE_CHARACTERS = 95
 PDF_LINES_PER_PAGE = 54
@@ -30,7 +34,12 @@ def make_pdf(pages: list[str]) -> bytes:
     return make_drawn_pdf([_draw_lines(page) for page in pages])
 
 
-def make_drawn_pdf(drawings, page_entries="", catalog_entries="", extra_objects=()) -> bytes:
+def make_drawn_pdf(
+    drawings: list[bytes],
+    page_entries: str = "",
+    catalog_entries: str = "",
+    extra_objects: Sequence[bytes] = (),
+) -> bytes:
     """One page per content stream. `extra_objects` are numbered from 4."""
     first_page = 4 + len(extra_objects)
     kids = " ".join(f"{first_page + 2 * index} 0 R" for index in range(len(drawings)))
@@ -54,7 +63,7 @@ def pdf_stream(content: bytes) -> bytes:
     return b"<< /Length %d /Filter /FlateDecode >>\nstream\n%s\nendstream" % (len(packed), packed)
 
 
-def draw_text(text: str, x=72, y=700, size=10) -> bytes:
+def draw_text(text: str, x: float = 72, y: float = 700, size: float = 10) -> bytes:
     literal = text.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)")
     return f"BT /F1 {size:.3f} Tf {x} {y:.3f} Td ({literal}) Tj ET\n".encode("cp1252")
 
@@ -92,7 +101,7 @@ def make_pptx(slides: list[str]) -> bytes:
     return make_deck([slide_shape(text) for text in slides])
 
 
-def make_xlsx(sheets: dict[str, list[list]]) -> bytes:
+def make_xlsx(sheets: Mapping[str, Rows]) -> bytes:
     """Rows of strings and numbers, by sheet name. None leaves a cell empty."""
     return make_workbook({name: sheet_data(rows) for name, rows in sheets.items()})
 
@@ -103,7 +112,7 @@ def make_word_file(body: str, **linked: str | bytes) -> bytes:
     return make_package(parts | linked_parts("word/document.xml", linked))
 
 
-def make_deck(slides: list[str], parts=None) -> bytes:
+def make_deck(slides: list[str], parts: Parts | None = None) -> bytes:
     """Each slide is the XML of its shapes. They are stored as ppt/s1.xml and onward."""
     ids = [f"s{number}" for number in range(1, len(slides) + 1)]
     order = "".join(f'<p:sldId id="{256 + index}" r:id="{id}"/>' for index, id in enumerate(ids))
@@ -112,7 +121,9 @@ def make_deck(slides: list[str], parts=None) -> bytes:
     return make_package(main | linked_parts("ppt/presentation.xml", linked) | (parts or {}))
 
 
-def make_workbook(sheets: dict[str, str], parts=None, settings="", **linked: str) -> bytes:
+def make_workbook(
+    sheets: dict[str, str], parts: Parts | None = None, settings: str = "", **linked: str
+) -> bytes:
     """Each sheet is its inner XML. They are stored as xl/s1.xml and onward."""
     entries = ""
     for number, (name, content) in enumerate(sheets.items(), start=1):
@@ -122,13 +133,13 @@ def make_workbook(sheets: dict[str, str], parts=None, settings="", **linked: str
     return make_package(main | linked_parts("xl/workbook.xml", linked) | (parts or {}))
 
 
-def make_package(parts: dict[str, str | bytes]) -> bytes:
+def make_package(parts: Parts) -> bytes:
     """The first part is the main one."""
     root = {"_rels/.rels": relationships({"officeDocument": next(iter(parts))})}
     return make_zip({"[Content_Types].xml": "<Types/>"} | root | parts)
 
 
-def make_zip(files: dict[str, str | bytes]) -> bytes:
+def make_zip(files: Parts) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
@@ -141,7 +152,7 @@ def unzip(data: bytes) -> dict[str, bytes]:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def linked_parts(owner: str, linked: dict[str, str | bytes]) -> dict[str, str | bytes]:
+def linked_parts(owner: str, linked: Mapping[str, str | bytes]) -> Parts:
     folder, _, file = owner.rpartition("/")
     links = relationships({kind: f"{kind}.xml" for kind in linked})
     parts = {f"{folder}/{kind}.xml": content for kind, content in linked.items()}
@@ -177,7 +188,7 @@ def slide(shapes: str) -> str:
     return xml("p:sld", f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>")
 
 
-def slide_shape(text: str, placeholder="") -> str:
+def slide_shape(text: str, placeholder: str = "") -> str:
     role = f'<p:ph type="{placeholder}"/>' if placeholder else ""
     settings = f'<p:nvSpPr><p:cNvPr id="2"/><p:nvPr>{role}</p:nvPr></p:nvSpPr>'
     return f"<p:sp>{settings}<p:txBody>{drawing_paragraphs(text)}</p:txBody></p:sp>"
@@ -187,12 +198,12 @@ def drawing_paragraphs(text: str) -> str:
     return "".join(f"<a:p><a:r><a:t>{escape(line)}</a:t></a:r></a:p>" for line in text.splitlines())
 
 
-def sheet_data(rows: list[list]) -> str:
+def sheet_data(rows: Rows) -> str:
     content = "".join(f"<row>{''.join(map(_cell, row))}</row>" for row in rows)
     return f"<sheetData>{content}</sheetData>"
 
 
-def _cell(value) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, str):
         return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
     return "<c/>" if value is None else f"<c><v>{value}</v></c>"

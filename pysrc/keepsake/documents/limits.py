@@ -10,7 +10,7 @@ MAX_CHUNK_CHARACTERS = 2_000
 
 # Twenty times what fits into the chunks, and twice the longest plain text file.
 MAX_TEXT_CHARACTERS = 20_000_000
-MAX_BLOCKS = 500_000
+MAX_BLOCKS = 250_000
 # Office XML packs about tenfold.
 MAX_UNPACKED_BYTES = 100 * MEBIBYTE
 MAX_PARTS = 10_000
@@ -22,8 +22,8 @@ MAX_XML_NODES_HELD = 1_000_000
 # The chunks hold about 150,000 short cells.
 MAX_CELLS = 500_000
 MAX_PDF_PAGES = 10_000
-# Above a whole embedded Chinese font.
-MAX_PDF_STREAM_BYTES = 32 * MEBIBYTE
+# PDFium needs up to twenty times the size of a page's drawing commands. A page of text has 20 KB.
+MAX_PDF_STREAM_BYTES = 12 * MEBIBYTE
 
 
 def check_size(size: int) -> None:

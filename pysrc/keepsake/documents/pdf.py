@@ -20,7 +20,8 @@ from keepsake.documents.typesetting import undo_typesetting
 _MARGIN = 0.08
 _ANGLE_SAMPLES = 15
 _STREAM_START = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
-_IMAGE = re.compile(rb"/Subtype\s*/Image")
+_NEVER_INFLATED = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
+_FONT = re.compile(rb"/Length1|/Type1C|/CIDFontType0C|/OpenType")
 _STREAM_DICTIONARY_BYTES = 1024
 _INFLATE_STEP_BYTES = 4096
 _ALEF_LAM = re.compile("[آأإا]ل")
@@ -40,17 +41,20 @@ def read_pdf(data: bytes) -> Iterator[Block]:
 
 
 def _check_streams(data: bytes) -> None:
-    """Measure what PDFium would inflate, since it takes no bound. It never inflates images."""
+    """Measure what PDFium would inflate, since it takes no bound."""
     total = position = 0
     while match := _STREAM_START.search(data, position):
-        dictionary = data[max(position, match.start() - _STREAM_DICTIONARY_BYTES) : match.start()]
+        before = data[max(position, match.start() - _STREAM_DICTIONARY_BYTES) : match.start()]
         position = match.end()
-        if not _IMAGE.search(dictionary.rpartition(b" obj")[2]):
-            total += _inflated_size(memoryview(data)[position:])
+        dictionary = before.rpartition(b" obj")[2]
+        if not _NEVER_INFLATED.search(dictionary):
+            is_font = _FONT.search(dictionary)
+            limit = limits.MAX_UNPACKED_BYTES if is_font else limits.MAX_PDF_STREAM_BYTES
+            total += _inflated_size(memoryview(data)[position:], limit)
             limits.check_unpacked_size(total)
 
 
-def _inflated_size(stream: memoryview) -> int:
+def _inflated_size(stream: memoryview, limit: int) -> int:
     inflater = zlib.decompressobj()
     size = 0
     for start in range(0, len(stream), _INFLATE_STEP_BYTES):
@@ -58,9 +62,10 @@ def _inflated_size(stream: memoryview) -> int:
             size += len(inflater.decompress(stream[start : start + _INFLATE_STEP_BYTES]))
         except zlib.error:
             break
-        limits.check_unpacked_size(max(size, start), limits.MAX_PDF_STREAM_BYTES)
+        limits.check_unpacked_size(size, limit)
         if inflater.eof:
             break
+    # Input that yields nothing has taken time too.
     return max(size, start)
 
 

@@ -35,8 +35,10 @@ EXTENSIONS = (*_PLAIN_EXTENSIONS, *_MARKDOWN_EXTENSIONS, ".pdf", *_OFFICE_EXTENS
 
 _ENCRYPTED_STREAM_NAME = "EncryptedPackage".encode("utf-16-le")
 
-# Control codes, soft hyphens, zero-width spaces and halves of surrogate pairs.
-_INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+# Terminal colours, control codes, soft hyphens, zero-width spaces and halves of surrogate pairs.
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 class _Format(Enum):

@@ -41,12 +41,13 @@ class _HeaderFinder:
     """Files rarely mark their header, so it is told by its look and by the rows above it."""
 
     def __init__(self) -> None:
-        self._widest = 0
-        self._has_header = self._has_body = False
+        self._header: Row = {}
         self._previous: Row = {}
+        self._widest = 0
         self._after_gap = True
         self._after_title = False
         self._is_spaced_out = False
+        """Whether this table has empty rows between its own."""
 
     def starts_table(self, row: Row) -> bool:
         if len(row) < 2:
@@ -54,11 +55,10 @@ class _HeaderFinder:
             self._after_gap |= not row
             return False
         is_header = self._may_start_here(row) and _looks_like_names(row)
-        # A header may leave its corner empty, so its rows can be one cell wider.
-        self._widest = len(row) + 1 if is_header else max(self._widest, len(row))
-        self._has_body = self._has_header and not is_header
-        self._has_header |= is_header
-        self._is_spaced_out = self._has_body and self._after_gap
+        if is_header:
+            self._header, self._widest = row, 0
+        self._widest = max(self._widest, len(row))
+        self._is_spaced_out = self._after_gap and not is_header
         self._previous = row
         self._after_gap = self._after_title = False
         return is_header
@@ -67,11 +67,19 @@ class _HeaderFinder:
         return len(row) == 1 and self._after_title
 
     def _may_start_here(self, row: Row) -> bool:
-        is_wider = len(row) > self._widest
-        if self._after_title or (is_wider and (self._after_gap or not self._has_body)):
+        if self._after_title or self._outgrows_rows_above(row):
             return True
-        # Empty rows also stand between the rows of one table. A new one has words over figures.
+        # After a mere gap, a new table shows by having words where the last row had figures.
         return self._after_gap and any(_is_figure(self._previous.get(column, "")) for column in row)
+
+    def _outgrows_rows_above(self, row: Row) -> bool:
+        """Titles, group names and lines such as "Author | Ines" are narrower than the header."""
+        fills_corner = next(iter(row)) < next(iter(self._header), 0)
+        if len(row) - fills_corner <= self._widest:
+            return False
+        return (
+            self._after_gap or self._previous is self._header or len(row) >= 2 * len(self._header)
+        )
 
 
 def _looks_like_names(row: Row) -> bool:
