@@ -5,6 +5,7 @@ Run as `python -m bench.recall_fit`. Signals come from the product's own rankers
 
 import asyncio
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -21,7 +22,7 @@ from keepsake.hosts.native.model import native_embedder
 from keepsake.ports import Vectors
 from keepsake.recall import weights as weights_module
 from keepsake.recall.candidates import Candidates
-from keepsake.recall.facts import fact_candidates, fact_signals
+from keepsake.recall.facts import fact_candidates, order_signals, relevance_signals
 from keepsake.recall.followup import standalone
 from keepsake.recall.items import Item, Kind, Query
 from keepsake.recall.scores import Signals
@@ -32,8 +33,18 @@ from keepsake.recall.store import Store
 from keepsake.recall.turns import Turns
 
 FOLDS = 5
-QUIET_SHARE = 0.9
+QUIET_SHARE = 0.93
 """The bar of relevance is set where this share of impersonal prompts gets no fact."""
+EXAMPLE_WEIGHT = 3
+"""Makes our few third-person examples count about as much as the public preferences."""
+# The ranks whose facts count as wrong to send. A public profile holds many apt facts beside the
+# labelled one, so its first ranks say nothing either way.
+WRONG_RANKS = {
+    "preferences": slice(8, 12),
+    "examples": slice(1, 4),
+    "impersonal": slice(0, 2),
+    "unrelated": slice(0, 2),
+}
 GROUP = "everything"
 NOW = datetime.now(UTC)
 
@@ -141,39 +152,68 @@ def ask_profiles() -> dict[str, list[Asked]]:
     return asked
 
 
-def fit_with_bar(cases: dict[str, list[Case]], without_fold: int | None = None) -> Weights:
-    kept = {name: [c for c in each if c.fold != without_fold] for name, each in cases.items()}
-    weights = fit_relevance([case for each in kept.values() for case in each])
-    loudest = [case.scores(weights).max() for case in kept["impersonal"]]
-    weights["baseline"] -= float(np.quantile(loudest, QUIET_SHARE))
-    return weights
+@dataclass(frozen=True)
+class FactCase:
+    source: str
+    order: Case
+    relevance: Case
+
+    @classmethod
+    def of(cls, source: str, asked: Asked, found: Candidates, estimate: Weights) -> "FactCase":
+        weight = EXAMPLE_WEIGHT if source in ("examples", "unrelated") else 1
+        similarity = found.similarity(estimate)
+        order, relevance = (
+            replace(asked.case(found, signals(found, asked.query, similarity)), weight=weight)
+            for signals in (order_signals, relevance_signals)
+        )
+        return cls(source, order, relevance)
+
+    def labelled(self, order: Weights) -> Case:
+        wrong = self.order.order(order)[WRONG_RANKS[self.source]]
+        return self.relevance.only(np.union1d(wrong, self.relevance.right.nonzero()[0]))
+
+    def leading(self, order: Weights) -> Case:
+        return self.relevance.only(self.order.order(order)[: data.MESSAGE_LIMIT])
+
+    def measures(self, order: Weights, relevance: Weights) -> dict[str, float]:
+        leading = self.leading(order)
+        sent = leading.scores(relevance) > 0
+        if not leading.evidence:
+            return {f"{self.source}_quiet": not sent.any()}
+        return {
+            self.source: self.order.share_found(order, data.PREFERENCE_LIMIT),
+            f"{self.source}_sent": bool(leading.right[sent].any()),
+        }
+
+
+def fit_fact_models(cases: list[FactCase]) -> tuple[Weights, Weights]:
+    order = fit_ranking([case.order for case in cases])
+    relevance = fit_relevance([case.labelled(order) for case in cases])
+    impersonal = [case.leading(order) for case in cases if case.source == "impersonal"]
+    loudest = [case.scores(relevance).max() for case in impersonal]
+    relevance["baseline"] -= float(np.quantile(loudest, QUIET_SHARE))
+    return order, relevance
 
 
 def fit_facts() -> tuple[dict[str, Weights], dict[str, float]]:
-    asked = {
-        name: [(each, fact_candidates(each.shelf, each.query)) for each in group]
-        for name, group in ask_profiles().items()
-    }
-    estimate = fit_estimate(found for _, found in asked["preferences"] + asked["examples"])
-    cases = {
-        name: [
-            each.case(found, fact_signals(found, each.query, found.similarity(estimate)))
-            for each, found in group
-        ]
-        for name, group in asked.items()
-    }
-    held_out = [fit_with_bar(cases, fold) for fold in range(FOLDS)]
-    figures = {}
-    for name in ("preferences", "examples"):
-        pairs = [(case, held_out[case.fold]) for case in cases[name]]
-        figures[name] = fmean(case.share_found(w, data.PREFERENCE_LIMIT) for case, w in pairs)
-        figures[f"{name}_sent"] = fmean(
-            case.share_found(w, data.MESSAGE_LIMIT, above=0) for case, w in pairs
-        )
-    for name in ("impersonal", "unrelated"):
-        loudest = [case.scores(held_out[case.fold]).max() for case in cases[name]]
-        figures[f"{name}_quiet"] = fmean(score <= 0 for score in loudest)
-    return {"FACT_SIMILARITY": estimate, "FACTS": fit_with_bar(cases)}, figures
+    asked = [
+        (source, each, fact_candidates(each.shelf, each.query))
+        for source, group in ask_profiles().items()
+        for each in group
+    ]
+    estimate = fit_estimate(found for _, each, found in asked if each.question.evidence)
+    cases = [FactCase.of(source, each, found, estimate) for source, each, found in asked]
+    held_out = [
+        fit_fact_models([case for case in cases if case.order.fold != fold])
+        for fold in range(FOLDS)
+    ]
+    measures = defaultdict(list)
+    for case in cases:
+        for name, value in case.measures(*held_out[case.order.fold]).items():
+            measures[name].append(value)
+    order, relevance = fit_fact_models(cases)
+    models = {"FACT_SIMILARITY": estimate, "FACT_ORDER": order, "FACT_RELEVANCE": relevance}
+    return models, {name: fmean(values) for name, values in measures.items()}
 
 
 def write_weights(models: dict[str, Weights]) -> None:

@@ -1,7 +1,7 @@
 """The two kinds of linear model behind recall's weights, fitted by Newton's method."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,19 +29,26 @@ class Case:
     evidence: int
     """How many rows are, among the candidates or not."""
 
+    weight: float = 1.0
+
     @classmethod
     def of(cls, fold: int, signals: Signals, right: Sequence[bool], evidence: int) -> "Case":
         columns = [np.broadcast_to(values, len(right)) for values in signals.values()]
         table = np.stack(columns, axis=1).astype(np.float64)
         return cls(fold, list(signals), table, np.array(right, np.bool_), evidence)
 
-    def scores(self, weights: Weights) -> Array:
-        return self.signals @ np.array([weights[name] for name in self.names])
+    def only(self, rows: NDArray[np.intp]) -> "Case":
+        return replace(self, signals=self.signals[rows], right=self.right[rows])
 
-    def share_found(self, weights: Weights, limit: int, above: float = -np.inf) -> float:
-        scores = self.scores(weights)
-        best = np.argsort(-scores)[:limit]
-        return float((self.right[best] & (scores[best] > above)).sum() / self.evidence)
+    def scores(self, weights: Weights) -> Array:
+        scores: Array = self.signals @ np.array([weights[name] for name in self.names])
+        return scores
+
+    def order(self, weights: Weights) -> NDArray[np.intp]:
+        return np.argsort(-self.scores(weights))
+
+    def share_found(self, weights: Weights, limit: int) -> float:
+        return float(self.right[self.order(weights)[:limit]].sum() / self.evidence)
 
 
 def fit_ranking(cases: Sequence[Case]) -> Weights:
@@ -51,14 +58,17 @@ def fit_ranking(cases: Sequence[Case]) -> Weights:
     wanted = np.concatenate([case.right / case.right.sum() for case in cases])
     sizes = np.array([len(case.right) for case in cases])
     starts = sizes.cumsum() - sizes
+    counts = np.array([case.weight for case in cases])
+    row_counts = counts.repeat(sizes)
 
     def objective(weights: Array) -> tuple[float, Array, Array]:
         scores = signals @ weights
         totals = np.logaddexp.reduceat(scores, starts)
         chances = np.exp(scores - totals.repeat(sizes))
         means = np.add.reduceat(signals * chances[:, None], starts)
-        curvature = (signals.T * chances) @ signals - means.T @ means
-        return totals.sum() - wanted @ scores, signals.T @ (chances - wanted), curvature
+        curvature = (signals.T * chances * row_counts) @ signals - (means.T * counts) @ means
+        slope = signals.T @ ((chances - wanted) * row_counts)
+        return counts @ totals - (wanted * row_counts) @ scores, slope, curvature
 
     return _minimise(objective, cases[0].names, signals)
 
@@ -67,13 +77,15 @@ def fit_relevance(cases: Sequence[Case]) -> Weights:
     """Logistic regression over every pair of a query and a candidate."""
     signals = np.concatenate([case.signals for case in cases])
     right = np.concatenate([case.right for case in cases])
+    counts = np.concatenate([np.full(len(case.right), case.weight) for case in cases])
 
     def objective(weights: Array) -> tuple[float, Array, Array]:
         scores = signals @ weights
         softplus = np.logaddexp(0, scores)
         chances = np.exp(scores - softplus)
-        curvature = (signals.T * (chances * (1 - chances))) @ signals
-        return softplus.sum() - right @ scores, signals.T @ (chances - right), curvature
+        curvature = (signals.T * (chances * (1 - chances) * counts)) @ signals
+        slope = signals.T @ ((chances - right) * counts)
+        return counts @ (softplus - right * scores), slope, curvature
 
     return _minimise(objective, cases[0].names, signals)
 

@@ -25,7 +25,7 @@ FUNCTION_WORDS = _words("""
 REQUEST_WORDS = _words("""
     tell show give find know remember recall remind say ask mention discuss talk chat conversation
     explain describe write make help suggest recommend want need like look try get use good best
-    great kind type sort thing way one many really thanks hello hi hey ok okay yes
+    great kind type sort thing way one many really go thanks hello hi hey ok okay yes
 """)
 
 

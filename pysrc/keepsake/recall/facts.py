@@ -1,4 +1,6 @@
-"""Ranks facts. One logistic model both orders them and says which are relevant."""
+"""Ranks facts. One fitted model orders them, and another says which are relevant."""
+
+import math
 
 import numpy as np
 
@@ -8,31 +10,37 @@ from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.english import Cue
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import Scores, Signals, highest, union, weighted
+from keepsake.recall.scores import Flags, Scores, Signals, highest, union, weighted
 from keepsake.recall.shelf import Shelf
+from keepsake.recall.terms import name_terms
 from keepsake.recall.timing import Period
 from keepsake.recall.words import Words
 
 _BY_WORDS = 200
 
-# Chosen, not fitted: the public data has neither importance nor dated facts.
+# Chosen, not fitted: the public data has no importance or dated facts, and only one model.
+_WORDS_BESIDE_SIMILARITY = 0.1
 _PER_IMPORTANCE_POINT = 0.08
 _SAID_IN_ASKED_PERIOD = 3.0
+_SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
+"""An estimated similarity is an average, and so is never as high as a good match's would be."""
 
 
 def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     about_history = intent.asks_about_history(query.text)
     period = Period.named_in(query, shelf) if about_history else None
     candidates = fact_candidates(shelf, query, period)
-    signals = fact_signals(candidates, query, candidates.similarity(weights.FACT_SIMILARITY))
-    confidence = weighted(signals, weights.FACTS)
+    similarity = candidates.similarity(weights.FACT_SIMILARITY)
+    merit = weighted(order_signals(candidates, query, similarity), weights.FACT_ORDER)
+    confidence = weighted(relevance_signals(candidates, query, similarity), weights.FACT_RELEVANCE)
+    unmeasured = np.isnan(candidates.measured_similarity) & (candidates.coverage > 0)
+    confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
     importance = candidates.records["importance"].astype(np.float32)
-    confidence += _PER_IMPORTANCE_POINT * (importance - DEFAULT_IMPORTANCE)
-    if period is None:
-        return Verdict(candidates, confidence, confidence)
-    in_period = period.holds(candidates.records["at"])
-    confidence += _SAID_IN_ASKED_PERIOD * in_period
-    return Verdict(candidates, confidence, confidence, in_period)
+    bonus = _PER_IMPORTANCE_POINT * (importance - DEFAULT_IMPORTANCE)
+    in_period = period.holds(candidates.records["at"]) if period else None
+    if in_period is not None:
+        bonus += _SAID_IN_ASKED_PERIOD * in_period
+    return Verdict(candidates, merit + bonus, confidence + bonus, in_period)
 
 
 def fact_candidates(shelf: Shelf, query: Query, period: Period | None = None) -> Candidates:
@@ -44,19 +52,42 @@ def fact_candidates(shelf: Shelf, query: Query, period: Period | None = None) ->
     return Candidates(shelf, words, meaning, union(shelf.size, *selections))
 
 
-def fact_signals(candidates: Candidates, query: Query, similarity: Scores) -> Signals:
-    advice = intent.asks_for_advice(query.text)
-    personal = intent.speaks_of_self(query.text)
-    constrains = candidates.has(Cue.STANCE) | candidates.has(Cue.RESTRICTION)
+def order_signals(candidates: Candidates, query: Query, similarity: Scores) -> Signals:
+    return {
+        "similarity_with_words": _with_words(similarity, candidates),
+        "holds_a_name_from_the_prompt": _holds_name(candidates, query),
+        "resembles_most_facts": candidates.meaning.typicality(candidates.places),
+        "limits_the_advice_asked_for": _constrains(candidates) & intent.asks_for_advice(query.text),
+    }
+
+
+def relevance_signals(candidates: Candidates, query: Query, similarity: Scores) -> Signals:
+    """None of these depends on the other facts, so they hold for a vault of any size."""
+    advice, personal = intent.asks_for_advice(query.text), intent.speaks_of_self(query.text)
     return {
         "baseline": 1.0,
-        "similarity": similarity,
-        "share_of_words": candidates.coverage,
-        "resembles_most_facts": candidates.meaning.typicality(candidates.places),
-        "states_taste_or_limit": constrains,
-        "states_taste_or_limit_and_advice_is_asked": constrains & advice,
+        "similarity_with_words": _with_words(similarity, candidates),
+        "holds_a_name_from_the_prompt": _holds_name(candidates, query),
+        "limits_the_advice_asked_for": _constrains(candidates) & advice,
         "prompt_asks_for_advice": advice,
         "prompt_speaks_of_self": personal,
         "prompt_asks_for_advice_for_self": advice and personal,
-        "prompt_sets_a_task": intent.sets_a_task(query.text),
+        "impersonal_prompt_brings_material": intent.brings_material(query.text) and not personal,
+        "log_of_prompt_terms": math.log1p(len(candidates.words.spellings)),
     }
+
+
+def _with_words(similarity: Scores, candidates: Candidates) -> Scores:
+    with_words: Scores = similarity + _WORDS_BESIDE_SIMILARITY * candidates.coverage
+    return with_words
+
+
+def _holds_name(candidates: Candidates, query: Query) -> Flags:
+    names = name_terms(query.text)
+    is_name = np.array([term in names for term in candidates.words.terms], np.bool_)
+    return np.asarray(candidates.presence[is_name].any(axis=0))
+
+
+def _constrains(candidates: Candidates) -> Flags:
+    """Whether each fact states a taste or a limit."""
+    return candidates.has(Cue.STANCE) | candidates.has(Cue.RESTRICTION)

@@ -13,7 +13,8 @@ _MOST_TERMS_IN_A_FOLLOW_UP = 4
 
 _CONTINUES = re.compile(
     r"^\W*(?:(?:ok|okay|yes|no|thanks)\W+)?"
-    r"(?:and|but|or|also|then|so|what about|how about|what else|anything else|same)\b"
+    r"(?:and|but|or|also|then|so|what about|how about|what else|anything else|same"
+    r"|go on|continue|keep going)\b"
     r"|(?<!\bis )\b(?:it)\b(?! (?:is|was|to)\b)"
     r"|\b(?:its|they|them|their|those|these|he|she|him|her|his|ones|instead|another|else)\b"
     r"|\b(?:that|this|there|one|more|again|too)\s*(?:[?.!,]|$)"
@@ -29,7 +30,7 @@ def standalone(prompt: str, earlier_prompts: Sequence[str]) -> str:
         if not _leans_back(parts[0]):
             break
         parts.insert(0, shortened(earlier, _LONGEST_BORROWED))
-    return shortened("\n".join(parts), LONGEST_QUERY)
+    return shortened(" ".join(parts), LONGEST_QUERY)
 
 
 def _leans_back(prompt: str) -> bool:

@@ -46,11 +46,6 @@ _ASKS_FOR_ADVICE = (
     r"|(?:what|which) (?:are|is|would be) (?:some|a (?:good|great|nice))|looking (?:for|to)"
     r"|(?:plan|find|book|order|pick|choose) (?:me|us|my|our|an?|some)|recipes?|for (?:me|us))\b"
 )
-_SETS_A_TASK = (
-    r"(?:^|[.:?\n] ?)(?:please |(?:can|could) you )?(?:write|rewrite|compose|draft|translate"
-    r"|explain|describe|summari[sz]e|solve|calculate|compute|prove|implement|convert|classify|extract"
-    r"|identify|compare|define|generate|create|design|imagine|pretend|suppose|act as)\b"
-)
 _QUOTES = rf"\b(?P<who>i|you)(?:'ve| have| had)?(?: \w+ly| just| once| ever)? {_SAID}\b"
 
 
@@ -70,15 +65,16 @@ def asks_for_advice(prompt: str) -> bool:
     return bool(re.search(_ASKS_FOR_ADVICE, _plain(prompt)))
 
 
-def sets_a_task(prompt: str) -> bool:
-    """Whether it orders a piece of work that would be much the same for anyone."""
-    return bool(re.search(_SETS_A_TASK, _plain(prompt)))
+def brings_material(prompt: str) -> bool:
+    """Whether it comes with the text to work on."""
+    return bool(re.search(r"\n.|\b(?:the (?:following|given|provided)|below)\b", _plain(prompt)))
 
 
 def speaks_of_self(prompt: str) -> bool:
-    """Whether the asker appears in the first line; later lines are often pasted."""
-    first_line = _plain(prompt).strip().partition("\n")[0]
-    return bool(re.search(r"\b(?:i|my|mine|myself|we|our|(?:for|about) me|the user)\b", first_line))
+    """Whether the asker appears in the first line or a closing question. Others may be pasted."""
+    first, *rest = _plain(prompt).strip().split("\n")
+    own_words = f"{first} {rest[-1]}" if rest and rest[-1].endswith("?") else first
+    return bool(re.search(r"\b(?:i|my|mine|myself|we|our|(?:for|about) me|the user)\b", own_words))
 
 
 def mentions_document(prompt: str) -> bool:

@@ -10,8 +10,9 @@ from keepsake.recall.nearest import SHORTLIST, ShelfVectors
 from keepsake.recall.scores import Places, Scores
 from keepsake.recall.shelf import Shelf
 
-_CALIBRATED_FAMILY = "minilm"
+_CALIBRATED_FAMILY = "all-minilm"
 """Weights were fitted to its cosines, which are near zero for unrelated texts."""
+_END_OF_LATIN = "\u0250"
 _FEWEST_ROWS_TO_CALIBRATE = 3
 _HIGHEST_FLOOR = 0.9
 _ROWS_FOR_HALF_TRUST = 20
@@ -32,7 +33,7 @@ class Meaning:
         self._comparisons = [
             _Comparison(held, vector, _floor(model, held, vector))
             for model, vector in query.vectors.items()
-            if (held := shelf.vectors(model, len(vector)))
+            if _can_read(model, query.text) and (held := shelf.vectors(model, len(vector)))
         ]
 
     def shortlists(self) -> list[Places]:
@@ -65,6 +66,14 @@ class Meaning:
             scaled = excess * trust / (1 - each.floor)
             np.copyto(typicality, scaled, where=held.entries[places] >= 0)
         return typicality
+
+
+def _can_read(model: str, text: str) -> bool:
+    """To the default model, all texts in one non-Latin script look alike; words do better."""
+    if text.isascii() or _CALIBRATED_FAMILY not in model.lower():
+        return True
+    letters = [letter for letter in text if letter.isalpha()]
+    return 2 * sum(letter < _END_OF_LATIN for letter in letters) >= len(letters)
 
 
 def _floor(model: str, held: ShelfVectors, vector: NDArray[np.float32]) -> float:

@@ -7,7 +7,7 @@ from keepsake.recall import intent
 from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import highest, union
+from keepsake.recall.scores import highest, log_odds, union
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.words import Words
 
@@ -16,7 +16,6 @@ _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
 _WORDS_BESIDE_SIMILARITY = 0.4
 _RELEVANT_FROM = 0.5
 _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
-_LOG_ODDS_PER_POINT = 10
 
 
 def rank_passages(shelf: Shelf, query: Query) -> Verdict:
@@ -28,4 +27,4 @@ def rank_passages(shelf: Shelf, query: Query) -> Verdict:
     merit += _WORDS_BESIDE_SIMILARITY * words.scores[places]
     mentioned = intent.mentions_document(query.text)
     bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM
-    return Verdict(candidates, merit, (merit - bar) * _LOG_ODDS_PER_POINT)
+    return Verdict(candidates, merit, log_odds(merit, bar))

@@ -12,9 +12,16 @@ Flags = NDArray[np.bool_]
 Signals = Mapping[str, NDArray[Any] | float]
 """Named measures, each of every candidate or of the query as a whole."""
 
+_LOG_ODDS_PER_COSINE = 14
+
 
 def weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
     return np.asarray(sum(signals[name] * weight for name, weight in weights.items()))
+
+
+def log_odds(similarity: Scores, bar: float) -> Scores:
+    """Confidence from a score on the scale of cosines, about as steep as the fitted one of facts."""
+    return (similarity - bar) * _LOG_ODDS_PER_COSINE
 
 
 def highest(scores: Scores, count: int) -> Places:

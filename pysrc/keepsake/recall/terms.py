@@ -25,6 +25,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U00
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[{_INDIC}])"
 _PIECES = rf"([{_UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)?(?:\+\+|#)?)"
+_NAME = r"(?<=[a-z,] )[A-Z][^\s,.?!]+|\b\w+(?:[A-Z_]|\d\d)\w*"
 _IDENTIFIER_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]")
 _PLAIN_LETTERS = str.maketrans(
@@ -54,6 +55,14 @@ def terms_of(text: str) -> dict[int, str]:
     return found
 
 
+def name_terms(text: str) -> set[int]:
+    """The terms of a short text that look like names, codes or identifiers, or are CJK pairs."""
+    names = {next(iter(terms_of(name)), 0) for name in re.findall(_NAME, text, re.ASCII)}
+    runs = re.findall(f"[{_UNSPACED}]{{2,}}", text) if not text.isascii() else []
+    pairs = {_code(run[at : at + 2]) for run in runs for at in range(len(run) - 1)}
+    return names | pairs
+
+
 class _Lexicon(dict[bytes, bytes]):
     """Analyses a word once, so that the loop over a text's words never leaves C."""
 
@@ -72,8 +81,12 @@ class _Lexicon(dict[bytes, bytes]):
 _LEXICON = _Lexicon()
 
 
+def _code(text: str) -> int:
+    return crc32(text.encode()) | CUE_CODES
+
+
 def _term(text: str) -> bytes:
-    return _packed(crc32(text.encode()) | CUE_CODES)
+    return _packed(_code(text))
 
 
 def _word_codes(word: str) -> bytes:

@@ -11,7 +11,16 @@ from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.english import Cue
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import Flags, Places, Scores, Signals, highest, union, weighted
+from keepsake.recall.scores import (
+    Flags,
+    Places,
+    Scores,
+    Signals,
+    highest,
+    log_odds,
+    union,
+    weighted,
+)
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.speakers import named_speakers
 from keepsake.recall.terms import terms_of
@@ -32,7 +41,6 @@ _WORDS_BESIDE_SIMILARITY = 0.4
 _KEPT_BY_A_NEIGHBOUR = 0.85
 _RELEVANT_FROM = 0.62
 _RELEVANT_FROM_IF_HISTORY_IS_ASKED = 0.42
-_LOG_ODDS_PER_POINT = 10
 _ECHO_COVERAGE = 0.8
 _ECHO_SIMILARITY = 0.9
 
@@ -77,12 +85,12 @@ class Turns:
         if not intent.asks_about_history(self._text):
             answered = self._beside(topical * self.candidates.has(Cue.QUESTION), -1)
             topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * answered)
-            return (topical - _RELEVANT_FROM) * _LOG_ODDS_PER_POINT
+            return log_odds(topical, _RELEVANT_FROM)
         topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * self._best(topical, (-2, -1, 1)))
         if not self.candidates.words.has_topic:
             # "What did we talk about yesterday?"
             topical = np.where(self.in_period, np.maximum(topical, _RELEVANT_FROM), 0)
-        return (topical - _RELEVANT_FROM_IF_HISTORY_IS_ASKED) * _LOG_ODDS_PER_POINT
+        return log_odds(topical, _RELEVANT_FROM_IF_HISTORY_IS_ASKED)
 
     def by_named_speaker(self) -> Flags:
         return self._labelled("speaker", self._speakers[0] if self._speakers else None)

@@ -31,9 +31,9 @@ class Words:
         emphasis = emphasis or {}
         terms = ((term, word) for term, word in terms_of(text).items() if emphasis.get(term, 1))
         spellings = dict(islice(terms, _MOST_TERMS))
-        self.spellings = list(spellings.values())
+        self.terms, self.spellings = list(spellings), list(spellings.values())
         self._shelf = shelf
-        self._hits = hits = shelf.hits(list(spellings))
+        self._hits = hits = shelf.hits(self.terms)
         minor = _request_terms()
         self._emphasis = np.array(
             [emphasis.get(term, MINOR_EMPHASIS if term in minor else 1) for term in spellings]
