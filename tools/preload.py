@@ -15,10 +15,11 @@ LIBRARIES = """
 """
 STANDARD_LIBRARY = """
     array asyncio base64 bisect calendar contextlib copy csv dataclasses datetime decimal difflib
-    email.utils encodings.idna enum fractions functools gzip hashlib heapq hmac html html.parser
-    importlib.resources io ipaddress itertools json logging math operator pathlib posixpath
-    py_compile random re secrets statistics string struct textwrap typing unicodedata urllib.parse
-    uuid xml.etree.ElementTree zipfile zlib zoneinfo
+    email.utils encodings.cp437 encodings.idna encodings.utf_8_sig enum fractions functools gzip
+    hashlib heapq hmac html html.parser importlib.metadata importlib.resources io ipaddress
+    itertools json logging math operator pathlib posixpath py_compile random re secrets statistics
+    string struct textwrap typing unicodedata urllib.parse uuid xml.etree.ElementTree zipfile zlib
+    zoneinfo
 """
 APPLICATION_FOLDER = "/app"
 
@@ -28,7 +29,8 @@ for name in (LIBRARIES + STANDARD_LIBRARY).split():
 print(json.dumps([getattr(module, "__file__", None) for module in list(sys.modules.values())]))
 
 sys.path.insert(0, APPLICATION_FOLDER)
-# The archives that the browser gets no longer hold what is loaded here.
+# The browser's archives no longer hold what is loaded here, so Python must forget their contents.
+# This call imports importlib.metadata afterwards, which would read them again were it not loaded.
 importlib.invalidate_caches()
 # The collector would otherwise walk all of this again and again.
 gc.collect()

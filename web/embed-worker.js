@@ -12,6 +12,15 @@ async function loadTokenizer() {
   return new Tokenizer(JSON.parse(new TextDecoder().decode(definition)), {});
 }
 
+/**
+ * Undo two differences from the native tokenizer. This one lowers a word's last Σ to ς, and does
+ * not set apart the Han characters beyond 16 bits.
+ * @param {string} text
+ */
+function asNative(text) {
+  return text.replaceAll("Σ", "σ").replace(/[\u{20000}-\u{2ceaf}\u{2f800}-\u{2fa1f}]/gu, " $& ");
+}
+
 async function loadModel() {
   /** @type {[typeof import("onnxruntime-web"), Uint8Array, Uint8Array]} */
   const [onnx, binary, weights] = await Promise.all([
@@ -31,7 +40,9 @@ const operations = {
   /** @param {string[]} texts */
   async tokenize(texts) {
     const [tokenizer] = await loaded;
-    return texts.map((text) => tokenizer.encode(text, { add_special_tokens: false }).ids);
+    return texts
+      .map(asNative)
+      .map((text) => tokenizer.encode(text, { add_special_tokens: false }).ids);
   },
 
   /** @param {number[]} ids */

@@ -24,7 +24,7 @@ from keepsake.server.site import SECURITY_HEADERS, site_app
 from tests.support.servers import serving
 
 WORKER = Path(__file__).with_name("engine-worker.js")
-SNIPPET_SECONDS = 120
+SNIPPET_SECONDS = 60
 
 START_WORKER = """() => {
   const worker = new Worker("engine-worker.js", { type: "module" });

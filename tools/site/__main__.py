@@ -3,7 +3,7 @@ import sys
 from keepsake.ui.page import index_html
 
 from keepsake.errors import KeepsakeError
-from tools.paths import SITE
+from tools.paths import PACKAGE, SITE
 from tools.site.application import application_files, icon_sprite
 from tools.site.embedder import build_embedder
 from tools.site.publish import Folders, add_folder, publish
@@ -14,7 +14,7 @@ from tools.steps import BuildError
 def build_site() -> None:
     runtime = build_runtime()
     embedder = build_embedder()
-    sprite = icon_sprite()
+    sprite = icon_sprite(PACKAGE / "ui")
     app = add_folder(SITE, "app", application_files(runtime, embedder, sprite))
     publish(SITE, Folders(app, runtime, embedder), index_html(app, sprite))
 

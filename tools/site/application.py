@@ -1,6 +1,7 @@
 """The folder that changes with every release: web/, its small libraries, and the Python package."""
 
 import re
+from pathlib import Path
 
 from tools.paths import NODE_MODULES, PACKAGE, SITE, WEB
 from tools.site.archives import tar_of
@@ -15,7 +16,7 @@ LIBRARIES = {
     "inter-latin.woff2": "@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
     "inter-latin-ext.woff2": "@fontsource-variable/inter/files/inter-latin-ext-wght-normal.woff2",
 }
-NATIVE_ONLY = ("agents/", "hosts/native/", "server/")
+NATIVE_ONLY = ("__main__.py", "agents/", "hosts/native/", "server/")
 
 ICON_USE = re.compile(r"""\b[iI]con\(\s*["']([a-z0-9-]+)["']""")
 ICON_SHAPES = re.compile(r"<svg[^>]*>(.*)</svg>", re.DOTALL)
@@ -53,9 +54,9 @@ def browser_package() -> Files:
     }
 
 
-def icon_sprite() -> str:
+def icon_sprite(folder: Path) -> str:
     """The Lucide icons that the views name. Their stroke width is left to the style sheet."""
-    views = (path.read_text(encoding="utf-8") for path in files_below(PACKAGE / "ui"))
+    views = (path.read_text(encoding="utf-8") for path in files_below(folder))
     names = sorted({name for view in views for name in ICON_USE.findall(view)})
     symbols = (f'<symbol id="{name}" {ICON_STYLE}>{_shapes(name)}</symbol>' for name in names)
     return f'<svg xmlns="http://www.w3.org/2000/svg">{"".join(symbols)}</svg>'

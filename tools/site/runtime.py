@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -64,11 +64,10 @@ def wheel(name: str) -> Path:
     return next(paths.WHEELS.glob(f"{name}-*.whl"))
 
 
-def lock_file(wheel_names: Iterable[str]) -> Files:
+def lock_file(wheels: Sequence[Path]) -> Files:
     """Wheels, and the lock file through which micropip finds and verifies them."""
     stock = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())["info"]
     version = json.loads((PYODIDE / "package.json").read_bytes())["version"]
-    wheels = [wheel(name) for name in wheel_names]
     packages = {entry.name: entry for entry in map(_lock_entry, wheels)}
     lock = PyodideLockSpec(info=InfoSpec(version=version, **stock), packages=packages)
     files = {path.name: path.read_bytes() for path in wheels}
@@ -90,7 +89,7 @@ def _lock_entry(path: Path) -> PackageSpec:
 
 def _runtime_files() -> Files:
     core = {name: (PYODIDE / name).read_bytes() for name in PYODIDE_FILES}
-    core |= lock_file(FIRST_USE_WHEELS)
+    core |= lock_file([wheel(name) for name in FIRST_USE_WHEELS])
     library = _trimmed_bytecode(read_zip(PYODIDE / "python_stdlib.zip"))
     packages = _trimmed_bytecode(_start_up_packages())
     snapshot, loaded = _take_snapshot({**core, **_archives(library, packages, without=set())})

@@ -1,5 +1,7 @@
 // The origin's one IndexedDB database.
 
+import { plainError } from "./errors.js";
+
 const NAME = "keepsake";
 const VERSION = 1;
 
@@ -22,7 +24,7 @@ function connect() {
     };
     request.onerror = () => {
       connection = undefined;
-      reject(request.error);
+      reject(plainError(request.error));
     };
     request.onsuccess = () => {
       const database = request.result;
@@ -48,12 +50,12 @@ export async function transact(mode, stores, makeRequests) {
   connection ??= connect();
   const transaction = (await connection).transaction(stores, mode, { durability: "strict" });
   return new Promise((resolve, reject) => {
-    transaction.onabort = () => reject(transaction.error ?? new DOMException("", "AbortError"));
+    transaction.onabort = () => reject(plainError(transaction.error));
     try {
       const requests = makeRequests(...stores.map((name) => transaction.objectStore(name)));
       transaction.oncomplete = () => resolve(requests.map((request) => request.result));
     } catch (error) {
-      reject(error);
+      reject(plainError(error));
       transaction.abort();
     }
   });

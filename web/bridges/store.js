@@ -1,6 +1,7 @@
 // One vault's bytes: its lock, its key file and its rows.
 
 import { ACCOUNTS, DEVICE_KEYS, ROWS, transact } from "./database.js";
+import { plainError } from "./errors.js";
 import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
 
 /** @param {string} vaultId */
@@ -90,8 +91,14 @@ class Store {
    * @template Result
    * @param {Promise<Result>} work
    */
-  #track(work) {
+  async #track(work) {
     this.#running.add(work);
-    return work.finally(() => this.#running.delete(work));
+    try {
+      return await work;
+    } catch (error) {
+      throw plainError(error);
+    } finally {
+      this.#running.delete(work);
+    }
   }
 }
