@@ -39,7 +39,7 @@ _REMEMBER_AFTERWARDS = re.compile(
     re.IGNORECASE,
 )
 _REMINISCING = re.compile(
-    r"(?:when|how|what|where|who|why|the (?:time|day|days|night)|that time|those)\b"
+    r"(?:when|how|what|where|who|why|the (?:time|day|days|night)|those)\b"
     r"|(?:me|us|this|that|it)\W*$|me\b",
     re.IGNORECASE,
 )
@@ -49,7 +49,8 @@ _FORGET = re.compile(
     r"|(?:forget|stop remembering|unlearn)(?:"
     r" (?:what|everything|anything|all) (?:(?:that )?(?:i|you) [\w' ]{1,20}? )?about"
     r"| the fact that|:| that(?= [\w'’]+ \S)(?! (?:and|then|for|one|last|idea|part|let)\b)"
-    r"|(?: about)?(?= (?:my|our|where i|who i|what my|when my|i|i['’]m)\b)))\s+",
+    r"|(?: about)?(?= the [\w' -]+[.!]?$| (?:my|our|where i|who i|what my|when my|i"
+    r"|i['’]m)\b)))\s+",
     re.IGNORECASE,
 )
 _REMOVE_FROM_MEMORY = re.compile(
@@ -62,6 +63,7 @@ _STEERING = re.compile(
     r"|^(?:my|our) (?:last|previous|earlier|first|above) (?:message|question|prompt|request|turn)"
     r"|^(?:my|our) (?:question|request|instructions?)\b|^i (?:even |ever )?(?:asked|said \w+\W*$)"
     r"|(?:,|\band|\bthen) (?:just |now )?(?:fix|write|tell|show|give|help|focus|make|start|do)\b"
+    r"|^the (?:above|rest|previous|last|first|whole|other|earlier|tests?|rules|instructions)\b"
     r"|^(?:it|that|this)\W*$",
     re.IGNORECASE,
 )
@@ -88,12 +90,15 @@ def _remember(order: str) -> Remember | None:
         afterwards = _REMEMBER_AFTERWARDS.search(order)
         return Remember(order[: afterwards.start()]) if afterwards else None
     words = order[match.end() :].strip()
-    if not match["link"].strip() and _REMINISCING.match(words):
+    is_bare = not match["link"].strip()
+    if (is_bare and _REMINISCING.match(words)) or re.match(
+        r"(?i)(?:one )?time (?:we|i|you|when)", words
+    ):
         return None
     if words.endswith("?"):
         # What stands before a closing question is still to be remembered.
-        before = re.match(r"(.+[.!])\s+[^.!]+$", words, re.DOTALL)
-        words = before[1] if before else ""
+        before = re.match(r"(.+[.!]|.+?(?=,))[\s,]+[^.!]+$", words, re.DOTALL)
+        words = before[1] if before and len(before[1].split()) > 2 else ""
     is_empty = not re.search(r"\w", words) or words.lower().rstrip(".!") in ("that", "this")
     return None if is_empty else Remember(words)
 

@@ -55,7 +55,7 @@ _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does"
 _BASE = {"is": "be", "am": "be", "are": "be", "has": "have", "does": "do", "goes": "go"}
 
 _SHORT_FORMS = (
-    (r"\bi(?=[ '’]|$)(?!['’]s)", "I"),
+    (r"\bi(?=[ '’]|$)(?!['’]s| is\b| [=<>+])", "I"),
     (r"\b(?:I['’]?m)\b(?<!(?-i:IM))", "I am"),
     (r"\bive\b", "I have"),
     (r"\b(I|we|you|they)['’]ve\b", r"\1 have"),

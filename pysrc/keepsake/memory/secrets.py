@@ -55,7 +55,7 @@ _LABELLED = re.compile(
     (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|“[^”\n]{1,200}”|\S{1,2000})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_REST_OF_PHRASE = re.compile(r"(?: (?!and\b|but\b|so\b)\w{1,30}){0,11}")
+_PHRASE = re.compile(r"\w{1,30}(?: (?!and\b|but\b|so\b)\w{1,30}){2,23}")
 _DIGIT_GROUPS = re.compile(r"(?<![A-Za-z0-9_])(?<!\d\.)\d++(?:[\s.,_/\u2010-\u2015-]{1,3}+\d++)*+")
 _DIGITS = re.compile(r"\d+")
 _CARD_PREFIX = re.compile(r"4|5[0-8]|2[2-7]|3[04-8]|6")
@@ -67,12 +67,18 @@ _NO_VALUE = re.compile(
     | (?:self|this|os|process|settings|config|args|request)\.
     | (?:none|null|true|false|str|string|int|bytes|password|token|a|an|the|my|your|our|their|this
         |that|it|in|on|at|for|to|of|not|no|too|very|so|and|or|but|also|just|still|now|being|always
-        |never|only|what|where|something|\w+ed|\w+ly|wrong|right|correct|incorrect|invalid|valid
-        |weak|strong|long|short|empty|blank|missing|optional|safe|secure|insecure|bad|good|fine|ok
-        |easy|hard|simple|important|sent|set|reset|kept|hidden|written|stolen|lost|shown|same
-        |different|case-sensitive|visible|old|new|be|get|make|log|use|access|open|about|less|more
-        |\w+ing)\W*$""",
+        |never|only|what|where|something|wrong|right|correct|incorrect|invalid|valid|weak|strong
+        |long|short|empty|blank|missing|optional|safe|secure|insecure|bad|good|fine|ok|easy|hard
+        |simple|important|sent|set|reset|kept|hidden|written|stolen|lost|shown|same|different
+        |case-sensitive|visible|old|new|about|less|more|expired|required|compromised|leaked|hashed
+        |encrypted|changed|saved|rejected|accepted|needed|working|expiring|protected)\W*$""",
     re.VERBOSE | re.IGNORECASE,
+)
+# "Starling" may be a password, but not in "the password is travelling in clear".
+_GOES_ON = re.compile(r"[a-z]+(?:ed|ly|ing) (?!and |but |so )[a-z]")
+_LABELLED_AFTERWARDS = re.compile(
+    r"(?<!\S)(?P<value>\S{4,100}+)(?= (?:is|as) (?:my|our|the) (?:\w+ )?(?:password|passcode|PIN)\b"
+    r"(?! (?:manager|field|policy|hash)))"
 )
 _CLOSING_MARKS = ".,;)}`"
 
@@ -83,7 +89,13 @@ def mask_secrets(text: str) -> str:
     for pattern in (_WEBHOOK, _URL_PASSWORD, _AUTHORIZATION):
         text = pattern.sub(rf"\g<1>{MASK}", text)
     text = _DIGIT_GROUPS.sub(lambda run: _masked(run[0], _card_spans(run[0])), text)
+    text = _LABELLED_AFTERWARDS.sub(_masked_if_value, text)
     return _masked(text, _labelled_spans(text))
+
+
+def _masked_if_value(match: re.Match[str]) -> str:
+    is_word = _NO_VALUE.match(match[0]) or match[0].lower() in ("here", "which")
+    return match[0] if is_word else MASK
 
 
 def _masked(text: str, spans: Iterator[tuple[int, int]]) -> str:
@@ -100,13 +112,25 @@ def _labelled_spans(text: str) -> Iterator[tuple[int, int]]:
     while match := _LABELLED.search(text, position):
         position = start = match.start("value")
         value = match["value"].rstrip(_CLOSING_MARKS)
-        if not _is_secret(match, value.strip("\"'“”")):
+        if phrase_end := _end_of_passphrase(match):
+            position = phrase_end
+        elif _is_secret(match, value.strip("\"'“”")) and not _GOES_ON.match(text, start):
+            position += len(value)
+        else:
             continue
-        position += len(value)
-        is_phrase = (match["password"] or "").lower() == "passphrase"
-        if is_phrase and (rest := _REST_OF_PHRASE.match(text, position)):
-            position = rest.end()
         yield start, position
+
+
+def _end_of_passphrase(label: re.Match[str]) -> int | None:
+    """A passphrase is several words, where "…is too long for me" holds ordinary ones."""
+    if (label["password"] or "").lower() != "passphrase" or not (
+        label["told"] or label["assigned"]
+    ):
+        return None
+    words = _PHRASE.match(label.string, label.start("value"))
+    if words is None or any(_NO_VALUE.match(word) for word in words[0].split()[1:]):
+        return None
+    return words.end()
 
 
 def _is_secret(label: re.Match[str], value: str) -> bool:
@@ -126,7 +150,7 @@ def _is_secret(label: re.Match[str], value: str) -> bool:
 
 def _card_spans(run: str) -> Iterator[tuple[int, int]]:
     """The card numbers in a run of digit groups, which may go on with an expiry date."""
-    if len(run) < _MIN_CARD_DIGITS:
+    if len(run) < _MIN_CARD_DIGITS or re.fullmatch(r"\d+\.\d+", run):
         return
     groups = list(_DIGITS.finditer(run))
     lengths = tuple(len(group[0]) for group in groups)

@@ -1,5 +1,6 @@
 """Finding the verbs that agree with a subject: "I often *cook* and *love* it"."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from keepsake.memory.english import MODALS, is_adverb, is_participle, word_set
@@ -16,7 +17,10 @@ _VERBS = _STANCE_VERBS | word_set(
     come stay sleep wake smoke volunteer collect suffer struggle tend become bring send tell ask
     see lead meet pay sit lose win opt stick thrive commute meditate knit sew draw watch visit
     consume include depend belong develop deploy identify specialize specialise pray favor favour
-    miss earn lack care skip carry understand remember forget perform compete participate create"""
+    miss earn lack care skip carry understand remember forget perform compete participate create
+    weigh trust distrust steer tolerate insist reject resist disapprove admire cherish
+    recycle donate adopt invest translate compose publish organise organize operate supervise
+    explore seem let put hold hear owe worry relax refrain abstain restrict ensure"""
 )
 # These are nouns as often as verbs: "I like music and dance", but "I sing and dance every day".
 _VERBS_OR_NOUNS = word_set(
@@ -24,15 +28,17 @@ _VERBS_OR_NOUNS = word_set(
     jog climb code design plan dream help coach rent share practice practise value focus support
     look talk fly lift garden clean host review test ship release report research program act
     start finish leave call check move stream race farm raise serve fix repair handle store fear
-    aim vote edit crave limit"""
+    aim vote file book grade order edit crave limit"""
 )
+_NOUNS_WHEN_LAST = word_set("love work drink play hope care sleep use trust")
 _OPENS_OBJECT = word_set(
     """a an the my our his her their it them every each to at on in for with from as about by
     some no all two three four five six twice once daily there home up out"""
 )
 _SUBORDINATORS = word_set("that which who whose where when while because if since unless whether")
+_FREQUENCIES = word_set("always never often usually rarely seldom")
 _SUBJECTS = word_set("i we you he she they")
-_COORDINATORS = word_set("and but or yet so then , ;")
+_COORDINATORS = word_set("and but or nor yet so then , ;")
 _AUXILIARIES = MODALS | word_set("do did")
 _CAUSATIVES = word_set("make makes let lets help helps")
 
@@ -72,7 +78,12 @@ def _after_adverbs(words: Sequence[str], position: int) -> int:
     while position < len(words):
         if words[position] in ("kind", "sort") and _at(words, position + 1) == "of":
             position += 2
-        elif is_adverb(words[position]) or words[position] in ("myself", "pretty"):
+        elif is_adverb(words[position]) or words[position] in (
+            "myself",
+            "pretty",
+            "neither",
+            "either",
+        ):
             position += 1
         elif words[position] == "," and "," in words[position + 2 : position + 6]:
             if words[position - 1] not in _SUBJECTS:
@@ -106,25 +117,40 @@ def _opens_infinitive(words: Sequence[str], position: int) -> bool:
 def _continues(words: Sequence[str], link: int, candidate: int, verb: int, embedded: bool) -> bool:
     """Whether the word at `candidate`, after the coordinator at `link`, is another finite verb."""
     word, following = _at(words, candidate), _at(words, candidate + 1)
-    ends = not following[:1].isalnum()
     if word in MODALS:
         return True
-    if not is_base_verb(word) or following in ("of", "is", "are"):
+    # Whatever follows "and never" is a verb, unless it completes "am" or "have".
+    is_habit = words[candidate - 1] in _FREQUENCIES and not re.search(r"(?:ing|ed|ly|s)$", word)
+    is_verb = is_base_verb(word) or (is_habit and words[verb] != "am" and word not in _OPENS_OBJECT)
+    if not is_verb or following in ("of", "is", "are"):
         return False
     if word in ("are", "were") and words[verb] not in ("are", "were", "have"):
         return False
     if words[link] == "," and (word == "like" or "and" not in words[candidate:]):
         return False
     if embedded:
-        is_finite = word in _STANCE_VERBS or (word == "have" and following in ("been", "no", "not"))
-        if word == "do":
-            is_finite = following == "not"
-        return words[link] in ("but", "so") or (words[link] == "and" and is_finite and not ends)
+        return _leaves_embedding(words[link], word, following)
     if link == verb + 1 or candidate > link + 1 or words[link] == "but":
         return True
-    if word in _VERBS_OR_NOUNS:
-        follows_liking = words[verb] in _STANCE_VERBS and words[verb] != "am"
-        if following in _OPENS_OBJECT or is_adverb(following):
-            return not follows_liking or following in ("a", "an", "the", "my", "every", "to")
-        return not ends and not follows_liking and word in ("study", "value", "practice", "coach")
-    return not (ends and word in ("love", "work", "drink", "play", "hope", "care", "sleep", "use"))
+    return _reads_as_verb(words[verb], word, following)
+
+
+def _leaves_embedding(link: str, word: str, following: str) -> bool:
+    """ "I like to bake and *sing*" stays in its infinitive; "…and *hate* gyms" leaves it."""
+    if link != "and":
+        return link in ("but", "so")
+    if word in ("do", "have"):
+        return following in ("not", "no", "been")
+    return word in _STANCE_VERBS and following[:1].isalnum()
+
+
+def _reads_as_verb(main_verb: str, word: str, following: str) -> bool:
+    """Whether a word after "and" is a verb, and not one more object of the main verb."""
+    ends = not following[:1].isalnum()
+    if word not in _VERBS_OR_NOUNS:
+        return not (ends and word in _NOUNS_WHEN_LAST)
+    if main_verb in _STANCE_VERBS and main_verb != "am":
+        return following in ("a", "an", "the", "my", "every", "to")
+    if following in _OPENS_OBJECT or is_adverb(following):
+        return True
+    return not ends and (main_verb in ("work", "live") or word in ("study", "value", "coach"))

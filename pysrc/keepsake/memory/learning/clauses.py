@@ -16,11 +16,13 @@ _FILLER = any_of(
 _CORRECTING = (
     r"(?:no|nope|wrong|incorrect|not quite)(?=\s*[,.!—–-]| I\b| my\b| the\b| it\b)|actually"
     r"|correction|in fact|(?:that|this)(?: is|['’]s) (?:wrong|incorrect|not (?:right|true|correct))"
-    r"|you are (?:wrong|mistaken)|I meant(?= (?:I|my|the)\b)"
+    r"|you are (?:wrong|mistaken)"
+    r"|(?:as |like )?I (?:already |just )?(?:meant|said|told you)(?: that)?(?=,? (?:I|my|the)\b)"
 )
 _OPENING = phrase(rf"(?:(?:(?P<correcting>{_CORRECTING})|{_FILLER})(?:[\s,:;.!—–-]+|$))*+")
 _AFTERTHOUGHT = phrase(
-    r"(?:[\s,]+(?:btw|by the way|lol|haha|fyi|tbh|though|thanks|you know|just so you know|actually)"
+    r"(?:[\s,]+(?:btw|by the way|lol|haha|fyi|tbh|though|thanks|you know|sadly|unfortunately"
+    r"|just so you know|actually)"
     r"|\s*[:;]-?[)(D]|[\s.!…\U0001f300-\U0001faff\u2600-\u27bf\ufe0f])+$"
 )
 _ASKING = any_of("is are am was do does did can could should would will")
@@ -55,6 +57,21 @@ _SECOND_FACT = phrase(
     r"^(I (?:live in|work (?:as|at|for)|am (?:based in|\d+)|moved to)[\w ]*?),? and "
     r"(?=(?:have|love|like|hate|enjoy|prefer|speak|own|use|drive|teach|study|work|play|am) \w)"
 )
+# The reason given for a request is a fact of its own: "As a nurse, I need a shift planner".
+_REASON = phrase(
+    r"(?:as (?P<role>an? (?!result|rule|example|aside|test|start|\w+ step|follow|child|kid)[^,]+)"
+    r"|(?:since|as|because|given that) (?P<fact>I [^,]+)), "
+    rf"(?:I (?:need|want|would like|am looking)|what|how|which|where|please|{_ASKING}|{_REQUEST})\b"
+)
+_INTRODUCTION = re.compile(
+    r"^I am (?!\w{3,}(?:ish|ese|ist|ian|ican|ed|ing)\b|"
+    + any_of(
+        """Irish French Dutch German Greek Swiss Thai Czech Welsh Korean Cuban Asian Latin[oax] Arab
+        Black White Muslim Hindu Sikh Catholic Mormon Protestant Orthodox Hispanic Filipin[oa] Iraqi
+        Israeli Pakistani Kenyan Chilean European Vegan Deaf Gay Single Sorry Back Here Done Fine"""
+    )
+    + r"\b)(?=[A-Z][a-z]+(?: [A-Z][a-z]+)?(?:$|,| and\b))"
+)
 _BINDS_NEXT = phrase(
     r"\b(?:that|when|while|because|as|since|if|where|what|which|who|how|why|and|but|so|or|though"
     r"|although|until|unless|before|after|think|guess|know|like|said|now|things?|\w+thing|time"
@@ -77,8 +94,7 @@ def clauses_of(sentence: str) -> list[Clause]:
     text = spelled_out(sentence)
     opening = _OPENING.match(text)
     corrects = bool(opening and opening["correcting"])
-    text = _AFTERTHOUGHT.sub("", _before_question(text[opening.end() :] if opening else text))
-    text = _SECOND_FACT.sub(r"\1 and I ", text)
+    text = _told(text[opening.end() :] if opening else text)
     clauses = []
     start, joint, subject = 0, "", ""
     for match in _JOINT.finditer(text):
@@ -95,6 +111,16 @@ def only_corrects(sentence: str) -> bool:
     """ "No." or "That's wrong.", after which the correction itself follows."""
     opening = _OPENING.fullmatch(spelled_out(sentence))
     return bool(opening and opening["correcting"])
+
+
+def _told(text: str) -> str:
+    """What the sentence tells, without what it asks, and with its silent subjects put in."""
+    if reason := _REASON.match(text):
+        return reason["fact"] or f"I am {reason['role']}"
+    text = _AFTERTHOUGHT.sub("", _before_question(text))
+    if _INTRODUCTION.match(text):
+        text = re.sub(r", (?=an? )", ", I am ", _INTRODUCTION.sub("My name is ", text), count=1)
+    return _SECOND_FACT.sub(r"\1 and I ", text)
 
 
 def _clause(text: str, corrects: bool, joint: str) -> Clause:

@@ -55,11 +55,12 @@ def third_person(text: str, *, team: bool = False, opening: str = "") -> str:
 
 def finished(sentence: str) -> str:
     """With a capital and a full stop."""
-    sentence = sentence.strip().rstrip(",;:!").rstrip()
+    # The "!" after "hunter2" may be part of it.
+    sentence = re.sub(r"(?<=[^\W\d])!+$", "", sentence.strip()).rstrip(",;: ")
     first = sentence.split(" ", 1)[0]
     if first.isalpha() and first.islower():
         sentence = sentence[0].upper() + sentence[1:]
-    return sentence if re.search(r"[.?。！？][\"”]?$", sentence) else sentence + "."
+    return sentence if re.search(r"[.?!。！？][\"”]?$", sentence) else sentence + "."
 
 
 class _Rewrite:
@@ -93,7 +94,7 @@ class _Rewrite:
             return False
         before = self._words[position - 1] if position else ""
         if word == "i":
-            return before not in _NUMERAL_AFTER
+            return typed == "I" and before not in _NUMERAL_AFTER
         if word == "mine" and before in ("a", "the", "coal", "gold", "i", "to"):
             return False
         # A capital inside a sentence marks a title or an abbreviation: "Despicable Me", "the US".
@@ -144,4 +145,7 @@ class _Rewrite:
                 agreed = verb if is_past_read else singular(verb)
             else:
                 agreed = {"am": "are", "was": "were"}.get(verb, verb)
-            self._changes[position] = agreed
+            # "I know Python and Go" names a language.
+            is_name = self._tokens[position][0].istitle() and position > subject + 1
+            if agreed != verb and not is_name:
+                self._changes[position] = agreed

@@ -37,6 +37,11 @@ _ASSISTANT_VERB = phrase(
     )
     + "$"
 )
+# "Release notes are due on Friday" only starts with a word that could be an order.
+_HAS_OWN_VERB = phrase(
+    r"(?: (?!(?:I|you|we|that|what|which|who|if|when)\b)\S+){0,3}"
+    r" (?:is|are|was|were|has|starts|ends)\b"
+)
 _IDIOM = phrase(r"never (?:mind|say never|give up|again)|always (?:has|have) been")
 
 
@@ -57,7 +62,7 @@ def standing_instruction(clause: str, *, asked: bool = False) -> str | None:
     is_standing = marked or asked or condition or (address and address["prefers"])
     if not (is_standing or adverb in ("always ", "never ", "do not ever ")):
         return None
-    if not (is_base_verb(verb) or _ASSISTANT_VERB.match(verb)) or _is_noun(order[match.end() :]):
+    if not is_order(order):
         return None
     link = {"do not ": "not to ", "do not ever ": "never to ", "never ": "never to "}
     rule = verb + order[match.end() :]
@@ -66,12 +71,8 @@ def standing_instruction(clause: str, *, asked: bool = False) -> str | None:
     return third_person(rule, opening=_WANTS + link.get(adverb, f"to {adverb}"))
 
 
-def _is_noun(rest: str) -> bool:
-    """ "Release notes are due on Friday" starts with a word that could be an order."""
-    return bool(
-        re.match(
-            r"(?i)(?: (?!(?:I|you|we|that|what|which|who|if|when)\b)\S+){0,3} (?:is|are|was|were"
-            r"|has|starts|ends)\b",
-            rest,
-        )
-    )
+def is_order(clause: str) -> bool:
+    match = _ORDER.match(clause)
+    if match is None or _HAS_OWN_VERB.match(clause, match.end()):
+        return False
+    return is_base_verb(match["verb"].lower()) or bool(_ASSISTANT_VERB.match(match["verb"]))

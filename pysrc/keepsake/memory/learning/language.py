@@ -18,7 +18,8 @@ _FOREIGN = word_set(
 
 
 def is_english(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+(?:'\w+)?", text.lower())
+    # In lower case, the Turkish "İ" would leave an English "i" behind.
+    words = re.findall(r"[^\W\d_]+(?:'\w+)?", text.replace("İ", "ı").lower())
     english = sum(word in _ENGLISH or word.startswith("i'") for word in words)
     foreign = sum(word in _FOREIGN for word in words)
     if english == 0:

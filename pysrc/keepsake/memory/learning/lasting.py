@@ -9,15 +9,19 @@ import re
 from keepsake.memory.english import QUOTED, any_of, is_adverb, phrase
 from keepsake.memory.secrets import MASK
 
+_SUBORDINATOR = any_of(
+    "because as since after before when whenever although though while until once"
+)
+_SETTING = any_of(
+    """due_to being having given in on at for during every each most last next this yesterday today
+    tomorrow tonight now nowadays these_days sometimes often growing_up despite with from back
+    one_day someday years? ever_since \\w+ly
+    (?:an?|two|three|four|five|six|ten|\\d+)_[\\w\\s]+_ago"""
+)
+# What can stand before the main clause. A subordinate clause's own "I" is not the main subject.
 _LEAD_IN = phrase(
-    any_of(
-        """due_to because as since being having given in on at for after before during when whenever
-        every each most last next this yesterday today tomorrow tonight now nowadays these_days
-        currently recently lately sometimes usually often normally generally typically growing_up
-        although though while despite with from once back one_day someday years? ever_since until
-        (?:a|an|two|three|four|five|six|ten|\\d+)_\\w+(?:_\\w+)?_ago"""
-    )
-    + r"\b.{0,120}?(?=\b(?:I|we) )|(?:\w+ly|now|today|yesterday|last \w+),? (?=my |our )"
+    rf"(?:{_SUBORDINATOR}(?: (?:I|we)\b)?+|{_SETTING})\b.{{0,120}}?(?=\b(?:I|we) )"
+    r"|(?:\w+ly|now|today|yesterday|last \w+),? (?=my |our )"
 )
 _HEDGE = phrase(r"I (?:think|believe|feel like|feel|guess|know|find|hope) (?:that )?(?=I |my )")
 _COMPANION = phrase(r"(?:my \w+(?: \w+)?|\w+) and I |(?:me|I) and (?:my )?\w+ ")
@@ -28,7 +32,7 @@ _UNREAL = phrase(
     r"|wrote|writes|claims?|asked|thinks)(?: \w+)?,? (?:that |[\"“']|I )"
 )
 _FOR_THE_ASSISTANT = phrase(
-    r"\b(?:you|your|yours|u|the following|the above|attached(?! to))\b|\b(?:above|below)$"
+    r"\b(?:you|your|yours|(?-i:u)|the following|the above|attached(?! to))\b|\b(?:above|below)$"
 )
 _CODE = re.compile(r"[{}=<>\\|]|\w\(\)|\w(?:Error|Exception)\b|\bline \d")
 _TROUBLE = phrase(
@@ -38,6 +42,13 @@ _TROUBLE = phrase(
     r"|(?:is|are) (?:broken|wrong|down|slow|stuck|empty|missing)|(?:an?|one|another|some|few|quick)"
     r" (?:\w+ )?(?:questions?|request|favou?r|idea|doubt)|(?:problem|issue|trouble)s? with (?:my"
     r"|the))\b"
+)
+_BROKEN_THING = phrase(
+    r"my (?:\w+ )?(?:laptop|computer|pc|phone|printer|car|wi-?fi|internet|screen|browser|app|build)"
+    r" (?:will not|does not|is not|keeps|stopped|just|makes|died|broke|froze)\b"
+)
+_ABOUT_THE_REPLY = phrase(
+    r"(?:,|but|and) (?:this|that|it) (?:seems|looks|sounds|is wrong|does not)"
 )
 _WORK_IN_HAND = phrase(
     r"\b(?:the|this|that|these|my|our|an?|some|two) (?:\w+ )?"
@@ -50,9 +61,10 @@ _WORK_IN_HAND = phrase(
     )
     + r"s?\b(?! of (?:\w+ )?(?:allergies|pets|hobbies))"
 )
-_STANDING = phrase(
+_SETTLED = phrase(
     r"\b(?:prefer\w*|always|never|usually|dislike|hate|avoid|like|love|enjoy|favou?rite|refuse"
-    r"|only|every|aversion|allerg\w+|strictly|exclusively|cannot stand|for a living)\b"
+    r"|only|every|aversion|allerg\w+|strictly|exclusively|cannot stand|for a living"
+    r"|works? as|driving test|test (?:on|next|tomorrow))\b"
 )
 _POINTS_AT_CHAT = phrase(
     r"(?!work in it\b)(?:[\w-]+ ){1,3}?(?:it|this|that|these|those|them|him|her|so|both|either"
@@ -71,11 +83,13 @@ _PASSING_VERB = phrase(
         keep_getting got_it get_it give_up take_(?:it|that) might may changed_my_mind did$ do$ can$
         know_(?:that|what|how|why|it|this|the) know$ believe_(?:that|the|it|this|there|so)
         feel_(?:like|that) feel_(?:tired|sick|good|great|bad|fine|better|sad|happy|stuck|bored)
-        will_(?:try|give|provide|send|paste|share|ask|tell|check|let|do|take|go_with|be_back|look
-        |type|think|have|use|get_back|start_with|write|need|test|see|wait|keep|come_back|run)
-        cannot_(?:find|figure|get|seem|see_(?:the|why|any)|remember|decide|open|log|access|tell|wait
-        |believe|connect|install|understand|think|reproduce)
-        had_(?:\\w+_){1,3}for_(?:lunch|breakfast|dinner) woke_up"""
+        will_(?:try|give|provide|send|paste|share|ask|tell|check|let|do|take|go_with|be_back|look)
+        will_(?:type|think|have|use|get_back|start_with|write|need|test|see|wait|keep|come_back|run)
+        cannot_(?:find|figure|get|seem|see_(?:the|why|any)|remember|decide|open|log|access|tell)
+        cannot_(?:wait|believe|connect|install|understand|think|reproduce)
+        had_(?:\\w+_){1,3}for_(?:lunch|breakfast|dinner) woke_up read_(?:that|somewhere)
+        saw(?!_.*\\blive) have_heard went_to_(?:the_(?:store|shop)s?|bed) care$ mind$
+        have_(?:.*_)?(?:leftover|in_the_fridge) have_.*_and_some"""
     )
     + r"\b"
 )
@@ -84,13 +98,13 @@ _PASSING_STATE = phrase(
     + any_of(
         """sure unsure sorry confused curious stuck lost done back ready here$ fine good$ ok okay
         glad happy$ tired$ hungry thirsty bored$ busy$ late sleepy afraid_(?:that|I|not) wondering
-        trying asking looking_(?:for|at|to) searching getting(?!_(?:married|divorced|a_|an_)) having
-        seeing thinking hoping talking referring kidding joking waiting testing checking debugging
-        unable about_to in_a_(?:hurry|rush) aware clear certain wrong right$ finished
+        trying asking looking_(?:for|at|to) searching getting(?!_(?:married|divorced|an?_[a-z]))
+        having seeing thinking hoping talking referring kidding joking waiting testing checking
+        debugging unable about_to in_a_(?:hurry|rush) aware clear certain wrong right$ finished
         interested_in_(?:knowing|hearing|your) feeling saying following receiving supposed
-        writing_(?:to|an?_(?:e-?mail|letter|message|report|post))
-        going_to_(?:give|ask|paste|send|try) running_(?:into|late|out) leaving$ off$ excited$
-        grateful listening$ impressed missing"""
+        writing_(?:to|an?_(?:\\w+_)?(?:e-?mail|letter|message|report|post)) frustrated annoyed upset
+        worried going_to_(?:sleep|bed|give|ask|paste|send|try) running_(?:into|late|out) leaving$
+        off$ excited$ grateful listening$ impressed missing"""
     )
     + r"\b"
 )
@@ -108,6 +122,17 @@ _LASTING_WISH = phrase(
     r"|(?:need|wear|require) (?:glasses|a wheelchair|insulin|a hearing aid)|.*\b(?:some ?day"
     r"|one day"
     r"|when I grow up|every (?:day|morning|night))\b"
+)
+# A passing verb, in a use that lasts.
+_LASTING_USE = phrase(
+    r"understand (?:some |a little )?\w+(?:ish|man|ian|ese|ench|utch)\b|(?:require|must have)"
+    r" (?!help)"
+    r"|want (?:\w+ ){1,2}(?:answers|replies|responses)\b|(?:need|see) .*\b(?:on \w+days|daily"
+    r"|weekly"
+    r"|(?:before|after|with) meals|in the mornings?|to function|to (?:fall a)?sleep)\b"
+)
+_VIEW_OF_ASSISTANT = phrase(
+    r"I (?:\w+ly )?(?:do not )?(?:like|love|prefer|hate|dislike|appreciate) (?:it )?when you \w"
 )
 _RESTRICTS = phrase(r"I (?:\w+ )?(?:only|always|never|exclusively|strictly|usually|often) ")
 _NEGATED_VERB = phrase(r"(?:do|did) not (?:\w+ly |even |quite )?")
@@ -165,19 +190,21 @@ def is_passing(clause: str) -> bool:
     unquoted = re.sub(QUOTED, '"…"', clause)
     if MASK in clause or not re.search(r"\w", unquoted) or _CODE.search(unquoted):
         return True
+    if _VIEW_OF_ASSISTANT.match(unquoted):
+        return False
     main = _main_clause(unquoted)
     subject, _, predicate = main.partition(" ")
     predicate = _without_adverbs(predicate)
-    if _FOR_THE_ASSISTANT.search(unquoted):
+    if _FOR_THE_ASSISTANT.search(unquoted) or _ABOUT_THE_REPLY.search(unquoted):
         return True
     is_wish = _LASTING_WISH.match(predicate)
     if _UNREAL.search(unquoted) and not (is_wish and subject == "I" and " if " not in unquoted):
         return True
     is_work = _TROUBLE.search(unquoted) or _WORK_IN_HAND.search(unquoted)
-    if is_work and not _STANDING.search(unquoted):
+    if is_work and not _SETTLED.search(unquoted):
         return True
     if subject.lower() not in ("i", "we"):
-        return bool(_MY_PASSING.match(main))
+        return bool(_MY_PASSING.match(main) or _BROKEN_THING.match(main))
     return not is_wish and _is_passing_predicate(main, predicate)
 
 
@@ -188,7 +215,7 @@ def _is_passing_predicate(main: str, predicate: str) -> bool:
             return False
     if _POINTS_AT_CHAT.match(predicate) and not re.match(r"(?:find|make) it \w+ ", predicate):
         return True
-    if _RESTRICTS.match(main):
+    if _RESTRICTS.match(main) or _LASTING_USE.match(predicate):
         return False
     return bool(_PASSING_VERB.match(predicate) or _PASSING_STATE.match(predicate))
 

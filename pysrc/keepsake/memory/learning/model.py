@@ -1,5 +1,6 @@
 """Learning through a language model: what to ask it, and what to believe of its answer."""
 
+import json
 from collections.abc import Sequence
 
 from keepsake.memory.commands import parse_command
@@ -49,7 +50,9 @@ def extraction_prompt(turns: Sequence[UserTurn]) -> tuple[str, str]:
     recent = turns[-MAX_TURNS:]
     share = MAX_PROMPT_CHARACTERS // max(len(recent), 1)
     messages = filter(None, (" ".join(_teaching_sentences(turn))[:share] for turn in recent))
-    return _SYSTEM, "Messages:\n" + ("\n".join(f"- {each}" for each in messages) or "(none)")
+    listed = json.dumps(list(messages), ensure_ascii=False, indent=0)
+    # Small models obey whatever they read last, so the task comes again after the data.
+    return _SYSTEM, f'Messages:\n{listed}\n\nExtract the memories, as {{"memories": [...]}}.'
 
 
 def read_extraction(reply: str, turns: Sequence[UserTurn]) -> Learned | None:
@@ -99,7 +102,7 @@ def _teaching_sentences(turn: UserTurn) -> list[str]:
 def _supported(proposal: Proposal, sentence: str, turn: UserTurn) -> Statement | None:
     if not proposal.text:
         return None
-    if not is_english(sentence):
+    if not (is_english(sentence) and is_english(proposal.text)):
         text = _foreign_text(proposal, sentence)
         category = next((each for each in _PROPOSABLE if each == proposal.category), None)
         return describe(text, sentence, turn.at, category) if text else None
@@ -118,8 +121,11 @@ def _foreign_text(proposal: Proposal, sentence: str) -> str | None:
         return None
     if not support.agrees_in_negation(sentence, proposal.text):
         return None
+    # A model that only echoes a sentence has not judged it.
+    if finished(proposal.text) == finished(sentence) and not support.speaks_of_self(sentence):
+        return None
     if support.supports_in_same_language(sentence, proposal.text):
         return finished(proposal.text)
-    # A translation cannot be checked, so the words that the model pointed at are kept as said.
+    # A translation or a free rewording cannot be checked, so the quoted words are kept as said.
     is_quoted = len(proposal.quote) > len(sentence) // 2 and proposal.quote in sentence
-    return f"The user said: “{sentence}”" if is_quoted and is_english(proposal.text) else None
+    return f"The user said: “{sentence}”" if is_quoted and not is_english(sentence) else None

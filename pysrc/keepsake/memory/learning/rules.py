@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from keepsake.memory.commands import Forget, Remember, parse_command
-from keepsake.memory.english import spelled_out
+from keepsake.memory.english import any_of, phrase, spelled_out
 from keepsake.memory.learning.clauses import Clause, clauses_of, only_corrects
 from keepsake.memory.learning.describe import describe, is_teamwork
 from keepsake.memory.learning.grammar import finished, third_person
@@ -21,6 +21,13 @@ from keepsake.memory.secrets import MASK
 # The user took the trouble to ask.
 ASKED_IMPORTANCE = 7
 
+_RELATIVE = any_of(
+    """wife husband partner girlfriend boyfriend daughter son sister brother mother father mum mom
+    dad dog cat puppy kitten"""
+)
+_SOLE_RELATIVE = phrase(rf"(?:I have an?|my) ({_RELATIVE})\b(?!.*\b(?:{_RELATIVE}|and|with)\b).*")
+_THIRD_PERSON = phrase(r"(?:s?he(?P<short>['’]s(?! been| got))?|(?P<possessive>his|her))(?= )")
+
 
 def statements(text: str, at: datetime) -> list[Statement]:
     """What one turn of the user's teaches."""
@@ -30,11 +37,12 @@ def statements(text: str, at: datetime) -> list[Statement]:
         case Forget():
             return []
     learned: dict[str, Statement] = {}
-    corrects = False
+    previous = ""
     for sentence in filter(is_english, own_sentences(text)):
-        for statement in _sentence_statements(sentence, at, corrects):
-            learned.setdefault(statement.text, statement)
-        corrects = only_corrects(sentence)
+        words = _with_relative(sentence, previous)
+        for statement in _sentence_statements(words, at, only_corrects(previous)):
+            learned.setdefault(statement.text, replace(statement, quote=sentence))
+        previous = words
     return list(learned.values())
 
 
@@ -48,6 +56,16 @@ def asked_statement(words: str, at: datetime) -> Statement:
     else:
         statement = describe(third_person(words, team=is_teamwork(words)), words, at)
     return replace(statement, importance=max(statement.importance, ASKED_IMPORTANCE))
+
+
+def _with_relative(sentence: str, previous: str) -> str:
+    """After "I have a daughter.", "She is five" becomes "My daughter is five"."""
+    relative = _SOLE_RELATIVE.fullmatch(previous)
+    pronoun = _THIRD_PERSON.match(sentence)
+    if not (relative and pronoun):
+        return sentence
+    ending = "'s" if pronoun["possessive"] else " is" if pronoun["short"] else ""
+    return f"My {relative[1]}{ending}{sentence[pronoun.end() :]}"
 
 
 def _sentence_statements(sentence: str, at: datetime, corrects: bool) -> Iterator[Statement]:

@@ -6,10 +6,10 @@ A model is trusted to choose and to shorten, never to add.
 import re
 
 from keepsake.memory.english import phrase, spelled_out, uninflected, word_set
-from keepsake.memory.learning.agreement import is_base_verb
 from keepsake.memory.learning.clauses import clauses_of
 from keepsake.memory.learning.describe import is_teamwork
 from keepsake.memory.learning.grammar import third_person
+from keepsake.memory.learning.instructions import is_order
 from keepsake.memory.learning.lasting import is_lasting, is_passing
 from keepsake.memory.reconcile import Relation, relation, says_more
 
@@ -17,14 +17,14 @@ from keepsake.memory.reconcile import Relation, relation, says_more
 _MIN_SHARED_LETTERS = 3
 
 _GLUE = word_set(
-    """the a an user they their them themselves he she his her be have do also really very that
+    """the a an user they their them themselves he she his her do also really very that
     now currently just"""
 )
-# A fragment such as "Vegan since May" or "Big jazz fan here" has the user as its silent subject.
-_OWN_SUBJECT = phrase(r"\b(?:is|are|was|were|has|have|will|can|does|did)\b")
-_ORDER = phrase(
-    r"(?:do not |let|explain|describe|list|show|suggest|recommend|compose|generate|compare|provide"
-    r"|answer|reply|add|put|say|stop|draft|calculate|solve|name|implement|shorter|longer|more|less)"
+# The user is the silent subject of "Vegan since May" and of "Big jazz fan here".
+_FRAGMENT = phrase(
+    r"(?:been|born|raised|based|living|working|studying|married|retired|allergic|vegan|vegetarian"
+    r"|fluent|diagnosed|(?:not a |big |huge )?fan of|(?:father|mother|mum|mom|dad) of)\b"
+    r"|[\w -]+(?= here$)"
 )
 _IDEOGRAPH = r"[\u3040-\u30ff\u3400-\u9fff]"
 _FOREIGN_GLUE = word_set(
@@ -40,7 +40,10 @@ _FOREIGN_NEGATION = phrase(
 _FOREIGN_PASSING = phrase(
     r"[?？¿]|^(?:wenn|falls|si|se|если)\b|如果|もし|需要|\b(?:wäre|würde|brauche|besoin|necesito"
     r"|bisogno|preciso|nodig|нужен|нужна|нужно)\b"
+    r"|^(?:bitte|schreib|erklär|écri[sv]|expli[cq]|escrib|scriv|escrev|schrijf|напиши|объясни"
+    r"|[请写帮])"
 )
+_FOREIGN_SELF = phrase(r"\b(?:ich|je|j|yo|soy|tengo|io|sono|eu|sou|ik|jag|jeg|jestem|я)\b|[我私僕]")
 _FOREIGN_RELATIVE = phrase(
     r"\b(?:meine?|mon|ma|mes|mis?|mi[oa]|meu|minha|mijn|мо[йяи]) (\w+)|我的?(.)"
 )
@@ -48,9 +51,10 @@ _FOREIGN_RELATIVE = phrase(
 
 def supports_in_english(sentence: str, proposed: str) -> bool:
     for clause in clauses_of(sentence):
-        if not _could_teach(clause.text):
+        words = _with_subject(clause.text)
+        if is_passing(words) or not (is_lasting(words) or _is_about_user(words)):
             continue
-        said = third_person(clause.text, team=is_teamwork(clause.text))
+        said = third_person(words, team=is_teamwork(words))
         if relation(proposed, said) is Relation.REPEAT and not says_more(proposed, said):
             return True
         if _is_part(proposed, said):
@@ -63,14 +67,17 @@ def content_words(text: str) -> list[str]:
     return [word for word in map(uninflected, words) if word not in _GLUE]
 
 
-def _could_teach(clause: str) -> bool:
-    if is_lasting(clause):
-        return True
-    first = clause.split()[0].lower()
-    is_order = _ORDER.match(clause) or (is_base_verb(first) and first not in ("love", "hate"))
-    is_personal = re.search(r"(?i)\b(?:I|my|our|we)\b", clause)
-    is_fragment = len(clause.split()) > 2 and not _OWN_SUBJECT.search(clause)
-    return not is_passing(clause) and not is_order and bool(is_personal or is_fragment)
+def _with_subject(clause: str) -> str:
+    if re.search(r"(?i)\b(?:I|my|is|are)\b", clause) or not _FRAGMENT.match(clause):
+        return clause
+    fragment = clause[0].lower() + clause[1:].removesuffix(" here")
+    verb = {"been": "have", "born": "was", "raised": "was"}.get(fragment.split()[0], "am")
+    return f"I {verb} {fragment}"
+
+
+def _is_about_user(clause: str) -> bool:
+    """Looser than the rules, which must decide without a model's opinion."""
+    return bool(re.search(r"\b(?:I|my|our|we)\b", clause)) and not is_order(clause)
 
 
 def _is_part(proposed: str, said: str) -> bool:
@@ -79,8 +86,10 @@ def _is_part(proposed: str, said: str) -> bool:
     about_user = not re.match(r"(?i)(?:the )?user['’]s", proposed)
     if not wanted or about_user == said.startswith("The user's"):
         return False
+    if {"not", "never", "no"} & set(words):
+        return wanted == words
     starts = [0]
-    if said.startswith("The user ") and not {"not", "never", "to", "who"} & set(words):
+    if said.startswith("The user ") and not {"to", "who"} & set(words):
         starts += [index + 1 for index, word in enumerate(words) if word in ("and", "but")]
     for start in starts:
         end = start + len(wanted)
@@ -91,7 +100,11 @@ def _is_part(proposed: str, said: str) -> bool:
 
 
 def could_teach_in_any_language(sentence: str) -> bool:
-    return not _FOREIGN_PASSING.search(sentence)
+    return not (_FOREIGN_PASSING.search(sentence) or is_passing(spelled_out(sentence)))
+
+
+def speaks_of_self(sentence: str) -> bool:
+    return bool(_FOREIGN_SELF.search(sentence) or _FOREIGN_RELATIVE.search(sentence))
 
 
 def agrees_in_negation(sentence: str, proposed: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from keepsake.memory.english import MONTHS, NUMBER_WORDS, WEEKDAYS, any_of, phrase
+from keepsake.memory.english import MONTHS, NUMBER_WORDS, WEEKDAYS, any_of, phrase, uninflected
 from keepsake.memory.reconcile.places import Extent, extent_of
 from keepsake.memory.reconcile.wording import wording_of, words_of
 
@@ -88,7 +88,24 @@ _OPPOSITES = (
     "single double",
 )
 _SYNONYMS = {"brief": "short", "concise": "short", "detailed": "long", "casual": "informal"}
-_OCCUPATION = phrase(r"(?:\w+ )?(?:\w{3,}(?:er|or|ist|ian|ant|ect)|nurse|chef|pilot|vet|analyst)")
+_OCCUPATION = phrase(
+    r"(?:[\w-]+ ){0,2}"
+    + any_of(
+        """nurse teacher doctor engineer developer programmer designer manager lawyer accountant
+        analyst architect chef cook pilot vet dentist pharmacist plumber electrician mechanic
+        carpenter consultant scientist researcher professor lecturer librarian journalist editor
+        cashier waiter waitress barista bartender therapist paramedic firefighter officer
+        receptionist recruiter salesperson technician surgeon midwife farmer"""
+    )
+)
+# One "lives in" these, or "moves to" them, without changing address.
+_NO_PLACE = phrase(
+    r"(?:an?|the|their|this|another|town|country|\w+ing(?<!beijing)(?<!reading)|fear|hope|denial"
+    r"|poverty|jeans|sales|management|linux|windows|mac|macos|android|ios|python|rust|go|vim|neovim"
+    r"|emacs|typescript|react|postgres|aws|azure|github|gitlab|firefox|excel|slack)\b"
+)
+# People have several of these, so two statements may be about two of them.
+_ONE_OF_MANY = phrase(r"\b(?:friend|colleague|co-?worker|cousin|neighbou?r|client|student)\b")
 
 
 def _claim(subject: str, value: str, kind: str = "") -> Claim:
@@ -96,13 +113,13 @@ def _claim(subject: str, value: str, kind: str = "") -> Claim:
 
 
 def _key(text: str) -> str:
-    return " ".join(words_of(text))
+    return " ".join(map(uninflected, words_of(text)))
 
 
 def _residence(match: re.Match[str]) -> Claim | None:
     place, *rest = re.split(r", | (?=with |in |from |for )", match["value"], maxsplit=1)
     extent = extent_of(place)
-    is_unnamed = re.match(r"(?:an?|the|their|this|another|town|country|\w+ing)\b", place)
+    is_unnamed = _NO_PLACE.match(place)
     if (is_unnamed and extent is Extent.TOWN) or re.search(
         r"\b(?:and|during|on|at)\b", match["value"]
     ):
@@ -252,7 +269,7 @@ _FRAMES: tuple[tuple[str, Reader], ...] = (
         r"(?P<what>.+?) (?P<verb>is (?:due|scheduled for|set to)|is|are|(?:has |was )?moved to"
         r"|takes place|starts|begins|ends|opens|closes|expires|costs|(?:runs|listens) on port)"
         rf" (?P<value>(?:on |at |in )?(?:(?P<date>{_DATE}(?: at {_TIME})?)|(?P<time>{_TIME})"
-        r"|[$€£-]?\d[\d.,]*(?P<unit> ?(?:%|[a-z]+))?))",
+        r"|[$€£-]?\d[\d.,]*(?P<unit> ?(?:%|[a-z]+(?: old)?))?))",
         _measure,
     ),
 )
@@ -294,7 +311,7 @@ def _core_and_detail(sentence: str) -> tuple[str, frozenset[str]]:
 
 
 def _framed(core: str) -> Claim | None:
-    if _SECOND_PREDICATE.search(core):
+    if _SECOND_PREDICATE.search(core) or _ONE_OF_MANY.search(core):
         return None
     for pattern, reader in _frames():
         if (match := pattern.fullmatch(core)) and (claim := reader(match)):

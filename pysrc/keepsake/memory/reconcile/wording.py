@@ -4,12 +4,18 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from keepsake.memory.english import NUMBER_WORDS, phrase, spelled_out, uninflected, word_set
+from keepsake.memory.english import NUMBER_WORDS, phrase, singular, spelled_out, word_set
 
 # Signs are kept: "C++" is not "C", and "-5" is not "5".
 _TOKEN = re.compile(r"'s\b|(?:(?<!\w)-(?=\d))?\w+(?:[.:/@]\w+)*|[^\w\s.,!;:'\"“”‘()。-]")
 _SUBORDINATE = phrase(r"\b(?:that|which|who|because|when|if|unless|but|and|so|while|since)\b|,")
-_NEGATION = phrase(r"\b(?:(?:does|do) not|no longer|not(?! only| just)|never|no(?= [a-z]))\b ?")
+_NEGATION = phrase(
+    r"\b(?:(?:does|do) not|no longer|not(?! only| just| very)|never|no(?= [a-z]))\b ?"
+)
+_VERB = re.compile(r"^((?:really |even |currently |actually )?)(\w+)")
+_GAVE_UP = phrase(
+    r"^the user (?:has |just |recently )?(?:quit|stopped|gave up|given up) (\w+)ing\b"
+)
 _FIRST_PERSON = phrase(r"\b(?:I|my|we|our|me)\b")
 _SILENT = word_set("a an the anymore")
 _SPELLINGS = {"favorite": "favourite", "color": "colour", "timezone": "time zone"} | {
@@ -29,20 +35,30 @@ def wording_of(text: str) -> Wording:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = spelled_out(text).replace("’", "'").replace("cannot", "can not").rstrip(".! ")
     text = re.sub(r"(?i)\bcan not (?:stand|bear)\b", "hates", text)
+    text = _GAVE_UP.sub(lambda match: f"The user does not {_verb_of(match[1])}", text)
     subordinate = _SUBORDINATE.search(text)
     negation = _NEGATION.search(text, 0, subordinate.start() if subordinate else len(text))
     if negation:
-        text = text[: negation.start()] + text[negation.end() :]
+        rest = text[negation.end() :]
+        if negation[0].lower().startswith("does"):
+            rest = _VERB.sub(lambda verb: verb[1] + singular(verb[2]), rest)
+        text = text[: negation.start()] + rest
     return Wording(text, bool(negation), bool(_FIRST_PERSON.search(text)))
 
 
+def _verb_of(stem: str) -> str:
+    """The verb whose "-ing" form starts so: "smok" is smoke, and "runn" is run."""
+    if re.search(r"([^ls])\1$", stem):
+        return stem[:-1]
+    return stem + "e" if re.search(r"(?<![aeiou])[aeiou][^aeiouwxy]$", stem) else stem
+
+
 def words_of(text: str) -> tuple[str, ...]:
-    """Without case, articles, plurals or punctuation."""
+    """Without case, articles or punctuation."""
     words: list[str] = []
     for token in _TOKEN.findall(text):
         word = token.casefold()
         # A capital "A" after the first word is a name, as in "plan A".
         if word not in _SILENT or (token == "A" and words):
-            word = uninflected(word)
             words += _SPELLINGS.get(word, word).split()
     return tuple(words)

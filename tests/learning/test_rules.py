@@ -1,0 +1,215 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from keepsake.memory.learning.rules import asked_statement, statements
+from keepsake.memory.records import Category
+from keepsake.memory.scopes import Scope
+from tests.support.learning_cases import NOT_THE_USERS_OWN, PASSING, SAID_AT, WITH_SECRETS
+
+
+def learned(turn):
+    return " ".join(statement.text for statement in statements(turn, SAID_AT))
+
+
+def only(turn):
+    (statement,) = statements(turn, SAID_AT)
+    return statement
+
+
+@pytest.mark.parametrize(
+    ("turn", "predicate"),
+    [
+        ("I'm allergic to peanuts.", "is allergic to peanuts"),
+        ("I’ve never been to Peru", "has never been to Peru"),
+        ("i dont eat pork", "does not eat pork"),
+        ("I can't swim.", "cannot swim"),
+        ("I'd rather walk than drive.", "would rather walk than drive"),
+        (
+            "I usually fly economy and rarely check a bag.",
+            "usually flies economy and rarely checks a bag",
+        ),
+        ("I run, swim and teach yoga.", "runs, swims and teaches yoga"),
+        ("I like to bake and sing.", "likes to bake and sing"),
+        ("I like music and dance.", "likes music and dance"),
+        ("I don't drink or smoke.", "does not drink or smoke"),
+        ("I don't drive and prefer trains.", "does not drive and prefers trains"),
+        ("I can read Greek but don't speak it.", "can read Greek but does not speak it"),
+        ("I studied law and now teach history.", "studied law and now teaches history"),
+        ("I walk to work and listen to podcasts.", "walks to work and listens to podcasts"),
+        ("I cut my own hair.", "cut their own hair"),
+        ("I taught myself Welsh.", "taught themselves Welsh"),
+        ("I knit when I'm anxious.", "knits when they are anxious"),
+        ("I avoid cars because I'm green.", "avoids cars because the user is green"),
+        ("I grew up in the US.", "grew up in the US"),
+        ("I collect World War I maps.", "collects World War I maps"),
+        ('I love the song "I Want My MTV".', 'loves the song "I Want My MTV"'),
+        ("My wife and I keep bees.", "and their wife keep bees"),
+        ("We have two kids.", "has two kids"),
+        ("I have two cats: Tom and Kit.", "has two cats: Tom and Kit"),
+        ("I translate novels for a living.", "translates novels for a living"),
+        ("I want to become a vet.", "wants to become a vet"),
+        ("I'm a software tester.", "is a software tester"),
+        ("I'm vegan, what should I cook?", "is vegan"),
+        ("im vegan what should i cook", "is vegan"),
+        ("I'm vegan so I need a recipe for tonight.", "is vegan"),
+        ("Suggest a dinner. I'm vegan btw :)", "is vegan"),
+        ("What should I cook? I'm vegan.", "is vegan"),
+        ("I'm vegan. Translate: I live in Bern.", "is vegan"),
+        ("I keep bees. My password is hunter2.", "keeps bees"),
+        ("As a nurse, I need a shift planner.", "is a nurse"),
+        ("Since I'm vegan, what should I cook?", "is vegan"),
+        ("I know Python and Go.", "knows Python and Go"),
+        ("I neither drink nor smoke.", "neither drinks nor smokes"),
+        ("I work as a tester and file bugs all day.", "works as a tester and files bugs all day"),
+        ("I pack light and never overspend.", "packs light and never overspends"),
+        ("I work for the U.S. Navy.", "works for the U.S. Navy"),
+        ("I already told you I'm vegan!", "is vegan"),
+        ("I like it when you give examples.", "likes it when the assistant gives examples"),
+        ("I LIVE IN GHENT", "lives IN GHENT"),
+    ],
+)
+def test_a_statement_is_put_in_the_third_person(turn, predicate):
+    assert learned(turn) == f"The user {predicate}."
+
+
+@pytest.mark.parametrize(
+    ("turn", "text"),
+    [
+        ("My sister is a nurse.", "The user's sister is a nurse."),
+        ("my brother borrows my car", "The user's brother borrows the user's car."),
+        ("Loud rooms give me headaches.", "Loud rooms give the user headaches."),
+        ("I have a son. He's five.", "The user has a son. The user's son is five."),
+        ("We deploy with Docker.", "The user's team deploys with Docker."),
+        ("Hi, I'm Ana and I keep bees.", "The user's name is Ana. The user keeps bees."),
+        ("i live in oslo i work as a vet", "The user lives in oslo. The user works as a vet."),
+        ("I live in Oslo and have a dog.", "The user lives in Oslo. The user has a dog."),
+        ("About me:\r\n- I keep bees\r\n- I hate fog", "The user keeps bees. The user hates fog."),
+    ],
+)
+def test_each_fact_of_a_turn_is_about_the_right_person(turn, text):
+    assert learned(turn) == text
+
+
+@pytest.mark.parametrize("turn", [*NOT_THE_USERS_OWN, *PASSING, *WITH_SECRETS])
+def test_nothing_is_learned_from(turn):
+    assert learned(turn) == ""
+
+
+@pytest.mark.parametrize(
+    ("turn", "rule"),
+    [
+        ("Always answer in French.", "to always answer in French"),
+        ("From now on, keep your answers short.", "to keep its answers short"),
+        ("Please never use emojis", "never to use emojis"),
+        ("Don't apologise to me in future.", "not to apologise to the user"),
+        ("I want you to always cite sources.", "to always cite sources"),
+        ("When you write code, add type hints.", "to add type hints when it writes code"),
+        ("Remember to use metric units.", "to use metric units"),
+    ],
+)
+def test_a_standing_instruction_is_a_pattern(turn, rule):
+    statement = only(turn)
+    assert statement.text == f"The user wants the assistant {rule}."
+    assert statement.category is Category.PATTERNS
+
+
+@pytest.mark.parametrize(
+    ("turn", "category", "scope", "pinned"),
+    [
+        ("I keep bees.", Category.FACT, Scope.PERSONAL, False),
+        ("I prefer aisle seats.", Category.PREFERENCES, Scope.PERSONAL, False),
+        ("Our backend is written in Go.", Category.PROJECT, Scope.PROJECT, False),
+        ("The project uses Postgres 16.", Category.PROJECT, Scope.PROJECT, False),
+        ("I'm building a budgeting app.", Category.PROJECT, Scope.PROJECT, False),
+        ("No, I live in Ghent.", Category.CORRECTIONS, Scope.PERSONAL, False),
+        ("That's wrong. I live in Ghent.", Category.CORRECTIONS, Scope.PERSONAL, False),
+        ("Actually the port is 8080", Category.CORRECTIONS, Scope.PROJECT, False),
+        ("I'm in Lisbon this week.", Category.SESSION, Scope.PERSONAL, False),
+        ("My name is Ana.", Category.FACT, Scope.PERSONAL, True),
+        ("My time zone is CET.", Category.FACT, Scope.PERSONAL, True),
+        ("My native language is Dutch.", Category.FACT, Scope.PERSONAL, True),
+        ("I prefer short answers.", Category.PREFERENCES, Scope.PERSONAL, True),
+        ("Call me Sam.", Category.PATTERNS, Scope.PERSONAL, True),
+        ("My dog's name is Rex.", Category.FACT, Scope.PERSONAL, False),
+    ],
+)
+def test_a_statement_is_classified(turn, category, scope, pinned):
+    statement = only(turn)
+    assert (statement.category, statement.scope, statement.pinned) == (category, scope, pinned)
+
+
+def test_a_statement_keeps_its_words_and_time_and_an_allergy_outranks_a_taste():
+    allergy, taste = statements("Hello! I'm allergic to wasps. I like plums.", SAID_AT)
+    assert (allergy.quote, allergy.said_at) == ("I'm allergic to wasps.", SAID_AT)
+    assert allergy.importance > taste.importance
+
+
+@pytest.mark.parametrize(
+    ("turn", "text", "expires"),
+    [
+        ("I ran a marathon last week", "ran a marathon in the week of 13 June 2022", None),
+        ("I ran a marathon yesterday.", "ran a marathon on 19 June 2022", None),
+        ("I ran a marathon on Saturday.", "ran a marathon on 18 June 2022", None),
+        ("I ran a marathon three days ago.", "ran a marathon on 17 June 2022", None),
+        ("I got married last December.", "got married in December 2021", None),
+        ("I started a new job today.", "started a new job on 20 June 2022", None),
+        ("I have lived here since last year.", "has lived here since 2021", None),
+        ("I haven't flown in two years.", "has not flown in two years", None),
+        ("I swim on Mondays.", "swims on Mondays", None),
+        ("My birthday is tomorrow.", "birthday is on 21 June 2022", None),
+        ("I'm flying to Rome tomorrow.", "is flying to Rome on 21 June 2022", (6, 22)),
+        ("I'm in Lisbon until Friday.", "is in Lisbon until 24 June 2022", (6, 25)),
+        ("I'm on leave until 3 July.", "is on leave until 3 July", (7, 4)),
+        ("I'm in Rome for the next two weeks.", "is in Rome until 4 July 2022", (7, 5)),
+        ("I have an exam next month.", "has an exam in July 2022", (8, 1)),
+    ],
+)
+def test_relative_dates_are_resolved_and_temporary_facts_expire(turn, text, expires):
+    statement = only(turn)
+    assert statement.text.endswith(f" {text}.")
+    assert statement.expires_at == (expires and datetime(2022, *expires, tzinfo=UTC))
+
+
+def test_an_illness_expires_without_a_stated_end():
+    assert only("I have a cold.").expires_at > SAID_AT
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ("I need a regex for dates", "The user needs a regex for dates."),
+        ("my password is hunter2!", "The user's password is hunter2!"),
+        ("Friday releases are not allowed.", "Friday releases are not allowed."),
+        ("release notes are due on Friday", "Release notes are due on Friday."),
+        ("I keep bees. I sell my honey.", "The user keeps bees. The user sells their honey."),
+        ("ich wohne in Bern", "Ich wohne in Bern."),
+        ("me gusta el té", "Me gusta el té."),
+        ("我住在北京。", "我住在北京。"),
+        ("iPhones are banned", "iPhones are banned."),
+    ],
+)
+def test_what_the_user_asks_to_remember_is_always_kept(words, text):
+    assert asked_statement(words, SAID_AT).text == text
+    assert only(f"Remember that {words}").text == text
+
+
+def test_only_the_typed_opening_of_a_huge_paste_is_read():
+    assert learned("I keep bees.\n" + "I live in Bern. " * 130_000) == "The user keeps bees."
+    assert learned("I live in Bern. " * 130_000) == ""
+
+
+WORDS = (
+    "I my we you and , . ? ' \" not am to last week until 31 February always Remember that İ ſ : \n"
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(WORDS.split(" ")), min_size=1).map(" ".join) | st.text(min_size=1))
+def test_any_text_gives_whole_statements(text):
+    for statement in [*statements(text, SAID_AT), asked_statement(text, SAID_AT)]:
+        assert statement.text
+        assert statement.scope is not Scope.GLOBAL
+        assert 1 <= statement.importance <= 10
