@@ -31,6 +31,11 @@ def test_words_broken_at_a_line_end_are_rejoined(lines, expected):
     assert read(make_pdf([lines])) == expected
 
 
+def test_a_word_broken_at_a_page_end_is_rejoined():
+    pages = ["a long expe-\n1", "dition, north-", "West"]
+    assert read(make_pdf(pages)) == "a long expedition,\n1\n\nnorth-\n\nWest"
+
+
 def test_ligatures_become_letters():
     assert undo_typesetting("e\ufb03cient \ufb02ow") == "efficient flow"
 

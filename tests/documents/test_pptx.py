@@ -33,8 +33,10 @@ def test_notes_and_comments_stay_with_their_slide():
     answer = f"<p:txBody>{drawing_paragraphs('Yes')}</p:txBody>"
     reply = f"<p:replyLst><p:reply>{answer}</p:reply></p:replyLst>"
     thread = f"<p:cm>{reply}<p:txBody>{drawing_paragraphs('Ready?')}</p:txBody></p:cm>"
+    number = shape("2", "sldNum").replace("<a:r>", '<a:fld type="slidenum">')
+    number = number.replace("</a:r>", "</a:fld>")
     linked = {
-        "notesSlide": slide(shape("Pause here", "body") + shape("2", "sldNum")),
+        "notesSlide": slide(shape("Pause here", "body") + number),
         "comments": xml("p:cmLst", f"<p:cm><p:text>Too long</p:text></p:cm>{thread}"),
     }
     data = make_deck([shape("One"), ""], linked_parts("ppt/s2.xml", linked))

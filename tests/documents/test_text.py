@@ -3,6 +3,7 @@ import pytest
 from keepsake.documents.chunking import chunk
 from keepsake.documents.reading import read_blocks, read_document
 from keepsake.documents.text import decode_text
+from keepsake.errors import DocumentError
 
 WESTERN = "Le garçon a mangé à côté de l’hôtel.\nIt cost £5, or “about €6”.\n\nGrüße aus Köln."
 
@@ -22,13 +23,19 @@ def test_encoding_and_line_ends_do_not_change_the_text(encoding, line_end):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1251", "Встреча перенесена на вторник, потому что зал занят."),
+        ("cp1252", "Café à Zürich"),
+        ("utf-8", "# Layout\n\nsrc/\n├── a.py\n│   └── c.py\n└── notes.md\n"),
         ("cp932", "会議は火曜日に延期されました。部屋が使えないからです。"),
         ("gb18030", "会议推迟到星期二，因为房间已经有人用了。"),
     ],
 )
-def test_other_windows_encodings_are_read(encoding, text):
+def test_short_and_unusual_texts_are_decoded(encoding, text):
     assert decode_text(text.encode(encoding)) == text
+
+
+def test_a_code_page_that_cannot_be_told_apart_is_refused_with_advice():
+    with pytest.raises(DocumentError, match="Save it as UTF-8"):
+        decode_text("Встреча перенесена на вторник, потому что зал занят.".encode("cp1251"))
 
 
 def test_terminal_colours_and_soft_hyphens_are_dropped():

@@ -14,11 +14,11 @@ import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
-from keepsake.documents.typesetting import undo_typesetting
+from keepsake.documents.typesetting import rejoin_across_pages, undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
 _MARGIN = 0.08
-_ANGLE_SAMPLES = 15
+_ANGLE_SAMPLES = 5
 _STREAM_START = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
 _NEVER_INFLATED = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
 _FONT = re.compile(rb"/Length1|/Type1C|/CIDFontType0C|/OpenType")
@@ -33,7 +33,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
     _check_streams(data)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
-            yield from _pages(document)
+            yield from rejoin_across_pages(_pages(document))
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise refusals.password() from None

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from keepsake.documents import refusals
 from keepsake.documents.blocks import Block, Location, Outline
 
-# Unicode, and what Windows saves in Western Europe, the Americas, Russia and East Asia. Given more
-# code pages to choose from, the detector mistakes Western text for one of them.
+# Unicode, and what Windows saves in Western Europe, the Americas and East Asia. Given more code
+# pages to choose from, the detector mistakes Western text, and even UTF-8, for one of them.
 _ENCODINGS = [
     *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5"),
+    *("cp1252", "cp932", "cp949", "gb18030", "big5"),
 ]
+# Short samples make a diagram or a table look like a wrong decoding.
+_SAMPLE_CHARACTERS = 16_384
 
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
@@ -38,7 +40,13 @@ def decode_text(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # A charset named inside the text belongs to a quoted page or program, not to the file.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=_SAMPLE_CHARACTERS,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise refusals.not_text()
     return str(match)

@@ -1,6 +1,6 @@
 """Writes a cell's number as what it stands for: a date, a time, a percentage or an amount.
 
-Dates take the ISO form, and figures keep all their digits and get no separators. So the text does
+Dates take the ISO form, and amounts keep all their digits and get no separators. So the text does
 not depend on anyone's locale, and a search finds it.
 """
 
@@ -66,7 +66,7 @@ class NumberFormat:
 
     def _write(self, value: float) -> str:
         if self.kind is _Kind.PERCENTAGE:
-            return f"{value * 100:.15g}%"
+            return f"{value * 100:.6g}%"
         if self.kind is _Kind.FIGURE or (value < 0 and self.kind is not _Kind.DURATION):
             return self._amount(value)
         seconds = round(abs(value) * _SECONDS_PER_DAY)

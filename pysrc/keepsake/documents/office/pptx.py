@@ -10,7 +10,7 @@ from keepsake.documents.office.markup import flag
 from keepsake.documents.office.package import Part
 
 _TITLES = ("title", "ctrTitle")
-_RUNNING = ("hdr", "ftr", "dt")
+_RUNNING = ("hdr", "ftr", "dt", "sldNum")
 _SHAPES = "cSld/spTree/*"
 
 
@@ -56,7 +56,7 @@ class _Deck:
             role = _role(shape)
             if role in _RUNNING:
                 yield from self._once(drawing_texts(shape, part))
-            elif role != "sldNum":
+            else:
                 yield from drawing_texts(shape, part)
 
     def _inherited(self, root: Element, part: Part, kind: str) -> Iterator[str]:

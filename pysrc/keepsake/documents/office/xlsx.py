@@ -22,7 +22,10 @@ _GENERAL = NumberFormat()
 _ESCAPED_CHARACTER = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 # Fonts, sizes, colours, fields and sections of a printed header (ECMA-376 part 1, 18.3.1.46).
-_HEADER_CODE = re.compile(r'&(?:(?P<ampersand>&)|(?P<section>[LCR])|"[^"]*+"?|K[\w+-]{6}|\d+|.)')
+_HEADER_CODE = re.compile(
+    r"(?:Page )?&P(?: of &N)?"
+    r'|&(?:(?P<ampersand>&)|(?P<section>[LCR])|"[^"]*+"?|K[\w+-]{6}|\d+|.)'
+)
 
 
 def read_xlsx(main: Part) -> Iterator[Block]:
