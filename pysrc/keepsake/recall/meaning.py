@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from keepsake.ports import Vectors
 from keepsake.recall.items import Query
 from keepsake.recall.nearest import SHORTLIST, ShelfVectors
 from keepsake.recall.scores import Places, Scores
@@ -47,14 +48,18 @@ class Meaning:
             np.copyto(similarity, cosines, where=each.held.entries[places] >= 0)
         return similarity
 
-    def mutual_similarity(self, places: Places) -> Scores:
-        """Each row with each, by the preferred model; at most zero where either has no vector."""
+    def vectors(self, places: Places) -> Vectors:
+        """By the preferred model, and zeros for rows that have none."""
         if not self._comparisons:
-            return np.zeros((len(places), len(places)))
-        preferred = self._comparisons[0]
-        vectors = preferred.held.at(places)
+            return np.zeros((len(places), 1), np.float32)
+        return self._comparisons[0].held.at(places)
+
+    def mutual_similarity(self, places: Places) -> Scores:
+        """Each row with each; at most zero where either has no vector."""
+        vectors = self.vectors(places)
+        floor = self._comparisons[0].floor if self._comparisons else 0
         cosines: Scores = np.einsum("ik,jk->ij", vectors, vectors)
-        return (cosines - preferred.floor) / (1 - preferred.floor)
+        return (cosines - floor) / (1 - floor)
 
     def typicality(self, places: Places) -> Scores:
         """How much more than most each row resembles the rest. Such rows turn up for any query."""

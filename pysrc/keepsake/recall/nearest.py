@@ -38,7 +38,8 @@ class ShelfVectors:
         differing &= large
         counts += np.bitwise_count(differing) * np.uint8(2)
         distances = counts.sum(axis=0, dtype=np.uint16)
-        return self.places.take(distances.argpartition(count)[:count])
+        nearest: Places = self.places[distances.argpartition(count)[:count]]
+        return nearest
 
     def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
         entries = self.entries[places]

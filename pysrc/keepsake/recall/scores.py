@@ -20,7 +20,7 @@ def weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
 
 
 def log_odds(similarity: Scores, bar: float) -> Scores:
-    """Confidence from a score on the scale of cosines, about as steep as the fitted one of facts."""
+    """Confidence from a score on the scale of cosines, about as steep as that of facts."""
     return (similarity - bar) * _LOG_ODDS_PER_COSINE
 
 

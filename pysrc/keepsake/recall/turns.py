@@ -31,6 +31,7 @@ _SEEDS = 60
 """From each of words, meaning and date. Their neighbours are candidates too."""
 _REACH = 4
 _NEARBY = range(-_REACH, _REACH + 1)
+_SMALLEST_EXCESS = 0.1
 
 # Chosen, not fitted: the public data has no roles, decisions or repeated prompts, and does not
 # say when nothing is relevant.
@@ -63,6 +64,7 @@ class Turns:
 
     def __init__(self, shelf: Shelf, query: Query) -> None:
         self._text = query.text
+        self._about_history = intent.asks_about_history(query.text)
         self._period = Period.named_in(query, shelf)
         self._speakers = named_speakers(query.text, shelf.speakers)
         # The date and the speaker are matched as such; a name in the text is mostly a greeting.
@@ -82,7 +84,7 @@ class Turns:
 
     def confidence(self, similarity: Scores) -> Scores:
         topical = similarity + _WORDS_BESIDE_SIMILARITY * self.candidates.coverage
-        if not intent.asks_about_history(self._text):
+        if not self._about_history:
             answered = self._beside(topical * self.candidates.has(Cue.QUESTION), -1)
             topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * answered)
             return log_odds(topical, _RELEVANT_FROM)
@@ -101,7 +103,7 @@ class Turns:
     def decides(self) -> Flags:
         candidates = self.candidates
         states = candidates.has(Cue.DECISION) & ~candidates.has(Cue.QUESTION)
-        return states & intent.asks_for_decision(self._text)
+        return states & (self._about_history and intent.asks_for_decision(self._text))
 
     def echoes(self) -> Flags:
         """Whether a turn is the same prompt given before, which tells nothing new."""
@@ -120,9 +122,23 @@ class Turns:
         asks = self.candidates.has(Cue.QUESTION)
         return {
             "similarity": excess,
+            "similarity_as_share_of_best": excess / max(excess.max(initial=0), _SMALLEST_EXCESS),
+            "similarity_of_next_turn": self._beside(excess, 1),
+            "similarity_two_turns_before": self._beside(excess, -2),
+            "repeats_the_turn_before": self._likeness_to_turn_before(),
             "similarity_of_question_it_answers": self._beside(excess * asks, -1),
             "best_similarity_nearby": self._best(excess, _NEARBY),
         }
+
+    def _likeness_to_turn_before(self) -> Scores:
+        """Above or below the usual, and zero where a vector is missing."""
+        vectors = self.candidates.meaning.vectors(self.candidates.places)
+        before, exists = self._neighbours[-1]
+        likeness = np.einsum("ij,ij->i", vectors, vectors[before])
+        known = likeness != 0
+        usual = likeness[known & exists].sum() / max((known & exists).sum(), 1)
+        # A first turn repeats nothing.
+        return np.where(known, likeness * exists - usual, 0)
 
     def _of_words(self) -> Signals:
         candidates = self.candidates

@@ -15,7 +15,7 @@ from keepsake.recall.terms import terms_of
 MINOR_EMPHASIS = 0.3
 _MOST_TERMS = 64
 _SATURATION = 1.2
-_LENGTH_PENALTY = 0.5
+_LENGTH_PENALTY = 0.75
 _IMAGINED_ROWS = 30
 """Added to every shelf, without the term, so that rarity means something among a few rows."""
 
