@@ -1,6 +1,7 @@
 """The little English that learning and reconciling share: spelling, verb forms and stems."""
 
 import re
+from typing import cast
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -12,8 +13,19 @@ def any_of(words: str) -> str:
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
 
 
+class _LazyPattern:
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    def __getattr__(self, name: str) -> object:
+        member = getattr(re.compile(self._source, re.IGNORECASE), name)
+        setattr(self, name, member)
+        return member
+
+
 def phrase(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    """A pattern that ignores case. It compiles on first use, which keeps start-up quick."""
+    return cast("re.Pattern[str]", _LazyPattern(pattern))
 
 
 MONTHS = (

@@ -60,6 +60,7 @@ _SECOND_FACT = phrase(
 # The reason given for a request is a fact of its own: "As a nurse, I need a shift planner".
 _REASON = phrase(
     r"(?:as (?P<role>an? (?!result|rule|example|aside|test|start|\w+ step|follow|child|kid)[^,]+)"
+    r"(?=,.*\b(?:I|me|my)\b)(?!.*\byour\b)"
     r"|(?:since|as|because|given that) (?P<fact>I [^,]+)), "
     rf"(?:I (?:need|want|would like|am looking)|what|how|which|where|please|{_ASKING}|{_REQUEST})\b"
 )

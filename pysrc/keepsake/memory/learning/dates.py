@@ -63,6 +63,14 @@ _TEMPORARY = phrase(
     r"|(?:is|are) (?:currently )?(?:sick(?! of)|ill|unwell|jet-?lagged|on (?:holiday|vacation))"
     r"|has (?:a cold|the flu|a fever|a cough|covid))\b"
 )
+_SLOW_TO_CHANGE = phrase(r"\b(?:lives|works|studies|is an?|favou?rite|likes|loves|prefers)\b")
+
+
+@dataclass(frozen=True)
+class _Tense:
+    is_past: bool
+    looks_ahead: bool
+    is_habit: bool
 
 
 @dataclass(frozen=True)
@@ -81,11 +89,11 @@ class Dated:
 def resolve_dates(text: str, at: datetime) -> Dated:
     """`text` is a third-person sentence."""
     today = at.date()
-    in_past = _is_about_the_past(text)
+    tense = _tense_of(text)
     ends: list[date] = []
 
     def resolved(match: re.Match[str]) -> str:
-        period = _period(match, today, in_past)
+        period = _period(match, today, tense)
         if period is None:
             return match[0]
         preposition = _preposition(match, period)
@@ -97,11 +105,21 @@ def resolve_dates(text: str, at: datetime) -> Dated:
         return words[0].upper() + words[1:] if match.start() == 0 else words
 
     dated = _RELATIVE.sub(resolved, text)
-    if in_past or _HABIT.search(text):
+    if tense.is_past or tense.is_habit:
         return Dated(dated, None)
     if last_day := max(ends, default=None) or _stated_end(text, today):
         return Dated(dated, datetime.combine(last_day + timedelta(days=1), time(), at.tzinfo))
-    return Dated(dated, at + TEMPORARY_STATE if _TEMPORARY.search(text) else None)
+    is_temporary = _TEMPORARY.search(text) and not _SLOW_TO_CHANGE.search(text)
+    return Dated(dated, at + TEMPORARY_STATE if is_temporary else None)
+
+
+def _tense_of(text: str) -> _Tense:
+    in_past = _is_about_the_past(text)
+    return _Tense(
+        is_past=in_past,
+        looks_ahead=not in_past and bool(_LOOKS_AHEAD.search(text)),
+        is_habit=bool(_HABIT.search(text)),
+    )
 
 
 def _is_about_the_past(text: str) -> bool:
@@ -121,28 +139,26 @@ def _preposition(match: re.Match[str], period: _Period) -> str:
     return period.preposition if stated in ("", "on", "in") else stated
 
 
-def _period(match: re.Match[str], today: date, in_past: bool) -> _Period | None:
+def _period(match: re.Match[str], today: date, tense: _Tense) -> _Period | None:
     if match["day"]:
         return _shifted(today, "day", _DAY_OFFSETS[match["day"].lower()])
     if match["step"]:
-        return _named(today, match["name"].capitalize(), _STEPS[match["step"].lower()], in_past)
+        return _named(
+            today, match["name"].capitalize(), _STEPS[match["step"].lower()], tense.is_past
+        )
     if match["back"]:
         return _shifted(today, match["back_unit"].lower(), -_count(match["back"]))
-    looks_ahead = not in_past and _LOOKS_AHEAD.search(match.string)
     if match["ahead"]:
         unit, count = match["ahead_unit"].lower(), _count(match["ahead"])
         if match["lead"].lower() != "in":
             return _shifted(today, *(("day", 7 * count) if unit == "week" else (unit, count)))
         # "Has not flown in two years" and "reads a book in a day" are lengths of time.
-        return _shifted(today, unit, count) if looks_ahead else None
-    if match["weekday"] and (in_past or looks_ahead) and not _is_recurring(match.string):
-        return _named(today, match["weekday"].capitalize(), 0, in_past)
+        return _shifted(today, unit, count) if tense.looks_ahead else None
+    # "The stand-up is on Monday" may hold every week, so only the user's own doings get a date.
+    is_once = not tense.is_habit and match.string.startswith("The user")
+    if match["weekday"] and is_once and (tense.is_past or tense.looks_ahead):
+        return _named(today, match["weekday"].capitalize(), 0, tense.is_past)
     return None
-
-
-def _is_recurring(text: str) -> bool:
-    """ "The stand-up is on Monday" may hold every week, so only the user's own plans get a date."""
-    return bool(_HABIT.search(text)) or not text.startswith("The user")
 
 
 def _count(words: str) -> int:

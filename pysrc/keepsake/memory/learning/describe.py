@@ -1,6 +1,6 @@
 """Giving a learned sentence its category, importance, scope and dates."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from keepsake.memory.english import any_of, phrase
 from keepsake.memory.learning.dates import resolve_dates
@@ -9,6 +9,8 @@ from keepsake.memory.learning.statement import Statement
 from keepsake.memory.records import DEFAULT_IMPORTANCE, Category
 from keepsake.memory.scopes import Scope
 
+# A fact that ends within this time belongs to the work of these days.
+_SESSION_LENGTH = timedelta(days=31)
 _VITAL_IMPORTANCE = 9
 _PINNED_IMPORTANCE = 8
 _IMPORTANCE = {
@@ -25,11 +27,15 @@ _TOOL = any_of(
     mysql sqlite redis mongodb docker kubernetes aws azure gcp terraform git github gitlab jira
     pytest npm pnpm node graphql ci deploy\\w* port framework tabs linter endpoint"""
 )
-_PROJECT = phrase(rf"\b(?:(?:the|this|our|my|their|user's) (?:\w+ )?{PROJECT_NOUN}s?)\b(?<!team)")
+_USER = phrase(r"\bthe user\b")
+_TECHNICAL = phrase(rf"\b(?:{_TOOL}|{PROJECT_NOUN})s?\b")
+_PROJECT = phrase(
+    rf"\b(?:the|this|their|user's) (?:\w+ )?{PROJECT_NOUN}\b(?<!team)(?<!service)(?<!library)"
+    r"(?<!product)|\buser's team\b|\b(?:is|are) (?:\w+ )?(?:building|developing|working on)\b"
+)
 _TEAMWORK = phrase(
     rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|ship|code|customers|clients|company)\b"
 )
-_BUILDING = phrase(r"\b(?:user's team|(?:is|are) (?:\w+ )?(?:building|developing|working on))\b")
 _PREFERENCE = phrase(
     r"\b(?:prefer\w*|(?:dis)?likes|loves|hates|enjoys|adores|avoids?|despises|loathes|detests"
     r"|favou?rites?|aversion|dislike|refuses|fan|interest(?:ed)? in|cannot stand|would rather"
@@ -63,12 +69,11 @@ def is_teamwork(words: str) -> bool:
 def describe(text: str, quote: str, at: datetime, category: Category | None = None) -> Statement:
     """`category` is given where the form of the turn settles it, as for a correction."""
     dated = resolve_dates(text, at)
-    is_personal = text.startswith("The user") and not _BUILDING.search(text)
-    about_project = bool(_PROJECT.search(text) or _BUILDING.search(text))
+    # The scope hangs on the text alone, so that a correction lands beside what it corrects.
+    about_project = _is_about_project(text)
     if category is None:
-        category = _category(text, about_project, temporary=dated.expires_at is not None)
-    if category is Category.CORRECTIONS and not is_personal:
-        about_project = True
+        is_brief = dated.expires_at is not None and dated.expires_at - at <= _SESSION_LENGTH
+        category = _category(text, about_project, is_brief)
     pinned = bool(_PINNED.match(text)) and not about_project and dated.expires_at is None
     importance = _PINNED_IMPORTANCE if pinned else _IMPORTANCE[category]
     return Statement(
@@ -83,9 +88,14 @@ def describe(text: str, quote: str, at: datetime, category: Category | None = No
     )
 
 
-def _category(text: str, about_project: bool, temporary: bool) -> Category:
+def _is_about_project(text: str) -> bool:
+    is_impersonal = not _USER.search(text)
+    return bool(_PROJECT.search(text) or (is_impersonal and _TECHNICAL.search(text)))
+
+
+def _category(text: str, about_project: bool, is_brief: bool) -> Category:
     if about_project:
         return Category.PROJECT
-    if temporary:
+    if is_brief:
         return Category.SESSION
     return Category.PREFERENCES if _PREFERENCE.search(text) else Category.FACT

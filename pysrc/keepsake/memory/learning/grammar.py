@@ -73,6 +73,9 @@ class _Rewrite:
         # "They" can stand for the user only where it could mean nobody else.
         self._may_use_they = not addressed and not _OTHERS.search(text)
         self._named: _Referent | None = None
+        self._after_plural = False
+        self._is_shouted = text.isupper()
+        self._reads_in_past = bool(re.search(r"\b(?:ago|last|yesterday)\b", text))
         self._changes: dict[int, str] = {}
 
     def result(self) -> str:
@@ -81,6 +84,8 @@ class _Rewrite:
                 self._named = None
             elif self._is_pronoun(position):
                 self._replace(position)
+            elif _PLURAL.fullmatch(word):
+                self._after_plural = True
         pieces = []
         end = 0
         for position, token in enumerate(self._tokens):
@@ -98,7 +103,7 @@ class _Rewrite:
         if word == "mine" and before in ("a", "the", "coal", "gold", "i", "to"):
             return False
         # A capital inside a sentence marks a title or an abbreviation: "Despicable Me", "the US".
-        return typed.islower() or before in ".!?:" or self._text.isupper()
+        return typed.islower() or before in ".!?:" or self._is_shouted
 
     def _replace(self, position: int) -> None:
         word = self._words[position]
@@ -127,8 +132,7 @@ class _Rewrite:
         if named is _TEAM and role == "possessive" and self._named is not _TEAM:
             return _USER
         # In "hates cars because they are vegan", "they" would be the cars.
-        after_plural = any(_PLURAL.fullmatch(before) for before in self._words[:position])
-        is_clear = role in ("possessive", "reflexive") or not after_plural
+        is_clear = role in ("possessive", "reflexive") or not self._after_plural
         if self._named is named and self._may_use_they and is_clear:
             return _THEY
         if role == "subject":
@@ -139,10 +143,7 @@ class _Rewrite:
         for position in agreeing_verbs(self._words, subject):
             verb = self._words[position]
             if referent.is_singular:
-                is_past_read = verb == "read" and re.search(
-                    r"\b(?:ago|last|yesterday)\b", self._text
-                )
-                agreed = verb if is_past_read else singular(verb)
+                agreed = verb if verb == "read" and self._reads_in_past else singular(verb)
             else:
                 agreed = {"am": "are", "was": "were"}.get(verb, verb)
             # "I know Python and Go" names a language.

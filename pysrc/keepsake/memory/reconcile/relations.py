@@ -2,7 +2,9 @@
 
 from enum import Enum, auto
 
-from keepsake.memory.reconcile.claims import Claim, claim_of
+from keepsake.memory.reconcile.claims import Claim
+from keepsake.memory.reconcile.places import Extent
+from keepsake.memory.reconcile.reading import claim_of
 
 _MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
 
@@ -61,5 +63,7 @@ def _exclude(one: Claim, other: Claim) -> bool:
     if shorter <= longer:
         return False
     is_same_kind = bool(one.kind) and one.kind == other.kind
-    can_change = one.subject.endswith(("lives in", "works as"))
+    # A move to a country may be the very move to one of its states.
+    may_nest = {one.kind, other.kind} == {Extent.COUNTRY.name, Extent.STATE.name}
+    can_change = one.subject.endswith(("lives in", "works as")) and not may_nest
     return is_same_kind or (can_change and (one.changed or other.changed))

@@ -1,0 +1,60 @@
+"""Reading a stored sentence as a claim."""
+
+import re
+from dataclasses import replace
+
+from keepsake.memory.english import any_of, phrase
+from keepsake.memory.reconcile.claims import Claim
+from keepsake.memory.reconcile.frames import framed
+from keepsake.memory.reconcile.values import DATE, NUMBER
+from keepsake.memory.reconcile.wording import wording_of, words_of
+
+# A longer text says too much to be replaced by one sentence; only its exact words are compared.
+MAX_CLAIM_CHARACTERS = 400
+
+_EMPHASIS = phrase(
+    r"\b"
+    + any_of(
+        """really strongly absolutely truly definitely also still currently now just recently quite
+        very_much very a_lot so_much these_days nowadays anymore any_more severely highly extremely
+        deeply totally much actually finally severe(?=_\\w+_allergy|_allergy)
+        strong(?=_(?:pre|dis|av)) (?:big|huge)(?=_(?:\\w+_){0,2}fan) strict(?=_veg)"""
+    )
+    + r"\b(?<!\bhow much)(?<!\btoo much) ?"
+)
+_CHANGE = phrase(r"\b(?:now|these days|nowadays|moved|relocated|switched|became|new job)\b")
+_ASIDE = phrase(
+    rf"(?:,? (?:because|due to|since|named|called(?<!is called)(?<!be called))|, (?:so|as|not)) .*"
+    rf"| for {NUMBER} (?:years|months)$"
+)
+_WHEN = phrase(rf"^(?:in|on) (?:{DATE}|\d{{4}}),? | (?:in|on) (?:{DATE}|\d{{4}})$")
+
+
+def claim_of(text: str) -> Claim:
+    if len(text) > MAX_CLAIM_CHARACTERS:
+        return Claim("", tuple(text.casefold().split()))
+    wording = wording_of(text)
+    # Anybody may be the "I" of a text stored as given, so no frame applies to it.
+    if wording.first_person:
+        return Claim("", words_of(wording.affirmed), wording.negated)
+    core, detail = _core_and_detail(wording.affirmed)
+    claim = framed(core) or Claim("", words_of(core))
+    return replace(
+        claim,
+        # "Does not dislike" is not "likes".
+        subject=claim.subject + (" a little" if wording.negated and claim.negated else ""),
+        negated=wording.negated != claim.negated,
+        changed=bool(_CHANGE.search(text)),
+        detail=claim.detail | detail,
+    )
+
+
+def _core_and_detail(sentence: str) -> tuple[str, frozenset[str]]:
+    if not re.search(r"(?i)\bthe user\b", sentence):
+        return re.sub(r"\b(?:now|still|currently) | now$", "", sentence), frozenset()
+    extras = [_WHEN] if _CHANGE.search(sentence) else []
+    detail: set[str] = set()
+    for pattern in (_ASIDE, *extras, _EMPHASIS):
+        detail.update(word for found in pattern.findall(sentence) for word in words_of(found))
+        sentence = pattern.sub("", sentence).strip()
+    return sentence, frozenset(detail)
