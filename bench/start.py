@@ -126,7 +126,7 @@ def _stock_site(folder: Path) -> ASGIApp:
     files |= {"page.js": STOCK_PAGE.encode(), "worker.js": STOCK_WORKER.encode()}
     assets = add_folder(folder, "stock", files)
     page = f'<!doctype html><script type="module" src="{assets}/page.js"></script>'
-    publish(folder, Folders(assets, assets, assets), page)
+    publish(folder, Folders(assets, assets, assets, assets), page)
     return site_app(folder)
 
 

@@ -2,7 +2,7 @@
 
 import * as bridge from "./bridges/index.js";
 import { download } from "./download.js";
-import { RUNTIME } from "./folders.js";
+import { PACKAGE, RUNTIME } from "./folders.js";
 import { startInterpreter } from "./interpreter.js";
 import { unpack } from "./tar.js";
 
@@ -10,14 +10,15 @@ const ZONE_FOLDER = "/usr/share/zoneinfo";
 
 export async function boot() {
   const packages = download(new URL("packages.tar", RUNTIME));
-  const snapshot = download(new URL("snapshot.bin", RUNTIME));
-  const started = startInterpreter(RUNTIME.href, packages, {
+  const layers = [new URL("libraries.layer", RUNTIME), new URL("keepsake.layer", PACKAGE)];
+  const started = startInterpreter(RUNTIME.href, packages, layers.map(download), {
     indexURL: RUNTIME.href,
-    _loadSnapshot: snapshot,
+    // The snapshot was taken with a placeholder where Python holds the bridge.
+    _snapshotDeserializer: () => ({ ...bridge }),
   });
   const [pyodide, application, zone] = await Promise.all([
     Promise.race([started, instantiationFailure()]),
-    download(new URL("keepsake.tar", import.meta.url)),
+    download(new URL("keepsake.tar", PACKAGE)),
     downloadZone(),
   ]);
   unpack(pyodide.FS, application);
@@ -26,7 +27,6 @@ export async function boot() {
     pyodide.FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
     pyodide.FS.writeFile(path, zone);
   }
-  pyodide.registerJsModule("keepsake_bridge", { ...bridge });
   // Every visitor starts from the same snapshot, and so from the same generator state.
   pyodide.runPython("import random; random.seed()");
   return pyodide;

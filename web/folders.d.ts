@@ -2,7 +2,9 @@
 
 /** The folder of index.html. */
 export const SITE: URL;
-/** Pyodide, its snapshot, the wheels and the time zones. */
+/** Keepsake's own Python. */
+export const PACKAGE: URL;
+/** Pyodide, its libraries, the wheels and the time zones. */
 export const RUNTIME: URL;
 /** onnxruntime-web, the tokenizer and the model. */
 export const EMBEDDER: URL;

@@ -1,10 +1,11 @@
-// Starts Pyodide, either to take the memory snapshot (at build time) or from it (in the browser).
+// Starts Pyodide, to take a memory snapshot (at build time) or from one (in the browser).
 //
 // A snapshot is a copy of the heap, which holds no extension module's code. It can still hold numpy
 // and msgspec ready imported if both sides link their code at the same addresses, so both link it
 // here, in the same order, before anything else has allocated. This uses Pyodide's private API:
 // its version is pinned, and the browser tests run on the result.
 
+import { applyLayer, heapBytes } from "./layers.js";
 import { unpack } from "./tar.js";
 
 const EXTENSION_SUFFIX = ".so";
@@ -13,28 +14,37 @@ const TABLE_ALIGNMENT = 1024;
 const WORD_BYTES = 4;
 
 /**
- * @param {string} folder The URL or path of the runtime's folder, with a closing slash.
+ * @param {string} folder The URL of the runtime's folder, with a closing slash.
  * @param {Promise<Uint8Array>} packages A tar archive of the installed packages.
+ * @param {Promise<Uint8Array>[]} layers The snapshot, lowest layer first. None starts afresh.
  * @param {import("pyodide").PyodideConfig & Record<string, unknown>} options
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
-export async function startInterpreter(folder, packages, options) {
+export async function startInterpreter(folder, packages, layers, options) {
   const [{ loadPyodide }, { default: createModule }] = await Promise.all([
     import(`${folder}pyodide.mjs`),
     import(`${folder}pyodide.asm.mjs`),
   ]);
+  const restoring = layers.length > 0;
 
   /** @param {any} settings Emscripten's settings. */
   async function createPyodideModule(settings) {
     const linked = new Promise((resolve) => {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
-    const [module] = await Promise.all([createModule(settings), linked]);
-    if (options._loadSnapshot) prepareForSnapshot(module, settings.INITIAL_MEMORY);
+    const created = createModule(settings);
+    const [module, snapshot] = await Promise.all([created, Promise.all(layers), linked]);
+    if (restoring) {
+      const header = restoreHeap(module, snapshot);
+      const { restoreSnapshot } = module.API;
+      module.API.restoreSnapshot = () => restoreSnapshot(header);
+    }
     return module;
   }
 
-  return loadPyodide({ ...options, createPyodideModule });
+  // Pyodide would wait for a snapshot before it compiled anything, so it is given an empty one.
+  const _loadSnapshot = restoring ? new Uint8Array() : undefined;
+  return loadPyodide({ ...options, createPyodideModule, _loadSnapshot });
 }
 
 /**
@@ -46,33 +56,29 @@ async function link(module, packages) {
   const paths = unpack(module.FS, await packages);
   module.wasmTable.grow(TABLE_ALIGNMENT - (module.wasmTable.length % TABLE_ALIGNMENT));
   for (const path of paths.filter((name) => name.endsWith(EXTENSION_SUFFIX))) {
+    const code = module.FS.readFile(path);
+    const flags = { loadAsync: true, nodelete: true };
     // Python's import later finds it here, through `dlopen`.
-    module.preloadedWasm[path] = await module.loadWebAssemblyModule(
-      module.FS.readFile(path),
-      { loadAsync: true, nodelete: true },
-      path,
-      {},
-    );
+    module.preloadedWasm[path] = await module.loadWebAssemblyModule(code, flags, path, {});
   }
   module.removeRunDependency("extensions");
 }
 
 /**
  * @param {any} module
- * @param {number} heapBytes
+ * @param {Uint8Array[]} layers
+ * @returns {Uint8Array | undefined} The top layer's header.
  */
-function prepareForSnapshot(module, heapBytes) {
-  // Pyodide restores into the initial heap, which numpy outgrows.
-  module.growMemory(heapBytes);
+function restoreHeap(module, layers) {
   // CPython calls C through a trampoline that it picks for the JavaScript engine it starts on.
   // The snapshot holds the build machine's pick, which is slower here or does not exist.
-  const offset = module.HEAP32[module.__PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET / WORD_BYTES];
-  const word = (module.__PyRuntime + offset) / WORD_BYTES;
-  const trampoline = module.HEAP32[word];
-  const { restoreSnapshot } = module.API;
-  module.API.restoreSnapshot = (/** @type {Uint8Array} */ snapshot) => {
-    const restored = restoreSnapshot(snapshot);
-    module.HEAP32[word] = trampoline;
-    return restored;
-  };
+  const offset = module.HEAPU32[module.__PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET / WORD_BYTES];
+  const trampolineWord = (module.__PyRuntime + offset) / WORD_BYTES;
+  const trampoline = module.HEAPU32[trampolineWord];
+
+  module.HEAPU32.fill(0);
+  module.growMemory(Math.max(...layers.map(heapBytes)));
+  const headers = layers.map((layer) => applyLayer(layer, module.HEAPU32));
+  module.HEAPU32[trampolineWord] = trampoline;
+  return headers.at(-1);
 }

@@ -10,7 +10,8 @@ from keepsake.errors import NotFoundError
 from keepsake.server.site import site_app
 from tests.support.servers import serving
 from tools.paths import SITE
-from tools.site.application import browser_package, icon_sprite
+from tools.site.application import icon_sprite
+from tools.site.package import browser_package
 from tools.site.publish import Folders, add_folder, publish
 from tools.site.runtime import LEFT_OUT_OF_NUMPY
 from tools.steps import BuildError
@@ -21,7 +22,7 @@ SCRIPT = b"console.log('hello');\n" * 1000
 def publish_version(site, script):
     app = add_folder(site, "app", {"main.js": script})
     shared = add_folder(site, "runtime", {"python.wasm": b"\0asm"})
-    publish(site, Folders(app, shared, shared), f"<script src='{app}/main.js'></script>")
+    publish(site, Folders(app, shared, shared, shared), f"<script src='{app}/main.js'></script>")
     return app
 
 

@@ -3,11 +3,11 @@
 
 import { readFileSync } from "node:fs";
 import { loadPyodide } from "../../web/node_modules/pyodide/pyodide.mjs";
-import { startFrom } from "./start.js";
+import { readBytes, startFrom } from "./start.js";
 
 const [folder, runtime] = process.argv.slice(2);
 const pyodide = runtime
-  ? await startFrom(runtime, { _loadSnapshot: readFileSync(`${runtime}/snapshot.bin`) })
+  ? await startFrom(runtime, [readBytes(`${runtime}/libraries.layer`)])
   : await loadPyodide();
 pyodide.mountNodeFS("/bytecode", folder);
 

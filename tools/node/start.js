@@ -2,11 +2,13 @@ import { readFile } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
 import { startInterpreter } from "../../web/interpreter.js";
 
+export async function readBytes(path) {
+  return new Uint8Array(await readFile(path));
+}
+
 /** Start the runtime that is in a folder on disk, the way the browser starts it. */
-export function startFrom(folder, options) {
-  const packages = readFile(`${folder}/packages.tar`).then((bytes) => new Uint8Array(bytes));
-  return startInterpreter(pathToFileURL(`${folder}/`).href, packages, {
-    indexURL: folder,
-    ...options,
-  });
+export function startFrom(folder, layers, options) {
+  const url = pathToFileURL(`${folder}/`).href;
+  const packages = readBytes(`${folder}/packages.tar`);
+  return startInterpreter(url, packages, layers, { indexURL: folder, ...options });
 }

@@ -6,6 +6,7 @@ from keepsake.errors import KeepsakeError
 from tools.paths import PACKAGE, SITE
 from tools.site.application import application_files, icon_sprite
 from tools.site.embedder import build_embedder
+from tools.site.package import build_package
 from tools.site.publish import Folders, add_folder, publish
 from tools.site.runtime import build_runtime
 from tools.steps import BuildError
@@ -13,10 +14,12 @@ from tools.steps import BuildError
 
 def build_site() -> None:
     runtime = build_runtime()
+    package = build_package(runtime)
     embedder = build_embedder()
     sprite = icon_sprite(PACKAGE / "ui")
-    app = add_folder(SITE, "app", application_files(runtime, embedder, sprite))
-    publish(SITE, Folders(app, runtime, embedder), index_html(app, sprite))
+    files = application_files(sprite, runtime=runtime, package=package, embedder=embedder)
+    app = add_folder(SITE, "app", files)
+    publish(SITE, Folders(app, package, runtime, embedder), index_html(app, sprite))
 
 
 try:

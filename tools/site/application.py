@@ -1,11 +1,10 @@
-"""The folder that changes with every release: web/, its small libraries, and the Python package."""
+"""The contents of web/, with its small libraries, its fonts and its icons."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from tools.paths import NODE_MODULES, PACKAGE, SITE, WEB
-from tools.site.archives import tar_of
-from tools.site.bytecode import KEEP_EVERYTHING, compiled
+from tools.paths import NODE_MODULES, WEB
 from tools.site.publish import Files
 from tools.steps import BuildError, files_below
 
@@ -16,7 +15,6 @@ LIBRARIES = {
     "inter-latin.woff2": "@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
     "inter-latin-ext.woff2": "@fontsource-variable/inter/files/inter-latin-ext-wght-normal.woff2",
 }
-NATIVE_ONLY = ("__main__.py", "agents/", "hosts/native/", "server/")
 
 ICON_USE = re.compile(r"""\b[iI]con\(\s*["']([a-z0-9-]+)["']""")
 ICON_SHAPES = re.compile(r"<svg[^>]*>(.*)</svg>", re.DOTALL)
@@ -26,7 +24,8 @@ ICON_STYLE = (
 )
 
 
-def application_files(runtime: str, embedder: str, sprite: str) -> Files:
+def application_files(sprite: str, **folders: str) -> Files:
+    """`folders` are the URLs of the other folders, which web/folders.d.ts declares."""
     own = {
         path.relative_to(WEB).as_posix(): path.read_bytes()
         for path in files_below(WEB)
@@ -35,23 +34,8 @@ def application_files(runtime: str, embedder: str, sprite: str) -> Files:
     vendor = {
         f"vendor/{name}": (NODE_MODULES / path).read_bytes() for name, path in LIBRARIES.items()
     }
-    package = compiled(browser_package(), optimize=KEEP_EVERYTHING, runtime=SITE / runtime)
-    generated = {
-        "folders.js": _folders_module(runtime, embedder).encode(),
-        "keepsake.tar": tar_of({f"app/{name}": content for name, content in package.items()}),
-        "vendor/icons.svg": sprite.encode(),
-    }
-    return own | vendor | generated
-
-
-def browser_package() -> Files:
-    """The files of the Python package that run in a browser."""
-    files = {path.relative_to(PACKAGE).as_posix(): path for path in files_below(PACKAGE)}
-    return {
-        f"keepsake/{name}": path.read_bytes()
-        for name, path in files.items()
-        if not name.startswith(NATIVE_ONLY)
-    }
+    generated = {"folders.js": _folders_module(folders), "vendor/icons.svg": sprite}
+    return own | vendor | {name: text.encode() for name, text in generated.items()}
 
 
 def icon_sprite(folder: Path) -> str:
@@ -70,9 +54,8 @@ def _shapes(icon: str) -> str:
     return "".join(line.strip() for line in drawing[1].splitlines())
 
 
-def _folders_module(runtime: str, embedder: str) -> str:
-    return (
-        'export const SITE = new URL("../../", import.meta.url);\n'
-        f'export const RUNTIME = new URL("{runtime}/", SITE);\n'
-        f'export const EMBEDDER = new URL("{embedder}/", SITE);\n'
-    )
+def _folders_module(folders: Mapping[str, str]) -> str:
+    lines = ['export const SITE = new URL("../../", import.meta.url);\n']
+    for name, url in folders.items():
+        lines.append(f'export const {name.upper()} = new URL("{url}/", SITE);\n')
+    return "".join(lines)

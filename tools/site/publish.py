@@ -29,12 +29,9 @@ class Folders:
     """The URLs of one build's folders, relative to index.html."""
 
     app: str
+    package: str
     runtime: str
     embedder: str
-
-    @classmethod
-    def of(cls, site: Path = SITE) -> "Folders":
-        return cls(**json.loads((site / FOLDERS_FILE).read_bytes()))
 
 
 def write_files(folder: Path, files: Files) -> None:
@@ -67,12 +64,13 @@ def cached_folder(kind: str, inputs: str, make: Callable[[], Files]) -> str:
 
 def publish(site: Path, folders: Folders, page: str) -> None:
     """Switch to a build whose folders are in place, and drop the ones long out of use."""
-    previous = astuple(Folders.of(site)) if (site / FOLDERS_FILE).exists() else ()
+    listing = site / FOLDERS_FILE
+    previous = json.loads(listing.read_bytes()).values() if listing.exists() else ()
     for url in (*previous, *astuple(folders)):
         if (site / url).is_dir():
             (site / url).touch()
     _replace(site / "index.html", page)
-    _replace(site / FOLDERS_FILE, json.dumps(asdict(folders)))
+    _replace(listing, json.dumps(asdict(folders)))
     for folder in (site / ASSETS).iterdir():
         if time.time() - folder.stat().st_mtime > RETIRED_FOLDER_SECONDS:
             shutil.rmtree(folder)

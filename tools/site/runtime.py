@@ -14,13 +14,14 @@ from tools import paths
 from tools.site.archives import read_zip, tar_of, zip_of
 from tools.site.bytecode import STRIP_DOCSTRINGS, compiled
 from tools.site.publish import Files, cached_folder, write_files
-from tools.steps import fingerprint, run
+from tools.site.snapshot import MACHINERY, PRELOAD, take_layer
+from tools.steps import fingerprint
 
 PYODIDE = paths.NODE_MODULES / "pyodide"
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
-STANDARD_LIBRARY = "lib/python314.zip"
-SITE_PACKAGES = "lib/python3.14/site-packages"
-PRELOAD = paths.TOOLS / "preload.py"
+STANDARD_LIBRARY = "lib/python314.zip/"
+SITE_PACKAGES = "lib/python3.14/site-packages/"
+SCRIPT = PRELOAD / "libraries.py"
 
 START_UP_WHEELS = (
     "charset_normalizer",
@@ -49,14 +50,8 @@ LEFT_OUT = (
 
 
 def build_runtime() -> str:
-    inputs = fingerprint(
-        PYODIDE / "package.json",
-        paths.BROWSER_LOCK,
-        paths.WEB / "interpreter.js",
-        paths.TOOLS / "node",
-        PRELOAD,
-        Path(__file__),
-    )
+    pins = (PYODIDE / "package.json", paths.BROWSER_LOCK)
+    inputs = fingerprint(*pins, *MACHINERY, SCRIPT, Path(__file__))
     return cached_folder("runtime", inputs, _runtime_files)
 
 
@@ -92,9 +87,13 @@ def _runtime_files() -> Files:
     core |= lock_file([wheel(name) for name in FIRST_USE_WHEELS])
     library = _trimmed_bytecode(read_zip(PYODIDE / "python_stdlib.zip"))
     packages = _trimmed_bytecode(_start_up_packages())
-    snapshot, loaded = _take_snapshot({**core, **_archives(library, packages, without=set())})
-    rest = _archives(library, packages, without=loaded)
-    return {**core, **rest, "snapshot.bin": snapshot, **_time_zones()}
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), {**core, **_archives(library, packages)})
+        layer = take_layer(Path(folder), SCRIPT)
+    rest = _archives(
+        layer.still_needed(library, STANDARD_LIBRARY), layer.still_needed(packages, SITE_PACKAGES)
+    )
+    return {**core, **rest, "libraries.layer": layer.content, **_time_zones()}
 
 
 def _start_up_packages() -> Files:
@@ -114,24 +113,9 @@ def _matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _archives(library: Files, packages: Files, *, without: set[str]) -> Files:
-    def rest(files: Files, folder: str) -> Files:
-        return {name: data for name, data in files.items() if f"/{folder}/{name}" not in without}
-
-    installed = rest(packages, SITE_PACKAGES)
-    return {
-        "python_stdlib.zip": zip_of(rest(library, STANDARD_LIBRARY)),
-        "packages.tar": tar_of({f"{SITE_PACKAGES}/{name}": installed[name] for name in installed}),
-    }
-
-
-def _take_snapshot(runtime: Files) -> tuple[bytes, set[str]]:
-    """Return the snapshot, and the bytecode files that it makes needless."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_files(Path(folder), runtime)
-        loaded = json.loads(run(["node", paths.TOOLS / "node" / "snapshot.js", folder, PRELOAD]))
-        snapshot = Path(folder, "snapshot.bin").read_bytes()
-    return snapshot, {path for path in loaded if path and path.endswith(".pyc")}
+def _archives(library: Files, packages: Files) -> Files:
+    installed = {SITE_PACKAGES + name: content for name, content in packages.items()}
+    return {"python_stdlib.zip": zip_of(library), "packages.tar": tar_of(installed)}
 
 
 def _time_zones() -> Files:

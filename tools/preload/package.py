@@ -1,0 +1,22 @@
+"""Imports the page's code, so that no visitor has to."""
+
+import os
+import random
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+PACKAGE_FOLDER = "/app"
+
+
+def refuse_randomness(_: int) -> NoReturn:
+    raise RuntimeError("A value drawn at import would be the same for every visitor.")
+
+
+sys.path.insert(0, PACKAGE_FOLDER)
+
+urandom = os.urandom
+# `secrets` draws through the name that `random` keeps for it.
+vars(os)["urandom"] = vars(random)["_urandom"] = refuse_randomness
+import_module("keepsake.hosts.browser.entry")
+vars(os)["urandom"] = vars(random)["_urandom"] = urandom

@@ -1,0 +1,37 @@
+"""Keepsake's own Python: a snapshot layer with the page's code imported, and the other files."""
+
+from functools import partial
+from pathlib import Path
+
+from tools.paths import PACKAGE, SITE
+from tools.site.archives import tar_of
+from tools.site.bytecode import KEEP_EVERYTHING, compiled
+from tools.site.publish import Files, cached_folder
+from tools.site.snapshot import PRELOAD, take_layer
+from tools.steps import files_below, fingerprint
+
+NATIVE_ONLY = ("__main__.py", "agents/", "hosts/native/", "hosts/opening.py", "server/")
+SCRIPT = PRELOAD / "package.py"
+
+
+def build_package(runtime: str) -> str:
+    sources = browser_package()
+    inputs = fingerprint(runtime, tar_of(sources), SCRIPT, Path(__file__))
+    return cached_folder("package", inputs, partial(_package_files, sources, SITE / runtime))
+
+
+def browser_package() -> Files:
+    """The files of the Python package that run in a browser."""
+    files = {path.relative_to(PACKAGE).as_posix(): path for path in files_below(PACKAGE)}
+    return {
+        f"keepsake/{name}": path.read_bytes()
+        for name, path in files.items()
+        if not name.startswith(NATIVE_ONLY)
+    }
+
+
+def _package_files(sources: Files, runtime: Path) -> Files:
+    bytecode = compiled(sources, optimize=KEEP_EVERYTHING, runtime=runtime)
+    installed = {f"app/{name}": content for name, content in bytecode.items()}
+    layer = take_layer(runtime, SCRIPT, tar_of(installed))
+    return {"keepsake.layer": layer.content, "keepsake.tar": tar_of(layer.still_needed(installed))}
