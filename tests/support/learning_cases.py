@@ -142,6 +142,7 @@ PASSING = [
     "I already did that.",
     "I'm tired.",
     "My bad.",
+    "Oh, okay, I found these online and I bought them.",
     "My laptop won't boot.",
     "When I travel, what should I pack?",
     "I read somewhere that bats are blind.",

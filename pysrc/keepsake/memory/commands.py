@@ -22,7 +22,7 @@ _COURTESY = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|oh|and|also|so|now|just|please|pls|kindly|actually|btw|keepsake"
     r"|by the way|one more thing|from now on|for the future|for future reference|always"
     r"|(?P<request>(?:can|could|would|will) you)|i(?: want| need|['’]d like| would like) you to)"
-    r"\b[\s,:!.]*)*+",
+    r"\b[\s,:!.]*)*",
     re.IGNORECASE,
 )
 _REMEMBER = re.compile(

@@ -19,7 +19,7 @@ _CORRECTING = (
     r"|you are (?:wrong|mistaken)"
     r"|(?:as |like )?I (?:already |just )?(?:meant|said|told you)(?: that)?(?=,? (?:I|my|the)\b)"
 )
-_OPENING = phrase(rf"(?:(?:(?P<correcting>{_CORRECTING})|{_FILLER})(?:[\s,:;.!—–-]+|$))*+")
+_OPENING = phrase(rf"(?:(?:(?P<correcting>{_CORRECTING})|{_FILLER})(?:[\s,:;.!—–-]+|$))*")
 _AFTERTHOUGHT = phrase(
     r"(?:[\s,]+(?:btw|by the way|lol|haha|fyi|tbh|though|thanks|you know|sadly|unfortunately"
     r"|just so you know|actually)"
@@ -110,8 +110,8 @@ def clauses_of(sentence: str) -> list[Clause]:
 
 def only_corrects(sentence: str) -> bool:
     """ "No." or "That's wrong.", after which the correction itself follows."""
-    opening = _OPENING.fullmatch(spelled_out(sentence))
-    return bool(opening and opening["correcting"])
+    opening = _OPENING.match(spelled_out(sentence))
+    return bool(opening and opening["correcting"] and opening.end() == len(opening.string))
 
 
 def _told(text: str) -> str:

@@ -30,7 +30,8 @@ _TOOL = any_of(
 _USER = phrase(r"\bthe user\b")
 _TECHNICAL = phrase(rf"\b(?:{_TOOL}|{PROJECT_NOUN})s?\b")
 _PROJECT = phrase(
-    rf"\b(?:the|this|their|user's) (?:\w+ )?{PROJECT_NOUN}\b(?<!team)(?<!service)(?<!library)"
+    rf"\b(?:the|this|their|user's)"
+    rf" (?!favou?rite)(?:\w+ )?{PROJECT_NOUN}\b(?<!team)(?<!service)(?<!library)"
     r"(?<!product)|\buser's team\b|\b(?:is|are) (?:\w+ )?(?:building|developing|working on)\b"
 )
 _TEAMWORK = phrase(

@@ -75,7 +75,9 @@ class _Rewrite:
         self._named: _Referent | None = None
         self._after_plural = False
         self._is_shouted = text.isupper()
-        self._reads_in_past = bool(re.search(r"\b(?:ago|last|yesterday)\b", text))
+        self._reads_in_past = bool(
+            re.search(r"\b(?:ago|last|yesterday|back|recently|just|already)\b", text)
+        )
         self._changes: dict[int, str] = {}
 
     def result(self) -> str:

@@ -72,6 +72,13 @@ _POINTS_AT_CHAT = phrase(
     r"(?:$|,| (?:one|idea|approach|way|a lot|so|very|too|better|more|now|again|but|and|already"
     r"|is|was|to|in|on|with|for|yet|out|up|answer|suggestion|plan|solution|version|style)\b)"
 )
+_POINTS_AT_THING = phrase(
+    r"(?!work in it\b)(?:[\w-]+ ){1,2}?(?:it\b(?!['’]| when| if| big| a (?:point|rule|habit))"
+    r"|them\b"
+    r"|him\b|(?:this|these) (?!year|month|week|morning|evening|summer|winter|spring|autumn|fall"
+    r"|days"
+    r"|country|city|town|company|\w+day))"
+)
 _PASSING_VERB = phrase(
     any_of(
         """need want wanted needed think thought guess suppose assume wonder wondered mean meant see
@@ -88,8 +95,9 @@ _PASSING_VERB = phrase(
         cannot_(?:find|figure|get|seem|see_(?:the|why|any)|remember|decide|open|log|access|tell)
         cannot_(?:wait|believe|connect|install|understand|think|reproduce)
         had_(?:\\w+_){1,3}for_(?:lunch|breakfast|dinner) woke_up read_(?:that|somewhere)
-        saw(?!_.*\\blive) have_heard went_to_(?:the_(?:store|shop)s?|bed) care$ mind$
-        have_(?:.*_)?(?:leftover|in_the_fridge) have_.*_and_some"""
+        saw(?!_.*\\blive) have_heard will$ will_make promise swear get_(?:how|why|what)
+        went_to_(?:the_(?:store|shop)s?|bed) care$ mind$ have_(?:.*_)?(?:leftover|in_the_fridge)
+        have_.*_and_some"""
     )
     + r"\b"
 )
@@ -143,7 +151,8 @@ _MY_PASSING = phrase(
 )
 _HAS_PREDICATE = phrase(r"(?:my|our)(?: [\w'’-]+){1,8}? (?:is|are|was|were|has|have|had)\b ?\S")
 _ABOUT_ME = phrase(
-    r"(?!(?:it|this|that|these|those|they|he|she|there|here|you|let|what|which)\b).{2,120}?"
+    r"(?!(?:it|this|that|these|those|they|he|she|there|here|you|his|her|their|its|let|what"
+    r"|which)\b).{2,120}?"
     r"(?: (?:is|are|was|were|has been|has always been) (?:\w+ly |not |one of |by far )?my "
     r"| (?:\w+ly )?(?:makes?|gives?|scares?|bores?|annoys?|relaxes|terrif(?:y|ies)|keeps?) me\b"
     r"| (?:is|are) .{0,60}\b(?:for|to) me$| (?:is|are) (?:something|what|a hobby|a thing) I )"
@@ -213,7 +222,8 @@ def _is_passing_predicate(main: str, predicate: str) -> bool:
         predicate = predicate[negation.end() :]
         if re.match(r"want (?!to know|it|this|that)", predicate):
             return False
-    if _POINTS_AT_CHAT.match(predicate) and not re.match(r"(?:find|make) it \w+ ", predicate):
+    points = _POINTS_AT_CHAT.match(predicate) or _POINTS_AT_THING.match(predicate)
+    if points and not re.match(r"(?:find|make) it \w+ ", predicate):
         return True
     if _RESTRICTS.match(main) or _LASTING_USE.match(predicate):
         return False
