@@ -24,7 +24,7 @@ from keepsake.memory.reconcile.reading import claim_of
 from keepsake.memory.reconcile.relations import compare
 
 SAID_AT = datetime.now(UTC)
-SEED = 20
+SEED = 21
 SENTENCES_TO_READ = 100
 MODEL_REQUESTS = 20
 

@@ -61,6 +61,8 @@ def only(turn):
         ("I keep bees. My password is hunter2.", "keeps bees"),
         ("As a nurse, I need a shift planner.", "is a nurse"),
         ("Since I'm vegan, what should I cook?", "is vegan"),
+        ("I like museums and live music.", "likes museums and live music"),
+        ("I like museums and live near one.", "likes museums and lives near one"),
         ("I know Python and Go.", "knows Python and Go"),
         ("I neither drink nor smoke.", "neither drinks nor smokes"),
         ("I work as a tester and file bugs all day.", "works as a tester and files bugs all day"),

@@ -80,6 +80,7 @@ _SHORT_FORMS = (
     (r"\b(do|does|did|is|are|was|were|has|have|had|would|could|should|must)n['’]?t\b", r"\1 not"),
     (r"\b(my (?:name|birthday|favou?rite \w+))['’]s(?! \w+ (?:is|are)\b)", r"\1 is"),
     (r"\b(I|we) have got(?= (?:an?|no|some|two|three|four|\d+)\b)", r"\1 have"),
+    (r"(?<=\bI )workout\b", "work out"),
     (r"\bwanna\b", "want to"),
     (r"\bgonna\b", "going to"),
 )

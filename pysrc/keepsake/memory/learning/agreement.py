@@ -30,11 +30,15 @@ _VERBS_OR_NOUNS = word_set(
     start finish leave call check move stream race farm raise serve fix repair handle store fear
     aim vote file book grade order edit crave limit"""
 )
-_NOUNS_WHEN_LAST = word_set("love work drink play hope care sleep use trust")
+# Before a noun these describe it: "live music", "work trips".
+_TAKES_NO_OBJECT = word_set("live work sleep")
+_NOUNS_WHEN_LAST = word_set("love drink play hope care use trust")
 _OPENS_OBJECT = word_set(
     """a an the my our his her their it them every each to at on in for with from as about by
-    some no all two three four five six twice once daily there home up out"""
+    some no all two three four five six twice once daily there home up out near alone abroad outside
+    nights weekends full-time part-time hard late early well"""
 )
+_NOUN_PHRASES = {"dislike for", "love for", "need for", "love songs", "love stories", "use cases"}
 _SUBORDINATORS = word_set("that which who whose where when while because if since unless whether")
 _FREQUENCIES = word_set("always never often usually rarely seldom")
 _SUBJECTS = word_set("i we you he she they")
@@ -122,7 +126,7 @@ def _continues(words: Sequence[str], link: int, candidate: int, verb: int, embed
     # Whatever follows "and never" is a verb, unless it completes "am" or "have".
     is_habit = words[candidate - 1] in _FREQUENCIES and not re.search(r"(?:ing|ed|ly|s)$", word)
     is_verb = is_base_verb(word) or (is_habit and words[verb] != "am" and word not in _OPENS_OBJECT)
-    if not is_verb or following in ("of", "is", "are"):
+    if not is_verb or following in ("of", "is", "are") or f"{word} {following}" in _NOUN_PHRASES:
         return False
     if word in ("are", "were") and words[verb] not in ("are", "were", "have"):
         return False
@@ -132,6 +136,8 @@ def _continues(words: Sequence[str], link: int, candidate: int, verb: int, embed
         return _leaves_embedding(words[link], word, following)
     if link == verb + 1 or candidate > link + 1 or words[link] == "but":
         return True
+    if words[link] == "or" or word in _TAKES_NO_OBJECT:
+        return following in _OPENS_OBJECT or is_adverb(following)
     return _reads_as_verb(words[verb], word, following)
 
 
