@@ -65,6 +65,9 @@ class Conversation:
             [*self._unstored_turns.values(), *self._ledger.owned(Message, self.chat.id)]
         )
 
+    def turn(self, turn_id: str) -> Message:
+        return self._unstored_turns.get(turn_id) or self._ledger.require(Message, turn_id)
+
     @property
     def is_stored(self) -> bool:
         return self._ledger.get(Chat, self.chat.id) is not None
@@ -97,7 +100,7 @@ class Conversation:
         return connection
 
     async def connect(self, connection: Connection | None) -> None:
-        fields: dict[str, object] = {"connection": connection.id if connection else None}
+        fields: dict[str, Any] = {"connection": connection.id if connection else None}
         if not self.has_started:
             fields["level"] = connection.level if connection else Level.PRIVATE
         elif connection:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.chat.requests import learning_request, user_turns
 from keepsake.errors import ServiceError
-from keepsake.library.admission import Admitted
 from keepsake.library.learning import save_statements
 from keepsake.memory.learning.model import MAX_REPLY_TOKENS, UserTurn, combined, read_extraction
 from keepsake.memory.learning.statement import Statement
@@ -24,10 +23,10 @@ def is_due(conversation: Conversation) -> bool:
     return just_completed and len(completed) % REPLIES_PER_EXTRACTION == 0
 
 
-async def extract(conversation: Conversation, connection: Connection | None) -> list[Admitted]:
+async def extract(conversation: Conversation, connection: Connection | None) -> tuple[Saved, ...]:
     """Learn through the chat's own model, or with None by the rules alone."""
     if conversation.chat.unlearned_from is None:
-        return []
+        return ()
     last = conversation.turns[-1]
     turns = _unlearned(conversation)
     proposed = await _ask_model(conversation, connection, turns, last) if connection else []
@@ -47,7 +46,7 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
             amend_receipt(change, last.id, learning_note=_UNREADABLE)
         later = [turn.position for turn in waiting.values() if turn.position > last.position]
         change.update(conversation.chat, unlearned_from=min(later, default=None))
-    return admitted
+    return saved
 
 
 def _unlearned(conversation: Conversation) -> list[Message]:

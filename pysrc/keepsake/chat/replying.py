@@ -173,7 +173,9 @@ class Replying:
         reply = conversation.next_turn(
             Role.ASSISTANT,
             "",
-            level=privacy.derived_level(each.level for each in (*sent, *context.used)),
+            level=privacy.derived_level(
+                [*(turn.level for turn in sent), *(hit.level for hit in context.used)]
+            ),
             outcome=Outcome.STOPPED,
             searchable=False,
             receipt=structs.replace(

@@ -56,6 +56,11 @@ class History:
         async with self._ledger.change() as change:
             removal.delete_chats(self._ledger, change, [self._ledger.require(Chat, chat_id)])
 
+    async def retire(self, turn_id: str) -> None:
+        """Keep a turn in its chat, but out of recall and learning."""
+        async with self._ledger.change() as change:
+            await removal.retire_turns(self._ledger, change, [turn_id])
+
     async def purge(self) -> None:
         """Delete every chat of the account. Memories stay."""
         async with self._ledger.change() as change:

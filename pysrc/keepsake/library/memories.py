@@ -1,6 +1,9 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
+import re
 from collections.abc import Collection
+from functools import cached_property
+from unicodedata import normalize
 
 from msgspec import structs
 
@@ -22,9 +25,11 @@ from keepsake.memory.records import (
     new_id,
     owner_of,
 )
-from keepsake.memory.scopes import Place
+from keepsake.memory.scopes import Place, Scope
 from keepsake.memory.validation import valid_importance, valid_memory_text
 from keepsake.vault.change import Change
+
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 class Memories:
@@ -37,14 +42,14 @@ class Memories:
 
     def around(self, place: Place, state: State = State.LIVE) -> list[Memory]:
         """A profile's memories, its projects' and its organization's, newest first."""
-        profile = Place(place.organization, place.profile)
-        homes = {
-            home
-            for home in self._ledger.derived(_places, Memory)
-            if profile.contains(home) or profile.sees(home)
-        }
-        newest_first = self._ledger.derived(_newest_first, Memory)
-        return [each for each in newest_first if each.state is state and each.place in homes]
+        return self._ledger.derived(_Listings, Memory).around(place.widened(Scope.PERSONAL), state)
+
+    def containing(self, memories: list[Memory], words: str) -> list[Memory]:
+        """Those whose text or source has every one of these words, whatever the case or accents."""
+        for word in _plain(words).split():
+            searchable = self._ledger.derived(_Listings, Memory).searchable_text
+            memories = [memory for memory in memories if word in searchable[memory.id]]
+        return memories
 
     def history(self, memory: Memory) -> list[Memory]:
         """The statements that a memory superseded, newest first."""
@@ -136,6 +141,25 @@ class Memories:
                 if memory.state is State.AWAITING_APPROVAL:
                     admission.admit(structs.replace(memory, state=State.LIVE))
 
+    async def restore(self, memory_id: str) -> None:
+        """Make a superseded or archived memory live again, as if it had just been said."""
+        async with self._ledger.change() as change:
+            privacy.require_workspace_memory(self._core.settings)
+            memory = successor = self._ledger.require(Memory, memory_id)
+            while later := self._ledger.get(Memory, successor.superseded_by):
+                successor = later
+            if successor.state is State.LIVE and successor is not memory:
+                change.update(successor, state=State.SUPERSEDED, superseded_by=memory.id)
+            now = self._core.now()
+            revived = structs.replace(
+                memory,
+                state=State.LIVE,
+                superseded_by=None,
+                repeated_at=now,
+                expires_at=None if memory.has_expired(now) else memory.expires_at,
+            )
+            Admission(self._core, change).admit(revived)
+
     async def delete(self, memory_ids: Collection[str]) -> None:
         async with self._ledger.change() as change:
             await removal.delete_memories(self._ledger, change, self._existing(memory_ids))
@@ -152,5 +176,26 @@ def _newest_first(memories: list[Memory]) -> list[Memory]:
     return sorted(memories, key=lambda memory: memory.last_said_at, reverse=True)
 
 
-def _places(memories: list[Memory]) -> set[Place]:
-    return {memory.place for memory in memories}
+def _plain(text: str) -> str:
+    return text.lower() if text.isascii() else _ACCENT.sub("", normalize("NFKD", text.casefold()))
+
+
+class _Listings:
+    """Lists that the page asks for at every redraw, kept until a memory changes."""
+
+    def __init__(self, memories: list[Memory]) -> None:
+        self._memories = memories
+        self._around: dict[tuple[Place, State], list[Memory]] = {}
+
+    def around(self, profile: Place, state: State) -> list[Memory]:
+        if (profile, state) not in self._around:
+            in_state = [memory for memory in self._memories if memory.state is state]
+            places = {memory.place for memory in in_state}
+            near = {place for place in places if profile.contains(place) or profile.sees(place)}
+            found = [memory for memory in in_state if memory.place in near]
+            self._around[profile, state] = _newest_first(found)
+        return self._around[profile, state]
+
+    @cached_property
+    def searchable_text(self) -> dict[str, str]:
+        return {each.id: _plain(f"{each.text} {each.source.name}") for each in self._memories}

@@ -64,7 +64,10 @@ class Recalling:
             await self._backfill.fill(MEMORIES)
         sight = self.sight(reader, kinds)
         if text and (sight.allowed or sight.withheld):
-            await self._embed(question, reader, sight)
+            wording = text
+            if kinds == HISTORY:
+                wording = self._ledger.index.wording(text, sight.allowed)
+            await self._embed(question, wording, reader, sight)
         return question
 
     async def load(self, reader: Reader, kinds: frozenset[Kind]) -> None:
@@ -107,13 +110,13 @@ class Recalling:
                 return hits[:limit]
             query = replace(query, limit=query.limit * _REFETCH_FACTOR)
 
-    async def _embed(self, question: Question, reader: Reader, sight: Sight) -> None:
+    async def _embed(self, question: Question, text: str, reader: Reader, sight: Sight) -> None:
         router, level = self._core.router, reader.situation.level
         by_gateway = sight.permissions.query_embedded_by is privacy.EmbeddedBy.GATEWAY
         route = await router.route(level) if by_gateway else None
         if route and router.gateway:
             question.transfer = Transfer(Purpose.RECALL, "Gateway", router.gateway.url, route.model)
-            vectors = await router.by_gateway([question.text], level, route)
+            vectors = await router.by_gateway([text], level, route)
             if vectors is not None:
                 question.vectors[route.model] = vectors[0]
                 in_reach = sight.allowed | sight.withheld
@@ -121,6 +124,6 @@ class Recalling:
                     route.model, in_reach
                 ):
                     return
-        vectors = await router.on_device([question.text])
+        vectors = await router.on_device([text])
         if vectors is not None:
             question.vectors[router.device_model] = vectors[0]

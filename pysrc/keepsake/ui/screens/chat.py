@@ -1,0 +1,187 @@
+"""The chat screen: its header, its transcript and the composer."""
+
+from collections.abc import Mapping
+
+from keepsake.chat.conversation import Conversation
+from keepsake.chat.replying import add_prompt
+from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.library.hits import load_hits
+from keepsake.memory import privacy
+from keepsake.memory.records import Chat, Chip, owned_id
+from keepsake.ui.events import Form
+from keepsake.ui.markdown import render_markdown
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.open_chat import (
+    TURNS_AT_A_TIME,
+    OpenChat,
+    answer,
+    conversation_of,
+    show,
+    start_new_chat,
+)
+from keepsake.ui.screens.receipts import turn_views
+from keepsake.ui.session import Session
+
+
+async def _enter(session: Session, parts: list[str]) -> None:
+    """The address is chat, chat/<chat> or chat/<chat>/<turn>."""
+    state = session.state(OpenChat)
+    if parts and parts[0] != conversation_of(session).chat.id:
+        try:
+            await _open(session, parts[0])
+        except NotFoundError as error:
+            session.toast(str(error))
+    conversation = conversation_of(session)
+    ids = [turn.id for turn in conversation.turns]
+    if len(parts) > 1 and (wanted := owned_id(parts[0], parts[1])) in ids:
+        state.spotlight = wanted
+        state.turns_shown = max(state.turns_shown, len(ids) - ids.index(wanted) + 2)
+        session.page.effect("reveal", id=wanted)
+    else:
+        _show_address(session, conversation)
+        session.page.effect("focus", id="message")
+    await _load_cited(session, conversation)
+
+
+async def _open(session: Session, chat_id: str) -> None:
+    answering = session.state(OpenChat).answering.get(chat_id)
+    conversation = answering[0] if answering else await Conversation.open(session.vault, chat_id)
+    if conversation.chat.place != session.place:
+        await session.move_to(conversation.chat.place)
+    show(session, conversation)
+
+
+def _show_address(session: Session, conversation: Conversation) -> None:
+    address = f"#/chat/{conversation.chat.id}" if conversation.is_stored else "#/chat"
+    session.page.effect("address", hash=address, replace=True, title="Chat")
+
+
+async def _load_cited(session: Session, conversation: Conversation) -> None:
+    receipts = [turn.receipt for turn in conversation.turns if turn.receipt]
+    cited = [use.id for receipt in receipts for use in receipt.used]
+    withheld = [text_id for receipt in receipts for text_id in receipt.withheld]
+    await load_hits(session.vault.core.ledger, [*cited, *withheld])
+
+
+@screen("chat", "Chat", enter=_enter)
+def view(session: Session) -> Mapping[str, object]:
+    state, conversation = session.state(OpenChat), conversation_of(session)
+    chat, turns, arriving = conversation.chat, conversation.turns, conversation.arriving
+    connection = session.vault.connections.find(chat.connection)
+    return {
+        "conversation": conversation,
+        "chat": chat,
+        "state": state,
+        "turns": turn_views(session, turns[-state.turns_shown :]),
+        "has_earlier": len(turns) > state.turns_shown,
+        "busy": chat.id in state.answering,
+        "arriving": arriving,
+        "arriving_html": render_markdown(arriving.text) if arriving else "",
+        "connection": connection,
+        "connections": session.vault.connections.all(),
+        "levels": privacy.chat_levels([connection.level] if connection else []),
+    }
+
+
+@action("chat.new")
+async def new(session: Session, form: Form) -> None:
+    start_new_chat(session)
+    await session.go("chat")
+
+
+@action("chat.send")
+async def send(session: Session, form: Form) -> None:
+    state, conversation = session.state(OpenChat), _idle_conversation(session)
+    await add_prompt(conversation, form["message"])
+    answer(session, conversation, skip_recall=state.skip_recall)
+    state.skip_recall, state.spotlight = False, None
+    if session.screen.path == "chat" and state.conversation is conversation:
+        _show_address(session, conversation)
+        session.page.effect("scrollToEnd")
+
+
+@action("chat.retry")
+async def retry(session: Session, form: Form) -> None:
+    answer(session, _idle_conversation(session))
+
+
+def _idle_conversation(session: Session) -> Conversation:
+    conversation = conversation_of(session)
+    if conversation.chat.id in session.state(OpenChat).answering:
+        raise InvalidInputError("A reply is still arriving. Wait for it, or stop it.")
+    return conversation
+
+
+@action("chat.stop")
+async def stop(session: Session, form: Form) -> None:
+    _stop(session, conversation_of(session).chat.id)
+
+
+def _stop(session: Session, chat_id: str) -> None:
+    if answering := session.state(OpenChat).answering.get(chat_id):
+        answering[1].stop()
+
+
+@action("chat.earlier")
+async def show_earlier(session: Session, form: Form) -> None:
+    session.state(OpenChat).turns_shown += TURNS_AT_A_TIME
+
+
+@action("chat.whole_turn")
+async def show_whole_turn(session: Session, form: Form) -> None:
+    turn = conversation_of(session).turn(form["id"])
+    session.open_dialog("text", title="Your message", text=turn.text)
+
+
+@action("chat.connect")
+async def connect(session: Session, form: Form) -> None:
+    connection = session.vault.connections.find(form["connection"])
+    await conversation_of(session).connect(connection)
+    await session.vault.configure(last_connection=connection.id if connection else None)
+
+
+@action("chat.level")
+async def choose_level(session: Session, form: Form) -> None:
+    await conversation_of(session).choose_level(form.level())
+
+
+@action("chat.incognito")
+async def toggle_incognito(session: Session, form: Form) -> None:
+    conversation = conversation_of(session)
+    incognito = not conversation.incognito
+    if conversation.has_started:
+        conversation = start_new_chat(session)
+    conversation.incognito = incognito
+    await session.go("chat", replace=True)
+
+
+@action("chat.skip_recall")
+async def toggle_skip_recall(session: Session, form: Form) -> None:
+    state = session.state(OpenChat)
+    state.skip_recall = not state.skip_recall
+
+
+@action("chat.chip")
+async def set_chip(session: Session, form: Form) -> None:
+    await conversation_of(session).save(chip=Chip(form["chip"]))
+
+
+@action("chat.ask_title")
+async def ask_title(session: Session, form: Form) -> None:
+    session.open_dialog("chat_title", chat=session.vault.core.ledger.require(Chat, form["id"]))
+
+
+@action("chat.rename")
+async def rename(session: Session, form: Form) -> None:
+    await session.vault.history.rename(form["id"], form["title"])
+    session.close_dialog()
+
+
+@action("chat.delete")
+async def delete(session: Session, form: Form) -> None:
+    chat = session.vault.core.ledger.require(Chat, form["id"])
+    text = "Its turns, and the quotes that memories keep of them, go for good. The memories stay."
+    if await session.confirm(f"Delete “{chat.title}”?", text, "Delete chat"):
+        _stop(session, chat.id)
+        await session.vault.history.delete(chat.id)
+        await session.go(session.screen.path, replace=True)

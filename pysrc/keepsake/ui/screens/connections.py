@@ -1,0 +1,82 @@
+"""Settings > Intelligence > Connections."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from keepsake.errors import InvalidInputError
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Connection, new_id
+from keepsake.providers.client import list_models, normalize_url
+from keepsake.providers.presets import PRESETS, preset_at
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.open_chat import conversation_of
+from keepsake.ui.session import Session
+
+
+@screen("settings/intelligence/connections", "Connections", section="Intelligence")
+def view(session: Session) -> Mapping[str, object]:
+    return {"connections": session.vault.connections.all(), "presets": PRESETS}
+
+
+@action("connections.open")
+async def open_form(session: Session, form: Form) -> None:
+    vault = session.vault
+    connection = vault.connections.find(form["id"])
+    chosen = next((each for each in PRESETS if each.key == form["preset"]), None)
+    session.open_dialog(
+        "connection",
+        connection=connection,
+        preset=preset_at(connection.url) if connection else chosen,
+        reach=vault.connections.reach(vault.memories.around(session.place)),
+        models=None,
+    )
+
+
+def _typed(session: Session, form: Form, level: Level) -> Connection:
+    """A stored key is never shown again. It is kept if left blank, unless the address changed."""
+    old, url = session.vault.connections.find(form["id"]), normalize_url(form["url"])
+    kept_key = old.api_key if old and old.url == url and not form.flag("remove_key") else ""
+    return Connection(
+        id=old.id if old else new_id(),
+        name=form["name"],
+        url=url,
+        model=form["model"],
+        level=level,
+        api_key=form["api_key"].strip() or kept_key,
+        system_prompt=form["system_prompt"],
+    )
+
+
+@action("connections.models")
+async def fetch_models(session: Session, form: Form) -> None:
+    dialog = session.dialog
+    models = await list_models(session.vault.core.host.http, _typed(session, form, Level.ANONYMOUS))
+    if dialog and session.dialog is dialog:
+        session.dialog = replace(dialog, values={**dialog.values, "models": models})
+
+
+@action("connections.save")
+async def save(session: Session, form: Form) -> None:
+    if not form["level"]:
+        raise InvalidInputError("Choose the privacy level that you trust this server with.")
+    connection = await session.vault.connections.save(_typed(session, form, form.level()))
+    session.close_dialog()
+    conversation = conversation_of(session)
+    if not form["id"]:
+        await session.vault.configure(last_connection=connection.id)
+    is_chosen = not form["id"] or conversation.chat.connection == connection.id
+    if is_chosen and not conversation.has_started:
+        await conversation.connect(connection)
+    session.toast(f"Saved {connection.name}.")
+
+
+@action("connections.delete")
+async def delete(session: Session, form: Form) -> None:
+    connection = session.vault.core.ledger.require(Connection, form["id"])
+    text = "Its address, key and system prompt go. Chats that used it stay."
+    if await session.confirm(f"Delete “{connection.name}”?", text, "Delete"):
+        await session.vault.connections.delete(connection.id)
+        conversation = conversation_of(session)
+        if conversation.chat.connection == connection.id and not conversation.has_started:
+            await conversation.connect(None)

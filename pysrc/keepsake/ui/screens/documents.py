@@ -1,0 +1,106 @@
+"""Importing files, each with its own progress and result, and the list of documents."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from keepsake.documents.reading import EXTENSIONS, check_size
+from keepsake.errors import KeepsakeError
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Document, new_id
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Form, PickedFile
+from keepsake.ui.registry import action
+from keepsake.ui.session import Session
+from keepsake.ui.wording import counted
+
+
+@dataclass
+class Job:
+    name: str
+    workbench: bool
+    id: str = field(default_factory=new_id)
+    progress: float = 0.0
+    error: str = ""
+    task: asyncio.Task[None] | None = None
+
+
+@dataclass
+class Imports:
+    jobs: dict[str, Job] = field(default_factory=dict)
+    one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+def document_values(session: Session, *, workbench: bool = False) -> Mapping[str, object]:
+    vault, place = session.vault, session.place
+    in_organization = vault.documents.in_organization(place.organization)
+    documents = [
+        each for each in in_organization if each.workbench == workbench and place.sees(each.place)
+    ]
+    return {
+        "documents": documents,
+        "unembedded": {each.id: vault.backfill.lacking(each.id) for each in documents},
+        "documents_in_organization": len(in_organization),
+        "jobs": [job for job in session.state(Imports).jobs.values() if job.workbench == workbench],
+        "extensions": sorted(EXTENSIONS),
+    }
+
+
+@action("documents.import")
+async def import_files(session: Session, form: Form) -> None:
+    for file in form.files:
+        job = Job(file.name, form.flag("workbench"))
+        session.state(Imports).jobs[job.id] = job
+        job.task = session.spawn(_import(session, job, file, session.place, form.level()))
+
+
+async def _import(session: Session, job: Job, file: PickedFile, place: Place, level: Level) -> None:
+    imports = session.state(Imports)
+
+    def show_progress(progress: float) -> None:
+        job.progress = progress
+        session.redraw_soon()
+
+    try:
+        # Checked before reading, so that a huge file never enters memory.
+        check_size(file.size)
+        async with imports.one_at_a_time:
+            document = await session.vault.documents.add(
+                file.name,
+                await file.read(),
+                place=place,
+                level=level,
+                workbench=job.workbench,
+                on_progress=show_progress,
+            )
+        session.toast(f"Imported {document.name}: {counted(document.chunks, 'passage')}.")
+    except KeepsakeError as error:
+        job.error = str(error)
+    finally:
+        if not job.error:
+            imports.jobs.pop(job.id, None)
+
+
+@action("documents.cancel")
+async def cancel(session: Session, form: Form) -> None:
+    job = session.state(Imports).jobs.pop(form["id"], None)
+    if job and job.task:
+        job.task.cancel()
+
+
+@action("documents.pause")
+async def pause(session: Session, form: Form) -> None:
+    await session.vault.documents.set_paused(form["id"], paused=form.flag("paused"))
+
+
+@action("documents.level")
+async def set_level(session: Session, form: Form) -> None:
+    await session.vault.documents.set_level(form["id"], form.level())
+
+
+@action("documents.delete")
+async def delete(session: Session, form: Form) -> None:
+    document = session.vault.core.ledger.require(Document, form["id"])
+    text = f"Its {counted(document.chunks, 'passage')} go for good. Your own file is not touched."
+    if await session.confirm(f"Delete “{document.name}”?", text, "Delete"):
+        await session.vault.documents.delete(document.id)

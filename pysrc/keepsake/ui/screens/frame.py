@@ -1,0 +1,81 @@
+"""What surrounds every screen: navigation, the status bar, dialogs and notices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from keepsake.memory.records import Chat, Document, State
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, region
+from keepsake.ui.screens.lifecycle import StorageStatus
+from keepsake.ui.screens.open_chat import conversation_of
+from keepsake.ui.session import Session
+from keepsake.vault.shard import MEMORIES
+
+_CHATS_AT_A_TIME = 40
+
+
+@dataclass
+class Sidebar:
+    chats_shown: int = _CHATS_AT_A_TIME
+
+
+@region("sidebar")
+def sidebar(session: Session) -> Mapping[str, object]:
+    vault = session.vault
+    chats = vault.history.chats(session.place)
+    shown = session.state(Sidebar).chats_shown
+    return {
+        "path": vault.places.path(session.place),
+        "chats": chats[:shown],
+        "has_more": len(chats) > shown,
+        "open_chat": conversation_of(session).chat.id if session.screen.path == "chat" else None,
+        "awaiting": len(vault.memories.around(session.place, State.AWAITING_APPROVAL)),
+    }
+
+
+@region("status")
+def status(session: Session) -> Mapping[str, object]:
+    vault, ledger = session.vault, session.vault.core.ledger
+    documents = [each.id for each in ledger.all(Document) if not each.paused]
+    shelves = [MEMORIES, *documents, *(chat.id for chat in ledger.all(Chat))]
+    return {
+        "conversation": conversation_of(session),
+        "router": vault.core.router,
+        "unembedded": sum(map(vault.backfill.lacking, shelves)),
+        "persistent": session.state(StorageStatus).persistent,
+    }
+
+
+@region("dialog")
+def dialog(session: Session) -> Mapping[str, object]:
+    if session.dialog is None:
+        return {"body": None}
+    template, values = session.dialog.template, session.dialog.values
+    return {"name": template, "body": Markup(session.render(f"dialogs/{template}", **values))}
+
+
+@region("toasts")
+def toasts(session: Session) -> Mapping[str, object]:
+    return {"toasts": session.toasts}
+
+
+@action("navigate")
+async def navigate(session: Session, form: Form) -> None:
+    await session.go(form["address"], replace=True)
+
+
+@action("sidebar.more")
+async def show_more_chats(session: Session, form: Form) -> None:
+    session.state(Sidebar).chats_shown += _CHATS_AT_A_TIME
+
+
+@action("dialog.close")
+async def close_dialog(session: Session, form: Form) -> None:
+    session.close_dialog(confirmed=form.flag("confirmed"))
+
+
+@action("toast.dismiss")
+async def dismiss_toast(session: Session, form: Form) -> None:
+    session.dismiss_toast(form["id"])

@@ -1,0 +1,89 @@
+"""The start and the end of a session, and keeping in step with other tabs."""
+
+from dataclasses import dataclass
+
+from keepsake.library.recalling import EVERYTHING, KNOWLEDGE
+from keepsake.library.sight import Reader
+from keepsake.memory.levels import Level
+from keepsake.memory.privacy import Situation
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action
+from keepsake.ui.screens.open_chat import learn_from_left_chats
+from keepsake.ui.session import Session
+from keepsake.vault.credentials import DeviceKey
+
+
+@dataclass
+class StorageStatus:
+    persistent: bool | None = None
+
+
+async def begin(session: Session, address: str) -> None:
+    vault, page = session.vault, session.page
+    # Documents load now, so that damage is reported at the door. History loads behind the page.
+    await vault.recalling.load(owner_reader(session), KNOWLEDGE)
+    vault.core.ledger.on_commit.append(lambda _: page.effect("tellTabs", action="tabs.changed"))
+    accounts, resumes = await session.accounts.names(), stays_signed_in(session)
+    page.effect("remember", accounts=accounts, last=session.account, resumes=resumes)
+    page.effect("signedIn")
+    await session.go(address, replace=True)
+    session.spawn(vault.core.router.check_gateway())
+    session.spawn(_catch_up(session))
+
+
+def owner_reader(session: Session) -> Reader:
+    """The user looking through their own vault: on this device, so at every level."""
+    return Reader(session.place, Situation(Level.ENCRYPTED))
+
+
+def stays_signed_in(session: Session) -> bool:
+    return DeviceKey.slot in session.vault.core.ledger.store.slots
+
+
+async def _catch_up(session: Session) -> None:
+    await learn_from_left_chats(session)
+    await session.vault.recalling.load(owner_reader(session), EVERYTHING)
+
+
+@action("session.lock")
+async def lock(session: Session, form: Form) -> None:
+    try:
+        await session.vault.core.ledger.store.remove_slot(DeviceKey.slot)
+    finally:
+        await end_everywhere(session)
+
+
+async def end_everywhere(session: Session) -> None:
+    session.page.effect("tellTabs", action="tabs.locked", account=session.account)
+    await session.end()
+
+
+@action("session.idle")
+async def note_idleness(session: Session, form: Form) -> None:
+    """The page reports every few seconds how long all of its tabs have gone untouched."""
+    limit = session.vault.settings.idle_minutes * 60
+    if limit and form.number("seconds") >= limit and not stays_signed_in(session):
+        await lock(session, form)
+    elif session.vault.core.router.gateway_is_down:
+        session.spawn(session.vault.core.router.check_gateway())
+
+
+@action("session.storage")
+async def note_storage(session: Session, form: Form) -> None:
+    session.state(StorageStatus).persistent = form.flag("persistent")
+
+
+@action("session.ask_storage")
+async def ask_for_storage(session: Session, form: Form) -> None:
+    session.page.effect("persist")
+
+
+@action("tabs.changed")
+async def take_in_changes(session: Session, form: Form) -> None:
+    await session.vault.core.ledger.refresh()
+
+
+@action("tabs.locked")
+async def lock_with_other_tab(session: Session, form: Form) -> None:
+    if form["account"].casefold() == session.account.casefold():
+        await session.end()

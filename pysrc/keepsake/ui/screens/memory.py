@@ -1,0 +1,130 @@
+"""The Memory page: adding by hand, and the searchable list with its bulk changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from keepsake.library.admission import Result
+from keepsake.library.documents import MAX_DOCUMENTS
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Category, Memory, State
+from keepsake.memory.scopes import Place, Scope
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.documents import document_values
+from keepsake.ui.screens.places import contents_of
+from keepsake.ui.session import Session
+from keepsake.ui.wording import counted, listed
+
+_PAGE_SIZE = 50
+
+
+@dataclass
+class Listing:
+    search: str = ""
+    level: Level | None = None
+    page: int = 0
+    selected: set[str] = field(default_factory=set)
+
+
+def _found(session: Session) -> list[Memory]:
+    listing = session.state(Listing)
+    found = session.vault.memories.around(session.place)
+    if listing.level:
+        found = [memory for memory in found if memory.level is listing.level]
+    return session.vault.memories.containing(found, listing.search)
+
+
+def _selected(session: Session) -> list[str]:
+    """Only what the list shows: a bulk change never reaches what a filter hides."""
+    selected = session.state(Listing).selected
+    return [memory.id for memory in _found(session) if memory.id in selected] if selected else []
+
+
+@screen("memory", "Memory")
+def view(session: Session) -> Mapping[str, object]:
+    listing, found = session.state(Listing), _found(session)
+    listing.page = min(listing.page, max(len(found) - 1, 0) // _PAGE_SIZE)
+    start = listing.page * _PAGE_SIZE
+    return {
+        "listing": listing,
+        "memories": found[start : start + _PAGE_SIZE],
+        "start": start,
+        "total": len(found),
+        "selected": len(_selected(session)),
+        "awaiting": session.vault.memories.around(session.place, State.AWAITING_APPROVAL),
+        "max_documents": MAX_DOCUMENTS,
+        **document_values(session),
+    }
+
+
+@action("memory.add")
+async def add(session: Session, form: Form) -> None:
+    admitted = await session.vault.memories.add(
+        form["text"],
+        place=session.place.widened(Scope(form["scope"])),
+        level=form.level(),
+        importance=form.number("importance"),
+        category=Category(form["category"]),
+    )
+    repeated = admitted.result is Result.REPEATED
+    session.toast("Keepsake knew that already, and holds it more firmly." if repeated else "Saved.")
+
+
+@action("memory.filter")
+async def set_filter(session: Session, form: Form) -> None:
+    listing = session.state(Listing)
+    listing.search, listing.page = form["search"], 0
+    listing.level = form.level() if form["level"] else None
+
+
+@action("memory.page")
+async def turn_page(session: Session, form: Form) -> None:
+    session.state(Listing).page = max(form.number("page"), 0)
+
+
+@action("memory.select")
+async def select(session: Session, form: Form) -> None:
+    listing = session.state(Listing)
+    ids = {form["id"]} if form["id"] else {memory.id for memory in _found(session)}
+    listing.selected = listing.selected | ids if form.flag("selected") else listing.selected - ids
+
+
+@action("memory.change_selected")
+async def change_selected(session: Session, form: Form) -> None:
+    ids = _selected(session)
+    await session.vault.memories.edit(
+        ids,
+        level=form.level() if form["level"] else None,
+        importance=form.number("importance") if form["importance"] else None,
+        category=Category(form["category"]) if form["category"] else None,
+    )
+    session.state(Listing).selected.clear()
+    session.close_dialog()
+    session.toast(f"Changed {counted(len(ids), 'memory')}.")
+
+
+@action("memory.ask_changes")
+async def ask_changes(session: Session, form: Form) -> None:
+    session.open_dialog("bulk_change", count=len(_selected(session)))
+
+
+@action("memory.delete_selected")
+async def delete_selected(session: Session, form: Form) -> None:
+    ids = _selected(session)
+    title = f"Delete {counted(len(ids), 'memory')}?"
+    if await session.confirm(title, "Their history goes too. This cannot be undone.", "Delete"):
+        await session.vault.memories.delete(ids)
+
+
+@action("memory.clear_all")
+async def clear_all(session: Session, form: Form) -> None:
+    organization = Place(session.place.organization)
+    name = session.vault.places.path(organization)[0].name
+    text = (
+        f"This removes {listed(contents_of(session, organization))} from every profile and "
+        "project, seed lines, archive, quarantine, conventions and imported conversations "
+        "included. Your chats stay readable but are no longer recalled. This cannot be undone."
+    )
+    if await session.confirm(f"Clear all memory in “{name}”?", text, "Clear everything"):
+        await session.vault.memories.clear(organization)
+        session.toast("Memory cleared.")

@@ -1,0 +1,71 @@
+"""What can be done to one memory, wherever it is shown."""
+
+from keepsake.memory.records import Category, Memory
+from keepsake.memory.scopes import Scope
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action
+from keepsake.ui.session import Session
+from keepsake.ui.wording import clipped
+
+_QUOTED_LENGTH = 200
+
+
+def _memory(session: Session, form: Form) -> Memory:
+    return session.vault.core.ledger.require(Memory, form["id"])
+
+
+@action("memory.open")
+async def open_editor(session: Session, form: Form) -> None:
+    memory = _memory(session, form)
+    session.open_dialog("memory", memory=memory, history=session.vault.memories.history(memory))
+
+
+@action("memory.save")
+async def save(session: Session, form: Form) -> None:
+    opened = session.dialog.values.get("memory") if session.dialog else None
+    if not isinstance(opened, Memory):
+        return
+
+    def changed(name: str, was: object) -> bool:
+        """Only what the user touched is written, so another tab's edit is not undone."""
+        return form[name] != str(was)
+
+    scope = Scope(form["scope"])
+    await session.vault.memories.edit(
+        [opened.id],
+        text=form["text"] if changed("text", opened.text) else None,
+        importance=form.number("importance") if changed("importance", opened.importance) else None,
+        level=form.level() if changed("level", opened.level) else None,
+        category=Category(form["category"]) if changed("category", opened.category) else None,
+        place=session.place.widened(scope) if scope is not opened.place.scope else None,
+        pinned=form.flag("pinned") if form.flag("pinned") != opened.pinned else None,
+    )
+    session.close_dialog()
+
+
+@action("memory.delete")
+async def delete(session: Session, form: Form) -> None:
+    memory = _memory(session, form)
+    text = (
+        f"“{clipped(memory.text, _QUOTED_LENGTH)}” goes for good, with its history. "
+        "Any turn that it came from stays in its chat, but is no longer recalled."
+    )
+    if await session.confirm("Delete this memory?", text, "Delete"):
+        await session.vault.memories.delete([memory.id])
+
+
+@action("memory.restore")
+async def restore(session: Session, form: Form) -> None:
+    await session.vault.memories.restore(form["id"])
+    session.close_dialog()
+    session.toast("Restored.")
+
+
+@action("memory.approve")
+async def approve(session: Session, form: Form) -> None:
+    await session.vault.memories.approve(form.all("id"))
+
+
+@action("memory.reject")
+async def reject(session: Session, form: Form) -> None:
+    await session.vault.memories.delete(form.all("id"))

@@ -1,0 +1,82 @@
+"""Which chat is open, and the work that chats have under way."""
+
+from dataclasses import dataclass, field
+
+from keepsake.chat import extraction
+from keepsake.chat.conversation import Conversation
+from keepsake.chat.replying import Replying
+from keepsake.memory.records import Chat, Connection, Saved
+from keepsake.ui.session import Session
+
+TURNS_AT_A_TIME = 40
+
+
+@dataclass
+class OpenChat:
+    conversation: Conversation | None = None
+    turns_shown: int = TURNS_AT_A_TIME
+    spotlight: str | None = None
+    """The turn that a link led to."""
+    skip_recall: bool = False
+    answering: dict[str, tuple[Conversation, Replying]] = field(default_factory=dict)
+    """By chat id. A reply goes on arriving while another chat is open."""
+
+
+def conversation_of(session: Session) -> Conversation:
+    conversation = session.state(OpenChat).conversation
+    if conversation is None or conversation.was_deleted or conversation.chat.place != session.place:
+        return start_new_chat(session)
+    return conversation
+
+
+def start_new_chat(session: Session) -> Conversation:
+    connection = session.vault.connections.find(session.vault.settings.last_connection)
+    return show(session, Conversation.new(session.vault, session.place, connection))
+
+
+def show(session: Session, conversation: Conversation) -> Conversation:
+    state = session.state(OpenChat)
+    left, state.conversation = state.conversation, conversation
+    state.turns_shown, state.spotlight, state.skip_recall = TURNS_AT_A_TIME, None, False
+    if left and left.is_stored and left.chat.id not in (*state.answering, conversation.chat.id):
+        session.spawn(learn(session, left, None))
+    return conversation
+
+
+def answer(session: Session, conversation: Conversation, *, skip_recall: bool = False) -> None:
+    replying = Replying(conversation, skip_recall=skip_recall, on_text=session.redraw_soon)
+    session.state(OpenChat).answering[conversation.chat.id] = (conversation, replying)
+    session.spawn(_answer(session, conversation, replying))
+
+
+async def _answer(session: Session, conversation: Conversation, replying: Replying) -> None:
+    state = session.state(OpenChat)
+    try:
+        await replying.run()
+    finally:
+        del state.answering[conversation.chat.id]
+    session.redraw_soon(0)
+    if extraction.is_due(conversation):
+        await learn(session, conversation, conversation.connection())
+    elif state.conversation is not conversation:
+        await learn(session, conversation, None)
+
+
+async def learn(session: Session, conversation: Conversation, model: Connection | None) -> None:
+    saved = await extraction.extract(conversation, model)
+    if saved and session.state(OpenChat).conversation is not conversation:
+        _announce(session, saved)
+
+
+async def learn_from_left_chats(session: Session) -> None:
+    """Chats that were left by closing the tab, before their third reply."""
+    for chat in session.vault.core.ledger.all(Chat):
+        if chat.unlearned_from is not None and chat.id != conversation_of(session).chat.id:
+            await learn(session, await Conversation.open(session.vault, chat.id), None)
+
+
+def _announce(session: Session, saved: tuple[Saved, ...]) -> None:
+    if session.vault.settings.require_approval:
+        session.toast("Something from an earlier chat awaits your approval on the Memory page.")
+    else:
+        session.toast("Memory updated from an earlier chat.", undo=saved)

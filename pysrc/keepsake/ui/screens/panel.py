@@ -1,0 +1,71 @@
+"""The Memory panel beside the chat."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from keepsake.library.history import in_order
+from keepsake.memory.records import Category, Memory, Message
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, region
+from keepsake.ui.session import Session
+
+FILTERS = (
+    Category.PREFERENCES,
+    Category.PROJECT,
+    Category.CORRECTIONS,
+    Category.PATTERNS,
+    Category.SESSION,
+)
+_ITEMS_AT_A_TIME = 30
+
+
+@dataclass
+class Panel:
+    category: Category | None = None
+    shown: int = _ITEMS_AT_A_TIME
+
+
+@region("panel")
+def view(session: Session) -> Mapping[str, object]:
+    if session.screen.path != "chat":
+        return {"state": None}
+    state = session.state(Panel)
+    items = list(islice(_items(session, state.category), state.shown + 1))
+    return {
+        "state": state,
+        "filters": FILTERS,
+        "memories": [item for item in items[: state.shown] if isinstance(item, Memory)],
+        "turns": [item for item in items[: state.shown] if isinstance(item, Message)],
+        "has_more": len(items) > state.shown,
+    }
+
+
+def _items(session: Session, category: Category | None) -> Iterator[Memory | Message]:
+    vault, place = session.vault, session.place
+    for memory in vault.memories.around(place):
+        if category in (None, memory.category) and place.sees(memory.place):
+            yield memory
+    if category is Category.SESSION:
+        for chat in vault.history.chats(place):
+            turns = reversed(in_order(vault.core.ledger.owned(Message, chat.id)))
+            yield from (turn for turn in turns if turn.searchable)
+
+
+@action("panel.filter")
+async def choose_filter(session: Session, form: Form) -> None:
+    state = session.state(Panel)
+    state.category = Category(form["category"]) if form["category"] else None
+    state.shown = _ITEMS_AT_A_TIME
+
+
+@action("panel.more")
+async def show_more(session: Session, form: Form) -> None:
+    session.state(Panel).shown += _ITEMS_AT_A_TIME
+
+
+@action("panel.retire_turn")
+async def retire_turn(session: Session, form: Form) -> None:
+    text = "The turn stays in its chat, but is no longer recalled or learned from."
+    if await session.confirm("Remove this turn from memory?", text, "Remove"):
+        await session.vault.history.retire(form["id"])

@@ -1,0 +1,73 @@
+"""The switcher of organizations, profiles and projects."""
+
+from keepsake.library.places import place_of
+from keepsake.memory.records import Chat, Document, Memory
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action
+from keepsake.ui.screens.open_chat import start_new_chat
+from keepsake.ui.session import Session
+from keepsake.ui.wording import counted, listed
+
+
+def contents_of(session: Session, place: Place) -> list[str]:
+    """What a place holds, counted, for a question that must name what goes."""
+    ledger = session.vault.core.ledger
+    memories = sum(place.contains(each.place) for each in ledger.all(Memory))
+    documents = sum(place.contains(each.place) for each in ledger.all(Document))
+    return [counted(memories, "memory"), counted(documents, "document")]
+
+
+@action("places.open")
+async def open_switcher(session: Session, form: Form) -> None:
+    places, here = session.vault.places, session.place
+    organization, profile = Place(here.organization), Place(here.organization, here.profile)
+    session.open_dialog(
+        "places",
+        here=here,
+        organizations=places.children(None),
+        profiles=places.children(organization),
+        projects=places.children(profile),
+    )
+
+
+@action("places.switch")
+async def switch(session: Session, form: Form) -> None:
+    await _move(session, place_of(session.vault.places.require(form["id"])))
+    if form.flag("keepOpen"):
+        await open_switcher(session, form)
+
+
+@action("places.ask_name")
+async def ask_name(session: Session, form: Form) -> None:
+    named = session.vault.places.require(form["id"]) if form["id"] else None
+    session.open_dialog("place_name", kind=form["kind"], parent=form["parent"], named=named)
+
+
+@action("places.save_name")
+async def save_name(session: Session, form: Form) -> None:
+    places = session.vault.places
+    if form["id"]:
+        await places.rename(form["id"], form["name"])
+        await open_switcher(session, form)
+    else:
+        parent = place_of(places.require(form["parent"])) if form["parent"] else None
+        await _move(session, await places.create(parent, form["name"]))
+
+
+@action("places.delete")
+async def delete(session: Session, form: Form) -> None:
+    named = session.vault.places.require(form["id"])
+    place = place_of(named)
+    chats = sum(place.contains(chat.place) for chat in session.vault.core.ledger.all(Chat))
+    contents = listed([*contents_of(session, place), counted(chats, "chat")])
+    text = f"Its {contents} go with it. This cannot be undone."
+    if await session.confirm(f"Delete “{named.name}”?", text, "Delete"):
+        await session.vault.places.delete(named.id)
+    await open_switcher(session, form)
+
+
+async def _move(session: Session, place: Place) -> None:
+    await session.move_to(session.vault.places.nearest(place))
+    start_new_chat(session)
+    await session.go(session.screen.path, replace=True)

@@ -1,0 +1,132 @@
+"""What a reply shows beneath it: what it used, withheld, saved and sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from keepsake.chat.disclosure import disclose, was_sent_to_gateway
+from keepsake.library.hits import Hit, find_hit
+from keepsake.library.learning import undo
+from keepsake.memory.commands import parse_command
+from keepsake.memory.learning.rules import statements
+from keepsake.memory.records import Memory, Message, Receipt, Role, Saved, owner_of
+from keepsake.recall.items import Kind
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action
+from keepsake.ui.screens.open_chat import conversation_of
+from keepsake.ui.session import Session
+from keepsake.vault.ledger import Ledger
+
+_LONGER_TEXTS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class SavedView:
+    saved: Saved
+    memory: Memory | None
+    """None once it has been deleted or undone."""
+    replaced: Sequence[Memory] = ()
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.memory is not None and self.memory.source.turn != self.saved.turn
+
+
+@dataclass
+class TurnView:
+    turn: Message
+    receipt: Receipt
+    prompt: str = ""
+    matches: list[Hit] = field(default_factory=list)
+    standing: list[Hit] = field(default_factory=list)
+    deleted: int = 0
+    """How many of the texts that it used no longer exist."""
+    withheld: list[Hit] = field(default_factory=list)
+    saved: list[SavedView] = field(default_factory=list)
+    to_forget: list[Memory | None] = field(default_factory=list)
+    recipients: list[str] = field(default_factory=list)
+
+    @property
+    def answers(self) -> list[Hit]:
+        """What Memory only shows outright: every fact, and the best few longer texts."""
+        longer = [hit.id for hit in self.matches if hit.kind is not Kind.FACT]
+        return [hit for hit in self.matches if hit.id not in longer[_LONGER_TEXTS_SHOWN:]]
+
+    @property
+    def is_command(self) -> bool:
+        return parse_command(self.prompt) is not None
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether the prompt told Keepsake something rather than asked."""
+        return not self.is_command and bool(statements(self.prompt, self.turn.at))
+
+
+def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
+    views, prompt = [], None
+    for turn in turns:
+        prompt = turn if turn.role is Role.USER else prompt
+        view = TurnView(turn, turn.receipt or Receipt(), prompt.text if prompt else "")
+        if turn.receipt:
+            _resolve(session, view, prompt)
+        views.append(view)
+    return views
+
+
+def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
+    ledger, receipt = session.vault.core.ledger, view.receipt
+    for use in receipt.used:
+        if hit := _loaded_hit(ledger, use.id):
+            (view.standing if use.standing else view.matches).append(
+                replace(hit, reasons=use.reasons)
+            )
+        else:
+            view.deleted += 1
+    view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(ledger, each))]
+    view.to_forget = [ledger.get(Memory, memory_id) for memory_id in receipt.to_forget]
+    for saved in receipt.saved:
+        memory = ledger.get(Memory, saved.memory)
+        replaced = session.vault.memories.history(memory)[:1] if memory else []
+        view.saved.append(SavedView(saved, memory, replaced))
+    indexed = [view.turn.id, *([prompt.id] if prompt else []), *(s.memory for s in receipt.saved)]
+    recipients = [transfer.recipient for transfer in receipt.transfers]
+    if any(was_sent_to_gateway(ledger, text_id) for text_id in indexed):
+        recipients.append("Gateway")
+    view.recipients = list(dict.fromkeys(recipients))
+
+
+def _loaded_hit(ledger: Ledger, text_id: str) -> Hit | None:
+    owner = owner_of(text_id)
+    return find_hit(ledger, text_id) if owner is None or ledger.is_loaded(owner) else None
+
+
+@action("receipt.sent")
+async def show_what_was_sent(session: Session, form: Form) -> None:
+    conversation = conversation_of(session)
+    disclosures = await disclose(conversation, conversation.turn(form["id"]))
+    session.open_dialog("sent", disclosures=disclosures)
+
+
+@action("receipt.passage")
+async def show_passage(session: Session, form: Form) -> None:
+    if hit := _loaded_hit(session.vault.core.ledger, form["id"]):
+        session.open_dialog("text", title=hit.source, text=hit.text)
+
+
+@action("receipt.lower")
+async def lower(session: Session, form: Form) -> None:
+    level = conversation_of(session).chat.level
+    await session.vault.memories.lower(form["id"], level)
+    session.toast(f"Lowered to {level.label}. Retry the reply to use it.")
+
+
+@action("receipt.undo")
+async def undo_saving(session: Session, form: Form) -> None:
+    session.dismiss_toast(form["toast"])
+    for memory, turn in reversed(list(zip(form.all("memory"), form.all("turn"), strict=True))):
+        await undo(session.vault.core, Saved(memory, turn))
+
+
+@action("receipt.forget")
+async def forget(session: Session, form: Form) -> None:
+    """The reply itself was the question, so this asks nothing more."""
+    await session.vault.memories.delete([form["id"]])

@@ -1,0 +1,173 @@
+"""The page's state while a vault is unlocked."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from keepsake.errors import KeepsakeError, LockedError
+from keepsake.library.accounts import Accounts
+from keepsake.library.vault import Vault
+from keepsake.memory.records import Saved, new_id
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Outbox
+from keepsake.ui.registry import REGIONS, SCREENS, Screen
+from keepsake.ui.templating import render
+
+StateT = TypeVar("StateT")
+
+_TOAST_SECONDS = 6
+_MAX_TOASTS = 3
+# Background work redraws no faster than this, which leaves the worker free for the user.
+_FRAME_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Toast:
+    text: str
+    is_error: bool = False
+    undo: Sequence[Saved] = ()
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Dialog:
+    template: str
+    values: Mapping[str, object]
+    answer: asyncio.Future[bool] | None = None
+
+
+def describe_failure(error: Exception) -> str:
+    """What to tell the user. An unforeseen error is logged by place only: it may quote a memory."""
+    if isinstance(error, KeepsakeError):
+        return str(error)
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("keepsake").error("Unexpected %s\n%s", type(error).__name__, frames)
+    return f"Something went wrong ({type(error).__name__}). What was saved is safe. Try again."
+
+
+class Session:
+    def __init__(self, page: Outbox, accounts: Accounts, account: str, vault: Vault) -> None:
+        self.page = page
+        self.accounts = accounts
+        self.account = account
+        self.vault = vault
+        self.screen: Screen = SCREENS["chat"]
+        self.dialog: Dialog | None = None
+        self.toasts: list[Toast] = []
+        self._place = vault.settings.last_place
+        self._states: dict[object, object] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._next_frame: asyncio.TimerHandle | None = None
+        self._ended = False
+        vault.core.ledger.on_update.append(self.redraw_soon)
+        vault.core.router.on_status.append(self.redraw_soon)
+
+    @property
+    def place(self) -> Place:
+        return self.vault.places.nearest(self._place)
+
+    async def move_to(self, place: Place) -> None:
+        self._place = place
+        await self.vault.configure(last_place=place)
+
+    def state(self, kind: Callable[[], StateT]) -> StateT:
+        """The one instance of a screen's own state."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(StateT, self._states[kind])
+
+    async def go(self, address: str, *, replace: bool = False) -> None:
+        """Show the screen at an address such as "chat/<id>". An unknown one leads to the chat."""
+        address = address.strip("#/")
+        paths = [path for path in SCREENS if f"{address}/".startswith(f"{path}/")]
+        nested = [path for path in SCREENS if address and path.startswith(f"{address}/")]
+        if not paths:
+            await self.go(nested[0] if nested else "chat", replace=True)
+            return
+        self.screen = SCREENS[max(paths, key=len)]
+        self.close_dialog()
+        self.page.effect("address", hash=f"#/{address}", replace=replace, title=self.screen.title)
+        if self.screen.enter:
+            await self.screen.enter(self, address[len(self.screen.path) :].split("/")[1:])
+
+    def open_dialog(self, template: str, /, **values: object) -> None:
+        self.close_dialog()
+        self.dialog = Dialog(template, values)
+
+    async def confirm(self, title: str, text: str, button: str) -> bool:
+        """Ask before something that cannot be undone."""
+        self.close_dialog()
+        answer = asyncio.get_running_loop().create_future()
+        self.dialog = Dialog("confirm", {"title": title, "text": text, "button": button}, answer)
+        self.show_frame()
+        return bool(await answer)
+
+    def close_dialog(self, *, confirmed: bool = False) -> None:
+        if self.dialog and self.dialog.answer:
+            self.dialog.answer.set_result(confirmed)
+        self.dialog = None
+
+    def toast(self, text: str, *, is_error: bool = False, undo: Sequence[Saved] = ()) -> None:
+        toast = Toast(text, is_error, undo)
+        others = [each for each in self.toasts if each.text != text]
+        self.toasts = [*others, toast][-_MAX_TOASTS:]
+        if not is_error:
+            asyncio.get_running_loop().call_later(_TOAST_SECONDS, self.dismiss_toast, toast.id)
+
+    def dismiss_toast(self, toast_id: str) -> None:
+        self.toasts = [each for each in self.toasts if each.id != toast_id]
+        self.redraw_soon()
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
+        """Run work that outlasts its action. A failure is shown as a notice."""
+        task = asyncio.create_task(self._supervise(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def render(self, template: str, /, **values: object) -> str:
+        now = self.vault.core.now()
+        return render(template, session=self, settings=self.vault.settings, now=now, **values)
+
+    def _draw(self) -> None:
+        if self._next_frame:
+            self._next_frame.cancel()
+            self._next_frame = None
+        if self._ended:
+            return
+        self.page.patch("main", self.render(self.screen.path, **self.screen.view(self)))
+        for name, view in REGIONS.items():
+            self.page.patch(name, self.render(f"frame/{name}", **view(self)))
+
+    def redraw_soon(self, delay: float = _FRAME_SECONDS) -> None:
+        if self._next_frame is None or not delay:
+            if self._next_frame:
+                self._next_frame.cancel()
+            self._next_frame = asyncio.get_running_loop().call_later(delay, self.show_frame)
+
+    async def end(self) -> None:
+        """Close the vault, and load the page afresh so that nothing of it stays in memory."""
+        self._ended = True
+        self.page.effect("conceal")
+        self.page.flush()
+        await self.vault.aclose()
+        self.page.effect("restart")
+
+    def show_frame(self, *, done: int | None = None, error: str = "") -> None:
+        try:
+            self._draw()
+        except Exception as failure:  # noqa: BLE001 - a page that cannot be drawn must say so
+            self.page.effect("fatal", cause=describe_failure(failure))
+        self.page.flush(done=done, error=error)
+
+    async def _supervise(self, work: Coroutine[Any, Any, object]) -> None:
+        try:
+            await work
+        except LockedError:
+            return
+        except Exception as error:  # noqa: BLE001 - nothing above this could report it
+            self.toast(describe_failure(error), is_error=True)
+        self.redraw_soon(0)

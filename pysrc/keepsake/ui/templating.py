@@ -1,0 +1,66 @@
+"""The Jinja environment. Everything is escaped unless it is `Markup`."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Category, Chip
+from keepsake.ui import wording
+from keepsake.ui.markdown import cached_markdown
+from keepsake.ui.registry import SCREENS
+
+
+def icon(name: str) -> Markup:
+    """A Lucide icon. The build finds the names by looking for calls of this function."""
+    return Markup('<svg class="icon" aria-hidden="true"><use href="#{}"></use></svg>').format(name)
+
+
+_LEVEL_ICONS = {
+    Level.ANONYMOUS: icon("globe"),
+    Level.PRIVATE: icon("shield"),
+    Level.CONFIDENTIAL: icon("cpu"),
+    Level.ENCRYPTED: icon("lock-keyhole"),
+}
+_LEVEL_PROMISES = {
+    Level.ANONYMOUS: "The provider may keep prompts",
+    Level.PRIVATE: "The provider keeps nothing",
+    Level.CONFIDENTIAL: "Runs in an attested enclave",
+    Level.ENCRYPTED: "End to end, or on this device",
+}
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=PackageLoader("keepsake.ui"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.globals.update(
+        icon=icon,
+        Level=Level,
+        Category=Category,
+        Chip=Chip,
+        screens=SCREENS,
+        level_icons=_LEVEL_ICONS,
+        level_promises=_LEVEL_PROMISES,
+    )
+    jinja.filters.update(
+        audience=wording.audience,
+        clipped=wording.clipped,
+        counted=wording.counted,
+        day=wording.day,
+        excerpt=wording.excerpt,
+        listed=wording.listed,
+        markdown=cached_markdown,
+    )
+    return jinja
+
+
+def render(template: str, /, **values: object) -> str:
+    return environment().get_template(f"{template}.html").render(values)

@@ -1,0 +1,69 @@
+"""Numbers, dates and excerpts as the page words them."""
+
+import re
+from datetime import datetime
+
+from markupsafe import Markup, escape
+
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Settings
+
+_PLURALS = {"memory": "memories", "match": "matches", "reply": "replies", "entry": "entries"}
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_LONG_WORD = re.compile(r"\w{4,}")
+_STEM_LENGTH = 6
+_MAX_HIGHLIGHTED_WORDS = 24
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else _PLURALS.get(noun, noun + 's')}"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
+def day(at: datetime, now: datetime) -> str:
+    at = at.astimezone(now.tzinfo)
+    nearby = {0: "Today", 1: "Yesterday"}.get((now.date() - at.date()).days)
+    return nearby or f"{at.day} {at:%b}" + ("" if at.year == now.year else f" {at.year}")
+
+
+def audience(level: Level, settings: Settings) -> str:
+    """Who can receive text of this level, in plain words."""
+    switches = Settings(workspace_memory=True, tier_aware=settings.tier_aware)
+    chats = [
+        chat
+        for chat in Level
+        if level in privacy.permissions(switches, privacy.Situation(chat)).recalls
+    ]
+    if Level.ANONYMOUS in chats:
+        who = "Any chat that recalls can send it, even to a provider that keeps prompts."
+    else:
+        who = f"Only {listed([chat.label for chat in chats])} chats can send it to their model."
+    if privacy.gateway_may_embed(level, privacy.Retention.NO_STORE):
+        return f"{who} The gateway may embed it."
+    return f"{who} The gateway never sees it."
+
+
+def excerpt(text: str, words: str, length: int) -> Markup:
+    """The part of `text` that has the most of `words`, with those words marked."""
+    stems = {word[:_STEM_LENGTH].casefold() for word in _LONG_WORD.findall(words[:1000])}
+    wanted = "|".join(map(re.escape, sorted(stems)[:_MAX_HIGHLIGHTED_WORDS])) or "(?!)"
+    pattern = re.compile(rf"\b((?:{wanted})\w*)", re.IGNORECASE)
+    text = " ".join(text.split())
+    if len(text) > length:
+        sentences = _SENTENCE_END.split(text)
+        scores = [len(set(pattern.findall(sentence.casefold()))) for sentence in sentences]
+        best = scores.index(max(scores))
+        text = ("… " if best else "") + clipped(" ".join(sentences[best:]), length)
+    pieces = pattern.split(text)
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(piece) if index % 2 else escape(piece)
+        for index, piece in enumerate(pieces)
+    )

@@ -1,0 +1,36 @@
+// Unsent text, by the `data-draft` key of its field. It is held in memory only, and goes at locking.
+
+import { isTextField } from "./dom.js";
+
+/** @type {Map<string, string>} */
+const drafts = new Map();
+/** @type {WeakMap<Element, string>} */
+const shownKeys = new WeakMap();
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+export function keepDraft(field) {
+  if (field.dataset.draft) drafts.set(field.dataset.draft, field.value);
+}
+
+/**
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {string} text
+ */
+export function setText(field, text) {
+  field.value = text;
+  keepDraft(field);
+}
+
+/**
+ * Fill the fields that have just appeared, or that now stand for another draft.
+ * @param {HTMLElement} region
+ */
+export function restoreDrafts(region) {
+  for (const field of region.querySelectorAll("[data-draft], [data-initial]")) {
+    if (!isTextField(field)) continue;
+    const key = field.dataset.draft ?? "";
+    if (shownKeys.get(field) === key) continue;
+    shownKeys.set(field, key);
+    field.value = drafts.get(key) ?? field.dataset.initial ?? field.defaultValue;
+  }
+}

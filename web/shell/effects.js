@@ -1,0 +1,63 @@
+// What Python can ask of the page, beyond showing HTML.
+
+import { byId } from "./dom.js";
+import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
+import { send } from "./engine.js";
+import { tellTabs, watchIdleness } from "./presence.js";
+
+/**
+ * @param {string} name
+ * @param {BlobPart[]} parts
+ */
+export function download(name, parts) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob(parts));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+async function persist() {
+  // Only a page may ask for this, not a worker.
+  send("session.storage", { persistent: [String(await navigator.storage.persist())] });
+}
+
+/** @type {Record<string, (effect: any) => unknown>} */
+const EFFECTS = {
+  address({ hash, replace, title }) {
+    document.title = `${title} · Keepsake`;
+    document.body.classList.remove("sidebar-open");
+    if (hash !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", hash);
+  },
+  conceal,
+  fatal: ({ cause }) => showFatal(cause),
+  focus({ id }) {
+    // On a phone, focus would bring up the keyboard unasked.
+    if (matchMedia("(hover: hover)").matches) byId(id)?.focus();
+  },
+  persist,
+  remember: ({ kind: _, ...changes }) => remember(changes),
+  restart({ hash }) {
+    remember({ resumes: false });
+    if (hash !== undefined) history.replaceState(null, "", location.pathname + hash);
+    location.reload();
+  },
+  reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
+  scrollToEnd() {
+    const scroller = document.querySelector("[data-follow]");
+    scroller?.scrollTo(0, scroller.scrollHeight);
+  },
+  signedIn() {
+    signedIn();
+    EFFECTS.scrollToEnd({});
+    watchIdleness();
+    persist();
+  },
+  signedOut: ({ accounts }) => signedOut(accounts),
+  tellTabs,
+};
+
+/** @param {import("./engine.js").Effect} effect */
+export function perform(effect) {
+  EFFECTS[effect.kind](effect);
+}

@@ -1,0 +1,156 @@
+// Turns clicks, typing, submits and drops into actions, as the elements' `data-` attributes say.
+
+import { byId, closest, isTextField } from "./dom.js";
+import { isSignedIn, showSignIn } from "./door.js";
+import { keepDraft, setText } from "./drafts.js";
+import { download } from "./effects.js";
+import { send } from "./engine.js";
+
+/**
+ * The data attributes of an element and of its form, with the form's fields or its own value.
+ * @param {HTMLElement} element
+ * @param {HTMLFormElement | null} form
+ */
+function valuesOf(element, form) {
+  /** @type {import("./engine.js").Values} */
+  const values = {};
+  for (const [name, value] of Object.entries({ ...form?.dataset, ...element.dataset })) {
+    values[name] = [value ?? ""];
+  }
+  const fields = new FormData(form ?? undefined);
+  if (!form && (element instanceof HTMLInputElement || element instanceof HTMLSelectElement)) {
+    const isUnticked = element.matches("[type=checkbox]:not(:checked)");
+    if (!isUnticked) fields.append(element.name, element.value);
+  }
+  for (const name of fields.keys()) {
+    values[name] = fields.getAll(name).filter((value) => typeof value === "string");
+  }
+  return values;
+}
+
+/**
+ * @param {string} action
+ * @param {HTMLElement} element
+ * @param {HTMLFormElement | null} form
+ * @param {File[]} files
+ */
+async function act(action, element, form, files = []) {
+  const errorLine = form?.querySelector(".form-error");
+  const values = { ...valuesOf(element, form), showsErrors: [String(Boolean(errorLine))] };
+  if (errorLine) errorLine.textContent = "";
+  const error = await send(action, values, files);
+  if (errorLine) errorLine.textContent = error;
+  if (error) errorLine?.scrollIntoView({ block: "nearest" });
+  return error;
+}
+
+/** @param {SubmitEvent} event */
+async function onSubmit(event) {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  event.preventDefault();
+  if ("reload" in form.dataset) return location.reload();
+  const field = form.querySelector("[data-clear]");
+  const typed = isTextField(field) ? field.value : "";
+  if (!form.dataset.submit || (field ? !typed.trim() : "busy" in form.dataset)) return;
+  const acting = act(form.dataset.submit, form, form);
+  // The field empties at once, so that typing can go on, and gets its text back on failure.
+  if (isTextField(field)) setText(field, "");
+  else form.dataset.busy = "";
+  const error = await acting;
+  delete form.dataset.busy;
+  if (error && isTextField(field)) setText(field, typed + field.value);
+}
+
+/** @param {Event} event */
+async function onChange(event) {
+  const control = /** @type {HTMLInputElement | null} */ (closest(event, "[data-change]"));
+  if (!control?.dataset.change) return;
+  const files = [...(control.files ?? [])];
+  const acting = act(control.dataset.change, control, control.form, files);
+  if (control.type === "file") control.value = "";
+  if (!(await acting)) return;
+  // Refused: show what is really in force.
+  control.checked = control.defaultChecked;
+  for (const option of control.querySelectorAll("option")) option.selected = option.defaultSelected;
+}
+
+/** @param {Event} event */
+function onInput(event) {
+  const field = event.target;
+  if (!isTextField(field)) return;
+  keepDraft(field);
+  if (field.dataset.input) act(field.dataset.input, field, field.form);
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  await navigator.clipboard.writeText(button.dataset.copy ?? "");
+  button.classList.add("copied");
+  setTimeout(() => button.classList.remove("copied"), 1500);
+}
+
+/** @param {string} text */
+function fillComposer(text) {
+  const field = /** @type {HTMLTextAreaElement} */ (byId("message"));
+  setText(field, text);
+  field.focus();
+}
+
+/** @param {MouseEvent} event */
+function onClick(event) {
+  const element = closest(event, "button, a, [data-untoggle]");
+  if (!element) return;
+  const data = element.dataset;
+  if (data.click) act(data.click, element, "withForm" in data ? element.closest("form") : null);
+  if (data.copy) copy(element);
+  if (data.download) download(data.download, [data.text ?? ""]);
+  if (data.fill) fillComposer(data.fill);
+  if (data.toggle) document.body.classList.toggle(data.toggle);
+  if ("untoggle" in data) document.body.classList.remove("sidebar-open", "panel-toggled");
+  if ("print" in data) print();
+  // A link to the present address raises no hashchange, yet should still close menus and dialogs.
+  if (element.getAttribute("href") === location.hash) onNavigate();
+}
+
+/** @param {KeyboardEvent} event */
+function onKeyDown(event) {
+  const submits = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  const form = submits ? closest(event, "[data-enter-submits]")?.closest("form") : null;
+  if (!form) return;
+  event.preventDefault();
+  form.requestSubmit();
+}
+
+/** @param {DragEvent} event */
+function onDrag(event) {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  // Without this, a file dropped beside the target would replace the page.
+  event.preventDefault();
+  const picker = /** @type {HTMLInputElement | null} */ (document.querySelector("[data-drop]"));
+  document.body.classList.toggle("dragging", event.type === "dragover");
+  if (event.type === "drop" && picker?.dataset.change) {
+    act(picker.dataset.change, picker, picker.form, [...event.dataTransfer.files]);
+  }
+}
+
+function onNavigate() {
+  if (isSignedIn()) send("navigate");
+  else if (!byId("recovery")) showSignIn();
+}
+
+export function listen() {
+  addEventListener("submit", onSubmit);
+  addEventListener("change", onChange);
+  addEventListener("input", onInput);
+  addEventListener("click", onClick);
+  addEventListener("keydown", onKeyDown);
+  addEventListener("hashchange", onNavigate);
+  for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+    addEventListener(type, onDrag);
+  }
+  addEventListener(
+    "cancel",
+    (event) => event.target instanceof HTMLDialogElement && send("dialog.close"),
+    { capture: true },
+  );
+}

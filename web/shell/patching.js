@@ -1,0 +1,57 @@
+// Morphs a region into new HTML, and keeps what the user has typed, opened and scrolled to.
+
+import { Idiomorph } from "../vendor/idiomorph.js";
+import { byId, isTextField } from "./dom.js";
+import { restoreDrafts } from "./drafts.js";
+
+const NEAR_END_PX = 80;
+
+/** @type {WeakSet<Node>} */
+const keepsItsText = new WeakSet();
+
+const callbacks = {
+  /**
+   * @param {Node} shown
+   * @param {Node} next
+   */
+  beforeNodeMorphed(shown, next) {
+    // Typing changes no attribute, so an equal node is one that Python has not changed.
+    if (shown.isEqualNode(next)) return false;
+    if (shown instanceof HTMLElement && "keep" in shown.dataset) return false;
+    if (isTextField(shown) && isTextField(next) && shown.defaultValue === next.defaultValue) {
+      keepsItsText.add(shown);
+    } else {
+      keepsItsText.delete(shown);
+    }
+    return true;
+  },
+  /**
+   * @param {string} name
+   * @param {Node} node
+   */
+  beforeAttributeUpdated(name, node) {
+    const isTheUsers = name === "open" || name === "data-busy";
+    return !isTheUsers && !(name === "value" && keepsItsText.has(node));
+  },
+};
+
+/**
+ * @param {string} id
+ * @param {string} html
+ */
+export function patch(id, html) {
+  const region = byId(id);
+  const before = region.querySelector("[data-follow]");
+  const wasAtEnd =
+    before && before.scrollHeight - before.scrollTop - before.clientHeight < NEAR_END_PX;
+  const dialog = region.querySelector("dialog");
+  // Closing it properly gives the focus back to whatever opened it.
+  if (dialog && !html.includes(`id="${dialog.id}"`)) dialog.close();
+
+  Idiomorph.morph(region, html, { morphStyle: "innerHTML", callbacks });
+
+  restoreDrafts(region);
+  const after = region.querySelector("[data-follow]");
+  if (after && (wasAtEnd || after !== before)) after.scrollTop = after.scrollHeight;
+  /** @type {HTMLDialogElement | null} */ (region.querySelector("dialog:not([open])"))?.showModal();
+}

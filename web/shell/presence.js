@@ -1,0 +1,41 @@
+// What tabs tell each other, and how long all of them have been idle.
+
+import { send } from "./engine.js";
+
+const REPORT_EVERY_MS = 10_000;
+
+const tabs = new BroadcastChannel("keepsake");
+let lastActive = Date.now();
+let lastShared = 0;
+
+tabs.onmessage = ({ data }) => {
+  if (data.active) lastActive = Math.max(lastActive, data.active);
+  else send(data.action, { account: [data.account ?? ""] });
+};
+
+/** @param {{ action: string, account?: string }} message */
+export function tellTabs(message) {
+  tabs.postMessage(message);
+}
+
+function reportIdleness() {
+  send("session.idle", { seconds: [String(Math.round((Date.now() - lastActive) / 1000))] });
+}
+
+function noteActivity() {
+  // Timers stop while a laptop sleeps, so the first touch afterwards must not hide the gap.
+  if (Date.now() - lastActive > REPORT_EVERY_MS) reportIdleness();
+  lastActive = Date.now();
+  if (lastActive - lastShared > REPORT_EVERY_MS / 2) {
+    lastShared = lastActive;
+    tabs.postMessage({ active: lastActive });
+  }
+}
+
+export function watchIdleness() {
+  lastActive = Date.now();
+  for (const type of ["pointerdown", "keydown", "wheel", "input"]) {
+    addEventListener(type, noteActivity, { capture: true, passive: true });
+  }
+  setInterval(reportIdleness, REPORT_EVERY_MS);
+}
