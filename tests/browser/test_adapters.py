@@ -14,6 +14,7 @@ from keepsake.hosts.native.cipher import NativeCipher, NativeKeys
 from keepsake.hosts.native.model import LoadedModel, model_files, native_embedder
 from tests.support.engine import Engine, SnippetError, serve_site
 from tools.chromium import chromium_path
+from tools.site.package import browser_package
 
 PRELUDE = """
 import asyncio, js, secrets
@@ -116,15 +117,16 @@ def vault_id(engine, request):
 
 
 def test_every_module_of_the_browser_package_imports(other_tab):
-    names = other_tab.run("""
-        import importlib, keepsake, pkgutil
+    sources = [path.removesuffix(".py") for path in browser_package() if path.endswith(".py")]
+    names = [path.removesuffix("/__init__").replace("/", ".") for path in sources]
+    code = """
+        from importlib import import_module
         from keepsake.hosts.browser.packages import require
         await require("pypdfium2")
         await require("python-calamine")
-        modules = [module.name for module in pkgutil.walk_packages(keepsake.__path__, "keepsake.")]
-        [importlib.import_module(name).__name__ for name in modules]
-    """)
-    assert "keepsake.memory.privacy" in names
+        [import_module(name).__name__ for name in names]
+    """
+    assert other_tab.run(code, names=names) == names
 
 
 def test_numpy_and_msgspec_work_from_the_snapshot(engine):

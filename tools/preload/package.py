@@ -1,4 +1,4 @@
-"""Imports the page's code, so that no visitor has to."""
+"""Imports the page's code and compiles its templates, so that no visitor has to."""
 
 import os
 import random
@@ -20,3 +20,7 @@ urandom = os.urandom
 vars(os)["urandom"] = vars(random)["_urandom"] = refuse_randomness
 import_module("keepsake.hosts.browser.entry")
 vars(os)["urandom"] = vars(random)["_urandom"] = urandom
+
+jinja = import_module("keepsake.ui.templating").environment()
+for name in jinja.list_templates():
+    jinja.get_template(name)
