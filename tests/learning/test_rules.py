@@ -63,6 +63,8 @@ def only(turn):
         ("Since I'm vegan, what should I cook?", "is vegan"),
         ("I like museums and live music.", "likes museums and live music"),
         ("I like museums and live near one.", "likes museums and lives near one"),
+        ("I like music that is loud.", "likes music that is loud"),
+        ("I like tea because it is calming.", "likes tea because it is calming"),
         ("I know Python and Go.", "knows Python and Go"),
         ("I neither drink nor smoke.", "neither drinks nor smokes"),
         ("I work as a tester and file bugs all day.", "works as a tester and files bugs all day"),

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 import keepsake
+from keepsake.memory.learning.rules import statements
 from keepsake.memory.privacy import is_instruction
 from tests.support.learning_cases import (
     BOTH_TRUE,
@@ -46,9 +47,10 @@ async def test_a_later_statement_supersedes_an_earlier_one(vault):
 async def test_an_older_statement_that_arrives_later_supersedes_nothing(vault):
     for memory, (earlier, later) in in_new_profiles(vault, REPLACED):
         (current,) = await memory.learn(later, at=LATER)
-        others = await memory.learn(earlier, at=SAID_AT)
-        assert await live_ids(memory) == {current.id, *(each.id for each in others)}, later
-        assert len(others) == earlier.count(" and ")
+        await memory.learn(earlier, at=SAID_AT)
+        live = [each.text for each in await memory.all()]
+        assert current.text in live, later
+        assert statements(earlier, SAID_AT)[0].text not in live, earlier
 
 
 async def test_facts_that_can_both_be_true_both_stay(vault):

@@ -63,7 +63,15 @@ _IRREGULAR_PARTICIPLES = word_set(
 _PRESENT_IN_ED = word_set(
     "need feed breed speed exceed succeed shed bleed proceed embed shred weed"
 )
-_SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
+_SINGULAR = {
+    "be": "is",
+    "am": "is",
+    "are": "is",
+    "were": "was",
+    "have": "has",
+    "do": "does",
+    "go": "goes",
+}
 _BASE = {"is": "be", "am": "be", "are": "be", "has": "have", "does": "do", "goes": "go"}
 
 _SHORT_FORMS = (

@@ -7,6 +7,7 @@ anchored or bounded, which keeps the time linear.
 
 import re
 from collections.abc import Iterator
+from unicodedata import normalize
 
 MASK = "[secret]"
 
@@ -48,7 +49,7 @@ _LABELLED = re.compile(
       | (?P<pin>pin(?:\ code|\ number)?|cv[vc]2?|(?:security|door|alarm|access)\ code)
       | (?:api|access|secret|private|licen[cs]e|account|recovery)[\ _-]?key|token|secret )
     (?![a-z])
-    (?: ["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=](?!=))[ \t]{0,8}
+    (?: ["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=](?!=)|(?<=\ )[-–](?=\ ))[ \t]{0,8}
       | (?:\ (?:for|to|of|on|at)(?:\ [\w.@'’-]{1,40}){1,4}?)?
         (?P<told>\ (?:is|was|ist|est|es|to)|['’]s)(?:\ now|\ still)?:?[ \t]{1,8}
       | \ )
@@ -67,7 +68,7 @@ _NO_VALUE = re.compile(
     | (?:self|this|os|process|settings|config|args|request)\.
     | (?:none|null|true|false|str|string|int|bytes|password|token|a|an|the|my|your|our|their|this
         |that|it|in|on|at|for|to|of|not|no|too|very|so|and|or|but|also|just|still|now|being|always
-        |never|only|what|where|something|wrong|right|correct|incorrect|invalid|valid|weak|strong
+        |never|then|only|what|where|something|wrong|right|correct|incorrect|invalid|valid|weak|strong
         |long|short|empty|blank|missing|optional|safe|secure|insecure|bad|good|fine|ok|easy|hard
         |simple|important|sent|set|reset|kept|hidden|written|stolen|lost|shown|same|different
         |case-sensitive|visible|old|new|about|less|more|expired|required|compromised|leaked|hashed
@@ -78,7 +79,7 @@ _NO_VALUE = re.compile(
 _GOES_ON = re.compile(r"[a-z]+(?:ed|ly|ing) (?!and |but |so )[a-z]")
 _LABELLED_AFTERWARDS = re.compile(
     r"(?<!\S)(?P<value>\S{4,100}+)(?= (?:is|as) (?:my|our|the) (?:\w+ )?(?:password|passcode|PIN)\b"
-    r"(?! (?:manager|field|policy|hash)))"
+    r"(?! (?!for|on|to|and|everywhere|now)\w))"
 )
 _CLOSING_MARKS = ".,;)}`"
 
@@ -159,7 +160,7 @@ def _card_spans(run: str) -> Iterator[tuple[int, int]]:
         taken = 1
         for count in _card_sizes(lengths, index):
             card = groups[index : index + count]
-            if _is_card("".join(group[0] for group in card)):
+            if _is_card(normalize("NFKC", "".join(group[0] for group in card))):
                 yield card[0].start(), card[-1].end()
                 taken = count
                 break

@@ -34,7 +34,8 @@ _QUESTION = phrase(
     rf"(?:^|(?:[,;:—–]| -| and| but| so)+ ?| )(?:"
     rf"(?:what|how|where|which|why|who)(?:['’]?s\b| (?:\w+ ){{0,2}}?{_ASKING} (?:I|you|we)\b)"
     rf"|(?:what|how) (?:is|are|about)\b|(?:can|could|would|will|do) you\b|please\b"
-    rf"|(?:should|can|could|do) I\b|(?:is|are) there\b|{_REQUEST} me (?:an?|some|the|how|what)\b"
+    rf"|(?:should|can|could|do) I\b|(?:is|are) there\b|(?!give|make){_REQUEST} me (?:an?|some"
+    rf"|the|how|what)\b"
     rf"|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations|thoughts)\b)"
     rf"|(?:[,;—–]| -| so)+ (?:so )?{_REQUEST} (?:me|an?|some|the|something)\b"
 )
@@ -63,6 +64,10 @@ _REASON = phrase(
     r"(?=,.*\b(?:I|me|my)\b)(?!.*\byour\b)"
     r"|(?:since|as|because|given that) (?P<fact>I [^,]+)), "
     rf"(?:I (?:need|want|would like|am looking)|what|how|which|where|please|{_ASKING}|{_REQUEST})\b"
+)
+_CHANGE_OF_MIND = phrase(
+    r"^I used to (?:like|love|enjoy|hate|dislike) (.+?),? but (?:now )?I (?:now )?"
+    r"((?:do not |cannot )?\w+) (?:it|them)(?: now| any ?more)?$"
 )
 _INTRODUCTION = re.compile(
     r"^I am (?!\w{3,}(?:ish|ese|ist|ian|ican|ed|ing)\b|"
@@ -119,6 +124,7 @@ def _told(text: str) -> str:
     if reason := _REASON.match(text):
         return reason["fact"] or f"I am {reason['role']}"
     text = _AFTERTHOUGHT.sub("", _before_question(text))
+    text = _CHANGE_OF_MIND.sub(r"I \2 \1 now", text)
     if _INTRODUCTION.match(text):
         text = re.sub(r", (?=an? )", ", I am ", _INTRODUCTION.sub("My name is ", text), count=1)
     return _SECOND_FACT.sub(r"\1 and I ", text)

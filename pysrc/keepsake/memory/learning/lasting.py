@@ -21,7 +21,7 @@ _SETTING = any_of(
 # What can stand before the main clause. A subordinate clause's own "I" is not the main subject.
 _LEAD_IN = phrase(
     rf"(?:{_SUBORDINATOR}(?: (?:I|we)\b)?+|{_SETTING})\b.{{0,120}}?(?=\b(?:I|we) )"
-    r"|(?:\w+ly|now|today|yesterday|last \w+),? (?=my |our )"
+    r"|(?:\w+ly|now|nowadays|these days|today|yesterday|last \w+),? (?=my |our )"
 )
 _HEDGE = phrase(r"I (?:think|believe|feel like|feel|guess|know|find|hope) (?:that )?(?=I |my )")
 _COMPANION = phrase(r"(?:my \w+(?: \w+)?|\w+) and I |(?:me|I) and (?:my )?\w+ ")
@@ -64,16 +64,20 @@ _WORK_IN_HAND = phrase(
 _SETTLED = phrase(
     r"\b(?:prefer\w*|always|never|usually|dislike|hate|avoid|like|love|enjoy|favou?rite|refuse"
     r"|only|every|aversion|allerg\w+|strictly|exclusively|cannot stand|for a living"
-    r"|works? as|driving test|test (?:on|next|tomorrow))\b"
+    r"|works? as|phone number|driving test|test (?:on|next|tomorrow))\b"
+)
+_VERB_GROUP = (
+    r"(?!work in it\b)(?:(?:am|was|have|had|will|can|cannot|did) (?:not |already )?)?[\w-]+ "
+    r"(?:(?:with|to|about|for|on|in|at|of|out|up) )?"
 )
 _POINTS_AT_CHAT = phrase(
-    r"(?!work in it\b)(?:[\w-]+ ){1,3}?(?:it|this|that|these|those|them|him|her|so|both|either"
+    rf"{_VERB_GROUP}(?:it|this|that|these|those|them|him|her|so|both|either"
     r"|the (?:first|second|third|last|other|former|latter)(?! grade| year)(?: \w+)?)"
     r"(?:$|,| (?:one|idea|approach|way|a lot|so|very|too|better|more|now|again|but|and|already"
     r"|is|was|to|in|on|with|for|yet|out|up|answer|suggestion|plan|solution|version|style)\b)"
 )
 _POINTS_AT_THING = phrase(
-    r"(?!work in it\b)(?:[\w-]+ ){1,2}?(?:it\b(?!['’]| when| if| big| a (?:point|rule|habit))"
+    rf"{_VERB_GROUP}(?:it\b(?!['’]| when| if| big| a (?:point|rule|habit))"
     r"|them\b"
     r"|him\b|(?:this|these) (?!year|month|week|morning|evening|summer|winter|spring|autumn|fall"
     r"|days"
@@ -153,7 +157,8 @@ _HAS_PREDICATE = phrase(r"(?:my|our)(?: [\w'’-]+){1,8}? (?:is|are|was|were|has
 _ABOUT_ME = phrase(
     r"(?!(?:it|this|that|these|those|they|he|she|there|here|you|his|her|their|its|let|what"
     r"|which)\b).{2,120}?"
-    r"(?: (?:is|are|was|were|has been|has always been) (?:\w+ly |not |one of |by far )?my "
+    r"(?: (?:is|are|was|were|has been|has always been) (?:\w+ly |not |now |no longer |one of "
+    r"|by far )?my "
     r"| (?:\w+ly )?(?:makes?|gives?|scares?|bores?|annoys?|relaxes|terrif(?:y|ies)|keeps?) me\b"
     r"| (?:is|are) .{0,60}\b(?:for|to) me$| (?:is|are) (?:something|what|a hobby|a thing) I )"
     r"|(?:one|most|all|both|some|none|two) of (?:my|the .{1,40} I) |(?:people|friends"

@@ -8,7 +8,7 @@ from keepsake.memory.english import any_of, phrase, uninflected
 from keepsake.memory.reconcile.claims import Claim
 from keepsake.memory.reconcile.places import Extent, extent_of
 from keepsake.memory.reconcile.values import DATE, NUMBER, TIME, plain_value
-from keepsake.memory.reconcile.wording import words_of
+from keepsake.memory.reconcile.wording import verb_of, words_of
 
 _SECOND_PREDICATE = phrase(r"\b(?:and|but|while) (?:is|has|was|does|they|the user|\w+s \w)|[.;] ")
 _LIKES = (
@@ -38,6 +38,7 @@ _OPPOSITES = (
     "short brief concise long detailed",
     "formal informal casual",
     "window aisle",
+    "tea coffee",
     "single double",
 )
 _SYNONYMS = {"brief": "short", "concise": "short", "detailed": "long", "casual": "informal"}
@@ -53,7 +54,8 @@ _OCCUPATION = phrase(
 )
 # One "lives in" these, or "moves to" them, without changing address.
 _NO_PLACE = phrase(
-    r"(?:an?|the|their|this|another|town|country|\w+ing(?<!beijing)(?<!reading)|fear|hope|denial"
+    r"(?:an?|the(?! (?-i:[A-Z]))|their|this|another|town|country|\w+ing(?<!beijing)(?<!reading)"
+    r"|fear|hope|denial"
     r"|poverty|jeans|sales|management|linux|windows|mac|macos|android|ios|python|rust|go|vim|neovim"
     r"|emacs|typescript|react|postgres|aws|azure|github|gitlab|firefox|excel|slack)\b"
 )
@@ -86,6 +88,7 @@ def _employer(match: re.Match[str]) -> Claim | None:
     if is_unnamed or re.search(r"\b(?:on|and|but|during|at)\b", match["value"]):
         return None
     name, _, role = match["value"].partition(" as ")
+    role = match["role"] or role
     return replace(_claim("works at", name, "name"), detail=frozenset(words_of(role)))
 
 
@@ -99,6 +102,14 @@ def _role(match: re.Match[str]) -> Claim | None:
             "works as", value, "job" if " " not in value or _OCCUPATION.fullmatch(value) else ""
         )
     return _claim("works as", value) if _OCCUPATION.fullmatch(value) else None
+
+
+def _liking(liked: str) -> str:
+    """ "To hike", "hiking" and "going hiking" are one pastime."""
+    first, _, rest = re.sub(r"^(?:to go|going) (?=\w+ing\b)|^to ", "", liked).partition(" ")
+    if re.fullmatch(r"[a-z]{3,}ing", first):
+        first = verb_of(first.removesuffix("ing"))
+    return f"likes {_key(f'{first} {rest}')}"
 
 
 def _stance(match: re.Match[str]) -> Claim:
@@ -115,7 +126,7 @@ def _stance(match: re.Match[str]) -> Claim:
             rest = _key(liked.lower().replace(chosen[0], "", 1))
             subject = f"prefers {group.split()[0]} or not {rest}".strip()
             return _claim(subject, _SYNONYMS.get(chosen[0], chosen[0]), "choice")
-    return replace(_claim(f"likes {_key(liked)}", ""), negated=bool(match["dislikes"]))
+    return replace(_claim(_liking(liked), ""), negated=bool(match["dislikes"]))
 
 
 def _attribute(match: re.Match[str]) -> Claim | None:
@@ -132,15 +143,12 @@ def _attribute(match: re.Match[str]) -> Claim | None:
 def _measure(match: re.Match[str]) -> Claim | None:
     if re.match(r"(?i)(?:it|this|that|there|he|she|they|an?|the user)\b(?!')", match["what"]):
         return None
-    kind = (
-        "date"
-        if match["date"]
-        else "time"
-        if match["time"]
-        else f"number {_key(match['unit'] or '')}"
-    )
+    unit = _key(match["unit"] or match["label"] or "")
+    kind = "date" if match["date"] else "time" if match["time"] else f"number {unit}"
     verb = (
-        "" if re.match(r"is|are|(?:has )?moved|was moved|takes", match["verb"]) else match["verb"]
+        ""
+        if re.match(r"is|are|will|(?:has |was )?moved|takes|happens", match["verb"])
+        else match["verb"]
     )
     return _claim(_key(f"{match['what']} {verb}"), plain_value(match["value"]), kind)
 
@@ -157,7 +165,8 @@ _WORDINGS: tuple[tuple[str, Reader], ...] = (
     (
         rf"{_USER}(?: (?:works?|is working|(?:started|got|has) (?:a (?:new )?job|working)) (?:at"
         rf"|for)"
-        r"| is employed (?:by|at)|'s employer is) (?P<value>.+)",
+        r"| works as (?P<role>[\w -]+?) (?:at|for)| is employed (?:by|at)|'s employer is)"
+        r" (?P<value>.+)",
         _employer,
     ),
     (
@@ -169,6 +178,11 @@ _WORDINGS: tuple[tuple[str, Reader], ...] = (
         rf"| years of age)?",
         lambda match: _claim("age", match["value"], "value"),
     ),
+    (
+        rf"{_USER} weighs (?P<value>\d[\d.]* ?(?P<unit>[a-z]+))",
+        lambda match: _claim("weighs", match["value"], match["unit"]),
+    ),
+    (rf"{_USER} drives an? (?P<value>.+)", lambda match: _claim("drives", match["value"])),
     (
         rf"{_USER} wants to be called (?P<value>.+)",
         lambda match: _claim("called", match["value"], "value"),
@@ -192,7 +206,7 @@ _WORDINGS: tuple[tuple[str, Reader], ...] = (
     (rf"{_USER} (?:{_LIKES}|(?P<dislikes>{_DISLIKES})) (?P<value>.+)", _stance),
     (
         rf"{_USER} is an? (.+) (?:fan|lover)",
-        lambda match: _claim(f"likes {_key(match[1])}", ""),
+        lambda match: _claim(_liking(match[1]), ""),
     ),
     (
         rf"{_USER}(?:(?P<works> works? as| is working as| is employed as|'s job is)| is| became"
@@ -208,14 +222,18 @@ _WORDINGS: tuple[tuple[str, Reader], ...] = (
     ),
     (
         rf"(?P<what>{_USER}'s (?:[\w' ]+ )?(?:favou?rite [\w -]+?|{_ATTRIBUTE})"
-        rf"|the (?!user\b)(?:\w+ ){{0,2}}{_ATTRIBUTE}) (?:is|are) (?P<value>.+)",
+        rf"|the (?!user\b)(?:\w+ ){{0,2}}{_ATTRIBUTE}) (?:is|are|(?:has )?changed to)"
+        rf" (?P<value>.+)",
         _attribute,
     ),
     (rf"(?P<value>.+) (?:is|are) (?P<what>{_USER}'s favou?rite [\w -]+)", _attribute),
     (
-        r"(?P<what>.+?) (?P<verb>is (?:due|scheduled for|set to)|is|are|(?:has |was )?moved to"
-        r"|takes place|starts|begins|ends|opens|closes|expires|costs|(?:runs|listens) on port)"
+        r"(?P<what>.+?) (?P<verb>is (?:due|scheduled for|set to)|is|are|will be|(?:has "
+        r"|was )?moved to"
+        r"|takes place|happens|leaves|departs|arrives|starts|begins|ends|opens|closes|expires"
+        r"|costs|(?:runs|listens) on port)"
         rf" (?P<value>(?:on |at |in )?(?:(?P<date>{DATE}(?: at {TIME})?)|(?P<time>{TIME})"
+        r"|(?P<label>room|gate|floor|desk|port|version) \w*\d[\w.]*"
         r"|[$€£-]?\d[\d.,]*(?P<unit> ?(?:%|[a-z]+(?: old)?))?))",
         _measure,
     ),

@@ -17,8 +17,9 @@ _EMPHASIS = phrase(
     + any_of(
         """really strongly absolutely truly definitely also still currently now just recently quite
         very_much very a_lot so_much these_days nowadays anymore any_more severely highly extremely
-        deeply totally much actually finally severe(?=_\\w+_allergy|_allergy)
-        strong(?=_(?:pre|dis|av)) (?:big|huge)(?=_(?:\\w+_){0,2}fan) strict(?=_veg)"""
+        at_all new(?=_favou?rite) (?<=assistant_to_)always deeply totally much actually finally
+        severe(?=_\\w+_allergy|_allergy) strong(?=_(?:pre|dis|av))
+        (?:big|huge)(?=_(?:\\w+_){0,2}fan) strict(?=_veg)"""
     )
     + r"\b(?<!\bhow much)(?<!\btoo much) ?"
 )
@@ -45,7 +46,7 @@ def claim_of(text: str) -> Claim:
         subject=claim.subject + (" a little" if wording.negated and claim.negated else ""),
         negated=wording.negated != claim.negated,
         changed=bool(_CHANGE.search(text)),
-        detail=claim.detail | detail,
+        detail=claim.detail | detail | frozenset(re.findall("used to", text)),
     )
 
 

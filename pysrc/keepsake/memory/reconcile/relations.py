@@ -65,5 +65,5 @@ def _exclude(one: Claim, other: Claim) -> bool:
     is_same_kind = bool(one.kind) and one.kind == other.kind
     # A move to a country may be the very move to one of its states.
     may_nest = {one.kind, other.kind} == {Extent.COUNTRY.name, Extent.STATE.name}
-    can_change = one.subject.endswith(("lives in", "works as")) and not may_nest
+    can_change = one.subject.endswith(("lives in", "works as", "drives")) and not may_nest
     return is_same_kind or (can_change and (one.changed or other.changed))

@@ -8,13 +8,21 @@ from keepsake.memory.english import NUMBER_WORDS, phrase, singular, spelled_out,
 
 # Signs are kept: "C++" is not "C", and "-5" is not "5".
 _TOKEN = re.compile(r"'s\b|(?:(?<!\w)-(?=\d))?\w+(?:[.:/@]\w+)*|[^\w\s.,!;:'\"“”‘()。-]")
-_SUBORDINATE = phrase(r"\b(?:that|which|who|because|when|if|unless|but|and|so|while|since)\b|,")
+_SUBORDINATE = phrase(r"\b(?:that|which|who|because|when|if|unless|but|so|while|since)\b")
+# Before the verb, "and" and a comma belong to the subject: "Dogs and cats are not allowed".
+_NEXT_CLAUSE = phrase(r"(?:\b(?:the user|I|we|is|are|was|has)\b(?!')).*?(?=,|\band\b)")
 _NEGATION = phrase(
     r"\b(?:(?:does|do) not|no longer|not(?! only| just| very)|never|no(?= [a-z]))\b ?"
 )
 _VERB = re.compile(r"^((?:really |even |currently |actually )?)(\w+)")
 _GAVE_UP = phrase(
     r"^the user (?:has |just |recently )?(?:quit|stopped|gave up|given up) (\w+)ing\b"
+)
+_PLAINER = (
+    (phrase(r"\bcan not (?:stand|bear)\b"), "hates"),
+    (phrase(r"^the user used to\b"), "The user does not"),
+    (phrase(r"\b(is|are) (?:forbidden|banned|prohibited)\b"), r"\1 not allowed"),
+    (phrase(r"\bpermitted\b"), "allowed"),
 )
 _FIRST_PERSON = phrase(r"\b(?:I|my|we|our|me)\b")
 _SILENT = word_set("a an the anymore")
@@ -34,10 +42,10 @@ class Wording:
 def wording_of(text: str) -> Wording:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = spelled_out(text).replace("’", "'").replace("cannot", "can not").rstrip(".! ")
-    text = re.sub(r"(?i)\bcan not (?:stand|bear)\b", "hates", text)
-    text = _GAVE_UP.sub(lambda match: f"The user does not {_verb_of(match[1])}", text)
-    subordinate = _SUBORDINATE.search(text)
-    negation = _NEGATION.search(text, 0, subordinate.start() if subordinate else len(text))
+    for pattern, plain in _PLAINER:
+        text = pattern.sub(plain, text)
+    text = _GAVE_UP.sub(lambda match: f"The user does not {verb_of(match[1])}", text)
+    negation = _NEGATION.search(text, 0, _end_of_main_clause(text))
     if negation:
         rest = text[negation.end() :]
         if negation[0].lower().startswith("does"):
@@ -46,7 +54,14 @@ def wording_of(text: str) -> Wording:
     return Wording(text, bool(negation), bool(_FIRST_PERSON.search(text)))
 
 
-def _verb_of(stem: str) -> str:
+def _end_of_main_clause(text: str) -> int:
+    subordinate, clause = _SUBORDINATE.search(text), _NEXT_CLAUSE.search(text)
+    return min(
+        subordinate.start() if subordinate else len(text), clause.end() if clause else len(text)
+    )
+
+
+def verb_of(stem: str) -> str:
     """The verb whose "-ing" form starts so: "smok" is smoke, and "runn" is run."""
     if re.search(r"([^ls])\1$", stem):
         return stem[:-1]
