@@ -13,7 +13,7 @@ from keepsake.library.vault import Vault
 from keepsake.memory.records import Saved, new_id
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Outbox
-from keepsake.ui.registry import REGIONS, SCREENS, Screen
+from keepsake.ui.registry import REGIONS, SCREENS, Screen, settings_menu
 from keepsake.ui.templating import render
 
 StateT = TypeVar("StateT")
@@ -83,7 +83,7 @@ class Session:
         """Show the screen at an address such as "chat/<id>". An unknown one leads to the chat."""
         address = address.strip("#/")
         paths = [path for path in SCREENS if f"{address}/".startswith(f"{path}/")]
-        nested = [path for path in SCREENS if address and path.startswith(f"{address}/")]
+        nested = [each.path for each in settings_menu() if each.path.startswith(f"{address}/")]
         if not paths:
             await self.go(nested[0] if nested else "chat", replace=True)
             return

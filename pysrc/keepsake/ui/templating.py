@@ -9,7 +9,7 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import Category, Chip
 from keepsake.ui import wording
 from keepsake.ui.markdown import cached_markdown
-from keepsake.ui.registry import SCREENS
+from keepsake.ui.registry import settings_menu
 
 
 def icon(name: str) -> Markup:
@@ -46,7 +46,7 @@ def environment() -> Environment:
         Level=Level,
         Category=Category,
         Chip=Chip,
-        screens=SCREENS,
+        settings_menu=settings_menu,
         level_icons=_LEVEL_ICONS,
         level_promises=_LEVEL_PROMISES,
     )

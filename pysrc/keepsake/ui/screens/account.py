@@ -12,7 +12,7 @@ _IDLE_CHOICES = (1, 5, 15, 60, 240, 0)
 _DIALOGS = ("passphrase", "new_recovery_key", "stay_signed_in", "delete_account")
 
 
-@screen("settings/account/security", "Security", section="Account")
+@screen("settings/account/security", "Security")
 def view(session: Session) -> Mapping[str, object]:
     return {
         "idle_choices": _IDLE_CHOICES,

@@ -10,7 +10,7 @@ from keepsake.ui.session import Session
 from keepsake.ui.wording import counted
 
 
-@screen("settings/privacy/chats", "Chat data", section="Safety & privacy")
+@screen("settings/privacy/chats", "Chat data", position=9)
 def view(session: Session) -> Mapping[str, object]:
     return {"chats": len(session.vault.core.ledger.all(Chat))}
 

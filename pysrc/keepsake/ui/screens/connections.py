@@ -14,7 +14,7 @@ from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
 
 
-@screen("settings/intelligence/connections", "Connections", section="Intelligence")
+@screen("settings/intelligence/connections", "Connections", position=1)
 def view(session: Session) -> Mapping[str, object]:
     return {"connections": session.vault.connections.all(), "presets": PRESETS}
 

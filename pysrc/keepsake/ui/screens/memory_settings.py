@@ -9,7 +9,7 @@ from keepsake.ui.session import Session
 _SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
 
-@screen("settings/intelligence/memory", "Memory", section="Intelligence")
+@screen("settings/intelligence/memory", "Memory")
 def view(session: Session) -> Mapping[str, object]:
     return {"seeds": session.vault.seeds.lines(session.place.organization)}
 
