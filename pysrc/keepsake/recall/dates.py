@@ -90,7 +90,8 @@ def _opened(found: NamedTime, before: str, today: date) -> NamedTime:
     if not lead:
         return found
     reach = timedelta(days=_UNIT_DAYS.get(lead[1], 7)) if lead[1] else today - _EARLIEST
-    readings = [_beside(days, lead[2], reach) for days in found.readings]
+    beside = (_beside(days, lead[2], reach) for days in found.readings)
+    readings = [Days(days.first, min(days.last, max(today, days.first))) for days in beside]
     return NamedTime(lead.start(), found.end, readings)
 
 

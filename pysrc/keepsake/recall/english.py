@@ -26,6 +26,7 @@ REQUEST_WORDS = _words("""
     tell show give find know remember recall remind say ask mention discuss talk chat conversation
     explain describe write make help suggest recommend want need like look try get use good best
     great kind type sort thing way one many really go thanks hello hi hey ok okay yes
+    summarise summary recap last previous earlier time leave left
 """)
 
 

@@ -14,12 +14,13 @@ _EVERYTHING = (
     rf"|what (?:facts|things|information|info|details|memories|data))\b.{{0,30}}\b{_KNOW}"
     rf"(?: \w+){{0,2}} {_ME}"
     rf"|(?:tell me|summari[sz]e|describe)(?: everything| all| something)? {_ME}|describe me"
+    rf"|(?:know|remember) (?:anything|much) {_ME}"
     r"|who am i|do you (?:know|remember) (?:me|who i am)"
     r"|what (?:do|can) you (?:remember|recall)"
     r"|what have you (?:remembered|saved|stored|memori[sz]ed)"
     r"|(?:what(?:'s| is) (?:stored |saved )?in|what are|list|show(?: me)?|dump|display)"
     rf"(?: all)?(?: of)? (?:your|my|the|all)(?: saved| stored)? memor(?:y|ies)(?: {_ME})?"
-    r"|(?:everything|all|what) (?:that )?you (?:know|remember)"
+    r"|(?:everything|all|what) (?:that )?you (?:remember|have (?:saved|stored))"
 )
 _ASKS_FOR_EVERYTHING = rf"\b(?:{_EVERYTHING})(?: (?:so far|now|already|please|exactly|at all))*$"
 
@@ -32,6 +33,7 @@ _ASKS_ABOUT_HISTORY = (
     rf"\b(?:did|didn't|have|had|were|was) (?:we|i|you)(?: \w+)? {_SAID}\b"
     r"|\b(?:we|i|you)(?:'ve| have| had)?(?: \w+ly| just| once| already)? (?:said|told|mentioned"
     r"|discussed|talked|spoke|decided on|agreed|settled|concluded|suggested|recommended|proposed)\b"
+    r"|\bdid \w+ (?:say|mention|suggest|propose|tell (?:me|us))\b"
     r"|\b(?:what|which|when|why|how|where)\b.{0,40}\bdid (?:we|you)\b"
     r"|\b(?:last|previous|earlier|past|our|that|old|yesterday's)"
     r" (?:chat|conversation|session|discussion)s?\b"
@@ -94,7 +96,10 @@ def asks_for_decision(prompt: str) -> bool:
 
 def quoted_role(prompt: str) -> Role | None:
     """Whose words it asks for: the user's in "I said", the assistant's in "you suggested"."""
-    quote = re.search(rf"(?<!can )(?<!could )(?<!would )(?<!should ){_QUOTES}", _plain(prompt))
+    not_a_request = "".join(
+        rf"(?<!\b{verb} )" for verb in ("can", "could", "would", "should", "do")
+    )
+    quote = re.search(not_a_request + _QUOTES, _plain(prompt))
     if quote is None:
         return None
     return Role.USER if quote["who"] == "i" else Role.ASSISTANT

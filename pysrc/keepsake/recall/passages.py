@@ -11,7 +11,7 @@ from keepsake.recall.scores import highest, log_odds, union
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.words import Words
 
-_BY_WORDS = 100
+_BY_WORDS = 64
 _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
 _WORDS_BESIDE_SIMILARITY = 0.4
 _RELEVANT_FROM = 0.5

@@ -37,12 +37,7 @@ def analyse(texts: Sequence[str]) -> Analysis:
     packed = [packed_codes(text) for text in texts]
     codes = np.frombuffer(b"".join(packed), "<u4")
     sizes = np.array([len(each) // codes.itemsize for each in packed], np.intp)
-    keys = codes.astype(np.uint64) << 16
-    keys |= np.repeat(np.arange(len(texts), dtype=np.uint16), sizes)
-    keys.sort()
-    starts, counts = runs(keys)
-    keys = keys[starts]
-    codes, rows = (keys >> 16).astype(np.uint32), keys.astype(np.uint16)
+    codes, rows, counts = _counted(codes, np.arange(len(texts), dtype=np.uint16).repeat(sizes))
 
     first_term = int(np.searchsorted(codes, np.uint32(CUE_CODES)))
     cues = np.zeros((len(texts), CUE_CODES), np.intp)
@@ -62,9 +57,23 @@ def analyse(texts: Sequence[str]) -> Analysis:
     return Analysis(postings, lengths, cues, sketches.astype(np.uint16).reshape(-1, SKETCH_SLOTS))
 
 
-def runs(values: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each run of equal values starts, and how long it is."""
-    edges = np.ones(len(values) + 1, np.bool_)
-    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+def _counted(
+    codes: NDArray[np.uint32], rows: NDArray[np.uint16]
+) -> tuple[NDArray[np.uint32], NDArray[np.uint16], NDArray[np.intp]]:
+    """Each distinct pair of code and row, by code and then row, and how often it occurs."""
+    # numpy sorts 16-bit keys by radix, which in WebAssembly is twenty times as fast as comparing.
+    for shift in (0, 16):
+        order = (codes >> shift).astype(np.uint16).argsort(kind="stable")
+        codes, rows = codes.take(order), rows.take(order)
+    starts, counts = runs(codes, rows)
+    return codes.take(starts), rows.take(starts), counts
+
+
+def runs(*columns: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each run of values that are equal in every column starts, and how long it is."""
+    edges = np.ones(len(columns[0]) + 1, np.bool_)
+    edges[1:-1] = False
+    for column in columns:
+        edges[1:-1] |= column[1:] != column[:-1]
     bounds = edges.nonzero()[0]
     return bounds[:-1], bounds[1:] - bounds[:-1]

@@ -1,6 +1,7 @@
 """Why a row matched, in words for the user. They quote the query, never the row."""
 
 from datetime import datetime
+from itertools import compress
 from math import isnan
 
 from keepsake.recall.candidates import Verdict
@@ -8,14 +9,13 @@ from keepsake.recall.dates import MONTHS
 
 _SIMILAR_FROM = 0.3
 _MOST_WORDS = 4
-_LONGEST_WORD = 40
 
 
 def reasons_for(verdict: Verdict, candidate: int, now: datetime) -> tuple[str, ...]:
     candidates = verdict.candidates
-    similarity = candidates.measured_similarity[candidate]
-    held = zip(candidates.words.spellings, candidates.presence[:, candidate].tolist(), strict=True)
-    words = list(dict.fromkeys(word[:_LONGEST_WORD] for word, present in held if present))
+    similarity = candidates.measured_similarity.item(candidate)
+    held = compress(candidates.words.spellings, candidates.presence[:, candidate].tolist())
+    words = list(dict.fromkeys(held))
     reasons = ["similar meaning"] if similarity >= _SIMILAR_FROM else []
     if words:
         reasons.append(f"words: {', '.join(words[:_MOST_WORDS])}")

@@ -13,6 +13,7 @@ Signals = Mapping[str, NDArray[Any] | float]
 """Named measures, each of every candidate or of the query as a whole."""
 
 _LOG_ODDS_PER_COSINE = 14
+_USUALLY_LEADING = 0.4
 
 
 def weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
@@ -26,10 +27,13 @@ def log_odds(similarity: Scores, bar: float) -> Scores:
 
 def highest(scores: Scores, count: int) -> Places:
     """Where the `count` highest positive scores stand, in no order."""
-    positive = (scores > 0).nonzero()[0]
-    if len(positive) <= count:
-        return positive
-    return positive[scores.take(positive).argpartition(-count)[-count:]]
+    # Most rows that match at all match one common word; leaving them out first saves time.
+    leading: Places = (scores > scores.max(initial=0) * _USUALLY_LEADING).nonzero()[0]
+    if len(leading) < count:
+        leading = (scores > 0).nonzero()[0]
+    if len(leading) > count:
+        leading = leading[scores.take(leading).argpartition(-count)[-count:]]
+    return leading
 
 
 def union(size: int, *selections: Places) -> Places:

@@ -32,7 +32,7 @@ class Shelf:
         self._columns: dict[str, NDArray[Any]] = {}
 
     def id(self, place: int) -> str:
-        return self._store.ids[int(self._rows[place])]
+        return self._store.ids[self._rows.item(place)]
 
     def label(self, name: str) -> int:
         """The number under which columns hold `name`, or -1."""
@@ -70,10 +70,10 @@ class Shelf:
         """The postings of `terms`, with places for rows."""
         hits = self._store.hits(self._segments, terms)
         places = self._places.take(hits.rows)
-        if len(places) and places.min() < 0:
-            seen = places >= 0
-            return Hits(hits.terms[seen], places[seen], hits.counts[seen])
-        return Hits(hits.terms, places, hits.counts)
+        if places.min(initial=0) >= 0:
+            return Hits(hits.bounds, places, hits.counts)
+        seen = (places >= 0).nonzero()[0]
+        return Hits(seen.searchsorted(hits.bounds), places.take(seen), hits.counts.take(seen))
 
     def vectors(self, model: str, dimensions: int) -> ShelfVectors | None:
         key = (model, dimensions)

@@ -39,7 +39,6 @@ _DERIVATIONS = {
     "ism": "",
     "ate": "",
     "ise": "iz",
-    "our": "or",
     "ly": "",
     "ic": "",
     "al": "",
@@ -59,6 +58,8 @@ def stem(word: str) -> str:
         word = _uninflected(word)
     if len(word) <= 3:
         return word
+    if word.endswith("our") and len(word) > 5:
+        return word[:-3] + "or"
     if word.endswith(_DERIVED):
         word = _underived(word)
     # A silent e stays where it tells two words apart, as in "plan" and "plane".

@@ -49,10 +49,10 @@ class Space:
 
 @dataclass(frozen=True, slots=True)
 class Hits:
-    """The postings of a query's terms, side by side."""
+    """The postings of a query's terms, one term after another."""
 
-    terms: NDArray[np.intp]
-    """Which of the query's terms."""
+    bounds: NDArray[np.intp]
+    """Where each term's postings start, and last where they all end."""
     rows: NDArray[np.intp]
     counts: NDArray[np.uint8]
 
@@ -74,7 +74,7 @@ class Store:
         """Segment number and term. Both ascend, so the whole column is sorted."""
         self._bounds = Column(np.intp)
         self._bounds.extend(np.zeros(1, np.intp))
-        self._posting_rows = Column(np.uint16)
+        self._posting_rows = Column(np.intp)
         self._posting_counts = Column(np.uint8)
 
     @property
@@ -94,7 +94,7 @@ class Store:
         self._keys.extend(postings.terms)[:] |= np.uint64(number << _TERM_BITS)
         ends = postings.sizes.cumsum(dtype=np.intp)
         self._bounds.extend(ends + len(self._posting_rows.values))
-        self._posting_rows.extend(postings.rows)
+        self._posting_rows.extend(postings.rows)[:] += first_row
         self._posting_counts.extend(postings.counts)
         for model, vectors in segment.vectors.items():
             key = (model, vectors.dimensions)
@@ -118,18 +118,15 @@ class Store:
         prefixes = segments.astype(np.uint64) << _TERM_BITS
         wanted = (np.array(terms, np.uint64)[:, None] | prefixes).ravel()
         entries = keys.searchsorted(wanted)
-        found = (
-            (keys.take(entries, mode="clip") == wanted).nonzero()[0] if len(keys) else entries[:0]
-        )
-        entries = entries[found]
-        starts = bounds[entries]
-        sizes = bounds[entries + 1] - starts
-        places = (starts - sizes.cumsum(dtype=np.intp) + sizes).repeat(sizes)
-        places += np.arange(len(places))
-        which_term, which_segment = np.divmod(found, len(segments))
-        rows = self.first_rows.values[segments[which_segment]].repeat(sizes)
-        rows += self._posting_rows.values.take(places)
-        return Hits(which_term.repeat(sizes), rows, self._posting_counts.values.take(places))
+        # A term that is absent gets the empty range from `entries` to `entries`.
+        present = keys.take(entries, mode="clip") == wanted if len(keys) else False
+        starts = bounds.take(entries)
+        sizes = bounds.take(entries + present) - starts
+        offsets = np.zeros(len(sizes) + 1, np.intp)
+        sizes.cumsum(out=offsets[1:])
+        postings = _ranges(starts, sizes, offsets)
+        rows, counts = self._posting_rows.values, self._posting_counts.values
+        return Hits(offsets[:: len(segments)], rows.take(postings), counts.take(postings))
 
     def _add_rows(self, segment: Segment) -> None:
         raw = segment.rows.view(np.uint8).reshape(-1, ROW.itemsize)
@@ -138,3 +135,15 @@ class Store:
         shared = np.array([labels.setdefault(label, len(labels)) for label in segment.labels])
         for name in LABELS:
             rows[name] = shared[rows[name]]
+
+
+def _ranges(
+    starts: NDArray[np.intp], sizes: NDArray[np.intp], offsets: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """The numbers of many ranges, joined: a running sum of ones that jumps where a range starts."""
+    filled = sizes.nonzero()[0]
+    jumps = starts[filled]
+    jumps[1:] -= (jumps + sizes[filled] - 1)[:-1]
+    steps = np.ones(offsets[-1], np.intp)
+    steps[offsets[filled]] = jumps
+    return steps.cumsum(out=steps)

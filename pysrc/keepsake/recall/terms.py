@@ -13,7 +13,8 @@ CUE_CODES = 16
 """Codes below this are cues; the rest are terms."""
 
 _MOST_CACHED_WORDS = 200_000
-_LONGEST_CACHED_WORD = 40
+_LONGEST_WORD = 40
+"""Longer runs, such as CJK sentences, are neither cached nor quoted whole."""
 
 _IN_WORDS = b"_'+#?"
 _SPACED = bytes(
@@ -51,7 +52,7 @@ def terms_of(text: str) -> dict[int, str]:
     for word in text.encode(errors="replace").translate(_SPACED).split():
         for (code,) in struct.iter_unpack("<I", _LEXICON[word]):
             if code >= CUE_CODES and code not in found:
-                found[code] = word.decode().strip("'?？。，“”")
+                found[code] = word.decode().strip("'?？。，“”")[:_LONGEST_WORD]
     return found
 
 
@@ -67,11 +68,13 @@ class _Lexicon(dict[bytes, bytes]):
     """Analyses a word once, so that the loop over a text's words never leaves C."""
 
     def __missing__(self, word: bytes) -> bytes:
-        if word.isalpha() and (word.islower() or word.istitle()):
+        if word.isalpha() and (word.islower() or word.istitle() or word.isupper()):
             codes = _word_codes(word.decode().lower())
+        elif word.replace(b"_", b"").isalnum():
+            codes = b"".join(_identifier_codes(word.decode()))
         else:
             codes = b"".join(_mixed_codes(word.decode()))
-        if len(word) <= _LONGEST_CACHED_WORD:
+        if len(word) <= _LONGEST_WORD:
             if len(self) >= _MOST_CACHED_WORDS:
                 self.clear()
             self[word] = codes
@@ -123,9 +126,11 @@ def _identifier_codes(word: str) -> Iterator[bytes]:
     """The whole, spelled alike for snake_case and camelCase, and then its parts."""
     if word[0].isdigit():
         yield _packed(Cue.NUMBER)
+    if len(word) > 2 and word[:-1].isupper():
+        word = word.removesuffix("s")
     if whole := word.replace("_", "").casefold():
         yield _word_codes(whole)
     parts = _IDENTIFIER_PARTS.findall(word) if word.isascii() and "'" not in word else []
     if len(parts) > 1:
         for part in parts:
-            yield _word_codes(part.lower())
+            yield _LEXICON[part.lower().encode()]

@@ -34,6 +34,12 @@ class Period:
                     return period
         return periods[0]
 
+    @classmethod
+    def of_latest_conversation(cls, shelf: Shelf) -> "Period":
+        times = shelf.column("at")
+        own = times[shelf.threads == shelf.threads[times.argmax()]]
+        return cls("", max(own.min(), own.max() - _NEAR_SECONDS), own.max() + 1)
+
     def holds(self, times: Scores) -> Flags:
         return (times >= self.start) & (times < self.end)
 

@@ -31,12 +31,15 @@ _SEEDS = 60
 """From each of words, meaning and date. Their neighbours are candidates too."""
 _REACH = 4
 _NEARBY = range(-_REACH, _REACH + 1)
-_SMALLEST_EXCESS = 0.1
+_SMALLEST_EXCESS = 0.25
+"""Where no turn stands out by this much, none gets a full share."""
 
 # Chosen, not fitted: the public data has no roles, decisions or repeated prompts, and does not
 # say when nothing is relevant.
 _BY_QUOTED_ROLE = 2.5
-_DECIDES_AND_DECISION_IS_ASKED = 2.5
+_BY_NAMED_SPEAKER = 0.5
+"""Beyond the fitted weight, which many trick questions that name the wrong speaker hold down."""
+_DECIDES = 1.0
 _ECHOES_QUESTION = -4.0
 _WORDS_BESIDE_SIMILARITY = 0.4
 _KEPT_BY_A_NEIGHBOUR = 0.85
@@ -50,12 +53,16 @@ def rank_turns(shelf: Shelf, query: Query) -> Verdict:
     turns = Turns(shelf, query)
     candidates = turns.candidates
     similarity = candidates.similarity(weights.TURN_SIMILARITY)
-    by_role, decides, echoes = turns.by_quoted_role(), turns.decides(), turns.echoes()
+    by_role, by_name = turns.by_quoted_role(), turns.by_named_speaker()
+    decides, echoes = turns.decides(), turns.echoes()
     merit = weighted(turns.signals(similarity), weights.TURNS)
-    merit += _BY_QUOTED_ROLE * by_role + _DECIDES_AND_DECISION_IS_ASKED * decides
+    merit += _BY_QUOTED_ROLE * by_role + _BY_NAMED_SPEAKER * by_name
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
     confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence(similarity))
-    notes = {"by the speaker you named": turns.by_named_speaker() | by_role, "a decision": decides}
+    # A decision rarely repeats its subject, so it takes the standing of the talk that led to it.
+    merit = np.where(decides, turns.best_leading_up(merit) + _DECIDES, merit)
+    confidence = np.where(decides, turns.best_leading_up(confidence), confidence)
+    notes = {"by the speaker you named": by_name | by_role, "a decision": decides}
     return Verdict(candidates, merit, confidence, turns.in_period, notes)
 
 
@@ -70,9 +77,12 @@ class Turns:
         # The date and the speaker are matched as such; a name in the text is mostly a greeting.
         emphasis = dict.fromkeys(terms_of(self._period.phrase), MINOR_EMPHASIS)
         emphasis |= dict.fromkeys(terms_of(" ".join(self._speakers)), 0)
-        if emphasis.keys() >= terms_of(query.text).keys() and not self._period.phrase:
-            emphasis = {}
+        if emphasis.keys() >= terms_of(query.text).keys():
+            emphasis = dict.fromkeys(emphasis, MINOR_EMPHASIS)
         words, meaning = Words(shelf, query.text, emphasis), Meaning(shelf, query)
+        if (self._about_history or self._speakers) and not (words.has_topic or self._period.phrase):
+            # "Where did we leave off?"
+            self._period = Period.of_latest_conversation(shelf)
         seeds = self._seeds(shelf, words, meaning, max(_SEEDS, query.limit))
         self.candidates = Candidates(shelf, words, meaning, _with_neighbours(shelf, seeds))
         self.in_period = self._period.holds(self.candidates.records["at"])
@@ -93,6 +103,11 @@ class Turns:
             # "What did we talk about yesterday?"
             topical = np.where(self.in_period, np.maximum(topical, _RELEVANT_FROM), 0)
         return log_odds(topical, _RELEVANT_FROM_IF_HISTORY_IS_ASKED)
+
+    def best_leading_up(self, scores: Scores) -> Scores:
+        lowest = scores.min(initial=0)
+        best: Scores = self._best(scores - lowest, range(-_REACH, 1)) + lowest
+        return best
 
     def by_named_speaker(self) -> Flags:
         return self._labelled("speaker", self._speakers[0] if self._speakers else None)
@@ -121,7 +136,6 @@ class Turns:
         excess = similarity - similarity.sum() / max(len(similarity), 1)
         asks = self.candidates.has(Cue.QUESTION)
         return {
-            "similarity": excess,
             "similarity_as_share_of_best": excess / max(excess.max(initial=0), _SMALLEST_EXCESS),
             "similarity_of_next_turn": self._beside(excess, 1),
             "similarity_two_turns_before": self._beside(excess, -2),
@@ -143,6 +157,8 @@ class Turns:
     def _of_words(self) -> Signals:
         candidates = self.candidates
         words, presence = candidates.words, candidates.presence
+        # People speak by turns, so the speaker's own last turn is two back.
+        already_said = self._beside(presence, -2)
         match = words.scores[candidates.places]
         match = match / (match.max(initial=0) or 1)
         return {
@@ -150,22 +166,21 @@ class Turns:
             "word_match_of_question_it_answers": self._beside(
                 match * candidates.has(Cue.QUESTION), -1
             ),
-            "word_match_two_turns_before": self._beside(match, -2),
             "best_word_match_nearby": self._best(match, _NEARBY),
-            "share_of_words_that_it_brings_up": words.coverage(
-                presence & ~self._best(presence, (-3, -2, -1))
-            ),
+            "share_of_words_that_it_brings_up": words.coverage(presence & ~already_said),
             "share_of_words_within_two_turns": words.coverage(self._best(presence, range(-2, 3))),
             "share_of_words_in_conversation": words.coverage_of_threads()[self._threads],
         }
 
     def _of_circumstance(self) -> Signals:
         has, period, times = self.candidates.has, self._period, self.candidates.records["at"]
+        # Events are told of before and after their day; a talk happens on it.
+        about_an_event = not self._about_history
         return {
             "by_named_speaker": self.by_named_speaker(),
             "said_in_named_period": self.in_period,
-            "said_just_after_named_period": period.just_after(times),
-            "said_just_before_named_period": period.just_before(times),
+            "said_just_after_named_period": period.just_after(times) * about_an_event,
+            "said_just_before_named_period": period.just_before(times) * about_an_event,
             "tells_a_time_and_when_is_asked": has(Cue.TIME) & intent.asks_when(self._text),
             "tells_a_time_and_period_is_named": has(Cue.TIME) & bool(period.phrase),
             "speaks_of_self": has(Cue.SELF),

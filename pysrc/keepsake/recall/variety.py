@@ -1,6 +1,6 @@
 """Picks the best candidates, letting no near-duplicates crowd out the rest."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,12 @@ from keepsake.recall.scores import Flags
 
 _SAME_WORDS = 0.8
 _SAME_MEANING = 0.93
-_SPARE = 2
+_SPARE = 4
 _MOST_COMPARED = 256
 """Comparing is quadratic, so it stops here."""
 
 
-@dataclass(frozen=True, slots=True)
-class Pick:
+class Pick(NamedTuple):
     candidate: int
     confidence: float
     repeats_another: bool = False
@@ -26,10 +25,11 @@ class Pick:
 def best_picks(verdict: Verdict, limit: int) -> list[Pick]:
     """Best first. Near-duplicates come last, and only where nothing else is left."""
     order = np.argsort(-verdict.merit, kind="stable")
-    for compared in (min(limit + _SPARE, _MOST_COMPARED), _MOST_COMPARED):
+    compared = min(limit + _SPARE, _MOST_COMPARED)
+    distinct, repeats = _without_repeats(verdict, order[:compared])
+    while len(distinct) < limit and compared < min(len(order), _MOST_COMPARED):
+        compared = min(2 * compared, _MOST_COMPARED)
         distinct, repeats = _without_repeats(verdict, order[:compared])
-        if len(distinct) >= limit or len(order) <= compared:
-            break
     rest = order[compared : compared + limit].tolist() if len(distinct) < limit else []
     return [*distinct, *(Pick(each, verdict.confidence[each]) for each in rest), *repeats][:limit]
 
@@ -37,25 +37,29 @@ def best_picks(verdict: Verdict, limit: int) -> list[Pick]:
 def _without_repeats(verdict: Verdict, pool: NDArray[np.intp]) -> tuple[list[Pick], list[Pick]]:
     candidates = verdict.candidates
     records = candidates.shelf.records(candidates.places[pool])
-    covers: list[list[bool]] = _covers(candidates, pool, records["sketch"]).tolist()
-    newest_wins = candidates.shelf.kind is Kind.FACT
-    times, members = records["at"].tolist(), pool.tolist()
-    distinct: list[Pick] = []
-    repeats: list[Pick] = []
-    waiting = list(range(len(pool)))
-    for leader, confidence in enumerate(verdict.confidence[pool].tolist()):
-        if leader not in waiting:
-            continue
-        alike = [each for each in waiting if each == leader or covers[leader][each]]
-        winner = leader
-        if newest_wins:
-            equals = [each for each in alike if each == leader or covers[each][leader]]
-            winner = max(equals, key=times.__getitem__)
-        distinct.append(Pick(members[winner], confidence))
-        for each in alike:
-            waiting.remove(each)
-            if each != winner:
-                repeats.append(Pick(members[each], confidence, repeats_another=True))
+    covers = _covers(candidates, pool, records["sketch"])
+    np.fill_diagonal(covers, True)
+    picks = list(map(Pick, pool.tolist(), verdict.confidence[pool].tolist()))
+    if np.count_nonzero(covers) == len(pool):
+        return picks, []
+    times = records["at"].tolist() if candidates.shelf.kind is Kind.FACT else None
+    return _grouped(picks, covers.tolist(), times)
+
+
+def _grouped(
+    picks: list[Pick], covers: list[list[bool]], times: list[float] | None
+) -> tuple[list[Pick], list[Pick]]:
+    """Each group of duplicates keeps its leader's rank. Given `times`, its newest takes that."""
+    distinct, repeats = [], []
+    waiting = list(range(len(picks)))
+    while waiting:
+        leader = waiting[0]
+        group = [each for each in waiting if covers[leader][each]]
+        waiting = [each for each in waiting if not covers[leader][each]]
+        equals = (each for each in group if covers[each][leader])
+        winner = max(equals, key=times.__getitem__) if times else leader
+        distinct.append(Pick(picks[winner].candidate, picks[leader].confidence))
+        repeats += [picks[each]._replace(repeats_another=True) for each in group if each != winner]
     return distinct, repeats
 
 
@@ -66,6 +70,6 @@ def _covers(candidates: Candidates, pool: NDArray[np.intp], sketches: NDArray[np
     alike: Flags = equal >= _SAME_WORDS * (filled[:, None] | filled).sum(axis=2).clip(1)
     if candidates.shelf.kind is Kind.FACT:
         alike |= candidates.meaning.mutual_similarity(candidates.places[pool]) >= _SAME_MEANING
-    presence = candidates.presence[:, pool].T
-    covers: Flags = alike & ~(~presence @ presence.T)
+    presence = candidates.presence.take(pool, axis=1)
+    covers: Flags = alike & ~(~presence.T @ presence)
     return covers

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,15 +38,10 @@ class Words:
         self._emphasis = np.array(
             [emphasis.get(term, MINOR_EMPHASIS if term in minor else 1) for term in spellings]
         )
-        holders = np.bincount(hits.terms, minlength=len(spellings))
+        holders = hits.bounds[1:] - hits.bounds[:-1]
         self.shares = self._shares(holders, shelf.size + _IMAGINED_ROWS)
         """Each term's part of a full match."""
-
-        lengths = shelf.relative_lengths.take(hits.rows)
-        damping = lengths * (_SATURATION * _LENGTH_PENALTY) + _SATURATION * (1 - _LENGTH_PENALTY)
-        strengths = hits.counts / (damping + hits.counts)
-        impacts = (self.shares * (_SATURATION + 1)).take(hits.terms) * strengths
-        self.scores: Scores = np.bincount(hits.rows, impacts, shelf.size).astype(float, copy=False)
+        self.scores = self._bm25()
         """For every place: 1 where a row of average length holds each term once."""
 
     @property
@@ -58,12 +53,15 @@ class Words:
         """Whether each term (a row) stands in each of these distinct places (a column)."""
         columns = np.zeros(self._shelf.size, np.intp)
         columns[places] = np.arange(1, len(places) + 1)
-        return self._table(columns, len(places) + 1)[:, 1:]
+        columns = columns.take(self._hits.rows)
+        postings = (columns > 0).nonzero()[0]
+        return self._table(postings, columns.take(postings) - 1, len(places))
 
     def coverage_of_threads(self) -> Scores:
         """The share of the query that each thread holds, by the terms' rarity among threads."""
         threads = self._shelf.threads
-        presence = self._table(threads, int(threads[-1]) + 1)
+        postings = np.arange(len(self._hits.rows))
+        presence = self._table(postings, threads.take(self._hits.rows), int(threads[-1]) + 1)
         coverage: Scores = self._shares(presence.sum(axis=1), presence.shape[1]) @ presence
         return coverage
 
@@ -72,6 +70,21 @@ class Words:
         coverage: Scores = self.shares @ presence
         return coverage
 
+    def _bm25(self) -> Scores:
+        hits = self._hits
+        counts = hits.counts.astype(np.float32)
+        impacts = self._shelf.relative_lengths.take(hits.rows)
+        impacts *= _SATURATION * _LENGTH_PENALTY
+        impacts += _SATURATION * (1 - _LENGTH_PENALTY)
+        impacts += counts
+        np.divide(counts, impacts, out=impacts)
+        spans = pairwise(hits.bounds.tolist())
+        for share, (start, end) in zip(self.shares.tolist(), spans, strict=True):
+            impacts[start:end] *= share * (_SATURATION + 1)
+        scores = np.zeros(self._shelf.size, np.float32)
+        np.add.at(scores, hits.rows, impacts)
+        return scores
+
     def _shares(self, holders: NDArray[np.intp], total: int) -> Scores:
         rarities = np.log((total + 1) / (holders + 0.5))
         weights = rarities * self._emphasis
@@ -79,7 +92,8 @@ class Words:
         shares: Scores = weights / max(weights.sum(), rarities.max(initial=0))
         return shares
 
-    def _table(self, columns: NDArray[np.intp], width: int) -> Flags:
-        table = np.zeros(len(self.shares) * width, np.bool_)
-        table[self._hits.terms * width + columns.take(self._hits.rows)] = True
-        return table.reshape(len(self.shares), width)
+    def _table(self, postings: NDArray[np.intp], columns: NDArray[np.intp], width: int) -> Flags:
+        """Marks each posting in its term's row and its given column."""
+        table = np.zeros((len(self.terms), width), np.bool_)
+        table[self._hits.bounds[1:].searchsorted(postings, "right"), columns] = True
+        return table
