@@ -1,41 +1,62 @@
 """Start-up: a warm page load to an engine that answers, beside stock Pyodide.
 
-Ours is the real page, timed from navigation to the worker's first message. Stock Pyodide loads the
-same libraries from their wheels with its own `packages` option, in a module worker, and imports
-them. It imports none of Keepsake. Both use one server, one browser profile and the same caching.
+Ours is the real page, timed from navigation to the worker's answer to its first event. Stock
+Pyodide loads the same libraries from their wheels, in a module worker, and imports them. It imports
+none of Keepsake. They take turns in one tab, from one server, compressed and cached alike.
+
+Chromium runs with no DevTools client, because one pauses each new worker and copies each response.
 """
 
 import json
+import os
+import queue
 import statistics
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from playwright.sync_api import BrowserContext, sync_playwright
 from starlette.applications import Starlette
-from starlette.routing import Mount
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from keepsake.server.site import site_app
+from keepsake.server.site import CACHE_FOREVER, SECURITY_HEADERS, SITE_FOLDER, site_app
 from tests.support.servers import serving
-from tools.chromium import chromium_path
+from tools.chromium import chromium_program
 from tools.site import runtime
 from tools.site.archives import read_zip, zip_of
 from tools.site.publish import Folders, add_folder, publish, write_files
 
 ROUNDS = 9
-# V8 keeps compiled code only for scripts that it has already seen twice.
+# The first visit fills the cache, and V8 keeps compiled code only for scripts that it sees again.
 WARM_UP_ROUNDS = 2
-LOAD_TIMEOUT_MS = 120_000
+LOAD_SECONDS = 120
+CHROMIUM_FLAGS = (
+    "--headless",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--remote-debugging-port=0",  # Nothing connects. It keeps a headless browser open.
+)
 
-TIME_FIRST_MESSAGE = """
+STOPWATCH = """
+const SETTLE_MS = 500;
 window.Worker = class extends Worker {
   constructor(...parameters) {
     super(...parameters);
-    const note = ({ data }) => { window.answer = { data, at: performance.now() }; };
-    this.addEventListener("message", note, { once: true });
+    this.addEventListener("message", ({ data }) => {
+      const result = new URLSearchParams({ ms: performance.now(), ...JSON.parse(data) });
+      this.terminate();
+      setTimeout(() => location.replace(`/next?${result}`), SETTLE_MS);
+    }, { once: true });
   }
 };
 """
@@ -75,18 +96,54 @@ class _Metered:
         await self._app(scope, receive, count)
 
 
+class _Tab:
+    """Sends the browser to one page after another. Each reports back, and waits for the next."""
+
+    def __init__(self) -> None:
+        self._paths: queue.Queue[str] = queue.Queue()
+        self._results: queue.Queue[dict[str, str]] = queue.Queue()
+
+    def load(self, path: str) -> float:
+        """Milliseconds from navigation to the worker's first message."""
+        self._paths.put(path)
+        result = self._results.get(timeout=LOAD_SECONDS)
+        if failure := result.get("fatal") or result.get("error"):
+            raise SystemExit(f"The page did not start: {failure}")
+        return float(result["ms"])
+
+    async def next_page(self, request: Request) -> Response:
+        if request.query_params:
+            self._results.put(dict(request.query_params))
+        path = await run_in_threadpool(self._paths.get)
+        # A redirect would count this wait as part of the next page's navigation.
+        return HTMLResponse(f'<meta http-equiv="refresh" content="0; url={path}">')
+
+    @contextmanager
+    def opened(self, origin: str) -> Iterator[None]:
+        as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+            flags = [*CHROMIUM_FLAGS, *as_root, f"--user-data-dir={profile}"]
+            command = [str(chromium_program()), *flags, f"{origin}/next"]
+            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
+                try:
+                    yield
+                finally:
+                    browser.terminate()
+                    self._paths.put("about:blank")
+
+
 def measure_start(rounds: int = ROUNDS) -> StartUp:
-    with tempfile.TemporaryDirectory() as folder, _fresh_profile() as profile:
-        ours, stock = _Metered(site_app()), _Metered(_stock_site(Path(folder)))
-        with serving(Starlette(routes=[Mount("/stock", stock), Mount("/", ours)])) as origin:
-
-            def load_both() -> tuple[float, float]:
-                return _load(profile, f"{origin}/"), _load(profile, f"{origin}/stock/")
-
-            load_both()
+    tab = _Tab()
+    with tempfile.TemporaryDirectory() as folder:
+        _build_stock_site(Path(folder))
+        ours, stock = _Metered(_timed_site(SITE_FOLDER)), _Metered(_timed_site(Path(folder)))
+        routes = [Route("/next", tab.next_page), Mount("/stock", stock), Mount("/", ours)]
+        with serving(Starlette(routes=routes)) as origin, tab.opened(origin):
+            loads = [(tab.load("/"), tab.load("/stock/"))]
             first_visit, stock_first_visit = ours.sent, stock.sent
-            loads = [load_both() for _ in range(WARM_UP_ROUNDS + rounds)][WARM_UP_ROUNDS:]
-    our_times, stock_times = zip(*loads, strict=True)
+            while len(loads) < WARM_UP_ROUNDS + rounds:
+                loads.append((tab.load("/"), tab.load("/stock/")))
+    our_times, stock_times = zip(*loads[WARM_UP_ROUNDS:], strict=True)
     return StartUp(
         start=round(statistics.median(stock_times) / statistics.median(our_times), 2),
         ours_median_ms=round(statistics.median(our_times)),
@@ -98,28 +155,20 @@ def measure_start(rounds: int = ROUNDS) -> StartUp:
     )
 
 
-@contextmanager
-def _fresh_profile() -> Iterator[BrowserContext]:
-    """A profile on disk, because the cache of a private one is too small for either runtime."""
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        chromium = playwright.chromium
-        with chromium.launch_persistent_context(folder, executable_path=chromium_path()) as profile:
-            profile.add_init_script(TIME_FIRST_MESSAGE)
-            yield profile
+def _timed_site(folder: Path) -> ASGIApp:
+    """A site whose page has the stopwatch in front of its own script."""
+    page = (folder / "index.html").read_text(encoding="utf-8")
+    timed = page.replace("<script", '<script src="stopwatch.js"></script><script', 1)
+    script = Response(STOPWATCH, 200, {"Cache-Control": CACHE_FOREVER}, "text/javascript")
+    routes: list[BaseRoute] = [
+        Route("/", HTMLResponse(timed, headers=SECURITY_HEADERS)),
+        Route("/stopwatch.js", script),
+        Mount("/", site_app(folder)),
+    ]
+    return Starlette(routes=routes)
 
 
-def _load(profile: BrowserContext, url: str) -> float:
-    """Milliseconds from navigation to the worker's first message."""
-    with profile.new_page() as page:
-        page.goto(url)
-        answer = page.wait_for_function("() => window.answer", polling=100, timeout=LOAD_TIMEOUT_MS)
-        message = answer.json_value()
-    if "fatal" in json.loads(message["data"]):
-        raise SystemExit(f"The page did not start: {message['data']}")
-    return float(message["at"])
-
-
-def _stock_site(folder: Path) -> ASGIApp:
+def _build_stock_site(folder: Path) -> None:
     core = (*runtime.PYODIDE_FILES, "python_stdlib.zip")
     files = {name: (runtime.PYODIDE / name).read_bytes() for name in core}
     files |= runtime.lock_file(_browser_wheels(folder))
@@ -127,7 +176,6 @@ def _stock_site(folder: Path) -> ASGIApp:
     assets = add_folder(folder, "stock", files)
     page = f'<!doctype html><script type="module" src="{assets}/page.js"></script>'
     publish(folder, Folders(assets, assets, assets, assets), page)
-    return site_app(folder)
 
 
 def _browser_wheels(folder: Path) -> list[Path]:

@@ -27,9 +27,14 @@ def chromium_path() -> str | None:
     return os.environ.get(SETTING) or next(filter(None, on_path), None)
 
 
+def chromium_program() -> Path:
+    """The browser's program, for starting it without Playwright."""
+    return Path(chromium_path() or run([PYTHON, "-c", PRINT_PLAYWRIGHT_PATH]).strip())
+
+
 def ensure_chromium() -> None:
     with build_lock():
-        if chromium_path() or Path(run([PYTHON, "-c", PRINT_PLAYWRIGHT_PATH]).strip()).exists():
+        if chromium_path() or chromium_program().exists():
             return
         say("Installing Playwright's Chromium...")
         try:

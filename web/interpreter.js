@@ -21,10 +21,8 @@ const WORD_BYTES = 4;
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
 export async function startInterpreter(folder, packages, layers, options) {
-  const [{ loadPyodide }, { default: createModule }] = await Promise.all([
-    import(`${folder}pyodide.mjs`),
-    import(`${folder}pyodide.asm.mjs`),
-  ]);
+  const loader = import(`${folder}pyodide.mjs`);
+  const emscripten = import(`${folder}pyodide.asm.mjs`);
   const restoring = layers.length > 0;
 
   /** @param {any} settings Emscripten's settings. */
@@ -32,7 +30,7 @@ export async function startInterpreter(folder, packages, layers, options) {
     const linked = new Promise((resolve) => {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
-    const created = createModule(settings);
+    const created = (await emscripten).default(settings);
     const [module, snapshot] = await Promise.all([created, Promise.all(layers), linked]);
     if (restoring) {
       const header = restoreHeap(module, snapshot);
@@ -44,7 +42,7 @@ export async function startInterpreter(folder, packages, layers, options) {
 
   // Pyodide would wait for a snapshot before it compiled anything, so it is given an empty one.
   const _loadSnapshot = restoring ? new Uint8Array() : undefined;
-  return loadPyodide({ ...options, createPyodideModule, _loadSnapshot });
+  return (await loader).loadPyodide({ ...options, createPyodideModule, _loadSnapshot });
 }
 
 /**

@@ -1,12 +1,12 @@
 """The browser's adapters, in Chromium, against their native twins and real servers."""
 
 import asyncio
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from starlette.responses import JSONResponse, RedirectResponse, StreamingResponse
 from starlette.routing import Route
 
@@ -81,10 +81,31 @@ def start_engine(context, url):
     return engine
 
 
+def ask_shipped_worker(page, url, *, events):
+    page.goto(f"{url}engine.html")
+    answers = page.evaluate(
+        """async (count) => {
+          const { app } = await (await fetch("folders.json")).json();
+          const worker = new Worker(`${app}/worker.js`, { type: "module" });
+          for (let id = 1; id <= count; id++) {
+            const event = JSON.stringify({ id, action: "none", values: {} });
+            worker.postMessage({ event, files: [] });
+          }
+          const answers = [];
+          return new Promise((resolve, reject) => {
+            worker.onmessage = ({ data }) => answers.push(data) === count && resolve(answers);
+            setTimeout(() => reject(new Error("The worker did not answer.")), 60000);
+          });
+        }""",
+        events,
+    )
+    return [json.loads(answer) for answer in answers]
+
+
 @pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path())
+def chromium(playwright):
+    with playwright.chromium.launch(executable_path=chromium_path()) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +167,19 @@ def test_two_starts_draw_different_numbers(engine, other_tab):
 def test_the_worker_cannot_evaluate_text_as_script(engine):
     with pytest.raises(SnippetError, match="EvalError"):
         engine.run("js.eval('1')")
+
+
+def test_the_worker_queues_early_events_and_answers_them_in_order(profile, url):
+    with profile.new_page() as page:
+        assert [answer["done"] for answer in ask_shipped_worker(page, url, events=3)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["pyodide.asm.wasm", "packages.tar", "keepsake.layer"])
+def test_a_failed_download_at_start_is_reported(chromium, url, name):
+    with chromium.new_context() as context:
+        context.route(f"**/{name}", lambda route: route.fulfill(status=503))
+        [answer] = ask_shipped_worker(context.new_page(), url, events=1)
+    assert "status" in answer["fatal"]
 
 
 def test_the_site_works_below_any_path(engine, url):

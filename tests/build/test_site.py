@@ -1,5 +1,6 @@
 """What the build publishes, and how it is served."""
 
+import json
 import os
 import re
 
@@ -11,9 +12,12 @@ from keepsake.server.site import site_app
 from tests.support.servers import serving
 from tools.paths import SITE
 from tools.site.application import icon_sprite
+from tools.site.archives import tar_of
+from tools.site.package import SCRIPT as PRELOAD_PACKAGE
 from tools.site.package import browser_package
 from tools.site.publish import Folders, add_folder, publish
 from tools.site.runtime import LEFT_OUT_OF_NUMPY
+from tools.site.snapshot import take_layer
 from tools.steps import BuildError
 
 SCRIPT = b"console.log('hello');\n" * 1000
@@ -101,3 +105,10 @@ def test_an_unknown_icon_fails_the_build_by_name(tmp_path):
 def test_browser_code_uses_no_part_of_numpy_that_the_build_leaves_out():
     use = re.compile(rf"\b(?:np|numpy)\.(?:{'|'.join(LEFT_OUT_OF_NUMPY)})\b".encode())
     assert [name for name, source in browser_package().items() if use.search(source)] == []
+
+
+def test_code_that_draws_a_secret_at_import_cannot_enter_the_snapshot():
+    runtime = SITE / json.loads((SITE / "folders.json").read_text())["runtime"]
+    package = tar_of({"app/keepsake/__init__.py": b"import secrets; KEY = secrets.token_hex()"})
+    with pytest.raises(BuildError, match="the same for every visitor"):
+        take_layer(runtime, PRELOAD_PACKAGE, package)

@@ -19,6 +19,7 @@ urandom = os.urandom
 # `secrets` draws through the name that `random` keeps for it.
 vars(os)["urandom"] = vars(random)["_urandom"] = refuse_randomness
 import_module("keepsake.hosts.browser.entry")
+import_module("keepsake.ui.screens").register()
 vars(os)["urandom"] = vars(random)["_urandom"] = urandom
 
 jinja = import_module("keepsake.ui.templating").environment()
