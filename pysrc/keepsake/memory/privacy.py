@@ -18,7 +18,7 @@ from enum import Enum, auto
 
 from keepsake.errors import PrivacyError
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Chip, Memory, Origin, Settings, State
+from keepsake.memory.records import Category, Chip, Convention, Memory, Origin, Settings, State
 from keepsake.memory.secrets import mask_secrets
 
 
@@ -140,7 +140,7 @@ def derived_level(sources: Iterable[Level]) -> Level:
     return max(sources)
 
 
-def may_combine(one: Memory, other: Memory) -> bool:
+def may_combine(one: Memory | Convention, other: Memory | Convention) -> bool:
     """Whether one stored memory may strengthen, absorb or supersede the other."""
     return one.level is other.level and one.place == other.place
 
@@ -172,6 +172,14 @@ def is_instruction(memory: Memory) -> bool:
         return True
     stated_by_user = memory.source.origin in (Origin.HAND, Origin.CHAT)
     return stated_by_user and memory.category in (Category.CORRECTIONS, Category.PATTERNS)
+
+
+def is_accepted_rule(convention: Convention) -> bool:
+    """Whether a model is told to follow a convention: only if the user themselves accepted it."""
+    return any(
+        signal.accepted and signal.source.origin in (Origin.HAND, Origin.CHAT)
+        for signal in convention.signals
+    )
 
 
 def is_standing(memory: Memory) -> bool:

@@ -147,6 +147,49 @@ class Memory(Record, frozen=True, kw_only=True):
         return self.expires_at is not None and self.expires_at <= now
 
 
+class Cue(StrEnum):
+    """How the user showed what they think of a pattern."""
+
+    CORRECTION = "correction"
+    EDIT = "edit"
+    REVIEW = "review"
+
+
+class Signal(Struct, frozen=True):
+    at: datetime
+    accepted: bool
+    cue: Cue
+    source: Source
+
+
+class Convention(Record, frozen=True, kw_only=True):
+    """A pattern of style. Its confidence is computed from its signals, and never stored."""
+
+    text: str
+    """An order to the assistant: "Use single quotes in code."."""
+    topic: str
+    """Patterns of one topic exclude each other."""
+    level: Level
+    place: Place
+    signals: tuple[Signal, ...]
+    """Oldest first, and at least one."""
+    state: State = State.LIVE
+    ignored: bool = False
+
+    @property
+    def source(self) -> Source:
+        return self.signals[0].source
+
+    @property
+    def said_at(self) -> datetime:
+        return self.signals[0].at
+
+    @property
+    def turns(self) -> list[str]:
+        """The ids of the turns that accepted or rejected it."""
+        return [signal.source.turn for signal in self.signals if signal.source.turn]
+
+
 class Document(Record, frozen=True, kw_only=True):
     name: str
     level: Level
@@ -192,7 +235,9 @@ class Chat(Record, frozen=True, kw_only=True):
     place: Place
     updated_at: datetime
     connection: str | None = None
-    """None is Memory only."""
+    """None is Memory only. In Fusion, this one merges the answers."""
+    members: tuple[str, ...] = ()
+    """In Fusion, the connections that each answer the prompt."""
     chip: Chip = Chip.AUTOMATIC
     sources: tuple[str, ...] = ()
     """The Workbench sources that it draws on."""
@@ -222,11 +267,16 @@ class Use(Struct, frozen=True, omit_defaults=True):
     reasons: tuple[str, ...] = ()
     standing: bool = False
     """It goes with every prompt; it did not have to match."""
+    summarises: tuple[str, ...] = ()
+    """For a summary, which is never stored: the memories whose words it holds."""
+    left_out: int = 0
+    """For a summary: how many more memories it only counts."""
 
 
 class Purpose(StrEnum):
     RECALL = "recall"
     REPLY = "reply"
+    MERGING = "merging"
     LEARNING = "learning"
     INDEXING = "indexing"
 
@@ -243,7 +293,7 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
 
 
 class Saved(Struct, frozen=True):
-    """A memory that a turn made or strengthened."""
+    """A memory or a convention that a turn made or strengthened."""
 
     memory: str
     turn: str
@@ -256,12 +306,27 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     withheld: tuple[str, ...] = ()
     transfers: tuple[Transfer, ...] = ()
     saved: tuple[Saved, ...] = ()
+    followed: tuple[str, ...] = ()
+    """The conventions that went with the prompt."""
+    taught: tuple[Saved, ...] = ()
+    """The conventions that the prompt, or an edit of the reply, accepted or rejected."""
     to_forget: tuple[str, ...] = ()
     model: str = ""
     """Empty if Keepsake answered by itself."""
     note: str = ""
     """Why nothing was recalled or saved."""
     learning_note: str = ""
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What one member of a Fusion said, before the answers were merged."""
+
+    connection: str
+    """Its name at the time."""
+    model: str
+    text: str = ""
+    outcome: Outcome = Outcome.STOPPED
+    error: str = ""
 
 
 class Message(Record, frozen=True, kw_only=True):
@@ -279,6 +344,8 @@ class Message(Record, frozen=True, kw_only=True):
     outcome: Outcome = Outcome.COMPLETED
     error: str = ""
     receipt: Receipt | None = None
+    answers: tuple[Answer, ...] = ()
+    edited_at: datetime | None = None
 
     @property
     def chat(self) -> str:

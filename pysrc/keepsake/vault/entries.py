@@ -21,6 +21,7 @@ StoredRecord: TypeAlias = (
     | records.Project
     | records.Connection
     | records.Memory
+    | records.Convention
     | records.Document
     | records.Content
     | records.Chat
