@@ -5,6 +5,7 @@ import pytest
 
 from keepsake.documents.chunking import chunk
 from keepsake.documents.reading import read_blocks
+from keepsake.memory.records import Category
 from keepsake.recall.items import Kind
 from tests.support.recall import document, fact, ids, index_of, relevant, search
 
@@ -96,6 +97,11 @@ def test_importance_breaks_a_tie_but_does_not_beat_a_better_match():
     index = index_of([low, high], vectors=False)
     assert search(index, "grows", vectors=False)[0].id == high.id
     assert search(index, "grows basil", vectors=False)[0].id == low.id
+
+
+def test_a_fact_filed_as_a_preference_goes_with_a_request_for_advice():
+    novels = fact("The user enjoys sea novels.", category=Category.PREFERENCES)
+    assert relevant(search(index_of([novels, *OTHERS]), "What should I read?")) == [novels.id]
 
 
 def test_facts_can_be_asked_for_by_when_they_were_said():

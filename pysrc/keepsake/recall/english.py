@@ -34,21 +34,17 @@ class Cue(IntEnum):
     """A sort of word whose presence is recorded for each text."""
 
     SELF = 0
-    LISTENER = 1
-    TIME = 2
-    STANCE = 3
-    RESTRICTION = 4
-    DECISION = 5
-    QUESTION = 6
-    NUMBER = 7
-    REASON = 8
-    PLAN = 9
-    POINTER = 10
+    TIME = 1
+    STANCE = 2
+    RESTRICTION = 3
+    DECISION = 4
+    QUESTION = 5
+    NUMBER = 6
+    POINTER = 7
 
 
 CUE_WORDS = {
     Cue.SELF: _words("i me my mine myself we our us"),
-    Cue.LISTENER: _words("you your yours yourself"),
     Cue.TIME: _words("""
         yesterday today tonight tomorrow ago last next recently lately since week weeks weekend
         month months year years monday tuesday wednesday thursday friday saturday sunday
@@ -66,7 +62,5 @@ CUE_WORDS = {
         decide decided decision agree agreed settle settled chose chosen conclusion concluded
         resolved let's final approved
     """),
-    Cue.REASON: _words("because since cause reason why so"),
-    Cue.PLAN: _words("plan plans planning gonna going will i'll we'll hope hoping soon upcoming"),
     Cue.POINTER: _words("it that this they them these those"),
 }

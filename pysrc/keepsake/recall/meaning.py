@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from keepsake.ports import Vectors
 from keepsake.recall.items import Query
-from keepsake.recall.nearest import SHORTLIST, ShelfVectors
+from keepsake.recall.nearest import ShelfVectors
 from keepsake.recall.scores import Places, Scores
 from keepsake.recall.shelf import Shelf
 
@@ -30,7 +30,7 @@ class _Comparison:
 
 class Meaning:
     def __init__(self, shelf: Shelf, query: Query) -> None:
-        self._shortlist = max(SHORTLIST, 4 * query.limit)
+        self._limit = query.limit
         self._comparisons = [
             _Comparison(held, vector, _floor(model, held, vector))
             for model, vector in query.vectors.items()
@@ -38,7 +38,7 @@ class Meaning:
         ]
 
     def shortlists(self) -> list[Places]:
-        return [each.held.shortlist(each.vector, self._shortlist) for each in self._comparisons]
+        return [each.held.shortlist(each.vector, self._limit) for each in self._comparisons]
 
     def similarity(self, places: Places) -> Scores:
         """By the first model that each row has; NaN where it has none."""

@@ -11,7 +11,10 @@ from keepsake.recall.quantised import packed_bits
 from keepsake.recall.scores import Places, Scores
 from keepsake.recall.store import Space
 
-SHORTLIST = 400
+_SHORTEST_SHORTLIST = 400
+_ROWS_PER_SHORTLISTED = 32
+_SIZE_QUANTILES = (0.3, 0.7)
+"""A wrong sign costs nothing in the query's smallest dimensions, then one, then two."""
 _SAMPLE = 256
 
 
@@ -25,19 +28,24 @@ class ShelfVectors:
     entries: NDArray[np.intp]
     """For every place, where the space holds its vector, or -1."""
 
-    def shortlist(self, vector: NDArray[np.float32], count: int) -> Places:
-        """About `count` places, among which the nearest very likely are."""
+    def shortlist(self, vector: NDArray[np.float32], limit: int) -> Places:
+        """Places among which the `limit` nearest very likely are."""
+        count = max(_SHORTEST_SHORTLIST, len(self.places) // _ROWS_PER_SHORTLISTED, 4 * limit)
         if len(self.places) <= count:
             return self.places
         sizes = np.abs(vector)
-        middle = np.sort(sizes)[len(sizes) // 2]
-        signs, large = packed_bits(np.array([vector > 0, sizes >= middle]))[:, :, None]
-        differing = self._signs ^ signs
-        counts = np.bitwise_count(differing)
-        # A wrong sign costs about three times as much in the larger half of the query's dimensions.
-        differing &= large
-        counts += np.bitwise_count(differing) * np.uint8(2)
-        distances = counts.sum(axis=0, dtype=np.uint16)
+        cuts = (np.array(_SIZE_QUANTILES) * len(sizes)).astype(np.intp)
+        bars = np.partition(sizes, cuts)[cuts]
+        signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
+        distances = np.zeros(len(self.places), np.uint16)
+        # One word at a time stays in the processor's cache.
+        for word, column in enumerate(self._signs):
+            differing = column ^ signs[word]
+            differing &= masks[0][word]
+            counts = np.bitwise_count(differing)
+            differing &= masks[1][word]
+            counts += np.bitwise_count(differing)
+            distances += counts
         nearest: Places = self.places[distances.argpartition(count)[:count]]
         return nearest
 

@@ -3,6 +3,8 @@
 The weights are chosen, not fitted, since the public data has no questions about documents.
 """
 
+import math
+
 from keepsake.recall import intent
 from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.items import Query
@@ -16,6 +18,9 @@ _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
 _WORDS_BESIDE_SIMILARITY = 0.4
 _RELEVANT_FROM = 0.5
 _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
+_RISE_PER_LOG_OF_SIZE = 0.02
+"""Among more passages, the best chance resemblance is closer."""
+_SMALL_SHELF = 100
 
 
 def rank_passages(shelf: Shelf, query: Query) -> Verdict:
@@ -27,4 +32,5 @@ def rank_passages(shelf: Shelf, query: Query) -> Verdict:
     merit += _WORDS_BESIDE_SIMILARITY * words.scores[places]
     mentioned = intent.mentions_document(query.text)
     bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM
+    bar += _RISE_PER_LOG_OF_SIZE * math.log1p(shelf.size / _SMALL_SHELF)
     return Verdict(candidates, merit, log_odds(merit, bar))

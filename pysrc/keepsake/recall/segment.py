@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.errors import DamagedError, InvalidInputError, LimitError
+from keepsake.memory.records import Category
 from keepsake.ports import Vectors
+from keepsake.recall.english import Cue
 from keepsake.recall.items import Item
 from keepsake.recall.postings import SKETCH_SLOTS, Analysis, Postings, analyse
 from keepsake.recall.quantised import Quantised, sign_words
@@ -151,6 +153,10 @@ def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArra
     rows["importance"] = [item.importance for item in items]
     rows["length"] = analysis.lengths
     rows["cues"] = np.minimum(analysis.cues, _HIGHEST_CUE_COUNT)
+    # A fact filed as a preference states a stance, whatever its words.
+    rows["cues"][:, Cue.STANCE] |= np.fromiter(
+        (item.category is Category.PREFERENCES for item in items), np.uint8
+    )
     rows["sketch"] = analysis.sketches
     labels = {"": 0}
     for name in LABELS:

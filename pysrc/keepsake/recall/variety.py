@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.items import Kind
-from keepsake.recall.scores import Flags
+from keepsake.recall.scores import Flags, Scores
 
 _SAME_WORDS = 0.8
 _SAME_MEANING = 0.93
@@ -24,14 +24,25 @@ class Pick(NamedTuple):
 
 def best_picks(verdict: Verdict, limit: int) -> list[Pick]:
     """Best first. Near-duplicates come last, and only where nothing else is left."""
-    order = np.argsort(-verdict.merit, kind="stable")
+    total = len(verdict.merit)
     compared = min(limit + _SPARE, _MOST_COMPARED)
-    distinct, repeats = _without_repeats(verdict, order[:compared])
-    while len(distinct) < limit and compared < min(len(order), _MOST_COMPARED):
+    distinct, repeats = _without_repeats(verdict, _leading(verdict.merit, compared))
+    while len(distinct) <= limit and compared < min(total, _MOST_COMPARED):
         compared = min(2 * compared, _MOST_COMPARED)
-        distinct, repeats = _without_repeats(verdict, order[:compared])
-    rest = order[compared : compared + limit].tolist() if len(distinct) < limit else []
-    return [*distinct, *(Pick(each, verdict.confidence[each]) for each in rest), *repeats][:limit]
+        distinct, repeats = _without_repeats(verdict, _leading(verdict.merit, compared))
+    if len(distinct) < limit and compared < total:
+        seen = {pick.candidate for pick in distinct + repeats}
+        rest = _leading(verdict.merit, compared + limit).tolist()
+        distinct += [Pick(each, verdict.confidence.item(each)) for each in rest if each not in seen]
+    return [*distinct, *repeats][:limit]
+
+
+def _leading(merit: Scores, count: int) -> NDArray[np.intp]:
+    """The best `count` in order, and the earlier of equals first."""
+    bar = np.partition(merit, -count)[-count] if count < len(merit) else -np.inf
+    leading = (merit >= bar).nonzero()[0]
+    ordered: NDArray[np.intp] = leading[np.argsort(-merit[leading], kind="stable")[:count]]
+    return ordered
 
 
 def _without_repeats(verdict: Verdict, pool: NDArray[np.intp]) -> tuple[list[Pick], list[Pick]]:
