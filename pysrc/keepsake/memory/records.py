@@ -60,6 +60,15 @@ class Settings(Record, frozen=True, kw_only=True):
     last_connection: str | None = None
 
 
+class DeviceSettings(Record, frozen=True, kw_only=True):
+    """What belongs to one device, and is neither synced nor backed up. There is one such record."""
+
+    id: str = "device"
+    idle_minutes: int = 15
+    last_place: Place | None = None
+    last_connection: str | None = None
+
+
 class Category(StrEnum):
     FACT = "fact"
     PREFERENCES = "preferences"

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from keepsake.memory.records import Record, owner_of
 from keepsake.recall.segment import Segment
+from keepsake.vault.embedded import Embedded, with_embedded
 from keepsake.vault.entries import Entry, StoredRecord, merge, written
 from keepsake.vault.searchable import items_of
 from keepsake.vault.shard import MAX_ENTRIES, Shard, shard_name, shelf_for, shelf_of
@@ -34,7 +35,10 @@ class Change:
         self._shelves = shelves
         self._stamper = stamper
         self.entries: dict[str, Entry] = {}
+        self.attachments: dict[str, bytes | None] = {}
+        """Blobs to commit with the records, by their names on that shelf. None removes one."""
         self._reindexed: dict[str, Shard] = {}
+        self._offered: dict[str, Sequence[Embedded]] = {}
 
     def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
         """A record as this change has left it so far."""
@@ -67,22 +71,46 @@ class Change:
             sent = shard.sent_to_gateway.union(sent_to_gateway)
             self._reindexed[name] = Shard.of(shard.entries.values(), segment, sent)
 
+    def offer_vectors(self, record_id: str, vectors: Sequence[Embedded]) -> None:
+        """Use vectors from elsewhere for those of a record's texts that end up the same."""
+        if vectors:
+            self._offered[record_id] = vectors
+
     def plan(self) -> Plan:
         by_shard: dict[str, dict[str, Entry]] = defaultdict(dict)
         newcomers: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
-            if self._is_orphan(entry):
+            if self._is_deleted(owner_of(entry.id) or ""):
                 continue
             if home := self._shelves.home(entry.id):
                 by_shard[home][entry.id] = entry
             else:
                 newcomers[shelf_for(entry.id, entry.record)].append(entry)
+                # What came before its owner can be indexed only now.
+                for name in self._shelves.shards(entry.id) if entry.record else ():
+                    by_shard.setdefault(name, {})
         for shelf, entries in newcomers.items():
             for name, placed in self._find_room(shelf, entries):
                 by_shard[name].update((entry.id, entry) for entry in placed)
         shards = {name: self._rewritten(name, entries) for name, entries in by_shard.items()}
         deleted = frozenset(entry.id for entry in self.entries.values() if entry.record is None)
-        return Plan(self._reindexed | shards, deleted)
+        return Plan(self._with_offered_vectors(self._reindexed | shards), deleted)
+
+    def _with_offered_vectors(self, shards: dict[str, Shard]) -> dict[str, Shard]:
+        if not self._offered:
+            return shards
+        homes = {record_id: name for name, shard in shards.items() for record_id in shard.entries}
+        offers: dict[str, list[Embedded]] = defaultdict(list)
+        for record_id, vectors in self._offered.items():
+            if home := homes.get(record_id) or self._shelves.home(record_id):
+                offers[home] += vectors
+        for name, offered in offers.items():
+            shard = shards.get(name) or self._shelves.shard(name)
+            if shard and shard.segment and not self._is_deleted(shelf_of(name)):
+                segment = with_embedded(shard.segment, offered)
+                if segment is not shard.segment:
+                    shards[name] = Shard.of(shard.entries.values(), segment, shard.sent_to_gateway)
+        return shards
 
     def _entry(self, record_id: str) -> Entry | None:
         return self.entries.get(record_id) or self._shelves.entry(record_id)
@@ -90,9 +118,9 @@ class Change:
     def _shard(self, name: str) -> Shard | None:
         return self._reindexed.get(name) or self._shelves.shard(name)
 
-    def _is_orphan(self, entry: Entry) -> bool:
-        owner = self._entry(owner_of(entry.id) or "")
-        return owner is not None and owner.record is None
+    def _is_deleted(self, record_id: str) -> bool:
+        entry = self._entry(record_id)
+        return entry is not None and entry.record is None
 
     def _find_room(
         self, shelf: str, entries: Sequence[Entry]

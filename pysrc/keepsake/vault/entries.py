@@ -16,6 +16,7 @@ from keepsake.memory.levels import Level
 
 StoredRecord: TypeAlias = (
     records.Settings
+    | records.DeviceSettings
     | records.Organization
     | records.Profile
     | records.Project

@@ -75,12 +75,17 @@ class Ledger(Shelves):
     async def _commit(self, change: Change) -> None:
         plan = change.plan()
         drop = {name for name in self.store.manifest.salts if shelf_of(name) in plan.deleted}
-        if not plan.shards and not drop:
+        if not plan.shards and not drop and not change.attachments:
             return
         unloaded = {shelf_of(name) for name in plan.shards} - self._wanted
         if any(shelf_of(name) in unloaded for name in self.store.manifest.salts):
             raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
         blobs = {name: shard.to_bytes() for name, shard in plan.shards.items()}
+        for name, blob in change.attachments.items():
+            if blob is None:
+                drop.add(name)
+            else:
+                blobs[name] = blob
         await self.store.commit(blobs, drop, self._stamper.latest)
         self._wanted |= unloaded
         self._adopt(dict(plan.shards))

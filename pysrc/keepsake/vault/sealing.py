@@ -20,9 +20,9 @@ def new_salt() -> bytes:
     return secrets.token_bytes(_SALT_BYTES)
 
 
-def padded_size(size: int) -> int:
+def padded_size(size: int, smallest: int = _SMALLEST_PADDED_SIZE) -> int:
     step = 1 << max(size.bit_length() - _VISIBLE_SIZE_BITS, 0)
-    return max(-(-size // step) * step, _SMALLEST_PADDED_SIZE)
+    return max(-(-size // step) * step, smallest)
 
 
 def associated_data(purpose: str, vault: str, name: str) -> bytes:
@@ -33,10 +33,12 @@ def associated_data(purpose: str, vault: str, name: str) -> bytes:
 class Sealer:
     keys: Keys
     vault: str
+    smallest: int = _SMALLEST_PADDED_SIZE
 
     async def seal(self, plain: bytes, *, purpose: str, name: str, salt: bytes) -> bytes:
         size = _LENGTH.size + len(plain)
-        padded = b"".join((_LENGTH.pack(len(plain)), plain, bytes(padded_size(size) - size)))
+        padding = bytes(padded_size(size, self.smallest) - size)
+        padded = b"".join((_LENGTH.pack(len(plain)), plain, padding))
         bound = associated_data(purpose, self.vault, name)
         return await self.keys.seal(padded, salt=salt, purpose=purpose, bound=bound)
 

@@ -16,6 +16,8 @@ MAX_ENTRIES = 128
 
 CATALOG = "catalog"
 MEMORIES = "memories"
+ATTACHMENTS = "attachments"
+"""Names on this shelf are not shards but plain blobs, such as the state of sync."""
 
 _LENGTH = struct.Struct("<Q")
 
