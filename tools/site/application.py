@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tools.paths import NODE_MODULES, WEB
+from tools.site.notices import notices
 from tools.site.publish import Files
-from tools.steps import BuildError, files_below
+from tools.steps import BuildError, files_below, run
 
 SERVED_SUFFIXES = {".css", ".js", ".png", ".svg", ".webmanifest"}
 LIBRARIES = {
@@ -15,6 +16,9 @@ LIBRARIES = {
     "inter-latin.woff2": "@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
     "inter-latin-ext.woff2": "@fontsource-variable/inter/files/inter-latin-ext-wght-normal.woff2",
 }
+# A worker has no import map, so a library that imports others is bundled with them.
+BUNDLES = {"age.js": 'export { Decrypter, Encrypter } from "age-encryption";'}
+ESBUILD = [NODE_MODULES / ".bin" / "esbuild", "--bundle", "--format=esm", "--minify"]
 
 ICON_USE = re.compile(r"""\b[iI]con\(\s*["']([a-z0-9-]+)["']""")
 ICON_SHAPES = re.compile(r"<svg[^>]*>(.*)</svg>", re.DOTALL)
@@ -34,7 +38,13 @@ def application_files(sprite: str, **folders: str) -> Files:
     vendor = {
         f"vendor/{name}": (NODE_MODULES / path).read_bytes() for name, path in LIBRARIES.items()
     }
-    generated = {"folders.js": _folders_module(folders), "vendor/icons.svg": sprite}
+    generated = {
+        "folders.js": _folders_module(folders),
+        "vendor/icons.svg": sprite,
+        "vendor/notices.txt": notices(),
+    }
+    for name, entry in BUNDLES.items():
+        generated[f"vendor/{name}"] = run(ESBUILD, folder=WEB, stdin=entry)
     return own | vendor | {name: text.encode() for name, text in generated.items()}
 
 

@@ -3,14 +3,16 @@
 import io
 import tarfile
 import zipfile
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tools.site.publish import Files
 
 
-def read_zip(path: Path) -> dict[str, bytes]:
+def read_zip(path: Path, *, pattern: str = "*") -> dict[str, bytes]:
     with zipfile.ZipFile(path) as archive:
-        return {item.filename: archive.read(item) for item in archive.filelist if not item.is_dir()}
+        names = (item.filename for item in archive.filelist if not item.is_dir())
+        return {name: archive.read(name) for name in names if fnmatchcase(name, pattern)}
 
 
 def zip_of(files: Files) -> bytes:

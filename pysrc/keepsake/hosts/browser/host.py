@@ -1,6 +1,7 @@
 """The browser's adapters, put together."""
 
 from keepsake.embedding.minilm import MiniLM
+from keepsake.hosts.browser.age import BrowserAge
 from keepsake.hosts.browser.bridge import bridge
 from keepsake.hosts.browser.cipher import BrowserCipher
 from keepsake.hosts.browser.clock import BrowserClock
@@ -18,6 +19,7 @@ def browser_host() -> Host:
         embedder=MiniLM(BrowserRuntime(), lanes=_EMBEDDING_LANES),
         http=BrowserHttp(),
         clock=BrowserClock(),
+        age=BrowserAge(),
     )
 
 

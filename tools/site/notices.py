@@ -1,0 +1,30 @@
+"""The licences of the other people's work that the site carries, which trimming would drop."""
+
+import json
+from collections.abc import Iterator
+
+from tools.paths import NODE_MODULES, WEB
+from tools.site.archives import read_zip
+from tools.site.runtime import START_UP_WHEELS, wheel
+
+RULE = "\n\n" + "=" * 80 + "\n"
+MODEL_NOTICE = "all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)"
+
+
+def notices() -> str:
+    return RULE.join([MODEL_NOTICE, *_npm_notices(), *_wheel_notices()])
+
+
+def _npm_notices() -> Iterator[str]:
+    for name in json.loads((WEB / "package.json").read_bytes())["dependencies"]:
+        folder = NODE_MODULES / name
+        package = json.loads((folder / "package.json").read_bytes())
+        texts = [path.read_text(encoding="utf-8") for path in folder.glob("LICENSE*")]
+        yield "\n\n".join([f"{name} {package['version']} ({package['license']})", *texts])
+
+
+def _wheel_notices() -> Iterator[str]:
+    """The other wheels are served whole, with their licences inside."""
+    for name in START_UP_WHEELS:
+        for path, content in read_zip(wheel(name), pattern="*.dist-info/*LICENSE*").items():
+            yield f"{path}\n\n{content.decode()}"
