@@ -34,6 +34,19 @@ class Cipher(Protocol):
     async def keys(self, secret: bytes) -> Keys: ...
 
 
+class Age(Protocol):
+    """Files in the age format, under a passphrase."""
+
+    @property
+    def max_work_factor(self) -> int:
+        """The base-2 logarithm of the highest scrypt cost that this platform takes on."""
+
+    async def encrypt(self, plain: bytes, passphrase: str) -> bytes: ...
+
+    async def decrypt(self, sealed: bytes, passphrase: str) -> bytes | None:
+        """None means a wrong passphrase. A changed or cut file raises `DamagedError`."""
+
+
 class Storage(Protocol):
     """One vault's bytes. A write is on disk when it returns, or it raises `StorageError`."""
 
@@ -112,5 +125,6 @@ class Host:
     embedder: Embedder
     http: Http
     clock: Clock
+    age: Age
     install: Callable[[str], Awaitable[None]] | None = None
     """Fetches a package on first use, where it is not there from the start."""

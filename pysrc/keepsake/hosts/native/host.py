@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from keepsake.hosts.native.age import NativeAge
 from keepsake.hosts.native.cipher import NativeCipher
 from keepsake.hosts.native.http import NativeHttp
 from keepsake.hosts.native.model import native_embedder
@@ -14,4 +15,4 @@ class SystemClock:
 
 
 def native_host() -> Host:
-    return Host(NativeCipher(), native_embedder(), NativeHttp(), SystemClock())
+    return Host(NativeCipher(), native_embedder(), NativeHttp(), SystemClock(), NativeAge())
