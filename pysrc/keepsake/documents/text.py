@@ -53,12 +53,16 @@ def decode_text(data: bytes) -> str:
 
 
 def read_plain_text(data: bytes) -> Iterator[Block]:
-    text = _decode_lines(data)
+    text = _LINE_END.sub("\n", decode_text(data))
     return _paragraphs(text, 0, len(text), Location())
 
 
 def read_markdown(data: bytes) -> Iterator[Block]:
-    text = _decode_lines(data)
+    return markdown_blocks(decode_text(data))
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    text = _LINE_END.sub("\n", text)
     outline = Outline()
     position = 0
     for match in _MARKDOWN_STRUCTURE.finditer(text):
@@ -76,10 +80,6 @@ def read_markdown(data: bytes) -> Iterator[Block]:
             column_names=match["columns"] or "",
         )
     yield from _paragraphs(text, position, len(text), outline.location)
-
-
-def _decode_lines(data: bytes) -> str:
-    return _LINE_END.sub("\n", decode_text(data))
 
 
 def _paragraphs(text: str, start: int, end: int, location: Location) -> Iterator[Block]:

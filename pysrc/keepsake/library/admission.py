@@ -3,18 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 
 from msgspec import structs
 
 from keepsake.library.core import Core
 from keepsake.memory import privacy
-from keepsake.memory.reconcile import Relation, relation, says_more, subject_of
+from keepsake.memory.reconcile import Relation, relation, says_more, subject_of, topic_of
 from keepsake.memory.records import MAX_IMPORTANCE, Memory, Origin, State
 from keepsake.recall.items import Query
 from keepsake.vault.change import Change
 from keepsake.vault.searchable import Group
 
 _KEYWORD_CANDIDATES = 30
+# Past this many, reading every stored memory once costs less than a search for each new one.
+_MAX_SEARCHES = 50
 
 
 class Result(Enum):
@@ -33,12 +36,14 @@ class Admitted:
 class Admission:
     """Lives as long as one change."""
 
-    def __init__(self, core: Core, change: Change) -> None:
+    def __init__(self, core: Core, change: Change, *, expected: int = 1) -> None:
         self._core = core
         self._change = change
         self._ids_by_key: dict[str, list[str]] = defaultdict(list)
+        self._searches = expected <= _MAX_SEARCHES
         for memory in core.ledger.all(Memory):
-            self._ids_by_key[_key(memory)].append(memory.id)
+            if memory.state is not State.QUARANTINED:
+                self._ids_by_key[self._key(memory)].append(memory.id)
 
     def admit(self, memory: Memory) -> Admitted:
         """Store a memory that is live, or one that awaits approval and so may alter no other."""
@@ -65,11 +70,8 @@ class Admission:
 
     def _candidates(self, memory: Memory) -> list[Memory]:
         now = self._core.now()
-        groups = frozenset({Group.of_memory(memory).key})
-        query = Query(memory.text, groups, now, limit=_KEYWORD_CANDIDATES)
-        similar = [match.id for match in self._core.ledger.index.search(query)]
-        unindexed = list(self._change.entries)[-_KEYWORD_CANDIDATES:]
-        ids = dict.fromkeys([*self._ids_by_key[_key(memory)], *similar, *unindexed])
+        similar = self._similar(memory) if self._searches else []
+        ids = dict.fromkeys([*self._ids_by_key[self._key(memory)], *similar])
         return [
             old
             for old_id in ids
@@ -80,28 +82,35 @@ class Admission:
             and privacy.may_combine(memory, old)
         ]
 
+    def _similar(self, memory: Memory) -> list[str]:
+        groups = frozenset({Group.of_memory(memory).key})
+        query = Query(memory.text, groups, self._core.now(), limit=_KEYWORD_CANDIDATES)
+        unindexed = islice(reversed(self._change.entries), _KEYWORD_CANDIDATES)
+        return [*(match.id for match in self._core.ledger.index.search(query)), *unindexed]
+
+    def _key(self, memory: Memory) -> str:
+        return memory.subject or (memory.text if self._searches else topic_of(memory.text))
+
     def _put(self, memory: Memory) -> Memory:
-        self._ids_by_key[_key(memory)].append(memory.id)
+        self._ids_by_key[self._key(memory)].append(memory.id)
         return self._change.put(memory)
 
     def _strengthen(self, old: Memory, new: Memory) -> Memory:
         if self._change.get(Memory, new.id):
             # It was waiting under its own id, and the older memory now stands for it.
             self._change.delete(new.id)
+        # A file must not turn the user's memory into an instruction, nor put words into one.
+        is_own = new.source.origin is not Origin.IMPORT
         stronger = structs.replace(
             old,
             importance=min(max(old.importance + 1, new.importance), MAX_IMPORTANCE),
-            pinned=old.pinned or new.pinned,
+            pinned=old.pinned or (new.pinned and is_own),
             repeats=(*old.repeats, new.source) if new.source.turn else old.repeats,
             repeated_at=max(old.last_said_at, new.last_said_at),
             expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
         )
-        if old.source.origin is Origin.CHAT and says_more(new.text, old.text):
+        if is_own and old.source.origin is Origin.CHAT and says_more(new.text, old.text):
             stronger = structs.replace(
                 stronger, text=new.text, subject=new.subject, edited_at=self._core.now()
             )
         return self._put(stronger)
-
-
-def _key(memory: Memory) -> str:
-    return memory.subject or memory.text

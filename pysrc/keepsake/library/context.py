@@ -5,16 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from keepsake.library.core import Core
-from keepsake.library.hits import Hit, hit_of_memory, memory_message
+from keepsake.library.hits import Hit, find_hit, hit_of_memory, memory_message
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory import privacy
-from keepsake.memory.records import Chip, Memory, Origin, Transfer
+from keepsake.memory.records import Chip, Memory, Origin, Transfer, owned_id
 from keepsake.recall.intent import asks_about_history, asks_for_everything
 from keepsake.recall.items import Kind
 from keepsake.recall.message import estimate_tokens
+from keepsake.vault.searchable import Group
 
 MAX_MATCHES = 8
+MAX_SOURCE_PASSAGES = 3
 # In tokens. Matches alone fit the 4,096-token window that local servers start with.
 MATCH_BUDGET = 3000
 STANDING_BUDGET = 4000
@@ -60,6 +62,7 @@ class Contexts:
             matches = within_budget(found, MATCH_BUDGET)
             withheld = self._matches(question, sight, sight.withheld, only_relevant=True)
         standing = self._standing(sight) + (self._overview(sight) if always else [])
+        standing += self._from_sources(question, sight, reader)
         matched = {hit.id for hit in matches}
         unmatched = {hit.id: hit for hit in standing if hit.id not in matched}
         return Context(list(unmatched.values()), matches, withheld, question.transfer)
@@ -83,6 +86,16 @@ class Contexts:
                 each.id not in found and sight.in_reach(each) for each in learned.get(hit.id, ())
             )
         ]
+
+    def _from_sources(self, question: Question, sight: Sight, reader: Reader) -> list[Hit]:
+        """A chat draws on the sources that it picked even if nothing matches: "Summarise this"."""
+        keys = {Group(Kind.PASSAGE, source).key: source for source in reader.sources}
+        picked = sight.allowed.intersection(keys)
+        best = self._recalling.rank(question, sight, picked, MAX_SOURCE_PASSAGES)
+        openings = (find_hit(self._ledger, owned_id(keys[key], 0)) for key in keys if key in picked)
+        return within_budget(
+            (best or list(filter(None, openings)))[:MAX_SOURCE_PASSAGES], MATCH_BUDGET
+        )
 
     def _standing(self, sight: Sight) -> list[Hit]:
         standing = filter(sight.sees, self._ledger.derived(_standing_first, Memory))

@@ -1,26 +1,28 @@
-"""Importing documents, and what can be done to one as a whole."""
+"""Importing documents and Workbench sources, and what can be done to one as a whole."""
 
 import asyncio
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
+from importlib import import_module
+
+from msgspec import structs
 
 from keepsake.documents.blocks import Block
 from keepsake.documents.chunking import chunk
-from keepsake.documents.reading import check_size, read_blocks, required_package
-from keepsake.errors import DocumentError
+from keepsake.documents.limits import MAX_FILE_BYTES
+from keepsake.documents.reading import PDF_PACKAGE, check_size, read_blocks, required_package
+from keepsake.documents.text import markdown_blocks
+from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.library.core import Core
 from keepsake.library.hits import content_id
+from keepsake.library.pacing import OnProgress, Pace
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Content, Document, new_id
+from keepsake.memory.records import Chat, Content, Document, Passage, new_id
 from keepsake.memory.scopes import Place
-from keepsake.memory.validation import valid_text
+from keepsake.memory.validation import MAX_FILE_NAME_LENGTH, valid_name, valid_text
+from keepsake.vault.change import Change
 
 MAX_DOCUMENTS = 50
-
-_MAX_FILE_NAME_LENGTH = 1024
-# How long reading may keep the event loop from a click on Cancel.
-_SLICE_SECONDS = 0.04
 
 
 class Documents:
@@ -33,6 +35,23 @@ class Documents:
         found = [each for each in documents if each.place.organization == organization]
         return sorted(found, key=lambda each: each.added_at, reverse=True)
 
+    def seen_from(self, place: Place, *, workbench: bool) -> list[Document]:
+        documents = self.in_organization(place.organization)
+        return [
+            each for each in documents if each.workbench == workbench and place.sees(each.place)
+        ]
+
+    def named(self, name: str, place: Place, *, workbench: bool) -> Document | None:
+        """The one that a file of this name would replace."""
+        here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)
+        return next((each for each in here if each.name.casefold() == name.casefold()), None)
+
+    async def prepare(self) -> None:
+        """Fetch and load the PDF reader ahead of need, where it is not there from the start."""
+        if self._core.host.install:
+            await self._core.host.install(PDF_PACKAGE)
+            import_module("keepsake.documents.pdf")
+
     async def add(
         self,
         name: str,
@@ -41,29 +60,57 @@ class Documents:
         place: Place,
         level: Level,
         workbench: bool = False,
-        on_progress: Callable[[float], None] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Document:
         """Read a file and store it in one commit, in place of any earlier file of that name."""
-        name = valid_text(name, "file name", _MAX_FILE_NAME_LENGTH)
+        name = valid_text(name, "file name", MAX_FILE_NAME_LENGTH)
         check_size(len(data))
-        self._make_room(name, place, workbench=workbench)
+        self._require_room(place, self.named(name, place, workbench=workbench))
         passages = chunk(await self._read(name, data, on_progress))
         async with self._ledger.change() as change:
-            if replaced := self._make_room(name, place, workbench=workbench):
-                change.delete(replaced.id)
+            if replaced := self.named(name, place, workbench=workbench):
                 level = privacy.derived_level([level, replaced.level])
-            document = Document(
-                id=new_id(),
-                name=name,
-                level=level,
-                place=place,
-                added_at=self._core.now(),
-                size=len(data),
-                chunks=len(passages),
-                workbench=workbench,
-            )
-            change.put(Content(id=content_id(document.id), passages=tuple(passages)))
-            return change.put(document)
+            document = self._new(name, place, level, len(data), passages, workbench=workbench)
+            return self.put(change, document, passages, replacing=replaced)
+
+    async def save_note(
+        self, title: str, text: str, *, place: Place, level: Level, note_id: str | None = None
+    ) -> Document:
+        """Make a Workbench source of typed or pasted Markdown, or rewrite one where it is."""
+        title, text = valid_name(title), valid_text(text, "note", MAX_FILE_BYTES)
+        passages = chunk(list(markdown_blocks(text)))
+        async with self._ledger.change() as change:
+            old = self._ledger.require(Document, note_id) if note_id else None
+            place = old.place if old else place
+            if self.named(title, place, workbench=True) not in (None, old):
+                raise InvalidInputError("Another source has that title. Choose a different one.")
+            note = self._new(title, place, level, len(text.encode()), passages, workbench=True)
+            note = structs.replace(note, is_note=True, paused=bool(old and old.paused))
+            return self.put(change, note, passages, note=text, replacing=old)
+
+    async def note_text(self, note_id: str) -> str:
+        await self._ledger.load([note_id])
+        return self._ledger.require(Content, content_id(note_id)).note
+
+    def put(
+        self,
+        change: Change,
+        document: Document,
+        passages: Sequence[Passage],
+        *,
+        note: str = "",
+        replacing: Document | None = None,
+    ) -> Document:
+        """Chats that drew on the one it replaces draw on this one."""
+        self._require_room(document.place, replacing)
+        if replacing:
+            change.delete(replacing.id)
+            for chat in self._ledger.all(Chat):
+                if replacing.id in chat.sources:
+                    others = (each for each in chat.sources if each != replacing.id)
+                    change.update(chat, sources=(*others, document.id))
+        change.put(Content(id=content_id(document.id), passages=tuple(passages), note=note))
+        return change.put(document)
 
     async def set_paused(self, document_id: str, *, paused: bool) -> None:
         async with self._ledger.change() as change:
@@ -77,35 +124,42 @@ class Documents:
         async with self._ledger.change() as change:
             change.delete(self._ledger.require(Document, document_id).id)
 
-    def _make_room(self, name: str, place: Place, *, workbench: bool) -> Document | None:
-        """The document that this one would replace. Raises if it cannot be added."""
+    def _new(
+        self,
+        name: str,
+        place: Place,
+        level: Level,
+        size: int,
+        passages: Sequence[Passage],
+        *,
+        workbench: bool,
+    ) -> Document:
+        return Document(
+            id=new_id(),
+            name=name,
+            level=level,
+            place=place,
+            added_at=self._core.now(),
+            size=size,
+            chunks=len(passages),
+            workbench=workbench,
+        )
+
+    def _require_room(self, place: Place, replacing: Document | None) -> None:
         privacy.require_workspace_memory(self._core.settings)
-        documents = self.in_organization(place.organization)
-        for document in documents:
-            same_list = (document.place, document.workbench) == (place, workbench)
-            if same_list and document.name.casefold() == name.casefold():
-                return document
-        if len(documents) >= MAX_DOCUMENTS:
+        if not replacing and len(self.in_organization(place.organization)) >= MAX_DOCUMENTS:
             raise DocumentError(
                 "too-many",
                 f"Too many documents: an organization holds up to {MAX_DOCUMENTS}. "
                 "Delete one, then import this file again.",
             )
-        return None
 
-    async def _read(
-        self, name: str, data: bytes, on_progress: Callable[[float], None] | None
-    ) -> list[Block]:
+    async def _read(self, name: str, data: bytes, on_progress: OnProgress | None) -> list[Block]:
         if self._core.host.install and (package := required_package(name, data)):
             await self._core.host.install(package)
-        blocks = []
-        paused_at = time.monotonic()
+        blocks, pace = [], Pace(on_progress)
         for block in read_blocks(name, data):
             blocks.append(block)
-            if time.monotonic() - paused_at > _SLICE_SECONDS:
-                if on_progress:
-                    on_progress(block.progress)
-                await asyncio.sleep(0)
-                paused_at = time.monotonic()
+            await pace.step(block.progress)
         await asyncio.sleep(0)
         return blocks

@@ -12,6 +12,7 @@ from keepsake.memory.reconcile import Relation, relation
 from keepsake.memory.records import Chat, Document, Memory, Message, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.recall.items import Kind
+from keepsake.vault.ledger import Ledger
 from keepsake.vault.searchable import Group, parse_group
 
 
@@ -64,7 +65,9 @@ class Sight:
     def _is_current(self, hit: Hit, rivals: Sequence[Memory]) -> bool:
         if isinstance(hit.record, Memory):
             return self.in_reach(hit.record) and not self._is_overtaken(hit.record, rivals)
-        return not (isinstance(hit.record, Message) and self._echoes_hidden_text(hit.record))
+        return not (
+            isinstance(hit.record, Message) and echoes_hidden_text(self._ledger, hit.record)
+        )
 
     def _is_overtaken(self, memory: Memory, rivals: Sequence[Memory]) -> bool:
         """Memories of different levels or scopes never merge, so the newer is preferred here."""
@@ -76,16 +79,6 @@ class Sight:
             and relation(other.text, memory.text) is not Relation.UNRELATED
             for other in (*same_subject, *rivals)
         )
-
-    def _echoes_hidden_text(self, reply: Message) -> bool:
-        """Whether a reply drew on text that has since been deleted, or raised above the reply."""
-        for use in reply.receipt.used if reply.receipt else ():
-            entry = self._ledger.entry(owner_of(use.id) or use.id)
-            if entry is None or entry.record is None:
-                return True
-            if isinstance(entry.record, Memory | Document) and entry.record.level > reply.level:
-                return True
-        return False
 
     def _level_in_reach(self, group: Group) -> Level | None:
         """A group's level, or None if it is out of this reader's scope."""
@@ -100,6 +93,17 @@ class Sight:
         if chat is None or chat.id == reader.chat or not reader.place.sees(chat.place):
             return None
         return group.level
+
+
+def echoes_hidden_text(ledger: Ledger, reply: Message) -> bool:
+    """Whether a reply drew on text that has since been deleted, or raised above the reply."""
+    for use in reply.receipt.used if reply.receipt else ():
+        entry = ledger.entry(owner_of(use.id) or use.id)
+        if entry is None or entry.record is None:
+            return True
+        if isinstance(entry.record, Memory | Document) and entry.record.level > reply.level:
+            return True
+    return False
 
 
 def _by_subject(memories: list[Memory]) -> dict[str, list[Memory]]:

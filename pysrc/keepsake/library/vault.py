@@ -12,9 +12,12 @@ from keepsake.library.connections import Connections
 from keepsake.library.context import Contexts
 from keepsake.library.core import Core
 from keepsake.library.documents import Documents
+from keepsake.library.exporting import Exports
 from keepsake.library.history import History
+from keepsake.library.importing import Imports
 from keepsake.library.memories import Memories
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
+from keepsake.library.quarantine import Quarantine
 from keepsake.library.recalling import Recalling
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
@@ -38,6 +41,9 @@ class Vault:
         self.seeds = Seeds(core)
         self.documents = Documents(core)
         self.history = History(core)
+        self.exports = Exports(core)
+        self.imports = Imports(core)
+        self.quarantine = Quarantine(core)
         self.connections = Connections(core)
         self.recalling = Recalling(core, self.backfill)
         self.contexts = Contexts(core, self.recalling)
@@ -45,6 +51,7 @@ class Vault:
         """Set only in a vault that was just created. Keepsake cannot show it again."""
         self._unembedded = asyncio.Event()
         self._embedding = asyncio.create_task(self._embed_in_background())
+        self._purging = asyncio.create_task(self.quarantine.keep_purging())
         core.ledger.on_update.append(self._unembedded.set)
         core.router.on_status.append(self._unembedded.set)
 
@@ -76,6 +83,7 @@ class Vault:
         places = Places(core)
         if not places.children(None):
             await places.ensure([DEFAULT_ORGANIZATION, DEFAULT_PROFILE])
+        await Quarantine(core).purge()
         return cls(core)
 
     def memory(
@@ -112,7 +120,8 @@ class Vault:
     async def aclose(self) -> None:
         await self.core.ledger.store.close()
         self._embedding.cancel()
-        await asyncio.wait([self._embedding])
+        self._purging.cancel()
+        await asyncio.wait([self._purging, self._embedding])
 
     async def _embed_in_background(self) -> None:
         while await self._unembedded.wait():

@@ -10,14 +10,15 @@ from enum import StrEnum
 from msgspec import Struct
 
 from keepsake.memory.levels import Level
-from keepsake.memory.scopes import Place
+from keepsake.memory.scopes import Place, Scope
 
 DEFAULT_IMPORTANCE = 5
 MAX_IMPORTANCE = 10
+ID_LENGTH = 16
 
 
 def new_id() -> str:
-    return secrets.token_hex(8)
+    return secrets.token_hex(ID_LENGTH // 2)
 
 
 def owned_id(owner: str, name: str | int) -> str:
@@ -107,6 +108,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     turn: str | None = None
     quote: str = ""
     """The user's own words."""
+    original: Origin | None = None
+    """For an import: what the file gave as its origin. It is kept, but never believed."""
 
     def __str__(self) -> str:
         return ", ".join(filter(None, (self.name or _ORIGIN_NAMES[self.origin], self.location)))
@@ -142,6 +145,8 @@ class Memory(Record, frozen=True, kw_only=True):
     """When a temporary fact ends, or when a quarantined memory is purged."""
     superseded_by: str | None = None
     derived_from: tuple[str, ...] = ()
+    proposal: "Proposal | None" = None
+    """Set only in quarantine."""
 
     @property
     def last_said_at(self) -> datetime:
@@ -169,6 +174,25 @@ class Signal(Struct, frozen=True):
     accepted: bool
     cue: Cue
     source: Source
+
+
+class Pattern(Struct, frozen=True):
+    """What makes a quarantined memory a convention once it is accepted."""
+
+    topic: str
+    signals: tuple[Signal, ...]
+    ignored: bool
+
+
+class Proposal(Struct, frozen=True, omit_defaults=True):
+    """What a file says of a memory, which holds only once the user accepts it."""
+
+    scope: Scope
+    project: str = ""
+    """The name of the project that it was bound to."""
+    archived: bool = False
+    expires_at: datetime | None = None
+    pattern: Pattern | None = None
 
 
 class Convention(Record, frozen=True, kw_only=True):
@@ -209,6 +233,8 @@ class Document(Record, frozen=True, kw_only=True):
     paused: bool = False
     workbench: bool = False
     """A Workbench source is recalled only by the chats that pick it."""
+    is_note: bool = False
+    """It was typed or pasted, and can be edited."""
 
 
 class Passage(Struct, frozen=True, array_like=True):
@@ -221,6 +247,8 @@ class Content(Record, frozen=True, kw_only=True):
     """A document's passages. It never changes: a replaced file is a new document."""
 
     passages: tuple[Passage, ...]
+    note: str = ""
+    """A note's whole text, as it was typed."""
 
 
 class Connection(Record, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from keepsake.errors import InvalidInputError, LimitError
 from keepsake.memory.records import MAX_IMPORTANCE
 
 MAX_NAME_LENGTH = 200
+MAX_FILE_NAME_LENGTH = 1024
 MAX_MEMORY_LENGTH = 10_000
 MAX_TURN_LENGTH = 4_000_000
 

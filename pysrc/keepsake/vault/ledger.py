@@ -42,6 +42,14 @@ class Ledger(Shelves):
             await self._read_changed(self._wanted | missing)
             self._wanted |= missing
 
+    def unload(self, owners: Iterable[str]) -> None:
+        """Undo `load`, to free memory."""
+        for owner in owners:
+            self._wanted.discard(owner)
+            for name in list(self.shards(owner)):
+                self._shelve(name, None)
+                del self._salts[name]
+
     def is_loaded(self, owner: str) -> bool:
         return owner in self._wanted
 

@@ -3,24 +3,15 @@
 import io
 import posixpath
 import zipfile
-import zlib
 from functools import cached_property
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.office.markup import XmlReader
+from keepsake.documents.zips import ZIP_ERRORS, require_readable
 
-_ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-    ValueError,
-    OverflowError,
-)
 _USUAL_MAIN_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
-_ENCRYPTED_FLAG = 0x1
 _DIRECTORY_ENTRY_SIGNATURE = b"PK\x01\x02"
 # Opening a part costs about as much as this many tags, however small it is.
 _TAGS_PER_PART = 100
@@ -34,7 +25,7 @@ class Package:
         limits.check_count(data.count(_DIRECTORY_ENTRY_SIGNATURE), limits.MAX_PARTS, "parts")
         try:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise refusals.damaged() from None
         self._entries = {_normal_name(entry.filename): entry for entry in self._archive.infolist()}
         limits.check_unpacked_size(sum(entry.file_size for entry in self._entries.values()))
@@ -51,18 +42,14 @@ class Package:
 
     def unpack(self, name: str) -> bytes:
         entry = self._entries[name]
-        if entry.flag_bits & _ENCRYPTED_FLAG:
-            raise refusals.password()
-        # Only these two methods stop at the size that was asked for.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise refusals.damaged()
+        require_readable(entry)
         budget = self.outermost
         budget._bytes_read += entry.file_size
         limits.check_unpacked_size(budget._bytes_read)
         try:
             with self._archive.open(entry) as file:
                 data = file.read(entry.file_size)
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise refusals.damaged() from None
         budget._tags_read += data.count(b"<") + _TAGS_PER_PART
         limits.check_count(budget._tags_read, limits.MAX_XML_TAGS, "XML tags")

@@ -20,6 +20,12 @@ def subject_of(text: str) -> str:
     return claim_of(text).subject
 
 
+def topic_of(text: str) -> str:
+    """Statements of different topics are always unrelated."""
+    claim = claim_of(text)
+    return claim.subject or " ".join(claim.value or text.split())
+
+
 def relation(new: str, old: str) -> Relation:
     """The same in either order."""
     if new.split() == old.split():

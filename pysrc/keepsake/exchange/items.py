@@ -1,0 +1,106 @@
+"""What an export holds, whichever product wrote it. These are also the lines of our own NDJSON."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from keepsake.memory.levels import Level
+from keepsake.memory.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, State
+from keepsake.memory.scopes import Scope
+
+
+class _Shape(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class PortableSource(_Shape, frozen=True, kw_only=True):
+    origin: Origin = Origin.IMPORT
+    name: str = ""
+    location: str = ""
+    quote: str = ""
+
+
+class PortableMemory(_Shape, frozen=True, kw_only=True, tag="memory"):
+    id: str = ""
+    """Meaningful only within its file."""
+    text: str
+    level: Level = Level.ANONYMOUS
+    scope: Scope | None = None
+    project: str = ""
+    category: Category = Category.FACT
+    importance: int = DEFAULT_IMPORTANCE
+    state: State = State.LIVE
+    pinned: bool = False
+    source: PortableSource = PortableSource()
+    repeats: tuple[PortableSource, ...] = ()
+    said_at: datetime | None = None
+    repeated_at: datetime | None = None
+    edited_at: datetime | None = None
+    expires_at: datetime | None = None
+    derived_from: tuple[str, ...] = ()
+    superseded_by: str | None = None
+    history: tuple["PortableMemory", ...] = ()
+    """The statements that it replaced, each after the one that replaced it."""
+
+
+class PortableSignal(_Shape, frozen=True, kw_only=True):
+    at: datetime
+    accepted: bool
+    cue: Cue
+    source: PortableSource = PortableSource()
+
+
+class PortableConvention(_Shape, frozen=True, kw_only=True, tag="convention"):
+    text: str
+    topic: str
+    level: Level = Level.ANONYMOUS
+    scope: Scope | None = None
+    project: str = ""
+    ignored: bool = False
+    signals: tuple[PortableSignal, ...]
+
+
+class PortableTurn(_Shape, frozen=True, kw_only=True):
+    id: str
+    speaker: str
+    text: str
+    at: datetime | None = None
+
+
+class PortableConversation(_Shape, frozen=True, kw_only=True, tag="conversation"):
+    id: str
+    title: str = ""
+    level: Level = Level.ANONYMOUS
+    turns: tuple[PortableTurn, ...]
+
+
+class PortablePassage(_Shape, frozen=True, kw_only=True):
+    text: str
+    location: str = ""
+
+
+class PortableDocument(_Shape, frozen=True, kw_only=True, tag="document"):
+    name: str
+    level: Level = Level.ANONYMOUS
+    added_at: datetime | None = None
+    size: int = 0
+    paused: bool = False
+    workbench: bool = False
+    note: str = ""
+    passages: tuple[PortablePassage, ...]
+
+
+Portable: TypeAlias = PortableMemory | PortableConvention | PortableConversation | PortableDocument
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A part of a file that was left out. It never quotes the file."""
+
+    where: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"

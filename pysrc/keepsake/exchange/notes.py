@@ -1,0 +1,124 @@
+"""Markdown: reading a MEMORY.md or USER.md, and writing an export for people to read."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from msgspec import structs
+
+from keepsake.exchange.items import (
+    Portable,
+    PortableConvention,
+    PortableConversation,
+    PortableDocument,
+    PortableMemory,
+)
+from keepsake.exchange.portable import PLAIN_TEXT_NOTICE
+from keepsake.memory import files
+from keepsake.memory.files import FileName
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Category, Memory
+from keepsake.memory.scopes import Scope
+
+_OPENING = "> Exported from Keepsake"
+_LEVELS_HELD = "Levels it holds:"
+# Browsers number a second download: "MEMORY (1).md".
+_MEMORY_FILE = re.compile(r"(?:.*[/\\])?(user|memory)(?: ?\(\d+\))?\.md", re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]++:.*+\n|[ -] .*+\n)++---\n")
+_SEPARATOR = re.compile(r"^[ \t]*+§[ \t]*+$", re.MULTILINE)
+_HEADING_LINE = re.compile(r"^#{1,6} .*+$", re.MULTILINE)
+_TITLE_START = re.compile(r"^(?=# )", re.MULTILINE)
+# A line in bold or italics that serves as a heading, a label left blank, a fence or a rule.
+_NO_STATEMENT = re.compile(r"([*_]{1,2})[^*_\n.!]{1,60}\1:?|```\w*+|\W*+")
+_BOLD = re.compile(r"\*\*([^*\n]++)\*\*(?=[\s:.,]|$)")
+
+
+def is_memory_file(name: str) -> bool:
+    return _MEMORY_FILE.fullmatch(name) is not None
+
+
+def is_our_export(head: bytes) -> bool:
+    return _OPENING.encode() in head.lstrip()[: len(_OPENING) * 2]
+
+
+def product_of(name: str) -> str:
+    named = _MEMORY_FILE.fullmatch(name)
+    return FileName.parse(named[1]) if named else "Markdown notes"
+
+
+def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
+    """Bullets and lines under headings, or entries between lines that hold only "§"."""
+    if text.lstrip().startswith(_OPENING):
+        yield from _read_our_export(text.lstrip())
+        return
+    text = _FRONT_MATTER.sub("", text)
+    if _SEPARATOR.search(text):
+        entries = _SEPARATOR.split(_HEADING_LINE.sub("", text))
+        lines = [files.Line(entry.strip()) for entry in entries]
+    else:
+        lines = files.parse(text)
+    for line in lines:
+        if not _NO_STATEMENT.fullmatch(line.text):
+            yield PortableMemory(
+                text=_BOLD.sub(r"\1", line.text),
+                category=line.category or Category.FACT,
+                scope=None if line.scope is Scope.PERSONAL else line.scope,
+                pinned=product_of(name) == FileName.USER,
+            )
+
+
+def _read_our_export(text: str) -> Iterator[PortableMemory]:
+    """Markdown does not tell each entry's level, so all take the highest that the file names."""
+    notice, *parts = _TITLE_START.split(text)
+    named = [level for level in Level if level.label in notice.partition(_LEVELS_HELD)[2]]
+    memory = PortableMemory(text="", level=max(named, default=Level.ANONYMOUS))
+    for name in FileName:
+        title = files.render(name, [])
+        for part in (part for part in parts if part.startswith(title)):
+            for line in files.parse(part):
+                yield structs.replace(
+                    memory,
+                    text=line.text,
+                    category=line.category or Category.FACT,
+                    scope=line.scope,
+                    pinned=name is FileName.USER,
+                )
+
+
+def markdown_parts(
+    memories: Sequence[Memory], others: Iterable[Portable], levels: Sequence[Level], now: datetime
+) -> Iterator[str]:
+    held = ", ".join(level.label for level in levels) or "none"
+    yield f"{_OPENING} on {now.date()}. {PLAIN_TEXT_NOTICE} {_LEVELS_HELD} {held}.\n"
+    for name in FileName:
+        if own := [memory for memory in memories if FileName.of(memory) is name]:
+            yield "\n" + files.render(name, own)
+    for item in others:
+        match item:
+            case PortableConvention():
+                yield _section(f"Convention: {item.text}", _signal_lines(item))
+            case PortableDocument():
+                texts = [item.note] if item.note else (each.text for each in item.passages)
+                yield _section(f"Document: {item.name}", map(_quoted, texts))
+            case PortableConversation():
+                yield _section(f"Conversation: {item.title}", _turn_lines(item))
+
+
+def _section(title: str, paragraphs: Iterable[str]) -> str:
+    return "\n" + "\n\n".join([f"# {' '.join(title.split())}", *paragraphs]) + "\n"
+
+
+def _signal_lines(convention: PortableConvention) -> Iterator[str]:
+    for signal in convention.signals:
+        yield f"- {'Accepted' if signal.accepted else 'Rejected'} on {signal.at.date()}"
+
+
+def _turn_lines(conversation: PortableConversation) -> Iterator[str]:
+    for turn in conversation.turns:
+        when = f", {turn.at:%Y-%m-%d %H:%M}" if turn.at else ""
+        yield f"**{' '.join(turn.speaker.split())}**{when}\n\n{_quoted(turn.text)}"
+
+
+def _quoted(text: str) -> str:
+    """Quoted, a text's own headings cannot pass for the export's."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

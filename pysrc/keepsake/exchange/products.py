@@ -1,0 +1,58 @@
+"""Tells from a parsed record's fields which product wrote it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from keepsake.exchange import conversations, memories, portable
+from keepsake.exchange.items import Portable
+
+KEEPSAKE = "Keepsake"
+
+_OUR_TYPES = (portable.HEADER_TYPE, *portable.LINE_SHAPES)
+_WRAPPERS = ("results", "memories", "items", "conversations", "entities", "relations", "data")
+
+
+@dataclass(frozen=True)
+class Format:
+    product: str
+    telltales: tuple[str, ...]
+    """Fields that all of its records have."""
+    read: Callable[[Mapping[str, Any]], Iterable[Portable]]
+
+
+_OURS = Format(KEEPSAKE, ("type",), portable.read_line)
+_FORMATS = (
+    Format("ChatGPT", ("mapping",), conversations.read_chatgpt),
+    Format("Claude", ("chat_messages",), conversations.read_claude),
+    Format("Claude", ("conversations_memory",), memories.read_claude_memories),
+    Format("Claude", ("project_memories",), memories.read_claude_memories),
+    Format("Open WebUI", ("history",), conversations.read_open_webui),
+    Format("Open WebUI", ("chat",), conversations.read_open_webui),
+    Format("mem0", ("memory",), memories.read_row),
+    Format("OpenMemory", ("content", "state"), memories.read_row),
+    Format("Open WebUI", ("content", "user_id", "created_at"), memories.read_row),
+    Format("MCP memory server", ("name", "observations"), memories.read_entity),
+    Format("MCP memory server", ("relationType",), memories.read_relation),
+)
+# One fork of the MCP server starts its file with a record of this type.
+_MARKER_TYPE = "_aim"
+_MARKER = Format("MCP memory server", ("type",), lambda _: ())
+
+
+def format_of(record: object) -> Format | None:
+    if not isinstance(record, dict):
+        return None
+    if record.get("type") in _OUR_TYPES and not {"memory", "content", "mapping"} & record.keys():
+        return _OURS
+    if record.get("type") == _MARKER_TYPE:
+        return _MARKER
+    return next((each for each in _FORMATS if all(map(record.__contains__, each.telltales))), None)
+
+
+def wrapped_records(record: object) -> list[object] | None:
+    """The records in an object such as `{"results": [...]}`, if it is one."""
+    if not isinstance(record, dict) or format_of(record):
+        return None
+    lists = [record[name] for name in _WRAPPERS if isinstance(record.get(name), list)]
+    return [each for records in lists for each in records] if lists else None

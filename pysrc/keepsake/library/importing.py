@@ -1,0 +1,154 @@
+"""Bringing in an export: memories go to quarantine, and conversations become history."""
+
+from collections.abc import Sequence
+from typing import IO
+
+from msgspec import structs
+
+from keepsake.errors import DocumentError
+from keepsake.exchange.items import (
+    Portable,
+    PortableConvention,
+    PortableConversation,
+    PortableDocument,
+    Problem,
+)
+from keepsake.library.core import Core
+from keepsake.library.documents import Documents
+from keepsake.library.history import History, Turn
+from keepsake.library.pacing import OnProgress
+from keepsake.library.places import Places
+from keepsake.library.sifting import Choices, Newcomer, Report, Sifting
+from keepsake.library.translation import Arrival
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Chat, Document, Passage
+from keepsake.memory.scopes import Place
+from keepsake.vault.change import Change
+
+# One commit indexes this much text, with the page waiting. A record counts for some text too.
+_BATCH_CHARACTERS = 400_000
+_CHARACTERS_PER_RECORD = 300
+
+
+class Imports:
+    """Each call reads the stream from its start, and holds one batch of it at a time."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._ledger = core.ledger
+
+    async def preview(
+        self, name: str, stream: IO[bytes], *, place: Place, on_progress: OnProgress | None = None
+    ) -> Report:
+        await self._ledger.refresh()
+        sifting = Sifting(self._core, place, Choices())
+        async for _ in sifting.newcomers(name, stream, on_progress):
+            pass
+        return sifting.report
+
+    async def run(
+        self,
+        name: str,
+        stream: IO[bytes],
+        *,
+        place: Place,
+        choices: Choices | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Report:
+        """If it is cancelled, whole items stay, and importing again adds the rest."""
+        choices = choices or Choices()
+        await self._ledger.refresh()
+        privacy.require_workspace_memory(self._core.settings)
+        sifting = Sifting(self._core, place, choices)
+        storing = _Storing(self._core, place, choices.level, sifting.report)
+        batch: list[Newcomer] = []
+        weight = 0
+        async for newcomer in sifting.newcomers(name, stream, on_progress):
+            batch.append(newcomer)
+            weight += _weight(newcomer.item)
+            if weight >= _BATCH_CHARACTERS:
+                await storing.store(batch)
+                batch, weight = [], 0
+        await storing.store(batch)
+        return sifting.report
+
+
+def _weight(item: Portable) -> int:
+    if isinstance(item, PortableConversation):
+        return sum(len(turn.text) + _CHARACTERS_PER_RECORD for turn in item.turns)
+    if isinstance(item, PortableDocument):
+        return _BATCH_CHARACTERS
+    return len(item.text) + _CHARACTERS_PER_RECORD
+
+
+class _Storing:
+    def __init__(self, core: Core, place: Place, level: Level, report: Report) -> None:
+        self._core = core
+        self._ledger = core.ledger
+        self._place = place
+        self._level = level
+        self._report = report
+        self._arrival = Arrival(place, level, core.now())
+
+    async def store(self, batch: Sequence[Newcomer]) -> None:
+        chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
+        passing = [chat for chat in chats if not self._ledger.is_loaded(chat)]
+        async with self._ledger.change() as change:
+            privacy.require_workspace_memory(self._core.settings)
+            Places(self._core).require(self._place.project or self._place.profile or "")
+            await self._ledger.load(chat for chat in chats if self._ledger.get(Chat, chat))
+            for newcomer in batch:
+                self._put(change, newcomer)
+        # History is read back when it is searched. Until then it need not fill memory.
+        self._ledger.unload(passing)
+
+    def _put(self, change: Change, newcomer: Newcomer) -> None:
+        item = newcomer.item
+        if isinstance(item, PortableConversation):
+            self._put_conversation(change, newcomer.id, item, newcomer.product)
+        elif self._ledger.entry(newcomer.id):
+            # Another tab has just imported the same file.
+            return
+        elif isinstance(item, PortableDocument):
+            self._put_document(change, newcomer.id, item)
+        elif isinstance(item, PortableConvention):
+            change.put(self._arrival.convention(newcomer.id, item, newcomer.product))
+        else:
+            for memory in self._arrival.memory(newcomer.id, item, newcomer.product):
+                change.put(memory)
+
+    def _put_conversation(
+        self, change: Change, chat_id: str, item: PortableConversation, product: str
+    ) -> None:
+        chat = change.get(Chat, chat_id) or Chat(
+            id=chat_id,
+            title=privacy.reusable_text(item.title) or f"Untitled, from {product}",
+            level=self._level,
+            place=self._place,
+            updated_at=self._core.now(),
+            external_id=f"{product}: {item.id}",
+        )
+        chat = structs.replace(chat, level=max(chat.level, self._level, item.level))
+        turns = [Turn(turn.id, turn.speaker, turn.text, turn.at) for turn in item.turns]
+        History(self._core).add_turns(change, chat, turns)
+
+    def _put_document(self, change: Change, document_id: str, item: PortableDocument) -> None:
+        document = Document(
+            id=document_id,
+            name=item.name,
+            level=max(self._level, item.level),
+            place=self._place,
+            added_at=item.added_at or self._core.now(),
+            size=item.size,
+            chunks=len(item.passages),
+            paused=item.paused,
+            workbench=item.workbench,
+            is_note=bool(item.note),
+        )
+        passages = [Passage(each.text, each.location) for each in item.passages]
+        try:
+            Documents(self._core).put(change, document, passages, note=item.note)
+        except DocumentError as error:
+            self._report.documents -= 1
+            self._report.note(Problem("A document", str(error)))

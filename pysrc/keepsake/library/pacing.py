@@ -1,0 +1,25 @@
+"""Long work on the one thread that also answers the page."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeAlias
+
+OnProgress: TypeAlias = Callable[[float], None]
+
+# How long work may keep the event loop from a click on Cancel.
+_SLICE_SECONDS = 0.04
+
+
+class Pace:
+    def __init__(self, on_progress: OnProgress | None = None) -> None:
+        self._on_progress = on_progress
+        self._paused_at = time.monotonic()
+
+    async def step(self, progress: float = 0.0) -> None:
+        """Let other tasks run, if they have waited long enough."""
+        if time.monotonic() - self._paused_at > _SLICE_SECONDS:
+            if self._on_progress:
+                self._on_progress(progress)
+            await asyncio.sleep(0)
+            self._paused_at = time.monotonic()

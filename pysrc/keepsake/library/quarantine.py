@@ -1,0 +1,150 @@
+"""Memories that came from a file, which do nothing until the user accepts them."""
+
+import asyncio
+import math
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from msgspec import structs
+
+from keepsake.errors import VaultError
+from keepsake.library import removal
+from keepsake.library.admission import Admission
+from keepsake.library.core import Core
+from keepsake.library.pacing import OnProgress, Pace
+from keepsake.library.places import Places
+from keepsake.memory import privacy
+from keepsake.memory.reconcile import subject_of
+from keepsake.memory.records import Convention, Memory, Project, Proposal, State, new_id
+from keepsake.memory.scopes import Place, Scope
+from keepsake.vault.change import Change
+
+_PURGE_INTERVAL_SECONDS = 60
+
+
+class Quarantine:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._ledger = core.ledger
+        self._places = Places(core)
+
+    def waiting(self, place: Place) -> list[Memory]:
+        """What was imported anywhere in this profile, in order. A history goes with its memory."""
+        now = self._core.now()
+        return [
+            memory
+            for memory in self._ledger.derived(_quarantined, Memory)
+            if memory.place.profile == place.profile and not memory.has_expired(now)
+        ]
+
+    def days_left(self, memory: Memory) -> int:
+        now = self._core.now()
+        return math.ceil(((memory.expires_at or now) - now) / timedelta(days=1))
+
+    async def accept(
+        self,
+        memory_ids: Collection[str],
+        *,
+        scope: Scope | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> int:
+        """Admit memories in one commit, with this scope or else the proposed one. Says how many."""
+        async with self._ledger.store.exclusive():
+            await self._ledger.refresh()
+            privacy.require_workspace_memory(self._core.settings)
+            now = self._core.now()
+            held = [each for each in self._held(memory_ids) if not each.has_expired(now)]
+            # Oldest first, as they were said, so that the later of two statements stands.
+            held.sort(key=lambda each: each.last_said_at)
+            homes = [await self._home(memory, scope) for memory in held]
+            async with self._ledger.change() as change:
+                admission, pace = (
+                    Admission(self._core, change, expected=len(held)),
+                    Pace(on_progress),
+                )
+                for done, (memory, home) in enumerate(zip(held, homes, strict=True)):
+                    self._release(change, admission, memory, home)
+                    await pace.step(done / len(held))
+        return len(held)
+
+    async def reject(self, memory_ids: Collection[str]) -> int:
+        async with self._ledger.change() as change:
+            held = self._held(memory_ids)
+            await removal.delete_memories(self._ledger, change, held)
+        return len(held)
+
+    async def purge(self) -> None:
+        """Delete what has waited too long."""
+        now = self._core.now()
+        due = [
+            each.id for each in self._ledger.derived(_quarantined, Memory) if each.has_expired(now)
+        ]
+        # A full disk must not keep the vault shut. What is due cannot be accepted meanwhile.
+        with suppress(VaultError):
+            if due:
+                await self.reject(due)
+
+    async def keep_purging(self) -> None:
+        while True:
+            await asyncio.sleep(_PURGE_INTERVAL_SECONDS)
+            await self.purge()
+
+    def _held(self, memory_ids: Collection[str]) -> list[Memory]:
+        wanted = set(memory_ids)
+        return [each for each in self._ledger.derived(_quarantined, Memory) if each.id in wanted]
+
+    async def _home(self, memory: Memory, scope: Scope | None) -> Place:
+        """A project-bound memory joins the project it was imported in, or else the one it names."""
+        proposal = _proposal(memory)
+        scope = scope or proposal.scope
+        if scope is Scope.PROJECT and not memory.place.project and proposal.project:
+            names = [*(each.name for each in self._places.path(memory.place)), proposal.project]
+            project = self._places.find(names)
+            exists = self._ledger.get(Project, project.project)
+            return project if exists else await self._places.ensure(names)
+        return memory.place.widened(scope)
+
+    def _release(self, change: Change, admission: Admission, memory: Memory, home: Place) -> None:
+        proposal = _proposal(memory)
+        if pattern := proposal.pattern:
+            change.delete(memory.id)
+            change.put(
+                Convention(
+                    id=new_id(),
+                    text=memory.text,
+                    topic=pattern.topic,
+                    level=memory.level,
+                    place=home,
+                    signals=pattern.signals,
+                    ignored=pattern.ignored,
+                )
+            )
+            return
+        if proposal.archived:
+            kept = change.put(_released(memory, home, State.ARCHIVED))
+        else:
+            kept = admission.admit(_released(memory, home, State.LIVE)).memory
+        for earlier in removal.with_history(self._ledger, [memory])[1:]:
+            change.put(_released(earlier, home, State.SUPERSEDED))
+            if earlier.superseded_by == memory.id:
+                change.update(earlier, superseded_by=kept.id)
+
+
+def _proposal(memory: Memory) -> Proposal:
+    return memory.proposal or Proposal(memory.place.scope)
+
+
+def _released(memory: Memory, home: Place, state: State) -> Memory:
+    return structs.replace(
+        memory,
+        place=home,
+        state=state,
+        subject=subject_of(memory.text),
+        expires_at=_proposal(memory).expires_at,
+        proposal=None,
+    )
+
+
+def _quarantined(memories: Sequence[Memory]) -> list[Memory]:
+    return [each for each in memories if each.state is State.QUARANTINED and not each.superseded_by]

@@ -1,0 +1,182 @@
+"""Telling what in an export is new to a place, and counting it."""
+
+import io
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO
+
+from keepsake.documents.limits import check_count
+from keepsake.exchange.items import (
+    Portable,
+    PortableConversation,
+    PortableDocument,
+    PortableMemory,
+    Problem,
+)
+from keepsake.exchange.limits import MAX_MEMORIES
+from keepsake.exchange.reading import Finding, read_export
+from keepsake.library.core import Core
+from keepsake.library.documents import Documents
+from keepsake.library.import_ids import Slot, Standing, slot_for
+from keepsake.library.pacing import OnProgress, Pace
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Chat, Convention, Memory
+from keepsake.memory.scopes import Place
+
+MAX_PROBLEMS_LISTED = 100
+
+
+@dataclass
+class Report:
+    """What a file adds or, in a preview, would add."""
+
+    products: list[str] = field(default_factory=list)
+    memories: int = 0
+    conversations: int = 0
+    messages: int = 0
+    documents: int = 0
+    present: int = 0
+    """Items that the vault holds already."""
+    removed: int = 0
+    """Items of an earlier import that were rejected, deleted or purged since."""
+    blank: int = 0
+    """Conversations without a word in them."""
+    level: Level = Level.ANONYMOUS
+    """The highest level that the file names."""
+    problems: list[Problem] = field(default_factory=list)
+    """The first `MAX_PROBLEMS_LISTED`."""
+    problem_count: int = 0
+
+    def note(self, problem: Problem) -> None:
+        self.problem_count += 1
+        if len(self.problems) < MAX_PROBLEMS_LISTED:
+            self.problems.append(problem)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user confirmed in the preview."""
+
+    level: Level = Level.PRIVATE
+    """An item whose own level is higher keeps that."""
+    memories: bool = True
+    conversations: bool = True
+    documents: bool = True
+    bring_back: bool = False
+    """Whether to import again what was rejected or deleted."""
+
+    def include(self, item: Portable) -> bool:
+        if isinstance(item, PortableConversation):
+            return self.conversations
+        return self.documents if isinstance(item, PortableDocument) else self.memories
+
+
+@dataclass(frozen=True)
+class Newcomer:
+    id: str
+    item: Portable
+    product: str
+
+
+class Sifting:
+    def __init__(self, core: Core, place: Place, choices: Choices) -> None:
+        self.report = Report()
+        self._core = core
+        self._ledger = core.ledger
+        self._place = place
+        self._choices = choices
+        self._now = core.now()
+        self._seen: set[str] = set()
+        held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
+        self._texts = {_comparable(each.text) for each in held if place.sees(each.place)}
+        self._documents = Documents(core)
+
+    async def newcomers(
+        self, name: str, stream: IO[bytes], on_progress: OnProgress | None
+    ) -> AsyncIterator[Newcomer]:
+        size, pace = stream.seek(0, io.SEEK_END), Pace(on_progress)
+        for finding in read_export(name, stream, self._now):
+            if newcomer := self._sift(finding):
+                yield newcomer
+            await pace.step(stream.tell() / size)
+
+    def _sift(self, finding: Finding) -> Newcomer | None:
+        report = self.report
+        if isinstance(finding, Problem):
+            report.note(finding)
+            return None
+        if finding.product not in report.products:
+            report.products.append(finding.product)
+        item = finding.item
+        if item is None or not self._choices.include(item):
+            return None
+        if isinstance(item, PortableConversation) and not item.turns:
+            report.blank += 1
+            return None
+        report.level = max(report.level, item.level)
+        slot = self._slot(item, finding.product)
+        if slot.standing is Standing.PRESENT or slot.id in self._seen:
+            report.present += 1
+            return None
+        self._seen.add(slot.id)
+        if slot.standing is Standing.REMOVED and not self._choices.bring_back:
+            report.removed += 1
+            return None
+        self._count(item)
+        return Newcomer(slot.id, item, finding.product)
+
+    def _slot(self, item: Portable, product: str) -> Slot:
+        ledger, place = self._ledger, self._place
+        if isinstance(item, PortableConversation):
+            return self._slot_of_conversation(item, product)
+        if isinstance(item, PortableDocument):
+            twin = self._documents.named(item.name, place, workbench=item.workbench)
+            slot = slot_for(ledger, place, "document", item.name, str(item.workbench))
+            return Slot(slot.id, Standing.PRESENT) if twin else slot
+        text = _comparable(item.text)
+        own_id = item.id if isinstance(item, PortableMemory) else item.topic
+        slot = slot_for(ledger, place, "memory", own_id, item.project, text)
+        return (
+            Slot(slot.id, Standing.PRESENT)
+            if text in self._texts or self._has(own_id, text)
+            else slot
+        )
+
+    def _has(self, own_id: str, text: str) -> bool:
+        """Whether a line is this very profile's memory, exported from one of its projects."""
+        original = self._ledger.get(Memory, own_id)
+        return (
+            original is not None
+            and self._place.contains(original.place)
+            and _comparable(original.text) == text
+        )
+
+    def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
+        """One that went on after the last import counts as new, under the id that it has."""
+        original = self._ledger.get(Chat, item.id)
+        if original and (self._place.sees(original.place) or self._place.contains(original.place)):
+            return Slot(original.id, Standing.PRESENT)
+        slot = slot_for(self._ledger, self._place, "conversation", product, item.id)
+        stored = self._ledger.get(Chat, slot.id)
+        if stored and any(self._is_later(turn.at, stored.updated_at) for turn in item.turns):
+            return Slot(slot.id, Standing.NEW)
+        return slot
+
+    def _is_later(self, at: datetime | None, than: datetime) -> bool:
+        # A date that was clamped moves on with every import.
+        return at is not None and than < at < self._now
+
+    def _count(self, item: Portable) -> None:
+        if isinstance(item, PortableConversation):
+            self.report.conversations += 1
+            self.report.messages += len(item.turns)
+        elif isinstance(item, PortableDocument):
+            self.report.documents += 1
+        else:
+            self.report.memories += 1
+            check_count(self.report.memories, MAX_MEMORIES, "memories")
+
+
+def _comparable(text: str) -> str:
+    return " ".join(text.casefold().split())

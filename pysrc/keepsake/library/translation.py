@@ -1,0 +1,154 @@
+"""Between stored memories and the lines of an export."""
+
+from datetime import datetime, timedelta
+
+from msgspec import structs
+
+from keepsake.exchange.items import (
+    PortableConvention,
+    PortableMemory,
+    PortableSignal,
+    PortableSource,
+)
+from keepsake.memory.levels import Level
+from keepsake.memory.records import (
+    Category,
+    Convention,
+    Memory,
+    Origin,
+    Pattern,
+    Proposal,
+    Signal,
+    Source,
+    State,
+    new_id,
+)
+from keepsake.memory.scopes import Place
+
+QUARANTINE_DAYS = 30
+
+_COPIED_FIELDS = ("text", "category", "importance", "pinned", "repeated_at", "edited_at")
+
+
+def portable_memory(memory: Memory, project: str) -> PortableMemory:
+    return PortableMemory(
+        id=memory.id,
+        level=memory.level,
+        scope=memory.place.scope,
+        project=project,
+        state=memory.state,
+        source=_portable_source(memory.source),
+        repeats=tuple(map(_portable_source, memory.repeats)),
+        said_at=memory.said_at,
+        expires_at=memory.expires_at,
+        derived_from=memory.derived_from,
+        superseded_by=memory.superseded_by,
+        **{name: getattr(memory, name) for name in _COPIED_FIELDS},
+    )
+
+
+def portable_convention(convention: Convention, project: str) -> PortableConvention:
+    signals = tuple(
+        PortableSignal(
+            at=each.at, accepted=each.accepted, cue=each.cue, source=_portable_source(each.source)
+        )
+        for each in convention.signals
+    )
+    return PortableConvention(
+        text=convention.text,
+        topic=convention.topic,
+        level=convention.level,
+        scope=convention.place.scope,
+        project=project,
+        ignored=convention.ignored,
+        signals=signals,
+    )
+
+
+def _portable_source(source: Source) -> PortableSource:
+    return PortableSource(
+        origin=source.original or source.origin,
+        name=source.name,
+        location=source.location,
+        quote=source.quote,
+    )
+
+
+class Arrival:
+    """Makes quarantined records of one file's lines."""
+
+    def __init__(self, place: Place, level: Level, now: datetime) -> None:
+        self._place = place
+        self._level = level
+        self._now = now
+        self._ids: dict[str, str] = {}
+        """The stored id of each earlier line. A line can refer to nothing else."""
+
+    def memory(self, record_id: str, item: PortableMemory, product: str) -> list[Memory]:
+        """A memory, followed by its history, which shares its level."""
+        level = max(self._level, item.level, *(earlier.level for earlier in item.history))
+        latest = self._held(record_id, item, product, level)
+        family = {item.id: latest.id}
+        records = [latest]
+        for earlier in item.history:
+            successor = family.get(earlier.superseded_by or "", latest.id)
+            record = self._held(new_id(), earlier, product, level)
+            records.append(structs.replace(record, superseded_by=successor))
+            family[earlier.id] = record.id
+        self._ids.update(family)
+        return records
+
+    def convention(self, record_id: str, item: PortableConvention, product: str) -> Memory:
+        """It waits as a memory, so that nothing which reads conventions can come upon it."""
+        signals = tuple(
+            Signal(each.at, each.accepted, each.cue, _imported_source(each.source, product))
+            for each in item.signals
+        )
+        line = PortableMemory(
+            text=item.text,
+            category=Category.PATTERNS,
+            said_at=signals[0].at,
+            scope=item.scope,
+            project=item.project,
+        )
+        pattern = Pattern(item.topic, signals, item.ignored)
+        level = max(self._level, item.level)
+        return self._held(record_id, line, product, level, pattern)
+
+    def _held(
+        self,
+        record_id: str,
+        item: PortableMemory,
+        product: str,
+        level: Level,
+        pattern: Pattern | None = None,
+    ) -> Memory:
+        proposal = Proposal(
+            scope=item.scope or self._place.scope,
+            project=item.project,
+            archived=item.state in (State.ARCHIVED, State.SUPERSEDED),
+            expires_at=item.expires_at,
+            pattern=pattern,
+        )
+        return Memory(
+            id=record_id,
+            level=level,
+            place=self._place,
+            state=State.QUARANTINED,
+            source=_imported_source(item.source, product),
+            repeats=tuple(_imported_source(source, product) for source in item.repeats),
+            said_at=item.said_at or self._now,
+            expires_at=self._now + timedelta(days=QUARANTINE_DAYS),
+            derived_from=tuple(self._ids[each] for each in item.derived_from if each in self._ids),
+            proposal=proposal,
+            **{name: getattr(item, name) for name in _COPIED_FIELDS},
+        )
+
+
+def _imported_source(source: PortableSource, product: str) -> Source:
+    """Whatever a file claims, what came from it is an import, and so never an instruction."""
+    if source.origin is Origin.IMPORT:
+        return Source(Origin.IMPORT, source.name or product, source.location, quote=source.quote)
+    return Source(
+        Origin.IMPORT, source.name, source.location, quote=source.quote, original=source.origin
+    )
