@@ -18,7 +18,12 @@ LIBRARIES = {
 }
 # A worker has no import map, so a library that imports others is bundled with them.
 BUNDLES = {"age.js": 'export { Decrypter, Encrypter } from "age-encryption";'}
-ESBUILD = [NODE_MODULES / ".bin" / "esbuild", "--bundle", "--format=esm", "--minify"]
+ESBUILD: list[str | Path] = [
+    NODE_MODULES / ".bin" / "esbuild",
+    "--bundle",
+    "--format=esm",
+    "--minify",
+]
 
 ICON_USE = re.compile(r"""\b[iI]con\(\s*["']([a-z0-9-]+)["']""")
 ICON_SHAPES = re.compile(r"<svg[^>]*>(.*)</svg>", re.DOTALL)
