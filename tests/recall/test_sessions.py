@@ -44,9 +44,10 @@ def test_last_weeks_decision_is_found(vectors):
 @both_paths
 def test_a_stated_decision_comes_first(vectors):
     texts = [
-        "Can we go over the database schema?",
+        "Let's go over the database schema.",
         "Sure, which part of the database schema?",
         "We decided to keep invoices in their own table.",
+        "Noted. Let's break for lunch.",
     ]
     index = index_of(OLD_SCHEMA, chat("new", texts, days_ago=6), HOLIDAY)
     asked = "What did we decide about the database schema last week?"

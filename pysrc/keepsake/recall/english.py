@@ -41,6 +41,7 @@ class Cue(IntEnum):
     QUESTION = 5
     NUMBER = 6
     POINTER = 7
+    PROPOSAL = 8
 
 
 CUE_WORDS = {
@@ -60,7 +61,8 @@ CUE_WORDS = {
     """),
     Cue.DECISION: _words("""
         decide decided decision agree agreed settle settled chose chosen conclusion concluded
-        resolved let's final approved
+        resolved approved
     """),
+    Cue.PROPOSAL: _words("let's we'll final"),
     Cue.POINTER: _words("it that this they them these those"),
 }

@@ -40,6 +40,8 @@ _BY_QUOTED_ROLE = 2.5
 _BY_NAMED_SPEAKER = 0.5
 """Beyond the fitted weight, which many trick questions that name the wrong speaker hold down."""
 _DECIDES = 1.0
+_PROPOSES = 0.5
+_OWN_SHARE_OF_A_DECISION = 0.05
 _ECHOES_QUESTION = -4.0
 _WORDS_BESIDE_SIMILARITY = 0.4
 _KEPT_BY_A_NEIGHBOUR = 0.85
@@ -54,13 +56,15 @@ def rank_turns(shelf: Shelf, query: Query) -> Verdict:
     candidates = turns.candidates
     similarity = candidates.similarity(weights.TURN_SIMILARITY)
     by_role, by_name = turns.by_quoted_role(), turns.by_named_speaker()
-    decides, echoes = turns.decides(), turns.echoes()
+    firmness, echoes = turns.firmness(), turns.echoes()
     merit = weighted(turns.signals(similarity), weights.TURNS)
     merit += _BY_QUOTED_ROLE * by_role + _BY_NAMED_SPEAKER * by_name
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
     confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence(similarity))
     # A decision rarely repeats its subject, so it takes the standing of the talk that led to it.
-    merit = np.where(decides, turns.best_leading_up(merit) + _DECIDES, merit)
+    decides = firmness > 0
+    inherited = (turns.best_leading_up(merit) - merit) * (1 - _OWN_SHARE_OF_A_DECISION)
+    merit += firmness + inherited * decides
     confidence = np.where(decides, turns.best_leading_up(confidence), confidence)
     notes = {"by the speaker you named": by_name | by_role, "a decision": decides}
     return Verdict(candidates, merit, confidence, turns.in_period, notes)
@@ -115,10 +119,12 @@ class Turns:
     def by_quoted_role(self) -> Flags:
         return self._labelled("role", intent.quoted_role(self._text))
 
-    def decides(self) -> Flags:
-        candidates = self.candidates
-        states = candidates.has(Cue.DECISION) & ~candidates.has(Cue.QUESTION)
-        return states & (self._about_history and intent.asks_for_decision(self._text))
+    def firmness(self) -> Scores:
+        """How firmly each turn decides something, if the query asks for a decision."""
+        has = self.candidates.has
+        asked = self._about_history and intent.asks_for_decision(self._text)
+        firmness = np.where(has(Cue.DECISION), _DECIDES, _PROPOSES * has(Cue.PROPOSAL))
+        return np.where(has(Cue.QUESTION), 0, firmness * asked)
 
     def echoes(self) -> Flags:
         """Whether a turn is the same prompt given before, which tells nothing new."""
@@ -204,9 +210,8 @@ class Turns:
         """For each candidate, the one `offset` turns away, and whether there is one."""
         places = self.candidates.places
         others = (np.arange(len(places)) + offset).clip(0, len(places) - 1)
-        return others, (places[others] == places + offset) & (
-            self._threads[others] == self._threads
-        )
+        same_thread = self._threads[others] == self._threads
+        return others, same_thread & (places[others] == places + offset)
 
     def _beside(self, values: NDArray[Any], offset: int) -> NDArray[Any]:
         others, exists = self._neighbours[offset]
