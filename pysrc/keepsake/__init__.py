@@ -7,7 +7,7 @@ from keepsake.errors import KeepsakeError
 
 if TYPE_CHECKING:
     from keepsake.documents.reading import read_document
-    from keepsake.hosts.opening import create, open
+    from keepsake.hosts.opening import create, open, restore
     from keepsake.library.history import Turn
     from keepsake.library.hits import Hit
     from keepsake.library.scoped import ScopedMemory
@@ -26,6 +26,7 @@ __all__ = [
     "create",
     "open",
     "read_document",
+    "restore",
 ]
 
 # Each name is imported on first use, so that `keepsake --help` does not wait for numpy.
@@ -39,6 +40,7 @@ _HOMES = {
     "create": "hosts.opening",
     "open": "hosts.opening",
     "read_document": "documents.reading",
+    "restore": "hosts.opening",
 }
 
 

@@ -1,11 +1,14 @@
 """Named vaults that share one browser."""
 
+from typing import BinaryIO
+
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import InvalidInputError, NotFoundError, WrongKeyError
 from keepsake.library.vault import Vault
 from keepsake.memory.records import new_id
 from keepsake.memory.validation import valid_name
 from keepsake.ports import AccountStore, Host
+from keepsake.vault.backup_file import open_backup
 from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
 
 
@@ -27,6 +30,13 @@ class Accounts:
         storage = self._store.storage(account)
         vault = await Vault.create(storage, self._host, passphrase, self._gateway)
         await self._store.add(account, valid_name(name))
+        return vault
+
+    async def restore(self, name: str, file: BinaryIO, passphrase: str) -> Vault:
+        """Make an account from a backup, whose passphrase becomes its own."""
+        backup = await open_backup(file, self._host.age, passphrase)
+        vault = await self.create(name, passphrase)
+        await vault.backups.fill_new_vault(backup)
         return vault
 
     async def unlock(self, name: str, passphrase: str) -> Vault:

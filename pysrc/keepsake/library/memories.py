@@ -117,8 +117,7 @@ class Memories:
             if not privacy.may_combine(memory, old):
                 for earlier in family:
                     change.update(earlier, level=memory.level, place=memory.place)
-            # Its turns would go on telling the old text, or telling it at the old level.
-            if memory.text != old.text or memory.level > old.level:
+            if removal.outdates_turns(old, memory):
                 outdated_turns += [turn for each in family for turn in each.turns]
         await removal.retire_turns(self._ledger, change, outdated_turns)
 

@@ -1,7 +1,7 @@
 """How far each kind of removal reaches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import structs
 
@@ -35,13 +35,24 @@ async def retire_turns(ledger: Ledger, change: Change, turn_ids: Collection[str]
     """Keep turns in their chats but out of recall and learning, with the replies that echo them."""
     chats = {chat for chat in map(owner_of, turn_ids) if chat}
     await ledger.load(chats)
-    retired = set(turn_ids)
-    for chat in chats:
-        retiring = False
-        for turn in sorted(ledger.owned(Message, chat), key=lambda each: each.position):
-            retiring = turn.id in retired or (retiring and turn.role is Role.ASSISTANT)
-            if retiring:
-                change.update(turn, searchable=False)
+    turns = (turn for chat in chats for turn in ledger.owned(Message, chat))
+    for turn in with_replies(turns, set(turn_ids)):
+        change.update(turn, searchable=False)
+
+
+def with_replies(turns: Iterable[Message], chosen: set[str]) -> Iterator[Message]:
+    """The chosen turns, each with the assistant's turns that follow it."""
+    answered_chat = None
+    for turn in sorted(turns, key=lambda each: (each.chat, each.position)):
+        is_reply = turn.chat == answered_chat and turn.role is Role.ASSISTANT
+        answered_chat = turn.chat if turn.id in chosen or is_reply else None
+        if answered_chat:
+            yield turn
+
+
+def outdates_turns(before: Memory, after: Memory) -> bool:
+    """Whether a memory's turns would go on telling its old text, or telling it at its old level."""
+    return after.text != before.text or after.level > before.level
 
 
 async def clear(ledger: Ledger, change: Change, place: Place) -> None:
@@ -66,13 +77,16 @@ async def clear(ledger: Ledger, change: Change, place: Place) -> None:
 def delete_chats(ledger: Ledger, change: Change, chats: Iterable[Chat]) -> None:
     """Remove chats, their turns and the quotes that memories keep of them. The memories stay."""
     doomed = {chat.id for chat in chats}
-
-    def quotes_doomed(source: Source) -> bool:
-        return owner_of(source.turn or "") in doomed
-
     for chat in doomed:
         change.delete(chat)
-    for memory in ledger.all(Memory):
+    remove_quotes(change, doomed)
+
+
+def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
+    def quotes_doomed(source: Source) -> bool:
+        return owner_of(source.turn or "") in chat_ids
+
+    for memory in change.all(Memory):
         if quotes_doomed(memory.source):
             change.update(memory, source=structs.replace(memory.source, turn=None, quote=""))
         if any(map(quotes_doomed, memory.repeats)):

@@ -2,12 +2,14 @@
 
 import asyncio
 from contextlib import suppress
+from os import PathLike
 from typing import Any
 
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.embedding.router import Router
 from keepsake.errors import VaultError
 from keepsake.library.backfill import Backfill
+from keepsake.library.backups.facade import Backups
 from keepsake.library.connections import Connections
 from keepsake.library.context import Contexts
 from keepsake.library.core import Core
@@ -36,6 +38,7 @@ class Vault:
     def __init__(self, core: Core) -> None:
         self.core = core
         self.backfill = Backfill(core)
+        self.backups = Backups(core)
         self.places = Places(core)
         self.memories = Memories(core)
         self.seeds = Seeds(core)
@@ -106,6 +109,10 @@ class Vault:
         """Change fields of `Settings`."""
         async with self.core.ledger.change() as change:
             change.update(self.settings, **switches)
+
+    async def backup(self, path: str | PathLike[str], *, passphrase: str) -> None:
+        """Write the whole account to an age file, which `keepsake.restore` and `age -d` open."""
+        await self.backups.write(path, passphrase)
 
     async def change_passphrase(self, current: str, new: str) -> None:
         chosen = Passphrase.chosen(new)

@@ -56,6 +56,8 @@ class Settings(Record, frozen=True, kw_only=True):
     workspace_memory: bool = False
     require_approval: bool = False
     tier_aware: bool = True
+    backed_up_at: datetime | None = None
+    backup_postponed_until: datetime | None = None
     idle_minutes: int = 15
     last_place: Place | None = None
     last_connection: str | None = None

@@ -45,6 +45,11 @@ class Change:
         entry = self._entry(record_id) if record_id else None
         return entry.record if entry and isinstance(entry.record, kind) else None
 
+    def all(self, kind: type[RecordT]) -> list[RecordT]:
+        """Every record of a kind that has no owner, as this change has left them so far."""
+        ids = dict.fromkeys([*(record.id for record in self._shelves.all(kind)), *self.entries])
+        return [record for record_id in ids if (record := self.get(kind, record_id))]
+
     def put(self, record: StoredT) -> StoredT:
         self.merge(written(self._entry(record.id), record, self._stamper.next()))
         return record

@@ -1,10 +1,23 @@
 """A hybrid logical clock, whose stamps sort as strings."""
 
+import re
 import secrets
+from datetime import UTC, datetime
 
 from keepsake.ports import Clock
 
 _COUNTER_BITS = 16
+# The leading zero keeps a stamp's time within the calendar, and leaves room for later stamps.
+_STAMP = re.compile(r"0[0-9a-f]{15}-[0-9a-f]+")
+
+
+def is_stamp(text: str) -> bool:
+    return _STAMP.fullmatch(text) is not None
+
+
+def time_of(stamp: str) -> datetime:
+    milliseconds = int(stamp.partition("-")[0], 16) >> _COUNTER_BITS
+    return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
 class Stamper:

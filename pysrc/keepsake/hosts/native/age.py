@@ -15,11 +15,11 @@ class NativeAge:
     max_work_factor = 22
 
     async def encrypt(self, plain: bytes, passphrase: str) -> bytes:
-        return await asyncio.to_thread(pyrage.passphrase.encrypt, plain, passphrase)
+        return bytes(await asyncio.to_thread(pyrage.passphrase.encrypt, plain, passphrase))
 
     async def decrypt(self, sealed: bytes, passphrase: str) -> bytes | None:
         try:
-            return await asyncio.to_thread(pyrage.passphrase.decrypt, sealed, passphrase)
+            return bytes(await asyncio.to_thread(pyrage.passphrase.decrypt, sealed, passphrase))
         except pyrage.DecryptError as error:
             if str(error) == _WRONG_PASSPHRASE:
                 return None

@@ -1,0 +1,1 @@
+"""Making backups, restoring them, and telling when one is due."""

@@ -1,0 +1,115 @@
+"""`vault.backups`: what the page, the command line and programs call."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from keepsake.errors import InvalidInputError, StorageError
+from keepsake.library.backups.reminders import Reminders
+from keepsake.library.backups.restoration import Preview, Restoration
+from keepsake.library.core import Core
+from keepsake.memory.records import Organization, Profile
+from keepsake.ports import Age
+from keepsake.vault.backup_file import Backup, open_backup, seal_backup
+from keepsake.vault.transfer import take_in
+
+
+async def read_backup(path: str | PathLike[str], age: Age, passphrase: str) -> Backup:
+    with _opened(Path(path)) as file:
+        return await open_backup(file, age, passphrase)
+
+
+class Backups:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._ledger = core.ledger
+        self.reminders = Reminders(core)
+
+    async def make(self, passphrase: str) -> bytes:
+        """The bytes of a backup of the whole account. The caller is trusted to keep them."""
+        now = self._core.now()
+        data = await seal_backup(self._ledger, self._core.host.age, passphrase, now)
+        await self._note_backup(now)
+        return data
+
+    async def write(self, path: str | PathLike[str], passphrase: str) -> None:
+        """An earlier file of that name stays whole until the new one is on disk."""
+        now = self._core.now()
+        data = await seal_backup(self._ledger, self._core.host.age, passphrase, now)
+        _replace_file(Path(path), data)
+        await self._note_backup(now)
+
+    async def read(self, path: str | PathLike[str], passphrase: str) -> Backup:
+        return await read_backup(path, self._core.host.age, passphrase)
+
+    async def open(self, file: BinaryIO, passphrase: str) -> Backup:
+        return await open_backup(file, self._core.host.age, passphrase)
+
+    async def preview(self, backup: Backup) -> Preview:
+        async with self._ledger.change():
+            return await Restoration(self._ledger, backup).preview()
+
+    async def restore(
+        self, backup: Backup, *, bring_back: bool = False, leave_out: Collection[str] = ()
+    ) -> None:
+        """Merge a backup in one commit.
+
+        `bring_back` also restores what was deleted since, but for the ids in `leave_out`.
+        """
+        async with self._ledger.change() as change:
+            restoration = Restoration(self._ledger, backup)
+            await restoration.apply(change, bring_back=bring_back, leave_out=leave_out)
+
+    async def fill_new_vault(self, backup: Backup) -> None:
+        """Make a vault that was just created the backup's. If that fails, no vault is left."""
+        entries = [parcel.entry for parcel in backup.parcels]
+        has_places = any(isinstance(entry.record, Profile) for entry in entries)
+        starters = [*self._ledger.all(Organization), *self._ledger.all(Profile)]
+        try:
+            async with self._ledger.change() as change:
+                await take_in(self._ledger, change, backup.parcels)
+                for starter in starters if has_places else ():
+                    change.delete(starter.id)
+                change.update(self._core.settings, backed_up_at=backup.created_at)
+        except StorageError:
+            await self._ledger.store.destroy()
+            raise
+
+    async def _note_backup(self, at: datetime) -> None:
+        # A vault on a full disk needs its backup all the more.
+        with suppress(StorageError):
+            async with self._ledger.change() as change:
+                change.update(self._core.settings, backed_up_at=at)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.expanduser().open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InvalidInputError(
+            f"{path} cannot be read: {error.strerror}. Check the backup's path."
+        ) from error
+
+
+def _replace_file(path: Path, data: bytes) -> None:
+    path = path.expanduser().resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".keepsake-", dir=path.parent) as folder:
+            draft = Path(folder, "backup")
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise StorageError(
+            f"The backup could not be written to {path}: {error.strerror}. "
+            "Name a file in a folder that exists, on a disk that has room."
+        ) from error

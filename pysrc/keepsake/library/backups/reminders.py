@@ -1,0 +1,54 @@
+"""When to remind the user to make a backup."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from keepsake.library.core import Core
+from keepsake.memory.records import Chat, Document, Memory
+from keepsake.vault.stamps import time_of
+
+OVERDUE_AFTER = timedelta(days=14)
+POSTPONEMENT = timedelta(days=14)
+# Safari erases a site's storage after seven days without a visit.
+_OVERDUE_IF_EVICTABLE = timedelta(days=3)
+
+
+class Reminder(StrEnum):
+    OVERDUE = "overdue"
+    EVICTABLE = "evictable"
+
+
+class Reminders:
+    """Only what was written before this visit counts, so a first visit is left in peace."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._opened_at = core.now()
+        self._oldest_since: dict[datetime | None, datetime | None] = {}
+
+    def due(self, *, evictable: bool) -> Reminder | None:
+        settings, now = self._core.settings, self._core.now()
+        if settings.backup_postponed_until and now < settings.backup_postponed_until:
+            return None
+        last = settings.backed_up_at
+        if last not in self._oldest_since:
+            self._oldest_since[last] = self._oldest_write_since(last)
+        oldest = self._oldest_since[last]
+        if oldest is None:
+            return None
+        if evictable and (last is None or now - oldest >= _OVERDUE_IF_EVICTABLE):
+            return Reminder.EVICTABLE
+        return Reminder.OVERDUE if now - oldest >= OVERDUE_AFTER else None
+
+    async def postpone(self) -> None:
+        until = self._core.now() + POSTPONEMENT
+        async with self._core.ledger.change() as change:
+            change.update(self._core.settings, backup_postponed_until=until)
+
+    def _oldest_write_since(self, backed_up_at: datetime | None) -> datetime | None:
+        ledger = self._core.ledger
+        kept = (*ledger.all(Memory), *ledger.all(Document), *ledger.all(Chat))
+        entries = filter(None, (ledger.entry(record.id) for record in kept))
+        times = (time_of(entry.latest_clock) for entry in entries)
+        unsaved = (at for at in times if backed_up_at is None or at > backed_up_at)
+        return min((at for at in unsaved if at < self._opened_at), default=None)

@@ -1,0 +1,206 @@
+"""Merging a backup into a vault.
+
+Entries merge by the one rule, so a newer edit stands and a tombstone always wins. What the user
+asks to have back therefore returns under a new id.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import structs
+
+from keepsake.library import removal
+from keepsake.library.backups.counterparts import Counterparts, Renaming, unowned_entries
+from keepsake.memory import privacy
+from keepsake.memory.reconcile import Relation, relation
+from keepsake.memory.records import Chat, Content, Memory, Message, Settings, State, owner_of
+from keepsake.vault.backup_file import Backup
+from keepsake.vault.change import Change
+from keepsake.vault.entries import Entry, StoredRecord, merge
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import shelf_of
+from keepsake.vault.transfer import Parcel, take_in
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How a backup differs from a vault. Turns and passages count with their chat or document."""
+
+    created_at: datetime
+    added: list[StoredRecord]
+    updated: list[StoredRecord]
+    removed: list[StoredRecord]
+    """Still in the vault, but deleted elsewhere before the backup was made."""
+    deleted: list[StoredRecord]
+    """Deleted from the vault since. These come back only if asked for."""
+    unsearchable_turns: int
+    """Turns that have left recall since, as by Clear all. They too come back only if asked for."""
+
+
+class Restoration:
+    """Lives as long as one change."""
+
+    def __init__(self, ledger: Ledger, backup: Backup) -> None:
+        self._ledger = ledger
+        self._backup = backup
+        self._saved = {parcel.entry.id: parcel.entry for parcel in backup.parcels}
+        self._matched = Counterparts(ledger, self._saved)
+        self._places_in_use = self._places_of_unsaved_records()
+        tombstoned = self._matched.absent.keys() & self._matched.renaming.keys()
+        self._deleted = self._with_dependants(tombstoned)
+
+    async def preview(self) -> Preview:
+        left_out = self._deleted
+        renaming = self._renaming(left_out)
+        await self._load_chats(renaming)
+        entries = [parcel.entry for parcel in self._parcels(renaming, left_out)]
+        changed = [entry for entry in entries if not owner_of(entry.id) and self._alters(entry)]
+        absent = self._matched.absent
+        return Preview(
+            self._backup.created_at,
+            added=[record for record in absent.values() if record.id not in left_out],
+            updated=[entry.record for entry in changed if entry.record],
+            removed=self._held(entry.id for entry in changed if entry.record is None),
+            deleted=[record for record in absent.values() if record.id in left_out],
+            unsearchable_turns=len(
+                self._turns_to_revive(renaming, set()) & self._retired(renaming)
+            ),
+        )
+
+    async def apply(self, change: Change, *, bring_back: bool, leave_out: Collection[str]) -> None:
+        left_out = self._deleted
+        if bring_back:
+            left_out = self._with_dependants(left_out.intersection(leave_out))
+        renaming = self._renaming(left_out)
+        await self._load_chats(renaming)
+        parcels = self._parcels(renaming, left_out)
+        await take_in(self._ledger, change, parcels)
+        if bring_back:
+            self._revive_quotes(change, self._deleted - left_out, renaming)
+            self._revive_turns(change, renaming, left_out)
+        for parcel in parcels:
+            record = parcel.entry.record and change.get(type(parcel.entry.record), parcel.entry.id)
+            if record and not isinstance(record, Content):
+                change.put(renaming.references(record))
+        gone = {entry.id for entry in self._saved.values() if entry.record is None}
+        removal.remove_quotes(change, gone | left_out)
+        self._settle_contradictions(change, renaming)
+
+    def _renaming(self, left_out: set[str]) -> Renaming:
+        return Renaming(pair for pair in self._matched.renaming.items() if pair[0] not in left_out)
+
+    async def _load_chats(self, renaming: Renaming) -> None:
+        chats = (entry.id for entry in self._saved.values() if isinstance(entry.record, Chat))
+        await self._ledger.load(map(renaming.id, chats))
+
+    def _parcels(self, renaming: Renaming, left_out: set[str]) -> list[Parcel]:
+        skipped = left_out | self._matched.twins
+        return [
+            renaming.parcel(parcel)
+            for parcel in self._backup.parcels
+            if shelf_of(parcel.entry.id) not in skipped and self._is_welcome(parcel.entry)
+        ]
+
+    def _is_welcome(self, entry: Entry) -> bool:
+        if entry.record is None:
+            # A place that was deleted elsewhere stays for what has been put there only here.
+            return entry.id not in self._places_in_use
+        held = self._ledger.entry(entry.id)
+        if held and held.record and type(held.record) is not type(entry.record):
+            return False
+        # Every account's settings have one id. Another account's must not flip this one's switches.
+        return not (isinstance(entry.record, Settings) and held and held.clock != entry.clock)
+
+    def _alters(self, entry: Entry) -> bool:
+        held = self._ledger.entry(entry.id)
+        return held is not None and merge(held, entry).record != held.record
+
+    def _held(self, ids: Iterable[str]) -> list[StoredRecord]:
+        return [entry.record for entry in map(self._ledger.entry, ids) if entry and entry.record]
+
+    def _places_of_unsaved_records(self) -> set[str]:
+        unsaved = (each for each in unowned_entries(self._ledger) if each.id not in self._saved)
+        return {place for entry in unsaved if entry.record for place in _places(entry.record)}
+
+    def _with_dependants(self, ids: set[str]) -> set[str]:
+        """These, and the absent records that cannot be restored without them."""
+        dependants = defaultdict(list)
+        for record in self._matched.absent.values():
+            for needed in _needs(record):
+                dependants[needed].append(record.id)
+        found, waiting = set(), list(ids)
+        while waiting:
+            if (record_id := waiting.pop()) not in found:
+                found.add(record_id)
+                waiting += dependants[record_id]
+        return found
+
+    def _saved_memories(self) -> list[Memory]:
+        return [each.record for each in self._saved.values() if isinstance(each.record, Memory)]
+
+    def _turns_to_revive(self, renaming: Renaming, left_out: set[str]) -> set[str]:
+        """The saved searchable turns, but for those that would tell a memory as it no longer is."""
+        outdated: set[str] = set()
+        for saved in self._saved_memories():
+            held = self._ledger.get(Memory, renaming.id(saved.id))
+            if saved.id in left_out or (held and removal.outdates_turns(saved, held)):
+                outdated.update(saved.turns)
+        turns = [each.record for each in self._saved.values() if isinstance(each.record, Message)]
+        kept_out = {turn.id for turn in removal.with_replies(turns, outdated)}
+        return {turn.id for turn in turns if turn.searchable and turn.id not in kept_out}
+
+    def _retired(self, renaming: Renaming) -> set[str]:
+        held = ((each, self._ledger.get(Message, renaming.id(each))) for each in self._saved)
+        return {saved_id for saved_id, turn in held if turn and not turn.searchable}
+
+    def _revive_turns(self, change: Change, renaming: Renaming, left_out: set[str]) -> None:
+        revived, returned = self._turns_to_revive(renaming, left_out), self._deleted - left_out
+        for saved_id in self._saved:
+            turn = change.get(Message, renaming.id(saved_id))
+            if turn and (saved_id in revived or owner_of(saved_id) in returned):
+                change.update(turn, searchable=saved_id in revived)
+
+    def _revive_quotes(self, change: Change, returned: set[str], renaming: Renaming) -> None:
+        """Give memories that outlived their chats the links and quotes that they lost."""
+        for saved in self._saved_memories():
+            held = self._ledger.get(Memory, renaming.id(saved.id))
+            if held is None:
+                continue
+            if owner_of(saved.source.turn or "") in returned and not held.source.turn:
+                change.update(held, source=saved.source)
+            lost = [each for each in saved.repeats if owner_of(each.turn or "") in returned]
+            if lost:
+                change.update(held, repeats=tuple(dict.fromkeys([*lost, *held.repeats])))
+
+    def _settle_contradictions(self, change: Change, renaming: Renaming) -> None:
+        """Of a restored memory and one that the backup never knew, the later statement stands."""
+        restored = {renaming.id(record_id) for record_id in self._saved}
+        by_subject = defaultdict(list)
+        for memory in self._ledger.all(Memory):
+            if memory.subject and memory.id not in restored:
+                by_subject[memory.subject].append(memory.id)
+        for saved in self._matched.absent.values():
+            for rival in by_subject[saved.subject] if isinstance(saved, Memory) else ():
+                _supersede_earlier(change, renaming.id(saved.id), rival)
+
+
+def _supersede_earlier(change: Change, *memory_ids: str) -> None:
+    found = (change.get(Memory, memory_id) for memory_id in memory_ids)
+    live = [memory for memory in found if memory and memory.state is State.LIVE]
+    if len(live) == len(memory_ids) and privacy.may_combine(*live):
+        earlier, later = sorted(live, key=lambda memory: memory.last_said_at)
+        if relation(later.text, earlier.text) is Relation.CONTRADICTION:
+            change.update(earlier, state=State.SUPERSEDED, superseded_by=later.id)
+
+
+def _places(record: StoredRecord) -> list[str]:
+    place = getattr(record, "place", None)
+    return list(filter(None, structs.astuple(place))) if place else []
+
+
+def _needs(record: StoredRecord) -> list[str]:
+    if isinstance(record, Memory):
+        return [*_places(record), *record.derived_from, *filter(None, [record.superseded_by])]
+    return _places(record)
