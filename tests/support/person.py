@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.vaults import PASSPHRASE
 from tools.chromium import chromium_path
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 30_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

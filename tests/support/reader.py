@@ -22,13 +22,17 @@ READ_BROWSER = (
     "async () => {"
     + OPEN_DATABASE
     + """
-  const [account] = await done(database.transaction("accounts").objectStore("accounts").getAllKeys());
+  const accounts = database.transaction("accounts").objectStore("accounts");
+  const [account] = await done(accounts.getAllKeys());
   return navigator.locks.request(`keepsake-${account}`, async () => {
     const store = database.transaction("rows").objectStore("rows");
     const [keys, rows] = await Promise.all([done(store.getAllKeys()), done(store.getAll())]);
-    const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle(`keepsake-${account}`);
+    const root = await navigator.storage.getDirectory();
+    const folder = await root.getDirectoryHandle(`keepsake-${account}`);
     const files = [];
-    for await (const file of folder.values()) files.push(await (await file.getFile()).arrayBuffer());
+    for await (const file of folder.values()) {
+      files.push(await (await file.getFile()).arrayBuffer());
+    }
     database.close();
     const text = (bytes) => new Uint8Array(bytes).toBase64();
     return {
