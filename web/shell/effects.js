@@ -4,18 +4,7 @@ import { byId } from "./dom.js";
 import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
 import { send } from "./engine.js";
 import { tellTabs, watchIdleness } from "./presence.js";
-
-/**
- * @param {string} name
- * @param {BlobPart[]} parts
- */
-export function download(name, parts) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(parts));
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
+import { saveAs } from "./saving.js";
 
 async function persist() {
   // Only a page may ask for this, not a worker.
@@ -30,6 +19,13 @@ const EFFECTS = {
     if (hash !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", hash);
   },
   conceal,
+  copy({ text, copied }) {
+    // A browser may refuse this so long after the click. The dialog has a button for that.
+    navigator.clipboard.writeText(text).then(
+      () => send("toast.show", { text: [copied] }),
+      () => {},
+    );
+  },
   fatal: ({ cause }) => showFatal(cause),
   focus({ id }) {
     // On a phone, focus would bring up the keyboard unasked.
@@ -43,6 +39,9 @@ const EFFECTS = {
     location.reload();
   },
   reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
+  async save({ name, parts, saved }) {
+    if (await saveAs(name, parts)) send("toast.show", { text: [saved] });
+  },
   scrollToEnd() {
     const scroller = document.querySelector("[data-follow]");
     scroller?.scrollTo(0, scroller.scrollHeight);

@@ -3,8 +3,8 @@
 import { byId, closest, isTextField } from "./dom.js";
 import { isSignedIn, showSignIn } from "./door.js";
 import { keepDraft, setText } from "./drafts.js";
-import { download } from "./effects.js";
 import { send } from "./engine.js";
+import { download } from "./saving.js";
 
 /**
  * The data attributes of an element and of its form, with the form's fields or its own value.

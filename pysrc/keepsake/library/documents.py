@@ -41,6 +41,10 @@ class Documents:
             each for each in documents if each.workbench == workbench and place.sees(each.place)
         ]
 
+    def picked_by(self, chat: Chat) -> list[Document]:
+        sources = (self._ledger.get(Document, source) for source in chat.sources)
+        return [source for source in sources if source]
+
     def named(self, name: str, place: Place, *, workbench: bool) -> Document | None:
         """The one that a file of this name would replace."""
         here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)

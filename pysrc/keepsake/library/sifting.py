@@ -48,6 +48,11 @@ class Report:
     """The first `MAX_PROBLEMS_LISTED`."""
     problem_count: int = 0
 
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of which there are any."""
+        return [kind for kind in ("memories", "conversations", "documents") if getattr(self, kind)]
+
     def note(self, problem: Problem) -> None:
         self.problem_count += 1
         if len(self.problems) < MAX_PROBLEMS_LISTED:

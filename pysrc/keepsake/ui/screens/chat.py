@@ -78,6 +78,7 @@ def view(session: Session) -> Mapping[str, object]:
         "arriving": arriving,
         "arriving_html": render_markdown(arriving.text) if arriving else "",
         "connection": connection,
+        "sources": session.vault.documents.picked_by(chat),
         "connections": session.vault.connections.all(),
         "levels": privacy.chat_levels([connection.level] if connection else []),
     }

@@ -2,17 +2,23 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from keepsake.documents.reading import EXTENSIONS, check_size
-from keepsake.errors import KeepsakeError
+from keepsake.errors import KeepsakeError, UnreachableError
+from keepsake.exchange import reading as exports
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Document, new_id
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form, PickedFile
 from keepsake.ui.registry import action
+from keepsake.ui.screens import importing
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted
+
+# The screen is drawn before any work that could hold it up.
+_DRAWN_SECONDS = 0.1
 
 
 @dataclass
@@ -34,24 +40,42 @@ class Imports:
 def document_values(session: Session, *, workbench: bool = False) -> Mapping[str, object]:
     vault, place = session.vault, session.place
     in_organization = vault.documents.in_organization(place.organization)
-    documents = [
-        each for each in in_organization if each.workbench == workbench and place.sees(each.place)
-    ]
+    documents = vault.documents.seen_from(place, workbench=workbench)
     return {
         "documents": documents,
         "unembedded": {each.id: vault.backfill.lacking(each.id) for each in documents},
         "documents_in_organization": len(in_organization),
         "jobs": [job for job in session.state(Imports).jobs.values() if job.workbench == workbench],
-        "extensions": sorted(EXTENSIONS),
+        "extensions": sorted({*EXTENSIONS, *(() if workbench else exports.EXTENSIONS)}),
     }
+
+
+async def prepare_readers(session: Session, address: list[str]) -> None:
+    """Use the time in which the user looks for a file."""
+    session.spawn(_prepare(session))
+
+
+async def _prepare(session: Session) -> None:
+    await asyncio.sleep(_DRAWN_SECONDS)
+    # Importing a PDF tries again, and says so if that fails too.
+    with suppress(UnreachableError):
+        await session.vault.documents.prepare()
 
 
 @action("documents.import")
 async def import_files(session: Session, form: Form) -> None:
+    """A file that holds memories or conversations goes on to the import with its preview."""
+    workbench, found_export = form.flag("workbench"), False
     for file in form.files:
-        job = Job(file.name, form.flag("workbench"))
+        if not workbench and exports.is_export(file.name, file.open()):
+            importing.start_preview(session, file, form.level())
+            found_export = True
+            continue
+        job = Job(file.name, workbench)
         session.state(Imports).jobs[job.id] = job
         job.task = session.spawn(_import(session, job, file, session.place, form.level()))
+    if found_export:
+        await session.go(importing.PATH)
 
 
 async def _import(session: Session, job: Job, file: PickedFile, place: Place, level: Level) -> None:

@@ -76,6 +76,12 @@ async def close_dialog(session: Session, form: Form) -> None:
     session.close_dialog(confirmed=form.flag("confirmed"))
 
 
+@action("toast.show")
+async def show_toast(session: Session, form: Form) -> None:
+    """For an effect that only the page knows to have succeeded."""
+    session.toast(form["text"])
+
+
 @action("toast.dismiss")
 async def dismiss_toast(session: Session, form: Form) -> None:
     session.dismiss_toast(form["id"])

@@ -10,7 +10,7 @@ from keepsake.memory.records import Category, Memory, State
 from keepsake.memory.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.documents import document_values
+from keepsake.ui.screens.documents import document_values, prepare_readers
 from keepsake.ui.screens.places import contents_of
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
@@ -40,7 +40,7 @@ def _selected(session: Session) -> list[str]:
     return [memory.id for memory in _found(session) if memory.id in selected] if selected else []
 
 
-@screen("memory", "Memory")
+@screen("memory", "Memory", enter=prepare_readers)
 def view(session: Session) -> Mapping[str, object]:
     listing, found = session.state(Listing), _found(session)
     listing.page = min(listing.page, max(len(found) - 1, 0) // _PAGE_SIZE)
@@ -52,6 +52,7 @@ def view(session: Session) -> Mapping[str, object]:
         "total": len(found),
         "selected": len(_selected(session)),
         "awaiting": session.vault.memories.around(session.place, State.AWAITING_APPROVAL),
+        "quarantined": len(session.vault.quarantine.waiting(session.place)),
         "max_documents": MAX_DOCUMENTS,
         **document_values(session),
     }

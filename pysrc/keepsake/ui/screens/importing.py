@@ -1,0 +1,132 @@
+"""Settings > Project knowledge > Import: each file's preview, progress and result."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from keepsake.errors import KeepsakeError
+from keepsake.exchange.reading import EXTENSIONS
+from keepsake.library.recalling import HISTORY
+from keepsake.library.sifting import Choices, Report
+from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.records import new_id
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Form, PickedFile
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.lifecycle import owner_reader
+from keepsake.ui.session import Session
+
+PATH = "settings/knowledge/import"
+
+# Each redraw takes time from the import.
+_PROGRESS_SECONDS = 0.25
+
+
+class Stage(StrEnum):
+    READING = "reading"
+    PREVIEW = "preview"
+    IMPORTING = "importing"
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass
+class Job:
+    file: PickedFile
+    place: Place
+    level: Level
+    id: str = field(default_factory=new_id)
+    stage: Stage = Stage.READING
+    progress: float = 0.0
+    report: Report = field(default_factory=Report)
+    error: str = ""
+    task: asyncio.Task[None] | None = None
+
+
+@dataclass
+class Jobs:
+    by_id: dict[str, Job] = field(default_factory=dict)
+    one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+@screen(PATH, "Import", position=5)
+def view(session: Session) -> Mapping[str, object]:
+    return {"jobs": list(session.state(Jobs).by_id.values()), "extensions": EXTENSIONS}
+
+
+@action("importing.pick")
+async def pick(session: Session, form: Form) -> None:
+    for file in form.files:
+        start_preview(session, file, Level.PRIVATE)
+
+
+def start_preview(session: Session, file: PickedFile, level: Level) -> None:
+    job = Job(file, session.place, level)
+    session.state(Jobs).by_id[job.id] = job
+
+    async def preview() -> Report:
+        return await session.vault.imports.preview(
+            file.name, file.open(), place=job.place, on_progress=_tracker(session, job)
+        )
+
+    job.task = session.spawn(_work(session, job, preview, then=Stage.PREVIEW))
+
+
+@action("importing.confirm")
+async def confirm(session: Session, form: Form) -> None:
+    job = session.state(Jobs).by_id.get(form["id"])
+    if job is None or job.stage is not Stage.PREVIEW:
+        return
+    privacy.require_workspace_memory(session.vault.settings)
+    declined = set(job.report.kinds).difference(form.all("kinds"))
+    choices = Choices(
+        form.level(),
+        memories="memories" not in declined,
+        conversations="conversations" not in declined,
+        documents="documents" not in declined,
+        bring_back=form.flag("bring_back"),
+    )
+
+    async def run() -> Report:
+        report = await session.vault.imports.run(
+            job.file.name,
+            job.file.open(),
+            place=job.place,
+            choices=choices,
+            on_progress=_tracker(session, job),
+        )
+        session.spawn(session.vault.recalling.load(owner_reader(session), HISTORY))
+        return report
+
+    job.stage, job.progress = Stage.IMPORTING, 0.0
+    job.task = session.spawn(_work(session, job, run, then=Stage.DONE))
+
+
+@action("importing.dismiss")
+async def dismiss(session: Session, form: Form) -> None:
+    job = session.state(Jobs).by_id.pop(form["id"], None)
+    if job and job.task and job.task.cancel() and job.stage is Stage.IMPORTING:
+        session.toast("Stopped. What was imported stays, and importing again adds the rest.")
+
+
+def _tracker(session: Session, job: Job) -> Callable[[float], None]:
+    def show_progress(progress: float) -> None:
+        job.progress = progress
+        session.redraw_soon(_PROGRESS_SECONDS)
+
+    return show_progress
+
+
+async def _work(
+    session: Session, job: Job, step: Callable[[], Awaitable[Report]], *, then: Stage
+) -> None:
+    stage = Stage.FAILED
+    try:
+        async with session.state(Jobs).one_at_a_time:
+            job.report, stage = await step(), then
+    except KeepsakeError as error:
+        job.error = str(error)
+    finally:
+        job.stage = stage
