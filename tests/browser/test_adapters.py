@@ -144,7 +144,6 @@ def test_every_module_of_the_browser_package_imports(other_tab):
         from importlib import import_module
         from keepsake.hosts.browser.packages import require
         await require("pypdfium2")
-        await require("python-calamine")
         [import_module(name).__name__ for name in names]
     """
     assert other_tab.run(code, names=names) == names
@@ -479,9 +478,9 @@ def test_document_readers_install_from_the_site_even_after_a_failed_try(engine, 
         with pytest.raises(SnippetError, match="UnreachableError"):
             engine.run("await require('pypdfium2')")
     assert engine.run("""
-        await asyncio.gather(require("pypdfium2"), require("python-calamine"))
-        import pypdfium2, python_calamine
+        await asyncio.gather(require("pypdfium2"), require("pypdfium2"))
+        import pypdfium2
         page = pypdfium2.PdfDocument.new().new_page(200, 100)
-        [page.get_size(), python_calamine.CalamineWorkbook.__name__]
-    """) == [[200, 100], "CalamineWorkbook"]
+        page.get_size()
+    """) == [200, 100]
     assert [address for address in requested if not address.startswith(url)] == []

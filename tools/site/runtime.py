@@ -32,7 +32,7 @@ START_UP_WHEELS = (
     "msgspec",
     "numpy",
 )
-FIRST_USE_WHEELS = ("micropip", "pypdfium2", "python_calamine")
+FIRST_USE_WHEELS = ("micropip", "pypdfium2")
 
 # Each one is linked at every start. The others are tests, or have Python twins, or are left out.
 EXTENSIONS = (

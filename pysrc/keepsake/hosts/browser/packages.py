@@ -1,4 +1,4 @@
-"""Installs the larger document readers from the page's own origin, when one is first needed."""
+"""Installs the PDF reader from the page's own origin, when it is first needed."""
 
 import asyncio
 from importlib.util import find_spec
@@ -12,7 +12,7 @@ _installing = asyncio.Lock()
 
 
 async def require(name: str) -> None:
-    """Make "pypdfium2" or "python-calamine" importable."""
+    """Make a package of the site's lock file importable."""
     async with _installing:
         if _is_installed(name):
             return
@@ -34,7 +34,7 @@ async def _install(name: str) -> None:
 
 
 def _is_installed(name: str) -> bool:
-    return find_spec(name.replace("-", "_")) is not None
+    return find_spec(name) is not None
 
 
 def _not_downloaded() -> UnreachableError:
