@@ -106,3 +106,8 @@ def test_a_huge_paste_keeps_the_request_at_either_end():
     assert len(text) <= LONGEST_QUERY
     assert text.startswith("Review this log")
     assert text.endswith("Is it the disk?")
+
+
+def test_a_pronoun_for_someone_in_the_prompt_borrows_nothing():
+    prompt = "What should I get my sister for her birthday?"
+    assert standalone(prompt, ["How tall is Etna?"]) == prompt

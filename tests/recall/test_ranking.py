@@ -114,7 +114,7 @@ def test_facts_can_be_asked_for_by_when_they_were_said():
 
 def test_reasons_quote_the_query():
     best = search(index_of([PEANUTS]), "Do I have a peanut allergy?")[0]
-    assert best.reasons == ("similar meaning", "words: peanut, allergy")
+    assert best.reasons == ("similar meaning", "words: peanut, allergy", "about food")
 
 
 @pytest.mark.skipif(not PAPER.exists(), reason="the public documents are not beside the repository")
@@ -128,3 +128,16 @@ def test_a_question_about_a_paper_finds_its_passage():
     assert relevant(search(index, "Who wrote the paper?"))
     assert relevant(search(index, "Which snacks should I avoid?")) == [PEANUTS.id]
     assert relevant(search(index, "Write a haiku about rain")) == []
+
+
+def test_a_fact_on_the_topic_of_a_personal_prompt_needs_no_shared_word():
+    diet = fact("The user is vegetarian.")
+    index = index_of([diet, *OTHERS])
+    assert relevant(search(index, "What should I cook tonight?")) == [diet.id]
+    assert relevant(search(index, "How do ants find food?")) == []
+
+
+def test_a_question_about_a_whole_document_gets_its_opening():
+    index = index_of(LEASE)
+    assert "lease.pdf/0" in relevant(search(index, "What is the document about?"))
+    assert relevant(search(index, "Write a shell script that counts the lines in the file")) == []

@@ -116,3 +116,9 @@ def test_a_statement_is_not_mistaken_for_an_echo():
     index = index_of(chat("before", ["My locker code is 4417."]), SCHEMA)
     assert relevant(search(index, "What is my locker code?")) == ["before/0"]
     assert relevant(search(index, "locker code")) == ["before/0"]
+
+
+def test_an_unanswered_question_and_the_one_after_it_are_not_relevant():
+    first, _, second = chat("before", ["Which nuts should I avoid?", "", "What is my shoe size?"])
+    index = index_of([first, second], SCHEMA)
+    assert relevant(search(index, "Which nuts should I avoid in snacks?")) == []

@@ -7,12 +7,12 @@ import numpy as np
 from keepsake.memory.records import DEFAULT_IMPORTANCE
 from keepsake.recall import intent, weights
 from keepsake.recall.candidates import Candidates, Verdict
-from keepsake.recall.english import Cue
+from keepsake.recall.english import TOPICS, Cue
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.scores import Flags, Scores, Signals, highest, union, weighted
 from keepsake.recall.shelf import Shelf
-from keepsake.recall.terms import name_terms
+from keepsake.recall.terms import cues_of, name_terms, owned_terms
 from keepsake.recall.timing import Period
 from keepsake.recall.words import Words
 
@@ -40,7 +40,9 @@ def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     in_period = period.holds(candidates.records["at"]) if period else None
     if in_period is not None:
         bonus += _SAID_IN_ASKED_PERIOD * in_period
-    return Verdict(candidates, merit + bonus, confidence + bonus, in_period)
+    return Verdict(
+        candidates, merit + bonus, confidence + bonus, in_period, _shared_topics(candidates, query)
+    )
 
 
 def fact_candidates(shelf: Shelf, query: Query, period: Period | None = None) -> Candidates:
@@ -55,7 +57,7 @@ def fact_candidates(shelf: Shelf, query: Query, period: Period | None = None) ->
 def order_signals(candidates: Candidates, query: Query, similarity: Scores) -> Signals:
     return {
         "similarity_with_words": _with_words(similarity, candidates),
-        "holds_a_name_from_the_prompt": _holds_name(candidates, query),
+        **_shared_with_prompt(candidates, query),
         "resembles_most_facts": candidates.meaning.typicality(candidates.places),
         "limits_the_advice_asked_for": _constrains(candidates) & intent.asks_for_advice(query.text),
     }
@@ -67,7 +69,7 @@ def relevance_signals(candidates: Candidates, query: Query, similarity: Scores) 
     return {
         "baseline": 1.0,
         "similarity_with_words": _with_words(similarity, candidates),
-        "holds_a_name_from_the_prompt": _holds_name(candidates, query),
+        **_shared_with_prompt(candidates, query),
         "limits_the_advice_asked_for": _constrains(candidates) & advice,
         "prompt_asks_for_advice": advice,
         "prompt_speaks_of_self": personal,
@@ -82,10 +84,27 @@ def _with_words(similarity: Scores, candidates: Candidates) -> Scores:
     return with_words
 
 
-def _holds_name(candidates: Candidates, query: Query) -> Flags:
-    names = name_terms(query.text)
-    is_name = np.array([term in names for term in candidates.words.terms], np.bool_)
-    return np.asarray(candidates.presence[is_name].any(axis=0))
+def _shared_with_prompt(candidates: Candidates, query: Query) -> Signals:
+    on_topic = np.zeros(len(candidates.places), np.bool_)
+    for shares_it in _shared_topics(candidates, query).values():
+        on_topic |= shares_it
+    return {
+        "holds_a_name_from_the_prompt": _holds_any(candidates, name_terms(query.text)),
+        "holds_what_the_prompt_calls_mine": _holds_any(candidates, owned_terms(query.text)),
+        "shares_a_topic_with_a_personal_prompt": on_topic,
+    }
+
+
+def _shared_topics(candidates: Candidates, query: Query) -> dict[str, Flags]:
+    if not (intent.asks_for_advice(query.text) or intent.speaks_of_self(query.text)):
+        return {}
+    cues = cues_of(query.text)
+    return {f"about {name}": candidates.has(cue) for cue, name in TOPICS.items() if cue in cues}
+
+
+def _holds_any(candidates: Candidates, terms: set[int]) -> Flags:
+    wanted = np.array([term in terms for term in candidates.words.terms], np.bool_)
+    return np.asarray(candidates.presence[wanted].any(axis=0))
 
 
 def _constrains(candidates: Candidates) -> Flags:

@@ -21,6 +21,10 @@ _CONTINUES = re.compile(
     r"|\b(?:that|this|which|first|second|last|other) one\b|\bis (?:it|that)\W*(?:\w+\W*)?$",
     re.IGNORECASE,
 )
+# In "my sister and her dog" the pronoun points within the prompt.
+_POINTS_WITHIN = re.compile(
+    r"(\b(?:my|our) \w.*?)\b(?:s?he|him|her|his|they|them|their|its?)\b", re.I
+)
 
 
 def standalone(prompt: str, earlier_prompts: Sequence[str]) -> str:
@@ -35,7 +39,9 @@ def standalone(prompt: str, earlier_prompts: Sequence[str]) -> str:
 
 def _leans_back(prompt: str) -> bool:
     terms = len(terms_of(prompt))
-    return terms == 0 or (terms <= _MOST_TERMS_IN_A_FOLLOW_UP and bool(_CONTINUES.search(prompt)))
+    if terms > _MOST_TERMS_IN_A_FOLLOW_UP:
+        return False
+    return terms == 0 or bool(_CONTINUES.search(_POINTS_WITHIN.sub(r"\1", prompt)))
 
 
 def shortened(text: str, limit: int) -> str:

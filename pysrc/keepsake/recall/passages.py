@@ -9,7 +9,8 @@ from keepsake.recall import intent
 from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import highest, log_odds, union
+from keepsake.recall.postings import runs
+from keepsake.recall.scores import Places, highest, log_odds, union
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.words import Words
 
@@ -21,16 +22,31 @@ _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
 _RISE_PER_LOG_OF_SIZE = 0.02
 """Among more passages, the best chance resemblance is closer."""
 _SMALL_SHELF = 100
+_JUST_OVER = 0.05
+_MOST_TERMS_ABOUT_THE_WHOLE = 2
 
 
 def rank_passages(shelf: Shelf, query: Query) -> Verdict:
     words, meaning = Words(shelf, query.text), Meaning(shelf, query)
     by_words = highest(words.scores, max(_BY_WORDS, 2 * query.limit))
-    places = union(shelf.size, by_words, *meaning.shortlists())
+    mentioned = intent.mentions_document(query.text)
+    about_the_whole = mentioned and len(words.terms) <= _MOST_TERMS_ABOUT_THE_WHOLE
+    openings = [_openings(shelf)] if about_the_whole else []
+    places = union(shelf.size, by_words, *openings, *meaning.shortlists())
     candidates = Candidates(shelf, words, meaning, places)
     merit = candidates.similarity(_ESTIMATED_SIMILARITY)
     merit += _WORDS_BESIDE_SIMILARITY * words.scores[places]
-    mentioned = intent.mentions_document(query.text)
     bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM
     bar += _RISE_PER_LOG_OF_SIZE * math.log1p(shelf.size / _SMALL_SHELF)
-    return Verdict(candidates, merit, log_odds(merit, bar))
+    notes = {}
+    if about_the_whole:
+        # "Who wrote the paper?" and "What is it about?" are answered where a document begins.
+        threads = shelf.threads[places]
+        opens = (threads == threads[merit.argmax()]) & (candidates.records["position"] == 0)
+        merit[opens] = merit[opens].clip(bar + _JUST_OVER)
+        notes["opens the document"] = opens
+    return Verdict(candidates, merit, log_odds(merit, bar), notes=notes)
+
+
+def _openings(shelf: Shelf) -> Places:
+    return runs(shelf.threads)[0]

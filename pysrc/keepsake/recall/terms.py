@@ -56,6 +56,15 @@ def terms_of(text: str) -> dict[int, str]:
     return found
 
 
+def cues_of(text: str) -> set[int]:
+    return {code for (code,) in struct.iter_unpack("<I", packed_codes(text)) if code < CUE_CODES}
+
+
+def owned_terms(text: str) -> set[int]:
+    """The terms of what a short text calls "my" or "our"."""
+    return set(terms_of(" ".join(re.findall(r"\b(?:my|our) (\w+)", text, re.IGNORECASE))))
+
+
 def name_terms(text: str) -> set[int]:
     """The terms of a short text that look like names, codes or identifiers, or are CJK pairs."""
     names = {next(iter(terms_of(name)), 0) for name in re.findall(_NAME, text, re.ASCII)}

@@ -47,6 +47,7 @@ _WORDS_BESIDE_SIMILARITY = 0.4
 _KEPT_BY_A_NEIGHBOUR = 0.85
 _RELEVANT_FROM = 0.62
 _RELEVANT_FROM_IF_HISTORY_IS_ASKED = 0.42
+_TERMS_OF_A_BARE_QUESTION = 10
 _ECHO_COVERAGE = 0.8
 _ECHO_SIMILARITY = 0.9
 
@@ -99,9 +100,12 @@ class Turns:
     def confidence(self, similarity: Scores) -> Scores:
         topical = similarity + _WORDS_BESIDE_SIMILARITY * self.candidates.coverage
         if not self._about_history:
-            answered = self._beside(topical * self.candidates.has(Cue.QUESTION), -1)
+            asks = self.candidates.has(Cue.QUESTION)
+            answered = self._beside(topical * asks, -1) * self._changes_speaker()
             topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * answered)
-            return log_odds(topical, _RELEVANT_FROM)
+            # A question that was put before tells nothing; its answer may.
+            only_asks = asks & (self.candidates.records["length"] <= _TERMS_OF_A_BARE_QUESTION)
+            return log_odds(topical * ~only_asks, _RELEVANT_FROM)
         topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * self._best(topical, (-2, -1, 1)))
         if not self.candidates.words.has_topic:
             # "What did we talk about yesterday?"
@@ -200,6 +204,13 @@ class Turns:
         by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
         by_date = self._period.best_places(shelf, words.scores, count)
         return np.concatenate([highest(words.scores, count), by_meaning, by_date])
+
+    def _changes_speaker(self) -> Flags:
+        records = self.candidates.records
+        changes: Flags = (records["speaker"] != self._beside(records["speaker"], -1)) | (
+            records["role"] != self._beside(records["role"], -1)
+        )
+        return changes
 
     def _labelled(self, column: str, name: str | None) -> Flags:
         label = self.candidates.shelf.label(name) if name else -1

@@ -6,22 +6,26 @@ FACT_SIMILARITY = {
 }
 
 FACT_ORDER = {
-    "similarity_with_words": 21.288,
-    "holds_a_name_from_the_prompt": 0.743,
-    "resembles_most_facts": -14.88,
-    "limits_the_advice_asked_for": 2.636,
+    "similarity_with_words": 20.686,
+    "holds_a_name_from_the_prompt": 0.821,
+    "holds_what_the_prompt_calls_mine": 2.031,
+    "shares_a_topic_with_a_personal_prompt": 1.418,
+    "resembles_most_facts": -15.925,
+    "limits_the_advice_asked_for": 2.642,
 }
 
 FACT_RELEVANCE = {
-    "baseline": -4.59,
-    "similarity_with_words": 15.237,
-    "holds_a_name_from_the_prompt": 1.958,
-    "limits_the_advice_asked_for": 2.115,
-    "prompt_asks_for_advice": 0.784,
-    "prompt_speaks_of_self": 1.81,
-    "prompt_asks_for_advice_for_self": -1.28,
-    "impersonal_prompt_brings_material": -3.833,
-    "log_of_prompt_terms": -0.867,
+    "baseline": -4.234,
+    "similarity_with_words": 14.907,
+    "holds_a_name_from_the_prompt": 2.41,
+    "holds_what_the_prompt_calls_mine": 2.011,
+    "shares_a_topic_with_a_personal_prompt": 1.156,
+    "limits_the_advice_asked_for": 2.305,
+    "prompt_asks_for_advice": 0.497,
+    "prompt_speaks_of_self": 1.707,
+    "prompt_asks_for_advice_for_self": -1.115,
+    "impersonal_prompt_brings_material": -3.9,
+    "log_of_prompt_terms": -0.96,
 }
 
 TURN_SIMILARITY = {
@@ -30,24 +34,24 @@ TURN_SIMILARITY = {
 }
 
 TURNS = {
-    "similarity_as_share_of_best": 2.097,
-    "similarity_of_next_turn": 0.922,
-    "similarity_two_turns_before": 2.197,
+    "similarity_as_share_of_best": 2.096,
+    "similarity_of_next_turn": 0.923,
+    "similarity_two_turns_before": 2.198,
     "repeats_the_turn_before": -2.05,
     "similarity_of_question_it_answers": 3.991,
-    "best_similarity_nearby": 2.558,
+    "best_similarity_nearby": 2.557,
     "word_match": 0.658,
     "word_match_of_question_it_answers": 0.721,
-    "best_word_match_nearby": 1.68,
-    "share_of_words_that_it_brings_up": 1.272,
+    "best_word_match_nearby": 1.678,
+    "share_of_words_that_it_brings_up": 1.273,
     "share_of_words_within_two_turns": 1.813,
-    "share_of_words_in_conversation": 1.406,
+    "share_of_words_in_conversation": 1.407,
     "by_named_speaker": 1.126,
     "said_in_named_period": 5.605,
     "said_just_after_named_period": 5.142,
     "said_just_before_named_period": 2.252,
     "tells_a_time_and_when_is_asked": 2.291,
-    "tells_a_time_and_period_is_named": 1.122,
+    "tells_a_time_and_period_is_named": 1.121,
     "speaks_of_self": 0.637,
     "asks_a_question": -0.567,
     "holds_a_number": 0.701,

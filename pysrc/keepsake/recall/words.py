@@ -25,6 +25,11 @@ def _request_terms() -> frozenset[int]:
     return frozenset(terms_of(" ".join(REQUEST_WORDS)))
 
 
+def _is_small_number(word: str) -> bool:
+    """A lone digit stands in almost any text, so it is no topic."""
+    return all(len(part) == 1 and part.isdigit() for part in word.split("+"))
+
+
 class Words:
     def __init__(self, shelf: Shelf, text: str, emphasis: Mapping[int, float] | None = None):
         """`emphasis` scales the weight of some terms; zero leaves one out."""
@@ -36,7 +41,10 @@ class Words:
         self._hits = hits = shelf.hits(self.terms)
         minor = _request_terms()
         self._emphasis = np.array(
-            [emphasis.get(term, MINOR_EMPHASIS if term in minor else 1) for term in spellings]
+            [
+                emphasis.get(term, MINOR_EMPHASIS if term in minor or _is_small_number(word) else 1)
+                for term, word in spellings.items()
+            ]
         )
         holders = hits.bounds[1:] - hits.bounds[:-1]
         self.shares = self._shares(holders, shelf.size + _IMAGINED_ROWS)
