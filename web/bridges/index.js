@@ -13,6 +13,11 @@ export function siteUrl() {
   return SITE.href;
 }
 
+/** The key file needs handles that only a worker in a secure context has. */
+export function canStore() {
+  return "FileSystemSyncAccessHandle" in globalThis;
+}
+
 export function timeZone() {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }

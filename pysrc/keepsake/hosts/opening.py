@@ -1,18 +1,21 @@
 """The ways to a vault in a folder, which `keepsake` exports."""
 
+import sys
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager
 from os import PathLike
-from pathlib import Path
 
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import NotFoundError
-from keepsake.hosts.native.host import native_host
-from keepsake.hosts.native.storage import FolderStorage
+from keepsake.hosts.folder import Folder
 from keepsake.library.backups.facade import read_backup
 from keepsake.library.vault import Vault
-from keepsake.ports import Host
 from keepsake.vault.credentials import Passphrase
+
+if sys.platform == "emscripten":
+    from keepsake.hosts.browser.folder import use_folder
+else:
+    from keepsake.hosts.native.folder import use_folder
 
 
 @asynccontextmanager
@@ -20,9 +23,8 @@ async def create(
     folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
 ) -> AsyncIterator[Vault]:
     """Make a vault, with Workspace memory on. Without a gateway's URL, all embedding is local."""
-    host = native_host()
-    with closing(FolderStorage(Path(folder))) as storage:
-        vault = await Vault.create(storage, host, passphrase, _client(host, gateway))
+    async with use_folder(folder) as home:
+        vault = await _created(home, passphrase, gateway)
         async with aclosing(vault):
             await vault.configure(workspace_memory=True)
             yield vault
@@ -33,11 +35,10 @@ async def open(
     folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
 ) -> AsyncIterator[Vault]:
     """Unlock the vault in a folder."""
-    host = native_host()
-    with closing(FolderStorage(Path(folder))) as storage:
-        if not storage.exists():
+    async with use_folder(folder) as home:
+        if not home.holds_vault:
             raise NotFoundError(f"There is no vault in {folder}. Check the path, or create one.")
-        vault = await Vault.open(storage, host, Passphrase(passphrase), _client(host, gateway))
+        vault = await _unlocked(home, passphrase, gateway)
         async with aclosing(vault):
             yield vault
 
@@ -57,22 +58,26 @@ async def restore(
     The vault's passphrase is the backup's unless another is given. What the vault has deleted
     since the backup stays deleted, unless `bring_back` is set.
     """
-    host = native_host()
-    backup = await read_backup(path, host.age, passphrase)
     own = passphrase if vault_passphrase is None else vault_passphrase
-    with closing(FolderStorage(Path(folder))) as storage:
-        is_new = not storage.exists()
-        if is_new:
-            vault = await Vault.create(storage, host, own, _client(host, gateway))
-        else:
-            vault = await Vault.open(storage, host, Passphrase(own), _client(host, gateway))
-        async with aclosing(vault):
-            if is_new:
-                await vault.backups.fill_new_vault(backup)
-            else:
+    async with use_folder(folder) as home:
+        backup = await read_backup(path, home.host.age, passphrase)
+        enter = _unlocked if home.holds_vault else _created
+        async with aclosing(await enter(home, own, gateway)) as vault:
+            if home.holds_vault:
                 await vault.backups.restore(backup, bring_back=bring_back)
+            else:
+                await vault.backups.fill_new_vault(backup)
             yield vault
 
 
-def _client(host: Host, url: str | None) -> GatewayClient | None:
-    return GatewayClient(host.http, url) if url else None
+async def _created(home: Folder, passphrase: str, gateway: str | None) -> Vault:
+    return await Vault.create(home.storage, home.host, passphrase, _client(home, gateway))
+
+
+async def _unlocked(home: Folder, passphrase: str, gateway: str | None) -> Vault:
+    credential = Passphrase(passphrase)
+    return await Vault.open(home.storage, home.host, credential, _client(home, gateway))
+
+
+def _client(home: Folder, url: str | None) -> GatewayClient | None:
+    return GatewayClient(home.host.http, url) if url else None

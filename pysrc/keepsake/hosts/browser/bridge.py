@@ -4,6 +4,7 @@ Values cross as strings, numbers and copied buffers, so there is no proxy to des
 answers `undefined`, never `null`, where Python expects None.
 """
 
+import sys
 from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,7 +12,7 @@ from typing import NewType, Protocol, cast
 
 from pyodide.ffi import JsException, to_js
 
-from keepsake.errors import DamagedError, KeepsakeError, StorageError
+from keepsake.errors import DamagedError, KeepsakeError, NotFoundError, StorageError
 
 JsValue = NewType("JsValue", object)
 
@@ -77,6 +78,7 @@ class JsTokens(Protocol):
 
 class Bridge(Protocol):
     def siteUrl(self) -> str: ...
+    def canStore(self) -> bool: ...
     def timeZone(self) -> str: ...
     def utcOffsetMinutes(self) -> int: ...
     def readSlice(self, file: JsFile, start: int, end: int) -> JsBuffer: ...
@@ -103,7 +105,19 @@ class Bridge(Protocol):
     ) -> JsRequest: ...
 
 
-bridge = cast(Bridge, import_module("keepsake_bridge"))
+def _registered_bridge() -> Bridge:
+    # PyScript keeps the modules that a page's configuration names in a package of its own.
+    package = "pyscript.js_modules." if "pyscript" in sys.modules else ""
+    try:
+        return cast(Bridge, import_module(f"{package}keepsake_bridge"))
+    except ImportError:
+        raise NotFoundError(
+            "This page has not loaded Keepsake's JavaScript. Register keepsake/bridge.js as the "
+            "module keepsake_bridge: in PyScript, under js_modules.worker."
+        ) from None
+
+
+bridge = _registered_bridge()
 
 
 @contextmanager
