@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from keepsake.errors import InvalidInputError, PrivacyError
 from keepsake.exchange.items import (
+    Portable,
     PortableConvention,
     PortableConversation,
     PortableDocument,
@@ -19,7 +20,7 @@ from keepsake.ui.screens.places import contents_of
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
 
-_NOUNS = {
+_NOUNS: Mapping[type[Portable], str] = {
     PortableMemory: "memory",
     PortableConvention: "convention",
     PortableDocument: "document",
