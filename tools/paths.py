@@ -10,6 +10,7 @@ PACKAGE = ROOT / "pysrc" / "keepsake"
 SITE = PACKAGE / "site"
 
 WEB = ROOT / "web"
+WEB_ROOT = WEB / "root"
 NODE_MODULES = WEB / "node_modules"
 
 NATIVE_LOCK = ROOT / "requirements" / "native.txt"

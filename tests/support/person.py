@@ -20,7 +20,9 @@ class Person:
         self.url = url
         self.problems = []
         self._playwright = playwright
-        self._options = {"viewport": {"width": 1360, "height": 860}, **context_options}
+        # Storing the app for offline use would take CPU from every test that does not need it.
+        defaults = {"viewport": {"width": 1360, "height": 860}, "service_workers": "block"}
+        self._options = defaults | context_options
         self.open_browser()
 
     def open_browser(self):

@@ -1,11 +1,11 @@
 import sys
 
-from keepsake.ui.page import index_html
-
 from keepsake.errors import KeepsakeError
+from keepsake.ui.page import index_html
 from tools.paths import PACKAGE, SITE
 from tools.site.application import application_files, icon_sprite
 from tools.site.embedder import build_embedder
+from tools.site.offline import publish_offline
 from tools.site.package import build_package
 from tools.site.publish import Folders, add_folder, publish
 from tools.site.runtime import build_runtime
@@ -19,7 +19,9 @@ def build_site() -> None:
     sprite = icon_sprite(PACKAGE / "ui")
     files = application_files(sprite, runtime=runtime, package=package, embedder=embedder)
     app = add_folder(SITE, "app", files)
-    publish(SITE, Folders(app, package, runtime, embedder), index_html(app, sprite))
+    folders = Folders(app, package, runtime, embedder)
+    publish(SITE, folders, index_html(app, sprite))
+    publish_offline(SITE, folders)
 
 
 try:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tools.paths import NODE_MODULES, WEB
+from tools.paths import NODE_MODULES, WEB, WEB_ROOT
 from tools.site.notices import notices
 from tools.site.publish import Files
 from tools.steps import BuildError, files_below, run
 
-SERVED_SUFFIXES = {".css", ".js", ".png", ".svg", ".webmanifest"}
+SERVED_SUFFIXES = {".css", ".js", ".svg"}
 LIBRARIES = {
     "hash-wasm.js": "hash-wasm/dist/index.esm.min.js",
     "idiomorph.js": "idiomorph/dist/idiomorph.esm.js",
@@ -38,7 +38,7 @@ def application_files(sprite: str, **folders: str) -> Files:
     own = {
         path.relative_to(WEB).as_posix(): path.read_bytes()
         for path in files_below(WEB)
-        if path.suffix in SERVED_SUFFIXES
+        if path.suffix in SERVED_SUFFIXES and path.parent != WEB_ROOT
     }
     vendor = {
         f"vendor/{name}": (NODE_MODULES / path).read_bytes() for name, path in LIBRARIES.items()

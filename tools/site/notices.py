@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from tools.paths import NODE_MODULES, WEB
+from tools.paths import WEB
 from tools.site.archives import read_zip
 from tools.site.runtime import START_UP_WHEELS, wheel
 
@@ -16,11 +16,16 @@ def notices() -> str:
 
 
 def _npm_notices() -> Iterator[str]:
-    for name in json.loads((WEB / "package.json").read_bytes())["dependencies"]:
-        folder = NODE_MODULES / name
+    """Those of indirect dependencies too, which bundles hold."""
+    for path, locked in json.loads((WEB / "package-lock.json").read_bytes())["packages"].items():
+        if not path or locked.get("dev") or locked.get("optional"):
+            continue
+        folder = WEB / path
         package = json.loads((folder / "package.json").read_bytes())
-        texts = [path.read_text(encoding="utf-8") for path in folder.glob("LICENSE*")]
-        yield "\n\n".join([f"{name} {package['version']} ({package['license']})", *texts])
+        texts = [file.read_text(encoding="utf-8") for file in folder.glob("LICENSE*")]
+        yield "\n\n".join(
+            [f"{package['name']} {package['version']} ({package['license']})", *texts]
+        )
 
 
 def _wheel_notices() -> Iterator[str]:

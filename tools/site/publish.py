@@ -58,7 +58,7 @@ def cached_folder(kind: str, inputs: str, make: Callable[[], Files]) -> str:
     """Like `add_folder`, but skip making the files if the same inputs already made them."""
     record = CACHE / f"{kind}-{inputs}.url"
     if not (record.is_file() and (SITE / record.read_text()).is_dir()):
-        _replace(record, add_folder(SITE, kind, make()))
+        replace_file(record, add_folder(SITE, kind, make()).encode())
     return record.read_text()
 
 
@@ -69,8 +69,8 @@ def publish(site: Path, folders: Folders, page: str) -> None:
     for url in (*previous, *astuple(folders)):
         if (site / url).is_dir():
             (site / url).touch()
-    _replace(site / "index.html", page)
-    _replace(listing, json.dumps(asdict(folders)))
+    replace_file(site / "index.html", page.encode())
+    replace_file(listing, json.dumps(asdict(folders)).encode())
     for folder in (site / ASSETS).iterdir():
         if time.time() - folder.stat().st_mtime > RETIRED_FOLDER_SECONDS:
             shutil.rmtree(folder)
@@ -84,7 +84,7 @@ def _compressed_copies(files: Files) -> Files:
     }
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_suffix(".draft")
-    draft.write_text(text, encoding="utf-8")
+    draft.write_bytes(content)
     draft.replace(path)

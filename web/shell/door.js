@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 // Account names are the one thing that is stored readable. This copy only picks the first form.
 const HINT = "keepsake.accounts";
-const FORMS = ["create", "unlock", "recover", "remove"];
+const FORMS = ["create", "unlock", "recover", "restore", "remove"];
 
 /** @returns {{ accounts: string[], last: string, resumes?: boolean }} */
 function hint() {

@@ -21,6 +21,13 @@ export function setText(field, text) {
   keepDraft(field);
 }
 
+/** Whether a reload would lose something that was typed, on this screen or another. */
+export function hasDrafts() {
+  const shown = [...document.querySelectorAll("textarea")];
+  const edited = shown.some((each) => each.value !== (each.dataset.initial ?? each.defaultValue));
+  return edited || [...drafts.values()].some((text) => text.trim());
+}
+
 /**
  * Fill the fields that have just appeared, or that now stand for another draft.
  * @param {HTMLElement} region

@@ -3,8 +3,9 @@
 import { byId } from "./dom.js";
 import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
 import { send } from "./engine.js";
+import { prepareOffline, update } from "./offline.js";
 import { tellTabs, watchIdleness } from "./presence.js";
-import { saveAs } from "./saving.js";
+import { download, saveAs } from "./saving.js";
 
 async function persist() {
   // Only a page may ask for this, not a worker.
@@ -42,6 +43,10 @@ const EFFECTS = {
   async save({ name, parts, saved }) {
     if (await saveAs(name, parts)) send("toast.show", { text: [saved] });
   },
+  saveBytes({ name, base64 }) {
+    const text = atob(base64);
+    download(name, [new Uint8Array(text.length).map((_, at) => text.charCodeAt(at))]);
+  },
   scrollToEnd() {
     const scroller = document.querySelector("[data-follow]");
     scroller?.scrollTo(0, scroller.scrollHeight);
@@ -51,9 +56,11 @@ const EFFECTS = {
     EFFECTS.scrollToEnd({});
     watchIdleness();
     persist();
+    prepareOffline();
   },
   signedOut: ({ accounts }) => signedOut(accounts),
   tellTabs,
+  update,
 };
 
 /** @param {import("./engine.js").Effect} effect */

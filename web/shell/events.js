@@ -52,7 +52,8 @@ async function onSubmit(event) {
   const field = form.querySelector("[data-clear]");
   const typed = isTextField(field) ? field.value : "";
   if (!form.dataset.submit || (field ? !typed.trim() : "busy" in form.dataset)) return;
-  const acting = act(form.dataset.submit, form, form);
+  const files = [...form.querySelectorAll("input")].flatMap((each) => [...(each.files ?? [])]);
+  const acting = act(form.dataset.submit, form, form, files);
   // The field empties at once, so that typing can go on, and gets its text back on failure.
   if (isTextField(field)) setText(field, "");
   else form.dataset.busy = "";

@@ -48,6 +48,11 @@ class Form:
         except ValueError:
             raise InvalidInputError(f"Give the {name} as a whole number.") from None
 
+    def file(self) -> PickedFile:
+        if not self.files:
+            raise InvalidInputError("Choose a file first.")
+        return self.files[0]
+
     def level(self) -> Level:
         return Level.parse(self["level"])
 

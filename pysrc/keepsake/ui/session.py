@@ -128,6 +128,11 @@ class Session:
         task.add_done_callback(self._tasks.discard)
         return task
 
+    @property
+    def is_working(self) -> bool:
+        """Whether ending now would cut short a reply, an import or the like."""
+        return bool(self._tasks)
+
     def render(self, template: str, /, **values: object) -> str:
         now = self.vault.core.now()
         return render(template, session=self, settings=self.vault.settings, now=now, **values)

@@ -19,6 +19,7 @@ class SignIn:
         self.actions: dict[str, Callable[[Form], Awaitable[None]]] = {
             "start": self._start,
             "signin.create": self._create,
+            "signin.restore": self._restore,
             "signin.continue": self._continue,
             "signin.unlock": self._unlock,
             "signin.recover": self._recover,
@@ -54,6 +55,14 @@ class SignIn:
         vault = await self._accounts.create(name, passphrase)
         if form.flag("stay"):
             await self._accounts.stay_signed_in(name, vault, passphrase)
+        await self._show_recovery_key(name, vault)
+
+    async def _restore(self, form: Form) -> None:
+        name = valid_name(form["name"])
+        vault = await self._accounts.restore(name, form.file().open(), form["passphrase"])
+        await self._show_recovery_key(name, vault)
+
+    async def _show_recovery_key(self, name: str, vault: Vault) -> None:
         self._created = (name, vault)
         self._page.patch("signin", render("signin/recovery_key", key=vault.recovery_key))
         self._page.effect("remember", accounts=await self._accounts.names(), last=name)

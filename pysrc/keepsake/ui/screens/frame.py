@@ -8,7 +8,8 @@ from markupsafe import Markup
 from keepsake.memory.records import Chat, Document, State
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
-from keepsake.ui.screens.lifecycle import StorageStatus
+from keepsake.ui.screens.backup import reminder_of
+from keepsake.ui.screens.offline import OfflineStatus
 from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
 from keepsake.vault.shard import MEMORIES
@@ -29,6 +30,7 @@ def sidebar(session: Session) -> Mapping[str, object]:
     return {
         "path": vault.places.path(session.place),
         "chats": chats[:shown],
+        "reminder": reminder_of(session),
         "has_more": len(chats) > shown,
         "open_chat": conversation_of(session).chat.id if session.screen.path == "chat" else None,
         "awaiting": len(vault.memories.around(session.place, State.AWAITING_APPROVAL)),
@@ -44,7 +46,7 @@ def status(session: Session) -> Mapping[str, object]:
         "conversation": conversation_of(session),
         "router": vault.core.router,
         "unembedded": sum(map(vault.backfill.lacking, shelves)),
-        "persistent": session.state(StorageStatus).persistent,
+        "has_update": session.state(OfflineStatus).state == "outdated",
     }
 
 

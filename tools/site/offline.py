@@ -1,0 +1,33 @@
+"""What lets the site be installed and run with no network: its manifest and its service worker."""
+
+import json
+from dataclasses import astuple
+from pathlib import Path
+
+from tools.paths import WEB_ROOT
+from tools.site.publish import Folders, replace_file
+
+SERVICE_WORKER = "service-worker.js"
+ZONES = "zoneinfo"
+# The page is kept under its folder's address.
+PAGE = ""
+
+
+def publish_offline(site: Path, folders: Folders) -> None:
+    """Put web/root beside index.html. Browsers need these names to stay the same."""
+    fixed = [path for path in sorted(WEB_ROOT.iterdir()) if path.name != SERVICE_WORKER]
+    for path in fixed:
+        replace_file(site / path.name, path.read_bytes())
+    zones = f"{folders.runtime}/{ZONES}"
+    files = {folder: _listed(site, folder, zones) for folder in astuple(folders)}
+    files[folders.app] += [PAGE, *(path.name for path in fixed)]
+    build = json.dumps({"app": folders.app, "zones": zones, "files": files})
+    source = (WEB_ROOT / SERVICE_WORKER).read_bytes()
+    replace_file(site / SERVICE_WORKER, f"self.BUILD = {build};\n".encode() + source)
+
+
+def _listed(site: Path, folder: str, zones: str) -> list[str]:
+    """A browser needs one time zone of the hundreds, and asks for no compressed copy by name."""
+    files = (path for path in (site / folder).rglob("*") if path.is_file())
+    paths = sorted(path.relative_to(site).as_posix() for path in files)
+    return [path for path in paths if not path.endswith(".gz") and not path.startswith(zones)]
