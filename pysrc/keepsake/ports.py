@@ -33,6 +33,9 @@ class Cipher(Protocol):
 
     async def keys(self, secret: bytes) -> Keys: ...
 
+    async def agree(self, private_key: bytes, public_key: bytes) -> bytes:
+        """The X25519 function of RFC 7748. Empty if `public_key` is not a usable one."""
+
 
 class Age(Protocol):
     """Files in the age format, under a passphrase."""
@@ -52,6 +55,9 @@ class Storage(Protocol):
 
     def exclusive(self) -> AbstractAsyncContextManager[None]:
         """Keep out other tabs and processes. Every call below is made inside this lock."""
+
+    async def location(self) -> str:
+        """Something that stays the same for these bytes, but differs for a copy of them."""
 
     async def read_key_file(self) -> bytes | None: ...
 
@@ -126,5 +132,7 @@ class Host:
     http: Http
     clock: Clock
     age: Age
+    device_name: str = "Browser"
+    """What the user's other devices call this one, unless they choose a name."""
     install: Callable[[str], Awaitable[None]] | None = None
     """Fetches a package on first use, where it is not there from the start."""

@@ -1,7 +1,9 @@
-// AES-256-GCM and HKDF from WebCrypto, and Argon2id from hash-wasm.
+// AES-256-GCM, HKDF and X25519 from WebCrypto, and Argon2id from hash-wasm.
 
 const NONCE_BYTES = 12;
 const KEY_BYTES = 32;
+// WebCrypto takes a private key only inside PKCS #8, whose header RFC 8410 fixes.
+const X25519_HEADER = [48, 46, 2, 1, 0, 48, 5, 6, 3, 43, 101, 110, 4, 34, 4, 32];
 
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
 /** @typedef {import("pyodide/ffi").PyBuffer} PythonBytes */
@@ -96,6 +98,24 @@ export function randomSecret() {
 /** @param {Bytes} secret */
 export async function importKeys(secret) {
   return new Keys(await importSecret(secret));
+}
+
+/**
+ * @param {Bytes} privateKey
+ * @param {Bytes} publicKey
+ * @returns {Promise<ArrayBuffer>} Empty if the public key is not a usable one.
+ */
+export async function agree(privateKey, publicKey) {
+  const name = "X25519";
+  const encoded = new Uint8Array([...X25519_HEADER, ...privateKey]);
+  const own = await crypto.subtle.importKey("pkcs8", encoded, name, false, ["deriveBits"]);
+  try {
+    const other = await crypto.subtle.importKey("raw", publicKey, name, false, []);
+    return await crypto.subtle.deriveBits({ name, public: other }, own, KEY_BYTES * 8);
+  } catch (error) {
+    if (error instanceof DOMException) return new ArrayBuffer(0);
+    throw error;
+  }
 }
 
 /**

@@ -4,7 +4,7 @@ import { SITE } from "../folders.js";
 
 export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
 export { ageDecrypt, ageEncrypt } from "./age.js";
-export { importKeys, stretch } from "./cipher.js";
+export { agree, importKeys, stretch } from "./cipher.js";
 export { runModel, tokenize } from "./embedder.js";
 export { startRequest } from "./http.js";
 export { openStore } from "./store.js";

@@ -14,17 +14,13 @@ _OLLAMA_ENDPOINT = re.compile(r"/api/(chat|generate|tags)$")
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]+")
 _LOCAL_SUFFIXES = (".local", ".lan", ".internal", ".localhost", ".home.arpa")
 _NOT_AN_ADDRESS = "Enter the server's address, such as http://127.0.0.1:11434/v1."
+_NOT_A_SITE = "Enter the relay's address, such as http://127.0.0.1:8737."
 
 
 def normalize_url(typed: str) -> str:
     """The base address, to which `/chat/completions` is added."""
-    address = _split(typed.strip().strip("\"'<>"))
-    if "@" in address.netloc or address.query:
-        raise InvalidInputError(
-            "Enter the address without a name, a password or a “?” part. The key has its own field."
-        )
-    origin = f"{address.scheme or _usual_scheme(address)}://{address.netloc.lower()}"
-    path = _OLLAMA_ENDPOINT.sub("", address.path.rstrip("/"))
+    origin, path = _origin_and_path(typed, _NOT_AN_ADDRESS)
+    path = _OLLAMA_ENDPOINT.sub("", path)
     if not path:
         preset = preset_at(origin)
         return origin + (urlsplit(preset.url).path if preset else "/v1")
@@ -32,17 +28,35 @@ def normalize_url(typed: str) -> str:
     return origin + (base or "/v1")
 
 
-def _split(text: str) -> SplitResult:
+def normalize_site_url(typed: str) -> str:
+    """The address of a Keepsake server, even if it was copied from an open page."""
+    origin, path = _origin_and_path(typed, _NOT_A_SITE)
+    return origin + path.removesuffix("/index.html")
+
+
+def _origin_and_path(typed: str, advice: str) -> tuple[str, str]:
+    address = _split(typed.strip().strip("\"'<>"))
+    if address is None:
+        raise InvalidInputError(advice)
+    if "@" in address.netloc or address.query:
+        raise InvalidInputError(
+            "Enter the address without a name, a password or a “?” part. The key has its own field."
+        )
+    origin = f"{address.scheme or _usual_scheme(address)}://{address.netloc.lower()}"
+    return origin, address.path.rstrip("/")
+
+
+def _split(text: str) -> SplitResult | None:
     if len(text) > MAX_URL_CHARACTERS or " " in text or not text.isprintable():
-        raise InvalidInputError(_NOT_AN_ADDRESS)
+        return None
     try:
         address = urlsplit(text if "://" in text else f"//{text}")
         has_usable_port = address.port != 0 and not address.netloc.endswith(":")
     except ValueError:
-        raise InvalidInputError(_NOT_AN_ADDRESS) from None
+        return None
     is_web = address.scheme in ("", "http", "https")
     if not (is_web and has_usable_port and _HOST.fullmatch(address.hostname or "")):
-        raise InvalidInputError(_NOT_AN_ADDRESS)
+        return None
     return address
 
 

@@ -1,14 +1,14 @@
 """Reads a request for embeddings within the gateway's limits. No refusal quotes the request."""
 
-import asyncio
 from typing import Literal
 
 from msgspec import Struct
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 
 from keepsake.embedding.minilm import MAX_TEXT_CHARACTERS
 from keepsake.providers.wire import decode_json
+from keepsake.server.api import read_body
 
 # OpenAI's limits, at about four characters a token.
 MAX_TEXTS = 2048
@@ -33,7 +33,7 @@ class EmbeddingRequest(Struct, frozen=True):
 
 
 async def read_embedding_request(request: Request) -> EmbeddingRequest:
-    asked = decode_json(await _read_body(request), EmbeddingRequest)
+    asked = decode_json(await read_body(request, MAX_BODY_BYTES, UPLOAD_SECONDS), EmbeddingRequest)
     if asked is None:
         raise HTTPException(
             400,
@@ -50,17 +50,3 @@ async def read_embedding_request(request: Request) -> EmbeddingRequest:
     if sum(lengths) > MAX_TOTAL_CHARACTERS:
         raise HTTPException(413, f"Send at most {MAX_TOTAL_CHARACTERS:,} characters in a request.")
     return asked
-
-
-async def _read_body(request: Request) -> bytes:
-    """Starlette's own limit answers in plain text, which OpenAI's clients cannot show."""
-    body = bytearray()
-    try:
-        async with asyncio.timeout(UPLOAD_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_BYTES:
-                    raise HTTPException(413, f"Send at most {MAX_BODY_BYTES:,} bytes in a request.")
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, "The request did not arrive whole. Send it again.") from None
-    return bytes(body)

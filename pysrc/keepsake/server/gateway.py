@@ -9,15 +9,11 @@ import math
 from collections.abc import Sequence
 
 import msgspec
-from starlette.applications import Starlette
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
-from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp
 
 from keepsake.embedding.protocol import LEVEL_HEADER, EmbeddingList, Health, Usage, write_vectors
 from keepsake.errors import InvalidInputError, ServiceError
@@ -25,7 +21,8 @@ from keepsake.hosts.native.model import native_embedder
 from keepsake.memory.levels import Level
 from keepsake.memory.privacy import gateway_may_embed
 from keepsake.ports import Embedder, Vectors
-from keepsake.server.access import Access, OriginCheck, refusal
+from keepsake.server.access import Access
+from keepsake.server.api import api_app
 from keepsake.server.embedding_request import read_embedding_request
 from keepsake.server.upstream import Upstream
 
@@ -91,51 +88,15 @@ class Gateway:
             )
 
 
-class NoStore:
-    """Wraps the whole application, so that it also marks the answer to a crash."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_marked(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
-            await send(message)
-
-        await self._app(scope, receive, send_marked)
-
-
 def gateway_app(access: Access, upstream: Upstream | None = None) -> ASGIApp:
-    """The gateway's routes. `server.app` puts the Host check around them."""
     gateway = Gateway(access, upstream)
-    cors = Middleware(
-        CORSMiddleware,
-        allow_origins=access.origins,
-        allow_methods=("GET", "POST"),
-        allow_headers=("*",),
-        allow_private_network=True,
-    )
-    app = Starlette(
-        routes=[
-            Route("/health", gateway.health),
-            Route("/v1/models", gateway.models),
-            Route("/v1/embeddings", gateway.embeddings, methods=["POST"]),
-        ],
-        middleware=[Middleware(OriginCheck, access), cors],
-        exception_handlers={HTTPException: _explain},
-    )
-    app.router.redirect_slashes = False
-    return NoStore(app)
-
-
-async def _explain(_: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
+    routes = [
+        Route("/health", gateway.health),
+        Route("/v1/models", gateway.models),
+        Route("/v1/embeddings", gateway.embeddings, methods=["POST"]),
+    ]
     unrouted = "The gateway serves only POST /v1/embeddings, GET /v1/models and GET /health."
-    message = unrouted if error.status_code in (404, 405) else error.detail
-    response = refusal(error.status_code, message)
-    response.headers.update(error.headers or {})
-    return response
+    return api_app(routes, access, unrouted)
 
 
 def _usage(texts: Sequence[str]) -> Usage:

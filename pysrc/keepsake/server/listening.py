@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from collections.abc import Callable
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -37,8 +38,22 @@ def url_of(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def quiet_server(app: ASGIApp) -> uvicorn.Server:
-    """A server with no access log: a path or a query could hold text."""
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_stop: Callable[[], None] | None) -> None:
+        super().__init__(config)
+        self._on_stop = on_stop
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._on_stop:
+            self._on_stop()
+        await super().shutdown(sockets)
+
+
+def quiet_server(app: ASGIApp, on_stop: Callable[[], None] | None = None) -> uvicorn.Server:
+    """A server with no access log: a path or a query could hold text.
+
+    `on_stop` can end long requests before the server waits for them.
+    """
     config = uvicorn.Config(
         app,
         access_log=False,
@@ -49,4 +64,4 @@ def quiet_server(app: ASGIApp) -> uvicorn.Server:
         ws="none",
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
-    return uvicorn.Server(config)
+    return _Server(config, on_stop)

@@ -73,6 +73,11 @@ class RecoveryKey:
         starts = range(0, len(letters), _RECOVERY_GROUP)
         return cls("-".join(letters[start : start + _RECOVERY_GROUP] for start in starts))
 
+    @property
+    def letters(self) -> str:
+        """The key, however it was spaced, cased or misread."""
+        return "".join(filter(str.isalnum, self.text)).upper().translate(_LOOKALIKES)
+
 
 @dataclass(frozen=True)
 class DeviceKey:
@@ -112,8 +117,7 @@ async def _keys(cipher: Cipher, credential: Credential, salt: bytes, cost: Cost 
     if isinstance(credential, DeviceKey):
         return credential.keys
     if isinstance(credential, RecoveryKey):
-        letters = "".join(filter(str.isalnum, credential.text)).upper().translate(_LOOKALIKES)
-        return await cipher.keys(letters.encode())
+        return await cipher.keys(credential.letters.encode())
     if cost is None or not _within_bounds(cost):
         raise _damaged_slot()
     if not credential.text:

@@ -57,6 +57,10 @@ class Shelves:
         name = self.home(record_id)
         return self.shards(shelf_of(name))[name].entries[record_id] if name else None
 
+    def is_deleted(self, record_id: str) -> bool:
+        entry = self.entry(record_id)
+        return entry is not None and entry.record is None
+
     def entries(self, shelf: str) -> Iterable[Entry]:
         """Tombstones too."""
         return [entry for shard in self.shards(shelf).values() for entry in shard.entries.values()]

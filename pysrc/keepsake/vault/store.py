@@ -104,6 +104,10 @@ class Store:
         stale = [row_id(old_salts[name]) for name in (*blobs, *drop) if name in old_salts]
         await self._storage.write_rows({}, remove=stale)
 
+    async def location(self) -> str:
+        async with self.exclusive():
+            return await self._storage.location()
+
     async def verify(self, credential: Credential) -> bytes:
         """Return the vault's secret, which is otherwise never kept, if `credential` opens it."""
         slot = self.slots.get(credential.slot)

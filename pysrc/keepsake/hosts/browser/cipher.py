@@ -4,6 +4,7 @@ from keepsake.errors import VaultError
 from keepsake.hosts.browser.bridge import JsKeys, bridge, copy_to_js, js_errors_as
 
 _NO_WEBCRYPTO = "This browser offers no encryption here. Open Keepsake over HTTPS or at 127.0.0.1."
+_NO_X25519 = "This browser lacks the X25519 keys that sync needs. Update it."
 _NO_ARGON2 = (
     "The key could not be derived from the passphrase. "
     "Check the connection, close other tabs to free memory, and reload the page."
@@ -36,3 +37,7 @@ class BrowserCipher:
     async def keys(self, secret: bytes) -> BrowserKeys:
         with js_errors_as(VaultError, _NO_WEBCRYPTO):
             return BrowserKeys(await bridge.importKeys(copy_to_js(secret)))
+
+    async def agree(self, private_key: bytes, public_key: bytes) -> bytes:
+        with js_errors_as(VaultError, _NO_X25519):
+            return (await bridge.agree(copy_to_js(private_key), copy_to_js(public_key))).to_bytes()

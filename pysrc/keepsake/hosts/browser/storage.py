@@ -8,6 +8,7 @@ from keepsake.hosts.browser.bridge import bridge, copy_to_js, storage_errors
 
 class BrowserStorage:
     def __init__(self, vault_id: str) -> None:
+        self._vault_id = vault_id
         self._store = bridge.openStore(vault_id)
 
     @asynccontextmanager
@@ -19,6 +20,9 @@ class BrowserStorage:
             yield
         finally:
             lock.release()
+
+    async def location(self) -> str:
+        return self._vault_id
 
     async def read_key_file(self) -> bytes | None:
         with storage_errors():

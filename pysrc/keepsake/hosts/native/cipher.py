@@ -4,6 +4,7 @@ import asyncio
 import secrets
 
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -46,3 +47,10 @@ class NativeCipher:
 
     async def keys(self, secret: bytes) -> NativeKeys:
         return NativeKeys(secret)
+
+    async def agree(self, private_key: bytes, public_key: bytes) -> bytes:
+        try:
+            other = X25519PublicKey.from_public_bytes(public_key)
+            return X25519PrivateKey.from_private_bytes(private_key).exchange(other)
+        except ValueError:
+            return b""

@@ -1,5 +1,6 @@
 """The adapters of CPython, gathered."""
 
+import platform
 from datetime import datetime
 
 from keepsake.hosts.native.age import NativeAge
@@ -15,4 +16,11 @@ class SystemClock:
 
 
 def native_host() -> Host:
-    return Host(NativeCipher(), native_embedder(), NativeHttp(), SystemClock(), NativeAge())
+    return Host(
+        NativeCipher(),
+        native_embedder(),
+        NativeHttp(),
+        SystemClock(),
+        NativeAge(),
+        platform.node() or "Computer",
+    )

@@ -48,6 +48,10 @@ class FolderStorage:
         except sqlite3.DatabaseError as error:
             raise DamagedError("The vault's database is damaged. Restore a backup.") from error
 
+    async def location(self) -> str:
+        """A folder keeps its inode when it is renamed, which a path would not tell from a copy."""
+        return str(self._folder.stat().st_ino)
+
     async def read_key_file(self) -> bytes | None:
         try:
             return (self._folder / KEY_FILE).read_bytes()
