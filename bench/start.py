@@ -25,12 +25,13 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from keepsake.server.site import CACHE_FOREVER, SECURITY_HEADERS, SITE_FOLDER, site_app
+from keepsake.server.site import CACHE_FOREVER, SECURITY_HEADERS, site_app
+from keepsake.server.site_files import SITE_FOLDER, write_files
 from tests.support.servers import serving
 from tools.chromium import chromium_program
 from tools.site import runtime
 from tools.site.archives import read_zip, zip_of
-from tools.site.publish import Folders, add_folder, publish, write_files
+from tools.site.publish import Folders, add_folder, publish
 
 ROUNDS = 9
 # The first visit fills the cache, and V8 keeps compiled code only for scripts that it sees again.

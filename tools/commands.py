@@ -46,6 +46,12 @@ def bench(arguments: Sequence[str]) -> int:
     return _hand_over([paths.PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:]])
 
 
+def example(arguments: Sequence[str]) -> int:
+    """[--port N] [--no-open]: set up, then serve the PyScript example"""
+    set_up()
+    return _hand_over([paths.PYTHON, "-m", "tools.example", *arguments])
+
+
 def lint(_: Sequence[str]) -> int:
     """check format, style, types and the direction of imports"""
     set_up()
@@ -71,14 +77,14 @@ def lock(_: Sequence[str]) -> int:
 
 
 COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
-    command.__name__: command for command in (run, test, setup, bench, lint, lock)
+    command.__name__: command for command in (run, test, setup, bench, example, lint, lock)
 }
 
 
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="python build.py",
-        epilog="\n".join(f"{name:6} {command.__doc__}" for name, command in COMMANDS.items()),
+        epilog="\n".join(f"{name:7} {command.__doc__}" for name, command in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS)

@@ -4,12 +4,15 @@ import json
 import shutil
 import sys
 import tomllib
+from pathlib import Path
 
 from tools import paths
-from tools.steps import BuildError, build_lock, fingerprint, run, step
+from tools.steps import BuildError, build_lock, fingerprint, is_done, run, step
 
 OLDEST_NODE = 20
-PIP = [str(paths.PYTHON), "-m", "pip", "--disable-pip-version-check"]
+PIP_MODULE = ["-m", "pip", "--disable-pip-version-check"]
+PIP = [str(paths.PYTHON), *PIP_MODULE]
+SITE_STAMP = paths.SITE / ".stamp"
 BROWSER_PYTHON = "3.14"
 BROWSER_PLATFORM = "pyemscripten_2026_0_wasm32"
 # MarkupSafe has no wheel for the browser. Its Python files work alone, and are in every wheel.
@@ -19,24 +22,41 @@ MARKUPSAFE_PLATFORM = "manylinux2014_x86_64"
 def set_up() -> None:
     with build_lock():
         _install_python_packages()
-        step(
-            "Installing npm packages",
-            _install_npm_packages,
-            stamp=paths.NODE_MODULES / ".stamp",
-            inputs=fingerprint(paths.WEB / "package.json", paths.WEB / "package-lock.json"),
-        )
-        step(
-            "Downloading the browser's wheels",
-            _download_wheels,
-            stamp=paths.WHEELS / ".stamp",
-            inputs=fingerprint(paths.BROWSER_LOCK),
-        )
-        step(
-            "Building the site",
-            lambda: run([paths.PYTHON, "-m", "tools.site"]),
-            stamp=paths.SITE / ".stamp",
-            inputs=fingerprint(paths.PACKAGE, paths.WEB, paths.TOOLS, paths.BROWSER_LOCK),
-        )
+        build_site(paths.PYTHON)
+
+
+def build_site(python: Path) -> None:
+    """`python` has Keepsake and its dependencies, pip and pyodide-lock."""
+    install_npm_packages(paths.WEB)
+    step(
+        "Downloading the browser's wheels",
+        lambda: _download_wheels(python),
+        stamp=paths.WHEELS / ".stamp",
+        inputs=fingerprint(paths.BROWSER_LOCK),
+    )
+    step(
+        "Building the site",
+        lambda: run([python, "-m", "tools.site"]),
+        stamp=SITE_STAMP,
+        inputs=_site_inputs(),
+    )
+
+
+def site_is_current() -> bool:
+    return is_done(SITE_STAMP, _site_inputs())
+
+
+def _site_inputs() -> str:
+    return fingerprint(paths.PACKAGE, paths.WEB, paths.TOOLS, paths.BROWSER_LOCK)
+
+
+def install_npm_packages(folder: Path) -> None:
+    step(
+        "Installing npm packages",
+        lambda: _run_npm(folder),
+        stamp=folder / "node_modules" / ".stamp",
+        inputs=fingerprint(folder / "package.json", folder / "package-lock.json"),
+    )
 
 
 def create_venv() -> None:
@@ -64,17 +84,17 @@ def _install_python_packages() -> None:
     )
 
 
-def _install_npm_packages() -> None:
+def _run_npm(folder: Path) -> None:
     version = run(["node", "--version"]).strip()
     if int(version.removeprefix("v").partition(".")[0]) < OLDEST_NODE:
         raise BuildError(f"Node {OLDEST_NODE} or newer is needed, and this is {version}.")
-    run(["npm", "ci", "--include=dev"], folder=paths.WEB)
+    run(["npm", "ci", "--include=dev"], folder=folder)
 
 
-def _download_wheels() -> None:
+def _download_wheels(python: Path) -> None:
     if paths.WHEELS.exists():
         shutil.rmtree(paths.WHEELS)
     target = ["--python-version", BROWSER_PYTHON, "--only-binary", ":all:"]
     target += ["--platform", BROWSER_PLATFORM, "--platform", MARKUPSAFE_PLATFORM]
     source = ["--require-hashes", "--no-deps", "-r", str(paths.BROWSER_LOCK)]
-    run([*PIP, "download", *target, *source, "--dest", paths.WHEELS])
+    run([python, *PIP_MODULE, "download", *target, *source, "--dest", paths.WHEELS])

@@ -20,6 +20,8 @@ BROWSER_LOCK = ROOT / "requirements" / "browser.txt"
 CACHE = ROOT / ".cache"
 WHEELS = CACHE / "wheels"
 
+PYSCRIPT_EXAMPLE = ROOT / "examples" / "pyscript"
+
 VENV = ROOT / ".venv"
 VENV_SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = VENV_SCRIPTS / ("python.exe" if os.name == "nt" else "python")

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -26,7 +26,13 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run(command: Sequence[str | Path], *, folder: Path = ROOT, stdin: str = "") -> str:
+def run(
+    command: Sequence[str | Path],
+    *,
+    folder: Path = ROOT,
+    stdin: str = "",
+    environment: Mapping[str, str] | None = None,
+) -> str:
     """Run a program quietly and return what it printed."""
     program, *arguments = map(str, command)
     found = shutil.which(program)
@@ -35,6 +41,7 @@ def run(command: Sequence[str | Path], *, folder: Path = ROOT, stdin: str = "") 
     result = subprocess.run(
         [found, *arguments],
         cwd=folder,
+        env=environment,
         input=stdin,
         capture_output=True,
         encoding="utf-8",
@@ -74,12 +81,16 @@ def _parts(item: Path | str | bytes) -> Iterator[bytes]:
         yield item.encode() if isinstance(item, str) else item
 
 
+def is_done(stamp: Path, inputs: str) -> bool:
+    return stamp.is_file() and stamp.read_text() == inputs
+
+
 def step(title: str, action: Callable[[], object], *, stamp: Path, inputs: str) -> None:
     """Run `action` unless it last succeeded on the same inputs.
 
     The stamp lives inside what the step makes, so that deleting the one deletes the other.
     """
-    if stamp.is_file() and stamp.read_text() == inputs:
+    if is_done(stamp, inputs):
         return
     say(f"{title}...")
     stamp.unlink(missing_ok=True)

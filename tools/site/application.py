@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from keepsake.server.site_files import Files
 from tools.paths import NODE_MODULES, WEB, WEB_ROOT
 from tools.site.notices import notices
-from tools.site.publish import Files
 from tools.steps import BuildError, files_below, run
 
 SERVED_SUFFIXES = {".css", ".js", ".svg"}

@@ -6,7 +6,7 @@ import zipfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tools.site.publish import Files
+from keepsake.server.site_files import Files
 
 
 def read_zip(path: Path, *, pattern: str = "*") -> dict[str, bytes]:

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from keepsake.server.site_files import Files, write_files
 from tools.paths import CACHE, NODE_MODULES, TOOLS
-from tools.site.publish import Files, write_files
 from tools.steps import fingerprint, run
 
 KEEP_EVERYTHING = 0

@@ -1,8 +1,9 @@
 """The embedding model, and what runs it in a browser."""
 
 from keepsake.hosts.native.model import model_files
+from keepsake.server.site_files import Files
 from tools.paths import NODE_MODULES, PACKAGE, WEB
-from tools.site.publish import Files, cached_folder
+from tools.site.publish import cached_folder
 from tools.steps import fingerprint
 
 LIBRARIES = {

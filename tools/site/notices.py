@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
 
 from tools.paths import WEB
 from tools.site.archives import read_zip
@@ -9,10 +11,20 @@ from tools.site.runtime import START_UP_WHEELS, wheel
 
 RULE = "\n\n" + "=" * 80 + "\n"
 MODEL_NOTICE = "all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)"
+LICENCES = Path(__file__).with_name("licences")
 
 
 def notices() -> str:
-    return RULE.join([MODEL_NOTICE, *_npm_notices(), *_wheel_notices()])
+    return RULE.join([MODEL_NOTICE, *_runtime_notices(), *_npm_notices(), *_wheel_notices()])
+
+
+def _runtime_notices() -> Iterator[str]:
+    """The npm packages of Pyodide and onnxruntime come without their licences."""
+    for path in sorted(LICENCES.iterdir()):
+        yield path.read_text(encoding="utf-8")
+    for name in ("onnxruntime/LICENSE", "onnxruntime/ThirdPartyNotices.txt"):
+        located = distribution("onnxruntime").locate_file(name)
+        yield f"{name}\n\n{located.read_bytes().decode()}"
 
 
 def _npm_notices() -> Iterator[str]:
@@ -30,6 +42,6 @@ def _npm_notices() -> Iterator[str]:
 
 def _wheel_notices() -> Iterator[str]:
     """The other wheels are served whole, with their licences inside."""
-    for name in START_UP_WHEELS:
+    for name in (*START_UP_WHEELS, "tzdata"):
         for path, content in read_zip(wheel(name), pattern="*.dist-info/*LICENSE*").items():
             yield f"{path}\n\n{content.decode()}"

@@ -4,8 +4,9 @@ import json
 from dataclasses import astuple
 from pathlib import Path
 
+from keepsake.server.site_files import write_files
 from tools.paths import WEB_ROOT
-from tools.site.publish import Folders, replace_file
+from tools.site.publish import Folders
 
 SERVICE_WORKER = "service-worker.js"
 ZONES = "zoneinfo"
@@ -16,14 +17,13 @@ PAGE = ""
 def publish_offline(site: Path, folders: Folders) -> None:
     """Put web/root beside index.html. Browsers need these names to stay the same."""
     fixed = [path for path in sorted(WEB_ROOT.iterdir()) if path.name != SERVICE_WORKER]
-    for path in fixed:
-        replace_file(site / path.name, path.read_bytes())
+    write_files(site, {path.name: path.read_bytes() for path in fixed})
     zones = f"{folders.runtime}/{ZONES}"
     files = {folder: _listed(site, folder, zones) for folder in astuple(folders)}
     files[folders.app] += [PAGE, *(path.name for path in fixed)]
     build = json.dumps({"app": folders.app, "zones": zones, "files": files})
     source = (WEB_ROOT / SERVICE_WORKER).read_bytes()
-    replace_file(site / SERVICE_WORKER, f"self.BUILD = {build};\n".encode() + source)
+    write_files(site, {SERVICE_WORKER: f"self.BUILD = {build};\n".encode() + source})
 
 
 def _listed(site: Path, folder: str, zones: str) -> list[str]:

@@ -3,10 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from keepsake.server.site_files import Files
 from tools.paths import PACKAGE, SITE
 from tools.site.archives import tar_of
 from tools.site.bytecode import KEEP_EVERYTHING, compiled
-from tools.site.publish import Files, cached_folder
+from tools.site.publish import cached_folder
 from tools.site.snapshot import PRELOAD, take_layer
 from tools.steps import files_below, fingerprint
 

@@ -3,17 +3,21 @@
 import json
 import tempfile
 from collections.abc import Iterable, Sequence
+from email import message_from_bytes
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from pyodide_lock import PyodideLockSpec
 from pyodide_lock.spec import InfoSpec, PackageSpec
 from pyodide_lock.utils import parse_top_level_import_name, update_package_sha256
 
+from keepsake.server.site_files import Files, write_files
 from tools import paths
 from tools.site.archives import read_zip, tar_of, zip_of
 from tools.site.bytecode import STRIP_DOCSTRINGS, compiled
-from tools.site.publish import Files, cached_folder, write_files
+from tools.site.publish import cached_folder
 from tools.site.snapshot import MACHINERY, PRELOAD, take_layer
 from tools.steps import fingerprint
 
@@ -78,8 +82,15 @@ def _lock_entry(path: Path) -> PackageSpec:
         file_name=path.name,
         install_dir="site",
         imports=sorted(parse_top_level_import_name(path) or []),
+        depends=_dependencies(path),
     )
     return update_package_sha256(entry, path)
+
+
+def _dependencies(path: Path) -> list[str]:
+    [metadata] = read_zip(path, pattern="*.dist-info/METADATA").values()
+    wanted = map(Requirement, message_from_bytes(metadata).get_all("Requires-Dist", []))
+    return sorted(canonicalize_name(each.name) for each in wanted if each.marker is None)
 
 
 def _runtime_files() -> Files:

@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from keepsake.server.site_files import Files
 from tools.paths import TOOLS, WEB
-from tools.site.publish import Files
 from tools.steps import run
 
 PRELOAD = TOOLS / "preload"

@@ -1,5 +1,6 @@
 """Serves the built page, with the headers that its security rests on."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -8,14 +9,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from keepsake.errors import NotFoundError
+from keepsake.server.site_files import ASSETS, PAGE, SITE_FOLDER, require_built
 
-SITE_FOLDER = Path(__file__).parent.parent / "site"
-
-ASSETS = "assets"
-"""Each folder in here is named for its content, so a URL below it never changes its meaning."""
-
-CONTENT_SECURITY_POLICY = "; ".join(
+PAGE_POLICY = "; ".join(
     [
         "default-src 'none'",
         "script-src 'self' 'wasm-unsafe-eval'",
@@ -28,13 +24,13 @@ CONTENT_SECURITY_POLICY = "; ".join(
         "connect-src 'self' http: https:",
         "base-uri 'none'",
         "form-action 'none'",
-        "frame-ancestors 'none'",
     ]
 )
+"""All of the policy that a <meta> tag can state."""
 
 # Every response carries these, because a worker takes its policy from its own script's response.
 SECURITY_HEADERS = {
-    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+    "Content-Security-Policy": f"{PAGE_POLICY}; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -59,23 +55,26 @@ MEDIA_TYPES = {
 }
 
 
-def site_app(folder: Path = SITE_FOLDER) -> ASGIApp:
+def site_app(folder: Path = SITE_FOLDER, headers: Mapping[str, str] = SECURITY_HEADERS) -> ASGIApp:
     """Return an application that serves the site in `folder`, wherever it is mounted."""
-    if not (folder / "index.html").is_file():
-        raise NotFoundError("The page has not been built. Run `python build.py setup` first.")
-    return _SiteFiles(directory=folder)
+    require_built(folder)
+    return _SiteFiles(folder, headers)
 
 
 class _SiteFiles(StaticFiles):
+    def __init__(self, folder: Path, headers: Mapping[str, str]) -> None:
+        super().__init__(directory=folder)
+        self._headers = headers
+
     async def get_response(self, path: str, scope: Scope) -> Response:
-        file = Path("index.html" if path == "." else path)
+        file = Path(PAGE if path == "." else path)
         try:
             response = await self._smallest_copy(file, scope)
         except HTTPException as refusal:
             response = PlainTextResponse(refusal.detail, refusal.status_code, refusal.headers)
         else:
             _describe(file, response.headers)
-        response.headers.update(SECURITY_HEADERS)
+        response.headers.update(self._headers)
         return response
 
     async def _smallest_copy(self, file: Path, scope: Scope) -> Response:
