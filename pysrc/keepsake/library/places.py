@@ -41,17 +41,14 @@ class Places:
 
     def children(self, parent: Place | None) -> list[Named]:
         """The organizations, one organization's profiles, or one profile's projects."""
-        if parent is None:
-            return list(self._ledger.all(Organization))
-        inner: list[Profile | Project] = [*self._ledger.all(Profile), *self._ledger.all(Project)]
-        return [each for each in inner if each.place == parent]
+        return [each for each in self._all() if _parent(each) == parent and not each.merged_into]
 
     def path(self, place: Place) -> list[Named]:
         """The records of a place, from its organization inward, as far as they still exist."""
         found = (
-            self._ledger.get(Organization, place.organization),
-            self._ledger.get(Profile, place.profile),
-            self._ledger.get(Project, place.project),
+            self._followed(Organization, place.organization),
+            self._followed(Profile, place.profile),
+            self._followed(Project, place.project),
         )
         return [each for each in found if each]
 
@@ -112,8 +109,17 @@ class Places:
 
     def _delete_tree(self, change: Change, named: Named) -> None:
         change.delete(named.id)
-        for child in self.children(place_of(named)):
-            self._delete_tree(change, child)
+        for each in self._all():
+            if _parent(each) == place_of(named) or each.merged_into == named.id:
+                self._delete_tree(change, each)
+
+    def _all(self) -> list[Named]:
+        ledger = self._ledger
+        return [*ledger.all(Organization), *ledger.all(Profile), *ledger.all(Project)]
+
+    def _followed(self, kind: type[Named], named_id: str | None) -> Named | None:
+        named = self._ledger.get(kind, named_id)
+        return self._ledger.get(kind, named.merged_into) if named and named.merged_into else named
 
     def _named(self, parent: Place | None, name: str) -> Named | None:
         wanted = valid_name(name).casefold()

@@ -155,6 +155,10 @@ class Memory(Record, frozen=True, kw_only=True):
         return self.repeated_at or self.said_at
 
     @property
+    def last_touched_at(self) -> datetime:
+        return max(self.last_said_at, self.edited_at or self.said_at)
+
+    @property
     def turns(self) -> list[str]:
         """The ids of the turns in which it was said."""
         return [source.turn for source in (self.source, *self.repeats) if source.turn]
