@@ -1,11 +1,11 @@
 """One open chat: stored in the vault, or Incognito and held only in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from msgspec import structs
 
+from keepsake.chat.streaming import Arriving
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.history import in_order
 from keepsake.library.sight import Reader
@@ -16,13 +16,8 @@ from keepsake.memory.records import Chat, Connection, Message, Receipt, Role, ne
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
 
-
-@dataclass
-class Arriving:
-    """A reply that is still streaming."""
-
-    text: str = ""
-    thinking: bool = False
+# How many connections a Fusion puts a prompt to.
+FUSION_SIZES = (2, 3)
 
 
 class Conversation:
@@ -82,7 +77,9 @@ class Conversation:
 
     def reader(self, *, skip_recall: bool = False) -> Reader:
         chat = self.chat
-        situation = privacy.Situation(chat.level, chat.chip, self.incognito, skip_recall)
+        situation = privacy.Situation(
+            chat.level, chat.chip, self.incognito, skip_recall, bool(chat.members)
+        )
         return Reader(chat.place, situation, chat.id, chat.sources)
 
     @property
@@ -91,26 +88,52 @@ class Conversation:
 
     def connection(self) -> Connection | None:
         """Where the next prompt goes; None is Memory only. Raises if it may not go there."""
-        if self.chat.connection is None:
-            return None
-        connection = self.vault.connections.find(self.chat.connection)
+        return self._usable(self.chat.connection) if self.chat.connection else None
+
+    def members(self) -> list[Connection]:
+        """In Fusion, the connections that each get the prompt. Raises if one of them may not."""
+        return [self._usable(member) for member in self.chat.members]
+
+    def levels(self) -> list[Level]:
+        """The levels that this chat's connections leave open."""
+        found = map(self.vault.connections.find, (self.chat.connection, *self.chat.members))
+        return privacy.chat_levels(each.level for each in found if each)
+
+    def _usable(self, connection_id: str) -> Connection:
+        connection = self.vault.connections.find(connection_id)
         if connection is None:
             raise NotFoundError("This chat's connection was deleted. Choose another one.")
         privacy.require_connection(self.chat.level, connection.level)
         return connection
 
     async def connect(self, connection: Connection | None) -> None:
-        fields: dict[str, Any] = {"connection": connection.id if connection else None}
+        await self._route(connection, ())
+
+    async def fuse(self, members: Sequence[Connection], merger: Connection) -> None:
+        """Put each prompt to every member, and have `merger` make one reply of their answers."""
+        if len(members) not in FUSION_SIZES or len({each.id for each in members}) < len(members):
+            raise InvalidInputError("Choose two or three different connections for a Fusion.")
+        await self._route(merger, members)
+        if not self.permissions.extracts:
+            # Otherwise its turns would be learned along with earlier ones, after leaving Fusion.
+            await self.save(unlearned_from=None)
+
+    async def _route(self, connection: Connection | None, members: Sequence[Connection]) -> None:
+        levels = [each.level for each in (connection, *members) if each]
+        fields: dict[str, Any] = {
+            "connection": connection.id if connection else None,
+            "members": tuple(each.id for each in members),
+        }
         if not self.has_started:
-            fields["level"] = connection.level if connection else Level.PRIVATE
-        elif connection:
-            privacy.require_connection(self.chat.level, connection.level)
+            fields["level"] = min(levels, default=Level.PRIVATE)
+        elif levels:
+            privacy.require_connection(self.chat.level, min(levels))
         await self.save(**fields)
 
     async def choose_level(self, level: Level) -> None:
         if self.has_started:
             raise InvalidInputError("A chat keeps the level it started at. Start a new chat.")
-        if connection := self.connection():
+        for connection in filter(None, (self.connection(), *self.members())):
             privacy.require_connection(level, connection.level)
         await self.save(level=level)
 

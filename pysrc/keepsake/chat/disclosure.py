@@ -6,15 +6,19 @@ A receipt holds ids rather than text, so a memory that was deleted since shows a
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.requests import learning_request, reply_request, searched_text
-from keepsake.library.hits import find_hit, load_hits
+from keepsake.chat.requests import learning_request, merging_request, reply_request, searched_text
+from keepsake.library.hits import hit_of_use, load_hits
 from keepsake.memory import privacy
-from keepsake.memory.records import Memory, Message, Purpose, Receipt, Role, Transfer
+from keepsake.memory.records import Memory, Message, Purpose, Receipt, Role, Transfer, Use
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.segment import embedding_text
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.searchable import items_of
+
+_EDITED = "[A reply that you have edited since.]"
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ async def disclose(conversation: Conversation, reply: Message) -> list[Disclosur
     disclosures = []
     for transfer in receipt.transfers:
         turns = [by_id[turn] for turn in transfer.turns if turn in by_id]
-        if transfer.purpose is Purpose.REPLY:
+        if transfer.purpose in (Purpose.REPLY, Purpose.MERGING):
             disclosures.append(_of_reply(ledger, reply, transfer, turns))
         elif transfer.purpose is Purpose.LEARNING:
             disclosures.append(Disclosure(transfer, learning_request(turns)))
@@ -81,12 +85,29 @@ def _sent(ledger: Ledger, text_id: str) -> Iterator[str]:
 def _of_reply(
     ledger: Ledger, reply: Message, transfer: Transfer, turns: Sequence[Message]
 ) -> Disclosure:
-    uses = reply.receipt.used if reply.receipt else ()
+    receipt = reply.receipt or Receipt()
+    uses = [*receipt.used, *map(Use, receipt.followed)]
     unchanged = [
         hit
         for use in uses
-        if (hit := find_hit(ledger, use.id))
-        and not (isinstance(hit.record, Memory) and (hit.record.edited_at or reply.at) > reply.at)
+        if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, reply)
     ]
-    parts = reply_request(transfer.system_prompt, unchanged, turns)
+    as_sent = [
+        structs.replace(turn, text=_EDITED) if _is_edited_after(turn, reply) else turn
+        for turn in turns
+    ]
+    parts = reply_request(transfer.system_prompt, unchanged, as_sent)
+    if transfer.purpose is Purpose.MERGING:
+        parts = merging_request(parts, reply.answers)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
+
+
+def _has_changed(ledger: Ledger, use: Use, reply: Message) -> bool:
+    memories = [ledger.get(Memory, each) for each in use.summarises or (use.id,)]
+    if use.summarises and None in memories:
+        return True
+    return any(_is_edited_after(memory, reply) for memory in memories if memory)
+
+
+def _is_edited_after(record: Memory | Message, reply: Message) -> bool:
+    return record.edited_at is not None and record.edited_at > reply.at

@@ -6,6 +6,7 @@ from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.chat.requests import learning_request, user_turns
 from keepsake.errors import ServiceError
 from keepsake.library.learning import save_statements
+from keepsake.memory.conventions.corrections import only_corrects_style
 from keepsake.memory.learning.model import MAX_REPLY_TOKENS, UserTurn, combined, read_extraction
 from keepsake.memory.learning.statement import Statement
 from keepsake.memory.records import Connection, Message, Outcome, Purpose, Role, Saved, Transfer
@@ -56,7 +57,10 @@ def _unlearned(conversation: Conversation) -> list[Message]:
     return [
         turn
         for turn in conversation.turns
-        if turn.position >= start and turn.role is Role.USER and turn.searchable
+        if turn.position >= start
+        and turn.role is Role.USER
+        and turn.searchable
+        and not only_corrects_style(turn.text)
     ]
 
 

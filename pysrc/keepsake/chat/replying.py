@@ -1,31 +1,21 @@
 """From a prompt to a stored reply."""
 
-import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
 from textwrap import shorten
 
 from msgspec import structs
 
 from keepsake.chat import commands
-from keepsake.chat.conversation import Arriving, Conversation
-from keepsake.chat.requests import replayable, reply_request
-from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError
+from keepsake.chat.asking import Asking
+from keepsake.chat.conversation import Conversation
+from keepsake.chat.correcting import learn_from_correction
+from keepsake.chat.streaming import Arriving, Streams
+from keepsake.errors import InvalidInputError
 from keepsake.library.context import Context
 from keepsake.memory import privacy
 from keepsake.memory.commands import Forget, Remember, parse_command
-from keepsake.memory.records import (
-    Connection,
-    Message,
-    Outcome,
-    Purpose,
-    Receipt,
-    Role,
-    Transfer,
-    Use,
-)
+from keepsake.memory.records import Message, Receipt, Role
 from keepsake.memory.validation import valid_turn_text
-from keepsake.providers.client import PromptMessage, stream_reply
 
 _TITLE_LENGTH = 60
 _PROMPTS_FOR_A_FOLLOW_UP = 2
@@ -36,6 +26,7 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
     text = valid_turn_text(text)
     await conversation.vault.core.ledger.refresh()
     conversation.connection()
+    conversation.members()
     chat, permissions = conversation.chat, conversation.permissions
     # What a command says lives in the memory that it makes, and must go when that is deleted.
     searchable = permissions.writes and parse_command(text) is None
@@ -71,18 +62,17 @@ class Replying:
         self._conversation = conversation
         self._vault = conversation.vault
         self._skip_recall = skip_recall
-        self._on_text = on_text
-        self._stopped = asyncio.Event()
+        self._streams = Streams(self._vault.core.host.http, on_text)
 
     def stop(self) -> None:
-        self._stopped.set()
+        self._streams.stop()
 
     async def run(self) -> Message:
         conversation = self._conversation
         conversation.arriving = arriving = Arriving()
         try:
             await self._vault.core.ledger.refresh()
-            connection = conversation.connection()
+            connection, members = conversation.connection(), conversation.members()
             turns, replaced = await self._rewind()
             command = parse_command(turns[-1].text)
             receipt = await self._obey(command, turns[-1], replaced)
@@ -91,7 +81,8 @@ class Replying:
             context, receipt = await self._recall(turns, receipt)
             if connection is None:
                 return await self._answer_locally(receipt)
-            return await self._ask_model(connection, turns, context, receipt, arriving)
+            asking = Asking(conversation, self._streams, turns, context.used, receipt)
+            return await asking.run(connection, members, arriving)
         finally:
             conversation.arriving = None
 
@@ -108,7 +99,8 @@ class Replying:
         earlier = answers[-1].receipt or Receipt()
         if earlier.note == privacy.SKIPPED:
             self._skip_recall = True
-        return turns, Receipt(saved=earlier.saved)
+        taught = tuple(each for each in earlier.taught if each.turn == turns[-1].id)
+        return turns, Receipt(saved=earlier.saved, taught=taught)
 
     async def _obey(
         self, command: Remember | Forget | None, prompt: Message, earlier: Receipt
@@ -117,7 +109,10 @@ class Replying:
             return await commands.offer_to_forget(self._conversation, prompt)
         if isinstance(command, Remember) and not earlier.saved:
             return await commands.remember(self._conversation, prompt, command)
-        return earlier
+        if command or earlier.taught:
+            return earlier
+        taught = await learn_from_correction(self._conversation, prompt)
+        return structs.replace(earlier, taught=taught)
 
     async def _recall(self, turns: Sequence[Message], receipt: Receipt) -> tuple[Context, Receipt]:
         conversation = self._conversation
@@ -136,9 +131,10 @@ class Replying:
         return context, structs.replace(
             receipt,
             used=(
-                *(Use(hit.id, standing=True) for hit in context.standing),
-                *(Use(hit.id, hit.reasons) for hit in context.matches),
+                *(hit.use(standing=True) for hit in context.standing),
+                *(hit.use() for hit in context.matches),
             ),
+            followed=tuple(hit.id for hit in context.conventions),
             withheld=tuple(hit.id for hit in context.withheld),
             transfers=tuple(sent),
             note=self._vault.core.permissions(reader.situation).why_no_reads or "",
@@ -149,80 +145,3 @@ class Replying:
         reply = self._conversation.next_turn(Role.ASSISTANT, "", receipt=receipt, searchable=False)
         await self._conversation.save(reply)
         return reply
-
-    async def _ask_model(
-        self,
-        connection: Connection,
-        turns: Sequence[Message],
-        context: Context,
-        receipt: Receipt,
-        arriving: Arriving,
-    ) -> Message:
-        conversation = self._conversation
-        sent = [*replayable(self._vault.settings, conversation.chat.level, turns[:-1]), turns[-1]]
-        request = reply_request(connection.system_prompt, context.used, sent)
-        transfer = Transfer(
-            Purpose.REPLY,
-            connection.name,
-            connection.url,
-            connection.model,
-            tuple(turn.id for turn in sent),
-            connection.system_prompt,
-        )
-        # Stored before the request leaves, so that closing the tab cannot lose the receipt.
-        reply = conversation.next_turn(
-            Role.ASSISTANT,
-            "",
-            level=privacy.derived_level(
-                [*(turn.level for turn in sent), *(hit.level for hit in context.used)]
-            ),
-            outcome=Outcome.STOPPED,
-            searchable=False,
-            receipt=structs.replace(
-                receipt, model=connection.model, transfers=(*receipt.transfers, transfer)
-            ),
-        )
-        await conversation.save(reply)
-        outcome, error = await self._until_stopped(connection, request, arriving)
-        completed = outcome is Outcome.COMPLETED
-        reply = structs.replace(
-            reply,
-            text=valid_turn_text(arriving.text, may_be_empty=True),
-            outcome=outcome,
-            error=error,
-            searchable=completed and turns[-1].searchable and conversation.permissions.writes,
-        )
-        await conversation.save(reply)
-        return reply
-
-    async def _until_stopped(
-        self, connection: Connection, request: list[PromptMessage], arriving: Arriving
-    ) -> tuple[Outcome, str]:
-        if self._stopped.is_set():
-            return Outcome.STOPPED, ""
-        streaming = asyncio.create_task(self._stream(connection, request, arriving))
-        stopping = asyncio.create_task(self._stopped.wait())
-        try:
-            await asyncio.wait([streaming, stopping], return_when=asyncio.FIRST_COMPLETED)
-            if not streaming.done():
-                return Outcome.STOPPED, ""
-            streaming.result()
-        except KeepsakeError as error:
-            return Outcome.FAILED, str(error)
-        finally:
-            streaming.cancel()
-            stopping.cancel()
-        return Outcome.COMPLETED, ""
-
-    async def _stream(
-        self, connection: Connection, request: list[PromptMessage], arriving: Arriving
-    ) -> None:
-        http = self._vault.core.host.http
-        async with aclosing(stream_reply(http, connection, request)) as deltas:
-            async for delta in deltas:
-                arriving.thinking = delta.reasoning
-                if not delta.reasoning:
-                    arriving.text += delta.text
-                self._on_text()
-        if not arriving.text.strip():
-            raise ServiceError("The model sent an empty reply. Retry, or choose another model.")

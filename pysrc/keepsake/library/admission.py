@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum, auto
 from itertools import islice
 
@@ -99,18 +100,23 @@ class Admission:
         if self._change.get(Memory, new.id):
             # It was waiting under its own id, and the older memory now stands for it.
             self._change.delete(new.id)
-        # A file must not turn the user's memory into an instruction, nor put words into one.
-        is_own = new.source.origin is not Origin.IMPORT
-        stronger = structs.replace(
-            old,
-            importance=min(max(old.importance + 1, new.importance), MAX_IMPORTANCE),
-            pinned=old.pinned or (new.pinned and is_own),
-            repeats=(*old.repeats, new.source) if new.source.turn else old.repeats,
-            repeated_at=max(old.last_said_at, new.last_said_at),
-            expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
-        )
-        if is_own and old.source.origin is Origin.CHAT and says_more(new.text, old.text):
-            stronger = structs.replace(
-                stronger, text=new.text, subject=new.subject, edited_at=self._core.now()
-            )
-        return self._put(stronger)
+        return self._put(absorbed(old, new, self._core.now()))
+
+
+def absorbed(kept: Memory, repeat: Memory, now: datetime) -> Memory:
+    """A memory, strengthened by another that says the same."""
+    # A file must not turn the user's memory into an instruction, nor put words into one.
+    is_own = repeat.source.origin is not Origin.IMPORT
+    turns = (source for source in (repeat.source, *repeat.repeats) if source.turn)
+    ends = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
+    stronger = structs.replace(
+        kept,
+        importance=min(max(kept.importance + 1, repeat.importance), MAX_IMPORTANCE),
+        pinned=kept.pinned or (repeat.pinned and is_own),
+        repeats=(*kept.repeats, *turns),
+        repeated_at=max(kept.last_said_at, repeat.last_said_at),
+        expires_at=ends,
+    )
+    if is_own and kept.source.origin is Origin.CHAT and says_more(repeat.text, kept.text):
+        return structs.replace(stronger, text=repeat.text, subject=repeat.subject, edited_at=now)
+    return stronger

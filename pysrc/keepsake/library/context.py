@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from keepsake.library.core import Core
+from keepsake.library.guidance import guidance
 from keepsake.library.hits import Hit, find_hit, hit_of_memory, memory_message
+from keepsake.library.overview import OVERVIEW_BUDGET, overview
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory import privacy
-from keepsake.memory.records import Chip, Memory, Origin, Transfer, owned_id
+from keepsake.memory.records import Chip, Convention, Memory, Origin, Transfer, owned_id
 from keepsake.recall.intent import asks_about_history, asks_for_everything
 from keepsake.recall.items import Kind
 from keepsake.recall.message import estimate_tokens
@@ -20,7 +22,7 @@ MAX_SOURCE_PASSAGES = 3
 # In tokens. Matches alone fit the 4,096-token window that local servers start with.
 MATCH_BUDGET = 3000
 STANDING_BUDGET = 4000
-OVERVIEW_BUDGET = 8000
+CONVENTION_BUDGET = 1500
 _TOKENS_AROUND_AN_ENTRY = 12
 
 
@@ -32,10 +34,11 @@ class Context:
     withheld: list[Hit] = field(default_factory=list)
     """Matches above the reader's level. They are for the user's eyes, never a model's."""
     transfer: Transfer | None = None
+    conventions: list[Hit] = field(default_factory=list)
 
     @property
     def used(self) -> list[Hit]:
-        return [*self.standing, *self.matches]
+        return [*self.standing, *self.matches, *self.conventions]
 
     @property
     def message(self) -> str | None:
@@ -44,6 +47,7 @@ class Context:
 
 class Contexts:
     def __init__(self, core: Core, recalling: Recalling) -> None:
+        self._core = core
         self._ledger = core.ledger
         self._recalling = recalling
 
@@ -56,16 +60,23 @@ class Contexts:
             return Context()
         always = reader.situation.chip is Chip.ON
         if wants_everything:
-            matches, withheld = self._overview(sight), self._withheld_facts(sight)
+            matches, withheld = self._everything(sight), self._withheld_facts(sight)
         else:
             found = self._matches(question, sight, sight.allowed, only_relevant=not always)
             matches = within_budget(found, MATCH_BUDGET)
             withheld = self._matches(question, sight, sight.withheld, only_relevant=True)
-        standing = self._standing(sight) + (self._overview(sight) if always else [])
+        standing = self._standing(sight) + (self._memory_file(sight) if always else [])
         standing += self._from_sources(question, sight, reader)
         matched = {hit.id for hit in matches}
         unmatched = {hit.id: hit for hit in standing if hit.id not in matched}
-        return Context(list(unmatched.values()), matches, withheld, question.transfer)
+        guided = guidance(self._core, sight, [*unmatched.values(), *matches])
+        return Context(
+            [hit for hit in unmatched.values() if hit.id not in guided.overtaken],
+            [hit for hit in matches if hit.id not in guided.overtaken],
+            withheld,
+            question.transfer,
+            within_budget(guided.conventions, CONVENTION_BUDGET),
+        )
 
     def _matches(
         self, question: Question, sight: Sight, groups: frozenset[str], *, only_relevant: bool
@@ -78,11 +89,13 @@ class Contexts:
         # A turn adds nothing to the memory learned from it, and must not stand in for one that
         # is outdated or not yet approved.
         learned = self._ledger.derived(_by_turn, Memory)
+        corrections = self._ledger.derived(_correcting_turns, Convention)
         found = {hit.id for hit in hits}
         return [
             hit
             for hit in hits
-            if all(
+            if hit.id not in corrections
+            and all(
                 each.id not in found and sight.in_reach(each) for each in learned.get(hit.id, ())
             )
         ]
@@ -101,9 +114,13 @@ class Contexts:
         standing = filter(sight.sees, self._ledger.derived(_standing_first, Memory))
         return sight.current(within_budget(map(hit_of_memory, standing), STANDING_BUDGET))
 
-    def _overview(self, sight: Sight) -> list[Hit]:
-        visible = filter(sight.sees, self._ledger.derived(_weightiest_first, Memory))
-        return sight.current(within_budget(map(hit_of_memory, visible), OVERVIEW_BUDGET))
+    def _memory_file(self, sight: Sight) -> list[Hit]:
+        shown = overview(self._ledger, sight)
+        return [*shown.entries, *shown.summaries]
+
+    def _everything(self, sight: Sight) -> list[Hit]:
+        both_files = (*self._standing(sight), *self._memory_file(sight))
+        return list({hit.id: hit for hit in both_files}.values())
 
     def _withheld_facts(self, sight: Sight) -> list[Hit]:
         ranked = self._ledger.derived(_weightiest_first, Memory)
@@ -133,6 +150,11 @@ def _standing_first(memories: Sequence[Memory]) -> list[Memory]:
     return sorted(
         standing, key=lambda each: (each.source.origin is not Origin.SEED, -each.importance)
     )
+
+
+def _correcting_turns(conventions: Sequence[Convention]) -> set[str | None]:
+    sources = (signal.source for convention in conventions for signal in convention.signals)
+    return {source.turn for source in sources if source.quote}
 
 
 def _by_turn(memories: Sequence[Memory]) -> dict[str, list[Memory]]:

@@ -1,7 +1,7 @@
 """Stored text as recall presents it, whether a fact, a passage or a turn."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from keepsake.memory import privacy
@@ -9,19 +9,25 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import (
     Chat,
     Content,
+    Convention,
     Document,
     Memory,
     Message,
+    Origin,
     Role,
+    Source,
+    Use,
     owned_id,
     owner_of,
 )
+from keepsake.memory.summaries import summary_text
 from keepsake.recall import message
 from keepsake.recall.items import Kind
 from keepsake.vault.ledger import Ledger
 
 # A turn can be a pasted book; a prompt gets no more of it than of a document's chunk.
 _TURN_EXCERPT = 2000
+_SUMMARY_PREFIX = "summary-"
 _SPEAKERS = {
     Role.USER: "the user",
     Role.ASSISTANT: "the assistant",
@@ -39,13 +45,27 @@ class Hit:
     """Where it came from, in words: "plan.pdf, page 3"."""
     level: Level
     at: datetime
-    record: Memory | Document | Message
+    record: Memory | Convention | Document | Message
     score: float = 0.0
     reasons: tuple[str, ...] = ()
     """Why it matched."""
+    left_out: int = 0
+    """For a summary: how many memories it only counts."""
+
+    @property
+    def is_summary(self) -> bool:
+        return isinstance(self.record, Memory) and self.id.startswith(_SUMMARY_PREFIX)
+
+    def use(self, *, standing: bool = False) -> Use:
+        if isinstance(self.record, Memory) and self.is_summary:
+            return Use(self.id, (), standing, self.record.derived_from, self.left_out)
+        return Use(self.id, self.reasons, standing)
 
     def message_entry(self) -> message.Entry:
-        instructs = isinstance(self.record, Memory) and privacy.is_instruction(self.record)
+        if isinstance(self.record, Convention):
+            instructs = privacy.is_accepted_rule(self.record)
+        else:
+            instructs = isinstance(self.record, Memory) and privacy.is_instruction(self.record)
         text = self.text
         if self.kind is Kind.TURN and len(text) > _TURN_EXCERPT:
             text = text[:_TURN_EXCERPT] + "…"
@@ -61,10 +81,39 @@ def hit_of_memory(memory: Memory) -> Hit:
     return Hit(memory.id, Kind.FACT, memory.text, source, memory.level, memory.said_at, memory)
 
 
+def hit_of_convention(convention: Convention) -> Hit:
+    level, at = convention.level, convention.said_at
+    return Hit(convention.id, Kind.FACT, convention.text, "Convention", level, at, convention)
+
+
+def hit_of_summary(sources: Sequence[Memory], *, left_out: int) -> Hit:
+    """A summary is never stored, so it cannot outlive or misquote its sources."""
+    summary = Memory(
+        id=_SUMMARY_PREFIX + sources[0].id,
+        text=summary_text(sources, left_out),
+        level=privacy.derived_level(each.level for each in sources),
+        place=sources[0].place,
+        source=Source(Origin.SUMMARY),
+        said_at=max(each.said_at for each in sources),
+        derived_from=tuple(each.id for each in sources),
+    )
+    return replace(hit_of_memory(summary), left_out=left_out)
+
+
+def hit_of_use(ledger: Ledger, use: Use) -> Hit | None:
+    """What a receipt refers to. A summary is rebuilt from those of its sources that remain."""
+    if not use.summarises:
+        return find_hit(ledger, use.id)
+    sources = [memory for each in use.summarises if (memory := ledger.get(Memory, each))]
+    return hit_of_summary(sources, left_out=use.left_out) if sources else None
+
+
 def find_hit(ledger: Ledger, text_id: str) -> Hit | None:
     """The text that recall calls `text_id`, unless it was deleted. Its owner must be loaded."""
     owner = owner_of(text_id)
     if owner is None:
+        if convention := ledger.get(Convention, text_id):
+            return hit_of_convention(convention)
         memory = ledger.get(Memory, text_id)
         return hit_of_memory(memory) if memory else None
     if document := ledger.get(Document, owner):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime
 from functools import cached_property
 from unicodedata import normalize
 
@@ -41,8 +42,12 @@ class Memories:
         return self._ledger.get(Memory, memory_id)
 
     def around(self, place: Place, state: State = State.LIVE) -> list[Memory]:
-        """A profile's memories, its projects' and its organization's, newest first."""
-        return self._ledger.derived(_Listings, Memory).around(place.widened(Scope.PERSONAL), state)
+        """A profile's memories, its projects' and its organization's, newest first.
+
+        A live memory leaves the list when it expires.
+        """
+        listings = self._ledger.derived(_Listings, Memory)
+        return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
 
     def containing(self, memories: list[Memory], words: str) -> list[Memory]:
         """Those whose text or source has every one of these words, whatever the case or accents."""
@@ -140,24 +145,28 @@ class Memories:
                 if memory.state is State.AWAITING_APPROVAL:
                     admission.admit(structs.replace(memory, state=State.LIVE))
 
-    async def restore(self, memory_id: str) -> None:
-        """Make a superseded or archived memory live again, as if it had just been said."""
+    async def restore(self, *memory_ids: str) -> None:
+        """Make superseded or archived memories live again, as if they had just been said."""
         async with self._ledger.change() as change:
             privacy.require_workspace_memory(self._core.settings)
-            memory = successor = self._ledger.require(Memory, memory_id)
-            while later := self._ledger.get(Memory, successor.superseded_by):
-                successor = later
-            if successor.state is State.LIVE and successor is not memory:
-                change.update(successor, state=State.SUPERSEDED, superseded_by=memory.id)
-            now = self._core.now()
-            revived = structs.replace(
-                memory,
-                state=State.LIVE,
-                superseded_by=None,
-                repeated_at=now,
-                expires_at=None if memory.has_expired(now) else memory.expires_at,
-            )
-            Admission(self._core, change).admit(revived)
+            admission = Admission(self._core, change, expected=len(memory_ids))
+            for memory_id in memory_ids:
+                admission.admit(self._revived(change, self._ledger.require(Memory, memory_id)))
+
+    def _revived(self, change: Change, memory: Memory) -> Memory:
+        successor = memory
+        while later := change.get(Memory, successor.superseded_by):
+            successor = later
+        if successor.state is State.LIVE and successor is not memory:
+            change.update(successor, state=State.SUPERSEDED, superseded_by=memory.id)
+        now = self._core.now()
+        return structs.replace(
+            memory,
+            state=State.LIVE,
+            superseded_by=None,
+            repeated_at=now,
+            expires_at=None if memory.has_expired(now) else memory.expires_at,
+        )
 
     async def delete(self, memory_ids: Collection[str]) -> None:
         async with self._ledger.change() as change:
@@ -185,10 +194,16 @@ class _Listings:
     def __init__(self, memories: list[Memory]) -> None:
         self._memories = memories
         self._around: dict[tuple[Place, State], list[Memory]] = {}
+        self._next_expiry: datetime | None = None
 
-    def around(self, profile: Place, state: State) -> list[Memory]:
+    def around(self, profile: Place, state: State, now: datetime) -> list[Memory]:
+        if not self._around or (self._next_expiry and self._next_expiry <= now):
+            ends = (each.expires_at for each in self._memories if each.expires_at)
+            self._around, self._next_expiry = {}, min((at for at in ends if at > now), default=None)
         if (profile, state) not in self._around:
             in_state = [memory for memory in self._memories if memory.state is state]
+            if state is State.LIVE:
+                in_state = [memory for memory in in_state if not memory.has_expired(now)]
             places = {memory.place for memory in in_state}
             near = {place for place in places if profile.contains(place) or profile.sees(place)}
             found = [memory for memory in in_state if memory.place in near]

@@ -5,7 +5,16 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import structs
 
-from keepsake.memory.records import Chat, Document, Memory, Message, Role, Source, owner_of
+from keepsake.memory.records import (
+    Chat,
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Role,
+    Source,
+    owner_of,
+)
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
 from keepsake.vault.ledger import Ledger
@@ -29,6 +38,21 @@ async def delete_memories(ledger: Ledger, change: Change, memories: Iterable[Mem
     await retire_turns(ledger, change, [turn for memory in doomed for turn in memory.turns])
     for memory in doomed:
         change.delete(memory.id)
+
+
+async def delete_conventions(
+    ledger: Ledger, change: Change, conventions: Collection[Convention]
+) -> None:
+    """The turns that asked for them are no longer recalled, or they would go on asking."""
+    asked_in = [
+        signal.source.turn
+        for convention in conventions
+        for signal in convention.signals
+        if signal.accepted and signal.source.quote and signal.source.turn
+    ]
+    await retire_turns(ledger, change, asked_in)
+    for convention in conventions:
+        change.delete(convention.id)
 
 
 async def retire_turns(ledger: Ledger, change: Change, turn_ids: Collection[str]) -> None:
@@ -56,13 +80,14 @@ def outdates_turns(before: Memory, after: Memory) -> bool:
 
 
 async def clear(ledger: Ledger, change: Change, place: Place) -> None:
-    """Remove every memory, document and searchable turn within a place. Chats stay readable."""
+    """Remove a place's memories, conventions, documents and searchable turns. Chats stay."""
     await delete_memories(
         ledger, change, [each for each in ledger.all(Memory) if place.contains(each.place)]
     )
-    for document in ledger.all(Document):
-        if place.contains(document.place):
-            change.delete(document.id)
+    others: list[Convention | Document] = [*ledger.all(Convention), *ledger.all(Document)]
+    for record in others:
+        if place.contains(record.place):
+            change.delete(record.id)
     chats = [chat for chat in ledger.all(Chat) if place.contains(chat.place)]
     # A recorded conversation exists only to be searched.
     delete_chats(ledger, change, [chat for chat in chats if chat.external_id is not None])
@@ -75,7 +100,7 @@ async def clear(ledger: Ledger, change: Change, place: Place) -> None:
 
 
 def delete_chats(ledger: Ledger, change: Change, chats: Iterable[Chat]) -> None:
-    """Remove chats, their turns and the quotes that memories keep of them. The memories stay."""
+    """Remove chats, their turns and every quote of them. Memories and conventions stay."""
     doomed = {chat.id for chat in chats}
     for chat in doomed:
         change.delete(chat)
@@ -86,12 +111,20 @@ def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
     def quotes_doomed(source: Source) -> bool:
         return owner_of(source.turn or "") in chat_ids
 
+    def unquoted(source: Source) -> Source:
+        return structs.replace(source, turn=None, quote="") if quotes_doomed(source) else source
+
     for memory in change.all(Memory):
         if quotes_doomed(memory.source):
-            change.update(memory, source=structs.replace(memory.source, turn=None, quote=""))
+            change.update(memory, source=unquoted(memory.source))
         if any(map(quotes_doomed, memory.repeats)):
             kept = tuple(source for source in memory.repeats if not quotes_doomed(source))
             change.update(memory, repeats=kept)
+    for convention in change.all(Convention):
+        signals = (
+            structs.replace(each, source=unquoted(each.source)) for each in convention.signals
+        )
+        change.update(convention, signals=tuple(signals))
 
 
 def _by_successor(memories: list[Memory]) -> dict[str, list[Memory]]:

@@ -2,22 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.admission import Result
+from keepsake.library.files import FileChanges
 from keepsake.library.history import Turn
 from keepsake.library.hits import Hit
 from keepsake.library.learning import save_statements
 from keepsake.library.recalling import HISTORY, KNOWLEDGE
 from keepsake.library.sight import Reader
 from keepsake.memory.commands import Remember, parse_command
+from keepsake.memory.conventions.corrections import corrections_in, only_corrects_style
+from keepsake.memory.files import FileName
 from keepsake.memory.learning.rules import statements
 from keepsake.memory.levels import Level
 from keepsake.memory.privacy import Situation
-from keepsake.memory.records import DEFAULT_IMPORTANCE, Document, Memory, Message
-from keepsake.memory.validation import valid_limit, valid_time, valid_turn_text
+from keepsake.memory.records import (
+    DEFAULT_IMPORTANCE,
+    Convention,
+    Cue,
+    Document,
+    Memory,
+    Message,
+    Origin,
+    Source,
+)
+from keepsake.memory.tidying import DEFAULT_AGE, Finding
+from keepsake.memory.validation import valid_limit, valid_name, valid_time, valid_turn_text
 from keepsake.vault.shard import MEMORIES
 
 if TYPE_CHECKING:
@@ -53,12 +66,15 @@ class ScopedMemory:
         asked = isinstance(parse_command(text), Remember)
         if not asked and not self._core.permissions(self._situation).extracts:
             return []
-        found = [(None, each) for each in statements(text, valid_time(at, self._core.now()))]
-        if not found:
+        at, opinions = valid_time(at, self._core.now()), corrections_in(text)
+        found = [] if only_corrects_style(text) else [(None, each) for each in statements(text, at)]
+        if not found and not opinions:
             return []
         writer = await self._writer()
         async with self._core.ledger.change() as change:
             admitted = save_statements(self._core, change, writer, found)
+            conventions = self._vault.conventions
+            conventions.learn(change, writer, opinions, cue=Cue.CORRECTION, turn=None, at=at)
         await self._vault.backfill.fill(MEMORIES)
         return [each.memory for each in admitted if each.result is Result.ADDED]
 
@@ -87,6 +103,33 @@ class ScopedMemory:
         if memory is None or memory.level not in levels or not reader.place.sees(memory.place):
             raise NotFoundError("No memory here has that id. Take one from recall() or all().")
         await self._vault.memories.delete([memory.id])
+
+    async def propose_convention(self, correction: str, *, agent: str) -> list[Convention]:
+        """Pass on a correction of style. It applies only once the user has approved it."""
+        return await self._vault.conventions.propose(await self._writer(), correction, agent=agent)
+
+    async def read_file(self, name: str) -> str:
+        """USER.md or MEMORY.md, with only the lines that this level may see."""
+        return self._vault.files.read(await self._reader(), FileName.parse(name))
+
+    async def save_file(
+        self, name: str, text: str, *, base: str, agent: str | None = None
+    ) -> FileChanges:
+        """Apply how `text` differs from `base`, which is what `read_file` gave."""
+        source = Source(Origin.AGENT, valid_name(agent)) if agent else Source(Origin.HAND)
+        changes = await self._vault.files.save(
+            await self._writer(), FileName.parse(name), text, base=base, source=source
+        )
+        await self._vault.backfill.fill(MEMORIES)
+        return changes
+
+    async def preview_tidy(self, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
+        """What is redundant, outdated, expired or older than `age`. Nothing changes."""
+        return await self._vault.tidy.preview(await self._reader(), age=age)
+
+    async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Carry out findings of `preview_tidy`, and return those that still held."""
+        return await self._vault.tidy.apply(await self._writer(), findings)
 
     async def record(self, conversation: str, turns: Sequence[Turn]) -> None:
         """Make turns searchable. The same name goes on with the same conversation."""

@@ -1,15 +1,15 @@
 """What one reader may see: the filter that is applied before ranking, and the checks after it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from keepsake.library.core import Core
 from keepsake.library.hits import Hit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.reconcile import Relation, relation
-from keepsake.memory.records import Chat, Document, Memory, Message, owner_of
+from keepsake.memory.reconcile import Relation, relation, topic_of
+from keepsake.memory.records import Chat, Convention, Document, Memory, Message, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.recall.items import Kind
 from keepsake.vault.ledger import Ledger
@@ -55,29 +55,36 @@ class Sight:
     def sees(self, memory: Memory) -> bool:
         return memory.level in self.permissions.recalls and self.in_reach(memory)
 
+    def sees_convention(self, convention: Convention) -> bool:
+        in_scope = self._reader.place.sees(convention.place)
+        return in_scope and convention.level in self.permissions.recalls
+
     def current(self, hits: Sequence[Hit]) -> list[Hit]:
         """Leave out what has expired or has been overtaken since it was indexed."""
         facts = [hit.record for hit in hits if isinstance(hit.record, Memory)]
         homes = {(fact.level, fact.place) for fact in facts}
-        rivals = facts if len(homes) > 1 else []
+        rivals = defaultdict(list)
+        for fact in facts if len(homes) > 1 else ():
+            rivals[_topic(fact)].append(fact)
         return [hit for hit in hits if self._is_current(hit, rivals)]
 
-    def _is_current(self, hit: Hit, rivals: Sequence[Memory]) -> bool:
+    def _is_current(self, hit: Hit, rivals: Mapping[str, list[Memory]]) -> bool:
         if isinstance(hit.record, Memory):
             return self.in_reach(hit.record) and not self._is_overtaken(hit.record, rivals)
         return not (
             isinstance(hit.record, Message) and echoes_hidden_text(self._ledger, hit.record)
         )
 
-    def _is_overtaken(self, memory: Memory, rivals: Sequence[Memory]) -> bool:
+    def _is_overtaken(self, memory: Memory, rivals: Mapping[str, list[Memory]]) -> bool:
         """Memories of different levels or scopes never merge, so the newer is preferred here."""
         same_subject = self._ledger.derived(_by_subject, Memory).get(memory.subject, [])
+        same_topic = rivals.get(_topic(memory), []) if rivals else []
         return any(
             not privacy.may_combine(memory, other)
             and other.last_said_at > memory.last_said_at
             and self.sees(other)
             and relation(other.text, memory.text) is not Relation.UNRELATED
-            for other in (*same_subject, *rivals)
+            for other in (*same_subject, *same_topic)
         )
 
     def _level_in_reach(self, group: Group) -> Level | None:
@@ -97,13 +104,18 @@ class Sight:
 
 def echoes_hidden_text(ledger: Ledger, reply: Message) -> bool:
     """Whether a reply drew on text that has since been deleted, or raised above the reply."""
-    for use in reply.receipt.used if reply.receipt else ():
-        entry = ledger.entry(owner_of(use.id) or use.id)
+    uses = reply.receipt.used if reply.receipt else ()
+    for text_id in (each for use in uses for each in use.summarises or (use.id,)):
+        entry = ledger.entry(owner_of(text_id) or text_id)
         if entry is None or entry.record is None:
             return True
         if isinstance(entry.record, Memory | Document) and entry.record.level > reply.level:
             return True
     return False
+
+
+def _topic(memory: Memory) -> str:
+    return memory.subject or topic_of(memory.text)
 
 
 def _by_subject(memories: list[Memory]) -> dict[str, list[Memory]]:

@@ -12,9 +12,11 @@ from keepsake.library.backfill import Backfill
 from keepsake.library.backups.facade import Backups
 from keepsake.library.connections import Connections
 from keepsake.library.context import Contexts
+from keepsake.library.conventions import Conventions
 from keepsake.library.core import Core
 from keepsake.library.documents import Documents
 from keepsake.library.exporting import Exports
+from keepsake.library.files import Files
 from keepsake.library.history import History
 from keepsake.library.importing import Imports
 from keepsake.library.memories import Memories
@@ -23,6 +25,7 @@ from keepsake.library.quarantine import Quarantine
 from keepsake.library.recalling import Recalling
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
+from keepsake.library.tidy import Tidy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Settings
 from keepsake.memory.validation import valid_name
@@ -50,6 +53,9 @@ class Vault:
         self.connections = Connections(core)
         self.recalling = Recalling(core, self.backfill)
         self.contexts = Contexts(core, self.recalling)
+        self.conventions = Conventions(core)
+        self.files = Files(core, self.recalling, self.memories)
+        self.tidy = Tidy(core)
         self.recovery_key: str | None = None
         """Set only in a vault that was just created. Keepsake cannot show it again."""
         self._unembedded = asyncio.Event()

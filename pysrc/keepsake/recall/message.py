@@ -44,8 +44,12 @@ def system_message(entries: Sequence[Entry]) -> str | None:
     if instructions:
         sections.append(f"{_INSTRUCTIONS}\n{_block('instructions', instructions)}")
     if quotations:
-        sections.append(f"{_QUOTATIONS}\n{_block('quoted', quotations)}")
+        sections.append(f"{_QUOTATIONS}\n{quoted(quotations)}")
     return "\n\n".join(sections)
+
+
+def quoted(texts: Iterable[str]) -> str:
+    return _block("quoted", texts)
 
 
 def _block(tag: str, texts: Iterable[str]) -> str:

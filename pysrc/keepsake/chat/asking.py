@@ -1,0 +1,124 @@
+"""Putting a prompt to a chat's model, or in Fusion to several and then to the one that merges."""
+
+import asyncio
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from keepsake.chat.conversation import Conversation
+from keepsake.chat.requests import merging_request, replayable, reply_request
+from keepsake.chat.streaming import Arriving, Streams
+from keepsake.library.hits import Hit
+from keepsake.memory import privacy
+from keepsake.memory.records import (
+    Answer,
+    Connection,
+    Message,
+    Outcome,
+    Purpose,
+    Receipt,
+    Role,
+    Transfer,
+)
+from keepsake.memory.validation import valid_turn_text
+
+_NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
+
+
+class Asking:
+    """Each request is on the stored receipt before it leaves, so closing the tab hides none."""
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        streams: Streams,
+        turns: Sequence[Message],
+        used: Sequence[Hit],
+        receipt: Receipt,
+    ) -> None:
+        self._conversation = conversation
+        self._streams = streams
+        self._used = used
+        self._receipt = receipt
+        history = replayable(conversation.vault.settings, conversation.chat.level, turns[:-1])
+        self._sent = [*history, turns[-1]]
+        levels = [*(turn.level for turn in self._sent), *(hit.level for hit in used)]
+        self._reply = conversation.next_turn(
+            Role.ASSISTANT,
+            "",
+            level=privacy.derived_level(levels),
+            outcome=Outcome.STOPPED,
+            searchable=False,
+        )
+
+    async def run(
+        self, connection: Connection, members: Sequence[Connection], arriving: Arriving
+    ) -> Message:
+        self._receipt = structs.replace(self._receipt, model=connection.model)
+        if members:
+            await self._ask_members(members, arriving)
+            await self._merge(connection, arriving)
+        else:
+            await self._note(Purpose.REPLY, [connection])
+            await self._ask(connection, arriving)
+        completed = arriving.outcome is Outcome.COMPLETED
+        writes = self._conversation.permissions.writes
+        await self._save(
+            text=valid_turn_text(arriving.text, may_be_empty=True),
+            outcome=arriving.outcome,
+            error=arriving.error,
+            searchable=completed and self._sent[-1].searchable and writes,
+        )
+        return self._reply
+
+    async def _ask(self, connection: Connection, into: Arriving) -> None:
+        request = reply_request(connection.system_prompt, self._used, self._sent)
+        await self._streams.receive(connection, request, into)
+
+    async def _ask_members(self, members: Sequence[Connection], arriving: Arriving) -> None:
+        arriving.members = [Arriving() for _ in members]
+        waiting = tuple(Answer(member.name, member.model) for member in members)
+        await self._note(Purpose.REPLY, members, answers=waiting)
+        await asyncio.gather(*map(self._ask, members, arriving.members))
+        answers = tuple(
+            structs.replace(
+                answer,
+                text=valid_turn_text(came.text, may_be_empty=True),
+                outcome=came.outcome,
+                error=came.error,
+            )
+            for answer, came in zip(waiting, arriving.members, strict=True)
+        )
+        self._reply = structs.replace(self._reply, answers=answers)
+
+    async def _merge(self, connection: Connection, arriving: Arriving) -> None:
+        whole = [each for each in self._reply.answers if each.outcome is Outcome.COMPLETED]
+        if self._streams.are_stopped:
+            arriving.outcome = Outcome.STOPPED
+        elif not whole:
+            arriving.outcome, arriving.error = Outcome.FAILED, _NONE_ANSWERED
+        elif len(whole) == 1:
+            arriving.outcome, arriving.text = Outcome.COMPLETED, whole[0].text
+            self._receipt = structs.replace(self._receipt, model=whole[0].model)
+        else:
+            await self._note(Purpose.MERGING, [connection])
+            request = reply_request(connection.system_prompt, self._used, self._sent)
+            request = merging_request(request, self._reply.answers)
+            await self._streams.receive(connection, request, arriving)
+
+    async def _note(
+        self, purpose: Purpose, connections: Sequence[Connection], **reply_fields: object
+    ) -> None:
+        turns = tuple(turn.id for turn in self._sent)
+        transfers = (
+            Transfer(purpose, each.name, each.url, each.model, turns, each.system_prompt)
+            for each in connections
+        )
+        self._receipt = structs.replace(
+            self._receipt, transfers=(*self._receipt.transfers, *transfers)
+        )
+        await self._save(**reply_fields)
+
+    async def _save(self, **reply_fields: object) -> None:
+        self._reply = structs.replace(self._reply, receipt=self._receipt, **reply_fields)
+        await self._conversation.save(self._reply)

@@ -1,0 +1,59 @@
+"""What a chat teaches about style: by a correction, or by an edit of a reply."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from msgspec import structs
+
+from keepsake.chat.conversation import Conversation, amend_receipt
+from keepsake.errors import InvalidInputError
+from keepsake.memory import privacy
+from keepsake.memory.conventions.corrections import corrections_in
+from keepsake.memory.conventions.edits import opinions_of_edit
+from keepsake.memory.records import Convention, Cue, Message, Role, Saved
+from keepsake.memory.validation import valid_turn_text
+
+
+async def learn_from_correction(conversation: Conversation, prompt: Message) -> tuple[Saved, ...]:
+    """It comes before the reply, which would otherwise be told to do what was just corrected."""
+    opinions = corrections_in(prompt.text) if prompt.searchable else []
+    if not opinions:
+        return ()
+    vault = conversation.vault
+    async with vault.core.ledger.change() as change:
+        weighed = vault.conventions.learn(
+            change,
+            conversation.reader(),
+            opinions,
+            cue=Cue.CORRECTION,
+            turn=prompt.id,
+            at=prompt.at,
+        )
+    return _taught(weighed, prompt)
+
+
+async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> None:
+    """The edit stands for the reply from now on. No copy of the old text is kept."""
+    vault, reply = conversation.vault, conversation.turn(reply_id)
+    if reply.role is not Role.ASSISTANT or not reply.text:
+        raise InvalidInputError("Only a model's reply can be edited.")
+    text, now = valid_turn_text(text), vault.core.now()
+    if text == reply.text:
+        return
+    searchable = reply.searchable and conversation.permissions.writes
+    await conversation.save(structs.replace(reply, text=text, edited_at=now, searchable=searchable))
+    reader = conversation.reader()
+    level = privacy.derived_level([reader.situation.level, reply.level])
+    reader = replace(reader, situation=replace(reader.situation, level=level))
+    opinions = opinions_of_edit(reply.text, text) if conversation.permissions.extracts else []
+    async with vault.core.ledger.change() as change:
+        weighed = vault.conventions.learn(
+            change, reader, opinions, cue=Cue.EDIT, turn=reply.id, at=now
+        )
+        known = reply.receipt.taught if reply.receipt else ()
+        if taught := tuple(each for each in _taught(weighed, reply) if each not in known):
+            amend_receipt(change, reply.id, taught=taught)
+
+
+def _taught(conventions: Iterable[Convention], turn: Message) -> tuple[Saved, ...]:
+    return tuple(Saved(convention.id, turn.id) for convention in conventions)
