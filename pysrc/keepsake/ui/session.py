@@ -97,11 +97,14 @@ class Session:
         self.close_dialog()
         self.dialog = Dialog(template, values)
 
-    async def confirm(self, title: str, text: str, button: str) -> bool:
+    async def confirm(
+        self, title: str, text: str, button: str, *, items: Sequence[str] = ()
+    ) -> bool:
         """Ask before something that cannot be undone."""
         self.close_dialog()
         answer = asyncio.get_running_loop().create_future()
-        self.dialog = Dialog("confirm", {"title": title, "text": text, "button": button}, answer)
+        values = {"title": title, "text": text, "button": button, "items": items}
+        self.dialog = Dialog("confirm", values, answer)
         self.show_frame()
         return bool(await answer)
 

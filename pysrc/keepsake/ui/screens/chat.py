@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from keepsake.chat.conversation import Conversation
+from keepsake.chat.correcting import edit_reply
 from keepsake.chat.replying import add_prompt
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.hits import load_hits
-from keepsake.memory import privacy
 from keepsake.memory.records import Chat, Chip, owned_id
 from keepsake.ui.events import Form
 from keepsake.ui.markdown import render_markdown
@@ -80,7 +80,8 @@ def view(session: Session) -> Mapping[str, object]:
         "connection": connection,
         "sources": session.vault.documents.picked_by(chat),
         "connections": session.vault.connections.all(),
-        "levels": privacy.chat_levels([connection.level] if connection else []),
+        "levels": conversation.levels(),
+        "members": list(filter(None, map(session.vault.connections.find, chat.members))),
     }
 
 
@@ -132,6 +133,19 @@ async def show_earlier(session: Session, form: Form) -> None:
 async def show_whole_turn(session: Session, form: Form) -> None:
     turn = conversation_of(session).turn(form["id"])
     session.open_dialog("text", title="Your message", text=turn.text)
+
+
+@action("chat.edit_reply")
+async def open_reply_editor(session: Session, form: Form) -> None:
+    conversation = conversation_of(session)
+    learns = conversation.permissions.extracts
+    session.open_dialog("reply", turn=conversation.turn(form["id"]), learns=learns)
+
+
+@action("chat.save_reply")
+async def save_reply(session: Session, form: Form) -> None:
+    await edit_reply(conversation_of(session), form["id"], form["text"])
+    session.close_dialog()
 
 
 @action("chat.connect")

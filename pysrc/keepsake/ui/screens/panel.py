@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from keepsake.library.history import in_order
+from keepsake.memory.conventions.confidence import Status
 from keepsake.memory.records import Category, Memory, Message
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
+from keepsake.ui.screens.conventions import ConventionView, convention_views
 from keepsake.ui.session import Session
 
 FILTERS = (
@@ -35,18 +37,23 @@ def view(session: Session) -> Mapping[str, object]:
     return {
         "state": state,
         "filters": FILTERS,
+        "conventions": [item for item in items[: state.shown] if isinstance(item, ConventionView)],
         "memories": [item for item in items[: state.shown] if isinstance(item, Memory)],
         "turns": [item for item in items[: state.shown] if isinstance(item, Message)],
         "has_more": len(items) > state.shown,
     }
 
 
-def _items(session: Session, category: Category | None) -> Iterator[Memory | Message]:
+def _items(
+    session: Session, category: Category | None
+) -> Iterator[ConventionView | Memory | Message]:
     vault, place = session.vault, session.place
+    if category in (None, Category.PATTERNS):
+        yield from (each for each in convention_views(session) if each.status is Status.ACTIVE)
     for memory in vault.memories.around(place):
         if category in (None, memory.category) and place.sees(memory.place):
             yield memory
-    if category is Category.SESSION:
+    if category in (None, Category.SESSION):
         for chat in vault.history.chats(place):
             turns = reversed(in_order(vault.core.ledger.owned(Message, chat.id)))
             yield from (turn for turn in turns if turn.searchable)

@@ -1,7 +1,7 @@
 """The switcher of organizations, profiles and projects."""
 
 from keepsake.library.places import place_of
-from keepsake.memory.records import Chat, Document, Memory
+from keepsake.memory.records import Chat, Convention, Document, Memory
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
@@ -15,7 +15,12 @@ def contents_of(session: Session, place: Place) -> list[str]:
     ledger = session.vault.core.ledger
     memories = sum(place.contains(each.place) for each in ledger.all(Memory))
     documents = sum(place.contains(each.place) for each in ledger.all(Document))
-    return [counted(memories, "memory"), counted(documents, "document")]
+    conventions = sum(place.contains(each.place) for each in ledger.all(Convention))
+    return [
+        counted(memories, "memory"),
+        counted(conventions, "convention"),
+        counted(documents, "document"),
+    ]
 
 
 @action("places.open")

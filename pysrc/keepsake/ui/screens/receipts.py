@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from keepsake.chat.disclosure import disclose, was_sent_to_gateway
-from keepsake.library.hits import Hit, find_hit
+from keepsake.library.hits import Hit, find_hit, hit_of_use
 from keepsake.library.learning import undo
 from keepsake.memory.commands import parse_command
 from keepsake.memory.learning.rules import statements
-from keepsake.memory.records import Memory, Message, Receipt, Role, Saved, owner_of
+from keepsake.memory.records import Convention, Memory, Message, Receipt, Role, Saved, owner_of
 from keepsake.recall.items import Kind
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
@@ -42,6 +42,8 @@ class TurnView:
     """How many of the texts that it used no longer exist."""
     withheld: list[Hit] = field(default_factory=list)
     saved: list[SavedView] = field(default_factory=list)
+    followed: list[Convention | None] = field(default_factory=list)
+    taught: list[tuple[Saved, Convention | None]] = field(default_factory=list)
     to_forget: list[Memory | None] = field(default_factory=list)
     recipients: list[str] = field(default_factory=list)
 
@@ -75,13 +77,15 @@ def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
 def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     ledger, receipt = session.vault.core.ledger, view.receipt
     for use in receipt.used:
-        if hit := _loaded_hit(ledger, use.id):
+        if hit := hit_of_use(ledger, use) if use.summarises else _loaded_hit(ledger, use.id):
             (view.standing if use.standing else view.matches).append(
                 replace(hit, reasons=use.reasons)
             )
         else:
             view.deleted += 1
     view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(ledger, each))]
+    view.followed = [ledger.get(Convention, each) for each in receipt.followed]
+    view.taught = [(each, ledger.get(Convention, each.memory)) for each in receipt.taught]
     view.to_forget = [ledger.get(Memory, memory_id) for memory_id in receipt.to_forget]
     for saved in receipt.saved:
         memory = ledger.get(Memory, saved.memory)

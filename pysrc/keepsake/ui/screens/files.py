@@ -1,0 +1,105 @@
+"""Settings > Project knowledge > USER.md and MEMORY.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from keepsake.library.files import FileChanges
+from keepsake.library.overview import OVERVIEW_BUDGET
+from keepsake.memory.files import FileName
+from keepsake.memory.records import Memory, new_id
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.lifecycle import owner_reader
+from keepsake.ui.session import Session
+from keepsake.ui.wording import counted, listed
+
+_DELETIONS_LISTED = 12
+
+
+@dataclass
+class OpenFile:
+    name: FileName
+    base: str
+    """The file as it was when the user began to edit it."""
+    is_edited: bool = False
+    draft: str = field(default_factory=new_id)
+    """The page keeps what is typed under this key."""
+
+
+@dataclass
+class Editor:
+    files: dict[tuple[Place, FileName], OpenFile] = field(default_factory=dict)
+
+
+def _read(session: Session, name: FileName) -> str:
+    return session.vault.files.read(owner_reader(session), name)
+
+
+def _opened(session: Session, name: FileName) -> OpenFile:
+    files = session.state(Editor).files
+    if (session.place, name) not in files:
+        files[session.place, name] = OpenFile(name, _read(session, name))
+    return files[session.place, name]
+
+
+def _close(session: Session, name: FileName) -> None:
+    session.state(Editor).files.pop((session.place, name), None)
+
+
+async def _enter(session: Session, parts: list[str]) -> None:
+    editor = session.state(Editor)
+    editor.files = {key: file for key, file in editor.files.items() if file.is_edited}
+
+
+@screen("settings/knowledge/files", "USER.md and MEMORY.md", enter=_enter, position=1)
+def view(session: Session) -> Mapping[str, object]:
+    files = [_opened(session, name) for name in FileName if session.vault.settings.workspace_memory]
+    stale = [file.name for file in files if file.base != _read(session, file.name)]
+    return {"files": files, "stale": stale, "budget": OVERVIEW_BUDGET}
+
+
+@action("files.note_edit")
+async def note_edit(session: Session, form: Form) -> None:
+    _opened(session, FileName.parse(form["file"])).is_edited = True
+
+
+@action("files.reload")
+async def reload(session: Session, form: Form) -> None:
+    _close(session, FileName.parse(form["file"]))
+
+
+@action("files.save")
+async def save(session: Session, form: Form) -> None:
+    file, reader = _opened(session, FileName.parse(form["file"])), owner_reader(session)
+    files = session.vault.files
+    doomed = files.preview(reader, file.name, form["text"], base=file.base).deleted
+    if doomed and not await _confirm_deleting(session, doomed):
+        return
+    changes = await files.save(reader, file.name, form["text"], base=file.base, level=form.level())
+    _close(session, file.name)
+    session.toast(f"{file.name}: {_outcome(changes)}")
+
+
+async def _confirm_deleting(session: Session, doomed: list[Memory]) -> bool:
+    lines = [memory.text for memory in doomed[:_DELETIONS_LISTED]]
+    if unlisted := len(doomed) - len(lines):
+        lines.append(f"… and {unlisted:,} more")
+    return await session.confirm(
+        f"Delete {counted(len(doomed), 'memory')}?",
+        "You removed these lines. They go for good, with their history.",
+        "Delete and save",
+        items=lines,
+    )
+
+
+def _outcome(changes: FileChanges) -> str:
+    counts = {"added": changes.added, "edited": changes.edited, "deleted": changes.deleted}
+    done = listed([f"{len(lines):,} {verb}" for verb, lines in counts.items() if lines])
+    if changes.conflicting:
+        both = counted(len(changes.conflicting), "line")
+        return (
+            f"{done or 'saved'}. {both} had changed elsewhere meanwhile, so your wording was added "
+            "as a new, Encrypted memory."
+        )
+    return f"{done or 'nothing changed'}."
