@@ -65,5 +65,9 @@ class ServiceError(KeepsakeError):
     """A gateway, relay, model or chat server failed."""
 
 
+class TokenError(ServiceError):
+    """A server needs a token, and has none or a wrong one."""
+
+
 class UnreachableError(ServiceError):
     """No answer came, or the connection broke."""

@@ -75,7 +75,7 @@ def test_the_official_client_works_with_floats_and_base64(gateway):
 
 def test_health_states_the_model_and_what_becomes_of_text(gateway):
     expected = {"status": "ok", "model": MODEL, "forwards": False, "no_store": True}
-    assert gateway.get("/health").json() == expected
+    assert gateway.get("/health").json() == expected | {"token_needed": False}
 
 
 def test_every_success_is_marked_no_store(gateway):

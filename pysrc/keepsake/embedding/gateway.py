@@ -10,7 +10,7 @@ import numpy as np
 
 from keepsake.embedding.minilm import DIMENSIONS, MODEL, embedded_part
 from keepsake.embedding.protocol import LEVEL_HEADER, Health, read_vectors
-from keepsake.errors import PrivacyError, ServiceError, UnreachableError
+from keepsake.errors import PrivacyError, ServiceError, TokenError, UnreachableError
 from keepsake.memory.levels import Level
 from keepsake.memory.privacy import Retention, gateway_may_embed
 from keepsake.ports import Http, Response, Vectors
@@ -26,7 +26,7 @@ SLOWEST_CHARACTERS_PER_SECOND = 4000
 
 _MAX_HEALTH_BYTES = 65_536
 _REFUSALS = {
-    401: "The gateway did not accept the token. Enter the one that it was started with.",
+    401: "The gateway’s token is missing or wrong. Enter the one that it was started with.",
     403: "The gateway refuses this page or this level of text. Ask its operator what it allows.",
     404: "There is no gateway at this address. Check the address.",
     429: "The gateway is busy. Try again in a moment.",
@@ -53,6 +53,8 @@ class GatewayClient:
             health = decode_json(await read_body(response, _MAX_HEALTH_BYTES), Health)
         if health is None or not health.model:
             raise ServiceError(_REFUSALS[404])
+        if health.token_needed:
+            raise TokenError(_REFUSALS[401])
         return GatewayInfo(health.model, health.retention, health.forwards)
 
     async def embed(self, texts: Sequence[str], *, model: str, level: Level) -> Vectors:

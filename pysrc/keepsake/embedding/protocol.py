@@ -27,6 +27,8 @@ class Health(Struct, frozen=True, kw_only=True):
     model: str
     forwards: bool
     no_store: bool
+    token_needed: bool = False
+    """The caller has yet to show the token, without which nothing is embedded."""
 
     @property
     def retention(self) -> Retention:

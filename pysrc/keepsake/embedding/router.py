@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from keepsake.embedding.gateway import GatewayClient, GatewayInfo
-from keepsake.errors import ServiceError
+from keepsake.errors import ServiceError, TokenError
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.ports import Embedder, Vectors
@@ -19,29 +19,39 @@ class Router:
         self.gateway = gateway
         self.known: GatewayInfo | None = None
         """What the gateway last said of itself; None before that, and while it is down."""
+        self.failure: ServiceError | None = None
+        """Why the gateway is down."""
         self.device_failed = False
         self.on_status: list[Callable[[], None]] = []
         self._device = device
-        self._failed_at: float | None = None
+        self._failed_at = 0.0
 
     @property
     def gateway_is_down(self) -> bool:
-        return self._failed_at is not None
+        return self.failure is not None
+
+    @property
+    def needs_token(self) -> bool:
+        return isinstance(self.failure, TokenError)
+
+    def use(self, gateway: GatewayClient | None) -> None:
+        self.gateway, self.known, self.failure = gateway, None, None
+        self._announce()
 
     async def check_gateway(self) -> GatewayInfo | None:
-        if self.gateway is None:
+        if (gateway := self.gateway) is None:
             return None
         try:
-            self._set_known(await self.gateway.describe())
-        except ServiceError:
-            self._set_known(None)
+            self._note(gateway, await gateway.describe())
+        except ServiceError as failure:
+            self._note(gateway, failure=failure)
         return self.known
 
     async def route(self, level: Level) -> GatewayInfo | None:
         """The gateway as it is this moment, if it may have text of this level."""
         if not privacy.gateway_may_embed(level, privacy.Retention.NO_STORE):
             return None
-        if self._failed_at and time.monotonic() - self._failed_at < _RETRY_AFTER_SECONDS:
+        if self.failure and time.monotonic() - self._failed_at < _RETRY_AFTER_SECONDS:
             return None
         info = await self.check_gateway()
         return info if info and privacy.gateway_may_embed(level, info.retention) else None
@@ -49,12 +59,15 @@ class Router:
     async def by_gateway(
         self, texts: Sequence[str], level: Level, route: GatewayInfo
     ) -> Vectors | None:
-        if self.gateway is None or not privacy.gateway_may_embed(level, route.retention):
+        # The route may describe a gateway that the user has replaced since.
+        if (gateway := self.gateway) is None or route != self.known:
+            return None
+        if not privacy.gateway_may_embed(level, route.retention):
             return None
         try:
-            return await self.gateway.embed(texts, model=route.model, level=level)
-        except ServiceError:
-            self._set_known(None)
+            return await gateway.embed(texts, model=route.model, level=level)
+        except ServiceError as failure:
+            self._note(gateway, failure=failure)
             return None
 
     async def on_device(self, texts: Sequence[str]) -> Vectors | None:
@@ -68,10 +81,18 @@ class Router:
             self._announce()
         return vectors
 
-    def _set_known(self, info: GatewayInfo | None) -> None:
-        changed = info != self.known or self.gateway_is_down != (info is None)
-        self.known = info
-        self._failed_at = None if info else time.monotonic()
+    def _note(
+        self,
+        gateway: GatewayClient,
+        info: GatewayInfo | None = None,
+        failure: ServiceError | None = None,
+    ) -> None:
+        if gateway is not self.gateway:
+            return
+        changed = info != self.known or type(failure) is not type(self.failure)
+        self.known, self.failure = info, failure
+        if failure:
+            self._failed_at = time.monotonic()
         if changed:
             self._announce()
 

@@ -17,6 +17,7 @@ from keepsake.library.core import Core
 from keepsake.library.documents import Documents
 from keepsake.library.exporting import Exports
 from keepsake.library.files import Files
+from keepsake.library.gateway_choice import GatewayChoice
 from keepsake.library.history import History
 from keepsake.library.importing import Imports
 from keepsake.library.memories import Memories
@@ -40,6 +41,7 @@ class Vault:
 
     def __init__(self, core: Core) -> None:
         self.core = core
+        self.gateway = GatewayChoice(core)
         self.backfill = Backfill(core)
         self.backups = Backups(core)
         self.places = Places(core)

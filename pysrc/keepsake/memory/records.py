@@ -37,16 +37,20 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lowe
 
 class Organization(Record, frozen=True, kw_only=True):
     name: str
+    merged_into: str | None = None
+    """An older place of the same name, made on another device, which now stands for this one."""
 
 
 class Profile(Record, frozen=True, kw_only=True):
     name: str
     place: Place
+    merged_into: str | None = None
 
 
 class Project(Record, frozen=True, kw_only=True):
     name: str
     place: Place
+    merged_into: str | None = None
 
 
 class Settings(Record, frozen=True, kw_only=True):
@@ -63,10 +67,18 @@ class Settings(Record, frozen=True, kw_only=True):
     last_connection: str | None = None
 
 
+class GatewayAddress(Struct, frozen=True, omit_defaults=True):
+    url: str
+    """Empty for no gateway at all."""
+    token: str = ""
+
+
 class DeviceSettings(Record, frozen=True, kw_only=True):
     """What belongs to one device, and is neither synced nor backed up. There is one such record."""
 
     id: str = "device"
+    gateway: GatewayAddress | None = None
+    """None leaves the choice to the site or the program that opens the vault."""
     idle_minutes: int = 15
     last_place: Place | None = None
     last_connection: str | None = None

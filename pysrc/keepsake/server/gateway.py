@@ -43,8 +43,9 @@ class Gateway:
         )
         self._slots = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
 
-    async def health(self, _: Request) -> Response:
-        return _json(self._health)
+    async def health(self, request: Request) -> Response:
+        token_needed = not self._access.admits_token(request.headers)
+        return _json(msgspec.structs.replace(self._health, token_needed=token_needed))
 
     async def models(self, request: Request) -> Response:
         self._require_token(request)
