@@ -4,7 +4,7 @@ heavy only inside a command, so that `--help` is instant.
 
 import click
 
-from keepsake.agents import server_commands
+from keepsake.agents import server_commands, site_command
 from keepsake.errors import KeepsakeError
 
 
@@ -19,7 +19,7 @@ class _Commands(click.Group):
 @click.group(
     "keepsake",
     cls=_Commands,
-    commands=[*server_commands.COMMANDS],
+    commands=[*server_commands.COMMANDS, *site_command.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="keepsake")

@@ -1,0 +1,29 @@
+"""`keepsake site`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--gateway", metavar="URL", help="An embedding gateway for the page to use.")
+@click.option("--relay", metavar="URL", help="The relay that the page suggests for sync.")
+@click.option("--path", default="/", help="Where the host serves the site, for the _headers file.")
+def site(folder: Path, gateway: str | None, relay: str | None, path: str) -> None:
+    """Write the page as a static site, for any HTTPS host.
+
+    Without --gateway, the page embeds all text in the browser.
+    """
+    from keepsake.providers.addresses import normalize_site_url
+    from keepsake.server.static_site import Services, write_site
+
+    services = Services(*(normalize_site_url(url) if url else "" for url in (gateway, relay)))
+    write_site(folder, services, path=path)
+    click.echo(f"The site is in {folder}. Serve it over HTTPS, on an origin of its own.")
+    click.echo("Its headers are in _headers, .htaccess, keepsake.nginx.conf and keepsake.caddy.")
+    if gateway or relay:
+        click.echo("Start each server that it calls with --allow-origin and the site's origin.")
+
+
+COMMANDS = (site,)
