@@ -23,8 +23,8 @@ def _runtime_notices() -> Iterator[str]:
     for path in sorted(LICENCES.iterdir()):
         yield path.read_text(encoding="utf-8")
     for name in ("onnxruntime/LICENSE", "onnxruntime/ThirdPartyNotices.txt"):
-        located = distribution("onnxruntime").locate_file(name)
-        yield f"{name}\n\n{located.read_bytes().decode()}"
+        located = Path(str(distribution("onnxruntime").locate_file(name)))
+        yield f"{name}\n\n{located.read_text(encoding='utf-8')}"
 
 
 def _npm_notices() -> Iterator[str]:
