@@ -71,6 +71,9 @@ class Storage(Protocol):
     async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
         """Store and remove rows in one transaction."""
 
+    async def reserve(self, size: int) -> None:
+        """Hold this many bytes of the disk in place of those held so far."""
+
     async def destroy(self) -> None:
         """Remove the key file, then the rows."""
 

@@ -68,7 +68,7 @@ function folderName(vaultId) {
  * @param {string} vaultId
  * @param {boolean} create
  */
-async function openFolder(vaultId, create) {
+export async function openFolder(vaultId, create) {
   const root = await navigator.storage.getDirectory();
   return root.getDirectoryHandle(folderName(vaultId), { create });
 }
@@ -136,7 +136,7 @@ async function digestOfRest(framed) {
  * @template Result
  * @param {() => Promise<Result>} attempt
  */
-async function whenFree(attempt) {
+export async function whenFree(attempt) {
   for (let retries = 0; ; retries++) {
     try {
       return await attempt();

@@ -3,6 +3,7 @@
 import { ACCOUNTS, DEVICE_KEYS, ROWS, transact } from "./database.js";
 import { plainError } from "./errors.js";
 import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
+import { resizeReserve } from "./reserve.js";
 
 /** @param {string} vaultId */
 export function openStore(vaultId) {
@@ -70,6 +71,11 @@ class Store {
       ...written.map(([id, bytes]) => rows.put(bytes, [this.#vaultId, id])),
     ];
     await this.#track(transact("readwrite", [ROWS], change));
+  }
+
+  /** @param {number} size */
+  reserve(size) {
+    return this.#track(resizeReserve(this.#vaultId, size));
   }
 
   async destroy() {

@@ -94,7 +94,7 @@ class Ledger(Shelves):
                 drop.add(name)
             else:
                 blobs[name] = blob
-        await self.store.commit(blobs, drop, self._stamper.latest)
+        await self.store.commit(blobs, drop, self._stamper.latest, deletes=bool(plan.deleted))
         self._wanted |= unloaded
         self._adopt(dict(plan.shards))
         for listener in self.on_commit:

@@ -9,15 +9,17 @@ import asyncio
 import hashlib
 import secrets
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import msgspec
 
-from keepsake.errors import DamagedError, LockedError, SwappedError, VaultError
+from keepsake.errors import DamagedError, LockedError, StorageError, SwappedError, VaultError
 from keepsake.memory.records import new_id
 from keepsake.ports import Cipher, Storage
 from keepsake.vault.credentials import Credential, Slot, unwrap, wrap
 from keepsake.vault.key_file import KeyFile, Manifest, damaged_key_file, parse_key_file
+from keepsake.vault.reserve import drawing_on_reserve, refill_reserve
 from keepsake.vault.sealing import FORMAT_VERSION, Sealer, new_salt
 
 _SECRET_BYTES = 32
@@ -50,6 +52,7 @@ class Store:
             if await storage.read_key_file() is not None or await storage.row_ids():
                 raise VaultError("There is a vault here already. Open it, or choose another place.")
             await store._write_key_file(store.manifest, slots)
+            await refill_reserve(storage)
         return store
 
     @classmethod
@@ -60,7 +63,8 @@ class Store:
         secret = await unwrap(cipher, credential, key_file.vault, slot)
         store = cls(storage, cipher, Sealer(await cipher.keys(secret), key_file.vault))
         async with store.exclusive():
-            await store._remove_orphans()
+            await drawing_on_reserve(storage, store._remove_orphans)
+            await refill_reserve(storage)
         return store
 
     @asynccontextmanager
@@ -91,22 +95,31 @@ class Store:
                 raise await self._diagnose(row)
         return [plain for plain in opened if plain is not None]
 
-    async def commit(self, blobs: Mapping[str, bytes], drop: Collection[str], clock: str) -> None:
+    async def commit(
+        self,
+        blobs: Mapping[str, bytes],
+        drop: Collection[str],
+        clock: str,
+        *,
+        deletes: bool = False,
+    ) -> None:
+        """A commit that `deletes` something may use the space that is held back for that."""
         old_salts = self.manifest.salts
         new_salts = {name: new_salt() for name in blobs}
         rows = {
             row_id(salt): await self.sealer.seal(blobs[name], purpose="shard", name=name, salt=salt)
             for name, salt in new_salts.items()
         }
-        await self._storage.write_rows(rows)
         kept = {name: salt for name, salt in old_salts.items() if name not in drop}
-        await self._write_key_file(Manifest(clock, kept | new_salts), self.slots)
+        write = partial(self._write, rows, Manifest(clock, kept | new_salts))
+        await (drawing_on_reserve(self._storage, write) if deletes else write())
         stale = [row_id(old_salts[name]) for name in (*blobs, *drop) if name in old_salts]
-        await self._storage.write_rows({}, remove=stale)
-
-    async def location(self) -> str:
-        async with self.exclusive():
-            return await self._storage.location()
+        # The commit stands whatever becomes of these rows, and the next unlock removes them too.
+        with suppress(StorageError):
+            remove = partial(self._storage.write_rows, {}, remove=stale)
+            await drawing_on_reserve(self._storage, remove)
+        if deletes:
+            await refill_reserve(self._storage)
 
     async def verify(self, credential: Credential) -> bytes:
         """Return the vault's secret, which is otherwise never kept, if `credential` opens it."""
@@ -116,13 +129,13 @@ class Store:
     async def set_credential(self, new: Credential, *, proof: Credential) -> None:
         async with self.exclusive():
             slot = await wrap(self._cipher, new, self.sealer.vault, await self.verify(proof))
-            await self._write_key_file(self.manifest, self.slots | {new.slot: slot})
+            await self._write_slots(self.slots | {new.slot: slot})
 
     async def remove_slot(self, name: str) -> None:
         async with self.exclusive():
             if name in self.slots:
                 slots = {kept: slot for kept, slot in self.slots.items() if kept != name}
-                await self._write_key_file(self.manifest, slots)
+                await self._write_slots(slots)
 
     async def destroy(self) -> None:
         async with self.exclusive():
@@ -145,6 +158,19 @@ class Store:
             raise damaged_key_file()
         self.manifest = msgspec.json.decode(plain, type=Manifest)
         self.slots, self._key_file_seen = key_file.slots, data
+
+    async def _write(self, rows: Mapping[str, bytes], manifest: Manifest) -> None:
+        await self._storage.write_rows(rows)
+        try:
+            await self._write_key_file(manifest, self.slots)
+        except StorageError:
+            # The new rows would keep a full disk full. Only the key file tells if they are needed.
+            await self._read_key_file()
+            await self._remove_orphans()
+            raise
+
+    async def _write_slots(self, slots: dict[str, Slot]) -> None:
+        await drawing_on_reserve(self._storage, partial(self._write_key_file, self.manifest, slots))
 
     async def _write_key_file(self, manifest: Manifest, slots: dict[str, Slot]) -> None:
         salt = new_salt()

@@ -46,6 +46,10 @@ class BrowserStorage:
         with storage_errors():
             await self._store.writeRows(copy_to_js(list(rows.items())), copy_to_js(list(remove)))
 
+    async def reserve(self, size: int) -> None:
+        with storage_errors():
+            await self._store.reserve(size)
+
     async def destroy(self) -> None:
         """Remove the key file, then the rows, the device key and the account's name."""
         with storage_errors():

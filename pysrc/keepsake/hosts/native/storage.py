@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from keepsake.errors import DamagedError, StorageError
 
 KEY_FILE = "keys.json"
 DATABASE = "vault.sqlite"
+RESERVE = "reserve"
 
 _LOCK_POLL_SECONDS = 0.005
 _OWNER_ONLY_FILE = 0o600
@@ -35,56 +36,60 @@ class FolderStorage:
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
-        """Every other call is made inside this one, so their errors are translated here."""
-        try:
+        with _storage_errors():
             self._folder.mkdir(_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-            async with await self._lock.acquire(poll_interval=_LOCK_POLL_SECONDS):
-                yield
-        except (OSError, sqlite3.OperationalError) as error:
-            raise StorageError(
-                f"The vault's folder cannot be used: {error}. Nothing was lost. Check that the "
-                "disk has room and that you may write there, then try again."
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise DamagedError("The vault's database is damaged. Restore a backup.") from error
-
-    async def location(self) -> str:
-        """A folder keeps its inode when it is renamed, which a path would not tell from a copy."""
-        return str(self._folder.stat().st_ino)
+            lock = await self._lock.acquire(poll_interval=_LOCK_POLL_SECONDS)
+        async with lock:
+            yield
 
     async def read_key_file(self) -> bytes | None:
-        try:
+        with _storage_errors(), suppress(FileNotFoundError):
             return (self._folder / KEY_FILE).read_bytes()
-        except FileNotFoundError:
-            return None
+        return None
 
     async def write_key_file(self, data: bytes) -> None:
         draft = self._folder / f"{KEY_FILE}.new"
-        draft.touch(_OWNER_ONLY_FILE)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._folder / KEY_FILE)
-        self._flush_folder()
+        with _storage_errors():
+            draft.touch(_OWNER_ONLY_FILE)
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._folder / KEY_FILE)
+            self._flush_folder()
 
     async def row_ids(self) -> list[str]:
-        return [row_id for (row_id,) in self._database.execute("SELECT id FROM rows")]
+        with _storage_errors():
+            return [row_id for (row_id,) in self._database.execute("SELECT id FROM rows")]
 
     async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]:
         query = "SELECT CAST(sealed AS BLOB) FROM rows WHERE id = ?"
-        found = (self._database.execute(query, (row_id,)).fetchone() for row_id in ids)
+        with _storage_errors():
+            found = [self._database.execute(query, (row_id,)).fetchone() for row_id in ids]
         return [row[0] if row else None for row in found]
 
     async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
-        with self._database as database:
+        with _storage_errors(), self._database as database:
             database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", rows.items())
             database.executemany("DELETE FROM rows WHERE id = ?", [(each,) for each in remove])
 
+    async def reserve(self, size: int) -> None:
+        path = self._folder / RESERVE
+        with _storage_errors():
+            path.touch(_OWNER_ONLY_FILE)
+            with path.open("ab") as file:
+                if file.tell() > size:
+                    file.truncate(size)
+                else:
+                    # Zeros would take no room on a file system that compresses.
+                    file.write(os.urandom(size - file.tell()))
+
     async def destroy(self) -> None:
         self.close()
-        for path in [*self._folder.glob(f"{KEY_FILE}*"), *self._folder.glob(f"{DATABASE}*")]:
-            path.unlink()
+        with _storage_errors():
+            for pattern in (f"{KEY_FILE}*", f"{DATABASE}*", RESERVE):
+                for path in list(self._folder.glob(pattern)):
+                    path.unlink()
 
     def close(self) -> None:
         if database := self.__dict__.pop("_database", None):
@@ -108,3 +113,16 @@ class FolderStorage:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+@contextmanager
+def _storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StorageError(
+            f"The vault's folder cannot be used: {error}. Nothing was lost. Check that the "
+            "disk has room and that you may write there, then try again."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise DamagedError("The vault's database is damaged. Restore a backup.") from error
