@@ -37,6 +37,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lowe
 
 class Organization(Record, frozen=True, kw_only=True):
     name: str
+    is_sample: bool = False
     merged_into: str | None = None
     """An older place of the same name, made on another device, which now stands for this one."""
 
