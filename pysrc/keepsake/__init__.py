@@ -7,7 +7,7 @@ from keepsake.errors import KeepsakeError
 
 if TYPE_CHECKING:
     from keepsake.documents.reading import read_document
-    from keepsake.hosts.opening import create, open, restore
+    from keepsake.hosts.opening import create, join, open, restore
     from keepsake.library.history import Turn
     from keepsake.library.hits import Hit
     from keepsake.library.scoped import ScopedMemory
@@ -24,6 +24,7 @@ __all__ = [
     "Turn",
     "Vault",
     "create",
+    "join",
     "open",
     "read_document",
     "restore",
@@ -38,6 +39,7 @@ _HOMES = {
     "Turn": "library.history",
     "Vault": "library.vault",
     "create": "hosts.opening",
+    "join": "hosts.opening",
     "open": "hosts.opening",
     "read_document": "documents.reading",
     "restore": "hosts.opening",

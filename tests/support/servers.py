@@ -9,10 +9,10 @@ LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def serving(app):
+def serving(app, on_stop=None):
     """Serve an ASGI application from a thread, and give its address."""
     with listen(LOOPBACK, 0) as listener:
-        server = quiet_server(app)
+        server = quiet_server(app, on_stop)
         url = url_of(LOOPBACK, listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -36,7 +36,7 @@ START_UP_WHEELS = (
     "msgspec",
     "numpy",
 )
-FIRST_USE_WHEELS = ("micropip", "pypdfium2")
+FIRST_USE_WHEELS = ("micropip", "pypdfium2", "segno")
 
 # Each one is linked at every start. The others are tests, or have Python twins, or are left out.
 EXTENSIONS = (

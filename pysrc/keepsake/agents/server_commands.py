@@ -1,20 +1,28 @@
-"""`keepsake serve` and `keepsake gateway`."""
+"""`keepsake serve`, `keepsake gateway` and `keepsake relay`."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
+from keepsake.server.relay.limits import MEBIBYTE, Limits
+
 if TYPE_CHECKING:
+    from socket import socket
+
     from starlette.types import ASGIApp
 
+    from keepsake.server.access import Access
+    from keepsake.server.relay.app import Relay
     from keepsake.server.upstream import Upstream
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8737
+
+_Command: TypeAlias = Callable[..., None]
 
 _option = partial(click.option, show_envvar=True)
 _SERVER_OPTIONS = (
@@ -30,7 +38,8 @@ _SERVER_OPTIONS = (
         "--token",
         envvar="KEEPSAKE_GATEWAY_TOKEN",
         default="",
-        help="API key that callers must send. Required beyond loopback.",
+        help="What the gateway's callers, and new vaults on the relay, must send. "
+        "Required beyond loopback.",
     ),
     _option(
         "--allow-host",
@@ -46,8 +55,10 @@ _SERVER_OPTIONS = (
         envvar="KEEPSAKE_ALLOW_ORIGIN",
         metavar="URL",
         multiple=True,
-        help="Another page that may call the gateway.",
+        help="Another page that may call this server.",
     ),
+)
+_GATEWAY_OPTIONS = (
     _option(
         "--upstream-url",
         envvar="KEEPSAKE_UPSTREAM_URL",
@@ -72,6 +83,30 @@ _SERVER_OPTIONS = (
         help="Declare that the upstream keeps no text, so that it may receive Private text.",
     ),
 )
+_RELAY_OPTIONS = (
+    _option(
+        "--database",
+        envvar="KEEPSAKE_RELAY_DATABASE",
+        metavar="URL",
+        default="",
+        help="postgresql://HOST/NAME or sqlite:///PATH. Without it, a file in the data folder.",
+    ),
+    _option(
+        "--quota",
+        envvar="KEEPSAKE_RELAY_QUOTA",
+        metavar="MIB",
+        type=click.IntRange(min=1),
+        default=Limits.vault_bytes // MEBIBYTE,
+        help="What one vault may keep on the relay.",
+    ),
+    _option(
+        "--max-vaults",
+        envvar="KEEPSAKE_RELAY_MAX_VAULTS",
+        type=click.IntRange(min=0),
+        default=Limits.vaults,
+        help="How many vaults the relay takes.",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -81,47 +116,68 @@ class _ServerOptions:
     token: str
     allowed_hosts: tuple[str, ...]
     allowed_origins: tuple[str, ...]
-    upstream_url: str
-    upstream_model: str
-    upstream_key: str
-    upstream_no_store: bool
+    upstream_url: str = ""
+    upstream_model: str = ""
+    upstream_key: str = ""
+    upstream_no_store: bool = False
+    database: str = ""
+    quota: int = 0
+    max_vaults: int = 0
+    no_open: bool = True
 
 
-def _with_server_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SERVER_OPTIONS):
-        command = option(command)
-    return command
+def _with_options(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 @click.command()
-@_with_server_options
+@_with_options(*_SERVER_OPTIONS, *_GATEWAY_OPTIONS, *_RELAY_OPTIONS)
 @_option("--no-open", envvar="KEEPSAKE_NO_OPEN", is_flag=True, help="Do not open a browser.")
-def serve(no_open: bool, **options: Any) -> None:
-    """Serve the page and its embedding gateway."""
-    from keepsake.server.site import site_app
-
-    _run(_ServerOptions(**options), site=site_app(), open_browser=not no_open)
+def serve(**options: Any) -> None:
+    """Serve the page, its embedding gateway and its sync relay."""
+    _run(_serve, _ServerOptions(**options))
 
 
 @click.command()
-@_with_server_options
+@_with_options(*_SERVER_OPTIONS, *_GATEWAY_OPTIONS)
 def gateway(**options: Any) -> None:
     """Serve the embedding gateway alone."""
-    _run(_ServerOptions(**options), site=None, open_browser=False)
+    _run(_serve_gateway, _ServerOptions(**options))
 
 
-COMMANDS = (serve, gateway)
+@click.command()
+@_with_options(*_SERVER_OPTIONS, *_RELAY_OPTIONS)
+def relay(**options: Any) -> None:
+    """Serve the sync relay alone. Any number can share one PostgreSQL database."""
+    _run(_serve_relay, _ServerOptions(**options))
 
 
-def _run(options: _ServerOptions, *, site: "ASGIApp | None", open_browser: bool) -> None:
+COMMANDS = (serve, gateway, relay)
+
+
+@dataclass(frozen=True)
+class _Port:
+    options: _ServerOptions
+    access: "Access"
+    listener: "socket"
+    url: str
+
+    async def serve(self, app: "ASGIApp", on_stop: Callable[[], None] | None = None) -> None:
+        from keepsake.server.listening import quiet_server
+
+        await quiet_server(app, on_stop).serve([self.listener])
+
+
+def _run(main: Callable[[_Port], Coroutine[None, None, None]], options: _ServerOptions) -> None:
     import asyncio
-    import threading
-    import webbrowser
 
-    from keepsake.hosts.native.model import native_embedder
     from keepsake.server.access import Access
-    from keepsake.server.app import create_app
-    from keepsake.server.listening import listen, quiet_server, url_of
+    from keepsake.server.listening import listen, url_of
 
     access = Access.parse(
         bind=options.host,
@@ -129,18 +185,65 @@ def _run(options: _ServerOptions, *, site: "ASGIApp | None", open_browser: bool)
         hosts=options.allowed_hosts,
         origins=options.allowed_origins,
     )
-    upstream = _upstream(options)
     with listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
-        if upstream is None:
-            # A missing model should stop the start, not fail the first request.
-            asyncio.run(native_embedder().embed(["ready"]))
         url = url_of(options.host, listener.getsockname()[1])
-        click.echo(f"{'Keepsake' if site else 'The gateway'} is at {url}")
-        click.echo(f"{_describe(upstream)} Press Ctrl+C to stop.")
-        if open_browser:
+        asyncio.run(main(_Port(options, access, listener, url)))
+
+
+async def _serve(port: _Port) -> None:
+    import threading
+    import webbrowser
+
+    from keepsake.server.app import create_app
+    from keepsake.server.site import site_app
+
+    site, upstream = site_app(), await _ready_upstream(port.options)
+    async with _open_relay(port) as opened:
+        _announce("Keepsake", port, _describe(upstream))
+        if not port.options.no_open:
             # A browser that runs in the terminal would block until it quits.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        quiet_server(create_app(access, upstream, site=site)).run([listener])
+            threading.Thread(target=webbrowser.open, args=(port.url,), daemon=True).start()
+        app = create_app(port.access, upstream, site=site, relay=opened.app())
+        await port.serve(app, opened.release)
+
+
+async def _serve_gateway(port: _Port) -> None:
+    from keepsake.server.app import create_app
+
+    upstream = await _ready_upstream(port.options)
+    _announce("The gateway", port, _describe(upstream))
+    await port.serve(create_app(port.access, upstream))
+
+
+async def _serve_relay(port: _Port) -> None:
+    from keepsake.server.access import HostCheck
+
+    async with _open_relay(port) as opened:
+        await opened.check()
+        _announce("The relay", port, "It keeps sealed blobs and logs nothing.")
+        await port.serve(HostCheck(opened.app(), port.access), opened.release)
+
+
+def _open_relay(port: _Port) -> "AbstractAsyncContextManager[Relay]":
+    from keepsake.server.relay.opening import open_relay
+
+    limits = Limits(vaults=port.options.max_vaults, vault_bytes=port.options.quota * MEBIBYTE)
+    return open_relay(port.options.database, port.access, limits)
+
+
+def _announce(name: str, port: _Port, promise: str) -> None:
+    click.echo(f"{name} is at {port.url}")
+    click.echo(f"{promise} Press Ctrl+C to stop.")
+
+
+async def _ready_upstream(options: _ServerOptions) -> "Upstream | None":
+    from keepsake.hosts.native.model import native_embedder
+
+    upstream = _upstream(options)
+    if upstream is None:
+        # A missing model should stop the start, not fail the first request.
+        await native_embedder().embed(["ready"])
+    return upstream
 
 
 def _upstream(options: _ServerOptions) -> "Upstream | None":

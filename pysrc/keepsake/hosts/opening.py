@@ -70,6 +70,29 @@ async def restore(
             yield vault
 
 
+@asynccontextmanager
+async def join(
+    folder: str | PathLike[str],
+    code: str,
+    *,
+    passphrase: str,
+    name: str = "",
+    gateway: str | None = None,
+) -> AsyncIterator[Vault]:
+    """Make a vault from another device's pairing code, or pair the vault already in `folder`.
+
+    The passphrase is this device's own, and `name` is what the other devices call it.
+    """
+    async with use_folder(folder) as home:
+        enter = _unlocked if home.holds_vault else _created
+        async with aclosing(await enter(home, passphrase, gateway)) as vault:
+            if home.holds_vault:
+                await vault.syncing.pair(code, name=name)
+            else:
+                await vault.syncing.fill_new_vault(code, name=name)
+            yield vault
+
+
 async def _created(home: Folder, passphrase: str, gateway: str | None) -> Vault:
     return await Vault.create(home.storage, home.host, passphrase, _client(home, gateway))
 

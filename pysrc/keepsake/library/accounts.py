@@ -39,6 +39,12 @@ class Accounts:
         await vault.backups.fill_new_vault(backup)
         return vault
 
+    async def join(self, name: str, passphrase: str, code: str, device: str) -> Vault:
+        """Make an account from another device's pairing code."""
+        vault = await self.create(name, passphrase)
+        await vault.syncing.fill_new_vault(code, name=device)
+        return vault
+
     async def unlock(self, name: str, passphrase: str) -> Vault:
         return await self._open(name, Passphrase(passphrase))
 

@@ -26,11 +26,13 @@ from keepsake.library.quarantine import Quarantine
 from keepsake.library.recalling import Recalling
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
+from keepsake.library.syncing import Syncing
 from keepsake.library.tidy import Tidy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Settings
 from keepsake.memory.validation import valid_name
 from keepsake.ports import Host, Storage
+from keepsake.sync.engine import Report
 from keepsake.vault.credentials import Credential, Passphrase, RecoveryKey
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.store import Store
@@ -58,6 +60,7 @@ class Vault:
         self.conventions = Conventions(core)
         self.files = Files(core, self.recalling, self.memories)
         self.tidy = Tidy(core)
+        self.syncing = Syncing(core)
         self.recovery_key: str | None = None
         """Set only in a vault that was just created. Keepsake cannot show it again."""
         self._unembedded = asyncio.Event()
@@ -121,6 +124,20 @@ class Vault:
     async def backup(self, path: str | PathLike[str], *, passphrase: str) -> None:
         """Write the whole account to an age file, which `keepsake.restore` and `age -d` open."""
         await self.backups.write(path, passphrase)
+
+    async def start_sync(self, relay: str, *, name: str = "", token: str = "") -> str:
+        """Switch sync on, unless it is on already, and return a code that pairs one device.
+
+        `name` is this device's. `token` is the operator's, for a relay that asks for one.
+        """
+        if (await self.syncing.read_status()).is_paired:
+            return await self.syncing.invite(relay)
+        await self.syncing.start(relay, name=name, token=token)
+        return await self.syncing.invite()
+
+    async def sync(self) -> Report:
+        """Exchange changes with the other devices once. `syncing.live.run()` keeps doing so."""
+        return await self.syncing.run()
 
     async def change_passphrase(self, current: str, new: str) -> None:
         chosen = Passphrase.chosen(new)

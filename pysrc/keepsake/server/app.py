@@ -6,16 +6,22 @@ from starlette.types import ASGIApp
 from keepsake.server.access import Access, HostCheck
 from keepsake.server.gateway import gateway_app
 from keepsake.server.upstream import Upstream
+from keepsake.sync.protocol import PREFIX
 
 
 def create_app(
-    access: Access, upstream: Upstream | None = None, *, site: ASGIApp | None = None
+    access: Access,
+    upstream: Upstream | None = None,
+    *,
+    site: ASGIApp | None = None,
+    relay: ASGIApp | None = None,
 ) -> ASGIApp:
-    """The gateway, with the static site at every other path if one is given."""
+    """The gateway, with the relay and, at every other path, the static site if they are given."""
     gateway = gateway_app(access, upstream)
     routes: list[BaseRoute] = [
         Route("/health", gateway),
         Route("/v1/{rest:path}", gateway),
+        Route(f"{PREFIX}/{{rest:path}}", relay or gateway),
         Mount("/", site or gateway),
     ]
     return HostCheck(Router(routes), access)

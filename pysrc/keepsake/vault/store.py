@@ -121,6 +121,10 @@ class Store:
         if deletes:
             await refill_reserve(self._storage)
 
+    async def location(self) -> str:
+        async with self.exclusive():
+            return await self._storage.location()
+
     async def verify(self, credential: Credential) -> bytes:
         """Return the vault's secret, which is otherwise never kept, if `credential` opens it."""
         slot = self.slots.get(credential.slot)

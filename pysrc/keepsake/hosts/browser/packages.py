@@ -1,4 +1,4 @@
-"""Installs the PDF reader from the page's own origin, when it is first needed."""
+"""Installs the PDF reader or the QR writer from the page's own origin, when first needed."""
 
 import asyncio
 from importlib.util import find_spec
@@ -39,6 +39,6 @@ def _is_installed(name: str) -> bool:
 
 def _not_downloaded() -> UnreachableError:
     return UnreachableError(
-        "The reader for this kind of file could not be downloaded. "
-        "Check the connection, then import the file again."
+        "A part of Keepsake that this needs could not be downloaded. "
+        "Check the connection, then try again."
     )

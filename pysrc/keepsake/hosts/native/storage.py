@@ -42,6 +42,10 @@ class FolderStorage:
         async with lock:
             yield
 
+    async def location(self) -> str:
+        """A folder keeps its inode when it is renamed, which a path would not tell from a copy."""
+        return str(self._folder.stat().st_ino)
+
     async def read_key_file(self) -> bytes | None:
         with _storage_errors(), suppress(FileNotFoundError):
             return (self._folder / KEY_FILE).read_bytes()

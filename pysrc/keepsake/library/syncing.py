@@ -1,0 +1,194 @@
+"""Sync as its owner uses it: switching it on, pairing, and keeping a vault in step."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, UnreachableError
+from keepsake.library import reunion
+from keepsake.library.core import Core
+from keepsake.memory.records import Organization, Profile
+from keepsake.memory.validation import valid_name
+from keepsake.providers.addresses import normalize_site_url
+from keepsake.providers.wire import clean_key
+from keepsake.sync.engine import Engine, Report
+from keepsake.sync.group import Device
+from keepsake.sync.live import Live
+from keepsake.sync.membership import Membership
+from keepsake.sync.pairing import PairingCode
+
+
+class Phase(StrEnum):
+    OFF = "off"
+    SYNCING = "syncing"
+    SYNCED = "synced"
+    OFFLINE = "offline"
+    REMOVED = "removed"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Status:
+    phase: Phase = Phase.OFF
+    problem: str = ""
+    url: str = ""
+    devices: tuple[Device, ...] = ()
+    this_device: Device | None = None
+    synced_at: datetime | None = None
+    """Since the vault was opened."""
+    repaired_at: datetime | None = None
+
+    @property
+    def is_paired(self) -> bool:
+        return self.phase not in (Phase.OFF, Phase.REMOVED)
+
+
+class Syncing:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._ledger = core.ledger
+        self._engine = Engine(core.ledger, core.host)
+        self._membership = Membership(core.ledger, core.host, self._engine)
+        self._one_at_a_time = asyncio.Lock()
+        self._failure: KeepsakeError | None = None
+        self._synced_at: datetime | None = None
+        self.live = Live(core.ledger, self._engine, self._run_if_on)
+        """`await live.run()` keeps the vault in step until it is cancelled."""
+        self.on_status: list[Callable[[], None]] = []
+
+    @property
+    def is_on(self) -> bool:
+        return self._engine.state.exists
+
+    @property
+    def status(self) -> Status:
+        """As of the last sync or `read_status`."""
+        link = self._engine.state.link
+        if link is None:
+            return Status()
+        return Status(
+            Phase.REMOVED if link.refused else self._phase(),
+            str(self._failure or ""),
+            link.url,
+            link.group.devices,
+            link.identity.device,
+            self._synced_at,
+            link.repaired_at,
+        )
+
+    async def read_status(self) -> Status:
+        """Contacts no relay."""
+        async with self._ledger.change():
+            await self._engine.state.load_link()
+        return self.status
+
+    async def start(self, url: str, *, name: str = "", token: str = "") -> None:
+        """Switch sync on. `token` is the operator's, for a relay that asks for one."""
+        async with self._operation():
+            await self._membership.require_off()
+            await self._membership.found(
+                normalize_site_url(url), self._name(name), clean_key(token)
+            )
+            await self._run()
+
+    async def pair(self, code: str, *, name: str = "") -> Report:
+        """Join the devices that made a code. What this vault holds is merged with theirs."""
+        async with self._operation():
+            await self._membership.require_off()
+            await self._membership.join(PairingCode.parse(code), self._name(name))
+            return await self._run()
+
+    async def fill_new_vault(self, code: str, *, name: str = "") -> None:
+        """Pair a vault that was just created. If that fails, no vault is left."""
+        try:
+            async with self._ledger.change() as change:
+                for starter in (*self._ledger.all(Organization), *self._ledger.all(Profile)):
+                    change.delete(starter.id)
+            await self.pair(code, name=name)
+        except KeepsakeError:
+            await self._ledger.store.destroy()
+            raise
+
+    async def invite(self, url: str = "") -> str:
+        """A code that pairs one device. `url` is the relay's address as that device reaches it."""
+        async with self._operation():
+            await self._run()
+            return str(await self._membership.invite(normalize_site_url(url) if url else None))
+
+    async def run(self, *, thorough: bool = False) -> Report:
+        """Exchange changes. A thorough run also reads back and checks all that the relay holds."""
+        async with self._operation():
+            if thorough:
+                await self._engine.doubt()
+            return await self._run()
+
+    async def move(self, url: str) -> None:
+        """Use another address. A relay that does not hold the vault yet is filled."""
+        async with self._operation():
+            await self._membership.move(normalize_site_url(url))
+            await self._run()
+
+    async def remove_device(self, device_id: str) -> None:
+        """It keeps what it has, and can read nothing that is written from now on."""
+        async with self._operation():
+            if device_id == (await self._engine.draft()).link.identity.device.id:
+                raise InvalidInputError("That is this device. Switch sync off to remove it.")
+            await self._membership.remove(device_id)
+            await self._run()
+
+    async def stop(self) -> bool:
+        """Switch sync off here. False means that the relay was not told and still lists it."""
+        async with self._operation():
+            with suppress(ServiceError):
+                await self._run()
+            told = await self._membership.leave()
+            self._failure = self._synced_at = None
+            return told
+
+    async def _run_if_on(self) -> None:
+        async with self._operation():
+            if self.is_on:
+                await self._run()
+
+    async def _run(self) -> Report:
+        try:
+            report = await self._engine.run()
+            may_be_unsettled = report.received or self._phase() is not Phase.SYNCED
+            settled = may_be_unsettled and await reunion.settle(self._core)
+            # Either may leave something more to send.
+            if await self._membership.part_from_original() or settled:
+                report.sent += (await self._engine.run()).sent
+        except KeepsakeError as error:
+            self._failure = error
+            raise
+        self._failure, self._synced_at = None, self._core.now()
+        return report
+
+    @asynccontextmanager
+    async def _operation(self) -> AsyncIterator[None]:
+        async with self._one_at_a_time:
+            before = await self.read_status()
+            try:
+                yield
+            finally:
+                with suppress(KeepsakeError):
+                    await self.read_status()
+                self._announce(before)
+
+    def _announce(self, before: Status) -> None:
+        after = self.status
+        if (before.url, before.this_device) != (after.url, after.this_device):
+            self.live.restart()
+        for listener in self.on_status:
+            listener()
+
+    def _phase(self) -> Phase:
+        if self._failure:
+            return Phase.OFFLINE if isinstance(self._failure, UnreachableError) else Phase.FAILED
+        return Phase.SYNCED if self._synced_at else Phase.SYNCING
+
+    def _name(self, typed: str) -> str:
+        return valid_name(typed.strip() or self._core.host.device_name)

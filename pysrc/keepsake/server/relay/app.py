@@ -1,0 +1,166 @@
+"""The relay over HTTP. Nothing here logs, and no answer repeats what was sent."""
+
+import asyncio
+import re
+from contextlib import suppress
+from http import HTTPStatus
+from typing import TypeVar
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from keepsake.server.access import Access
+from keepsake.server.api import api_app, read_body
+from keepsake.server.relay.database import Database
+from keepsake.server.relay.limits import Limits, Throttle
+from keepsake.server.relay.store import RelayStore
+from keepsake.server.relay.waiting import Waiting
+from keepsake.sync import protocol
+from keepsake.sync.protocol import Claim, Head, Invitation, Message, Pull, Push
+
+_VAULT = re.compile(f"[0-9a-f]{{{2 * protocol.ID_BYTES}}}")
+_SMALL_BODY_BYTES = 1024
+_KEYS_BODY_BYTES = 2 * protocol.MAX_KEYRING_BYTES
+_UPLOAD_SECONDS = 300
+# Bounds memory. Further pushes wait their turn.
+_MAX_PUSHES_AT_ONCE = 32
+
+Asked = TypeVar("Asked", bound=Message)
+
+
+class Relay:
+    def __init__(self, database: Database, access: Access, limits: Limits) -> None:
+        self._database = database
+        self._access = access
+        self._limits = limits
+        self._store = RelayStore(database, limits)
+        self._waiting = Waiting()
+        self._by_vault = Throttle(limits.vault_rate)
+        self._by_address = Throttle(limits.stranger_rate)
+        self._pushes = asyncio.Semaphore(_MAX_PUSHES_AT_ONCE)
+        database.listener = self._waiting.wake
+
+    def app(self) -> ASGIApp:
+        calls = (self.create, self.pull, self.push, self.wait, self.invite, self.delete)
+        paths = {f"vaults/{{vault}}/{call.__name__}": call for call in calls}
+        routes = [
+            Route(f"{protocol.PREFIX}/{path}", call, methods=["POST"])
+            for path, call in (paths | {"claim": self.claim}).items()
+        ]
+        routes.append(Route(f"{protocol.PREFIX}/health", self.health))
+        unrouted = f"The relay serves only the calls under {protocol.PREFIX} in docs/sync.md."
+        return api_app(routes, self._access, unrouted)
+
+    def release(self) -> None:
+        """Answer every long poll now, as when the server stops."""
+        self._waiting.wake(None)
+
+    async def check(self) -> None:
+        async with self._database.transaction(writes=False) as sql:
+            await sql.run("SELECT 1 FROM relay_vaults LIMIT 1")
+
+    async def health(self, _: Request) -> Response:
+        await self.check()
+        return JSONResponse({"status": "ok"})
+
+    async def create(self, request: Request) -> Response:
+        self._count_stranger(request)
+        if not self._access.admits_token(request.headers):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "Send the relay's token.")
+        vault = _vault(request)
+        return _answer(
+            await self._store.create(vault, await _read(request, Push, _KEYS_BODY_BYTES))
+        )
+
+    async def claim(self, request: Request) -> Response:
+        self._count_stranger(request)
+        return _answer(await self._store.claim(await _read(request, Claim)))
+
+    async def pull(self, request: Request) -> Response:
+        vault, member, _ = await self._authenticate(request)
+        return _answer(await self._store.pull(vault, member, await _read(request, Pull)))
+
+    async def push(self, request: Request) -> Response:
+        vault, member, _ = await self._authenticate(request)
+        async with self._pushes:
+            push = await _read(request, Push, protocol.MAX_MESSAGE_BYTES)
+            return _answer(await self._store.push(vault, member, push))
+
+    async def invite(self, request: Request) -> Response:
+        vault, member, _ = await self._authenticate(request)
+        await self._store.invite(vault, member, await _read(request, Invitation, _KEYS_BODY_BYTES))
+        return _answer(Message())
+
+    async def delete(self, request: Request) -> Response:
+        vault, member, _ = await self._authenticate(request)
+        await self._store.delete(vault, member, await _read(request, Head))
+        return _answer(Message())
+
+    async def wait(self, request: Request) -> Response:
+        seen = await _read(request, Head)
+        # Listening starts before the head is read, so no push can fall between the two.
+        with self._waiting.on(_vault(request)) as changed:
+            vault, member, head = await self._authenticate(request)
+            if self._waiting.count(vault) > self._limits.waiting:
+                raise _busy()
+            if head == seen:
+                await _until(changed, request)
+                head = await self._store.head(vault, member)
+        return _answer(head)
+
+    async def _authenticate(self, request: Request) -> tuple[str, bytes, Head]:
+        """Strangers are counted apart, so that they cannot use up a vault's allowance."""
+        vault = _vault(request)
+        token = request.headers.get("authorization", "").partition(" ")[2]
+        member = protocol.digest(token.encode())
+        try:
+            head = await self._store.head(vault, member)
+        except HTTPException:
+            self._count_stranger(request)
+            raise
+        if not self._by_vault.admits(vault):
+            raise _busy()
+        return vault, member, head
+
+    def _count_stranger(self, request: Request) -> None:
+        if not self._by_address.admits(request.client.host if request.client else ""):
+            raise _busy()
+
+
+def _vault(request: Request) -> str:
+    vault: str = request.path_params["vault"]
+    if not _VAULT.fullmatch(vault):
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    return vault
+
+
+async def _read(request: Request, shape: type[Asked], limit: int = _SMALL_BODY_BYTES) -> Asked:
+    body = await read_body(request, limit, _UPLOAD_SECONDS)
+    try:
+        return msgspec.msgpack.decode(body, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        advice = f"Send a {shape.__name__} in MessagePack, as docs/sync.md lays out."
+        raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, advice) from None
+
+
+async def _until(changed: asyncio.Event, request: Request) -> None:
+    """Wait for a change, for the caller to hang up, or for the time to pass."""
+    hung_up = asyncio.ensure_future(request.receive())
+    hung_up.add_done_callback(lambda _: changed.set())
+    try:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(changed.wait(), protocol.WAIT_SECONDS)
+    finally:
+        hung_up.cancel()
+
+
+def _answer(message: Message) -> Response:
+    return Response(msgspec.msgpack.encode(message), media_type=protocol.MEDIA_TYPE)
+
+
+def _busy() -> HTTPException:
+    return HTTPException(HTTPStatus.TOO_MANY_REQUESTS, "Slow down.", {"Retry-After": "1"})

@@ -1,0 +1,177 @@
+"""Brings a vault and the relay to the same state.
+
+The vault is never held during a request. Each step drafts its result, and saves it only if no
+other tab or process has moved the state meanwhile; otherwise it starts again from theirs.
+"""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from keepsake.errors import ServiceError
+from keepsake.memory.records import Content, owner_of
+from keepsake.ports import Host
+from keepsake.sync.client import REMOVED, GoneError, NotAdmittedError, OutdatedError, RelayClient
+from keepsake.sync.codec import Codec
+from keepsake.sync.group import Group, Keeper
+from keepsake.sync.incoming import Incoming
+from keepsake.sync.marks import NO_TOTAL, Mark
+from keepsake.sync.outgoing import Batch, next_batch
+from keepsake.sync.protocol import Blob, Page, Pull, Push, digest, position_after
+from keepsake.sync.state import Draft, Link, State
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.transfer import Parcel
+
+_MAX_CONFLICTS = 30
+_PAUSE_PER_CONFLICT_MS = 20
+_MAX_REREADS = 3
+
+
+@dataclass
+class Report:
+    """What one sync did."""
+
+    received: int = 0
+    sent: int = 0
+    repaired: bool = False
+    """Whether the relay's copy was altered, rolled back or lost, and has been put right."""
+
+
+class Engine:
+    def __init__(self, ledger: Ledger, host: Host) -> None:
+        self._ledger = ledger
+        self._host = host
+        self.state = State(ledger)
+
+    def relay(self, link: Link) -> RelayClient:
+        return RelayClient(self._host.http, link.url, link.group.vault, link.identity.token)
+
+    async def draft(self) -> Draft:
+        async with self._ledger.change():
+            return await self.state.draft()
+
+    async def save(self, draft: Draft) -> None:
+        async with self._ledger.change() as change:
+            if self.state.is_current(draft):
+                self.state.save(change, draft)
+
+    async def run(self) -> Report:
+        report, conflicts = Report(), 0
+        while True:
+            try:
+                await self._pull(report)
+                while not await self._push_batch(report):
+                    conflicts = 0
+                return report
+            except (OutdatedError, GoneError):
+                if (conflicts := conflicts + 1) > _MAX_CONFLICTS:
+                    raise
+                # Devices that collided must not try again in step.
+                pause = secrets.randbelow(_PAUSE_PER_CONFLICT_MS) * (conflicts - 1)
+                await asyncio.sleep(pause / 1000)
+
+    async def catch_up(self) -> None:
+        """Pull without pushing: what waits here must not go out under keys about to be replaced."""
+        await self._pull(Report())
+
+    async def doubt(self) -> None:
+        """Have the next run read everything again."""
+        async with self._ledger.change() as change:
+            draft = await self.state.draft()
+            draft.reread()
+            self.state.save(change, draft)
+
+    async def create(self, link: Link) -> None:
+        """Make an empty vault on the relay, for this link's group."""
+        roster = await Keeper(self._host.cipher, link.group, link.identity).roster()
+        codec = await Codec.of(self._host.cipher, link.group)
+        checkpoint = await codec.checkpoint(NO_TOTAL, position_after(0, 0), digest(roster.keyring))
+        relay = replace(self.relay(link), token=link.group.admission)
+        await relay.create(Push(0, checkpoint, roster=roster))
+
+    async def publish(self, draft: Draft, group: Group) -> None:
+        """Change the group on the relay first, so that two devices cannot both start an epoch."""
+        draft.update(group=group, owes_roster=True)
+        await self._send(draft, await Codec.of(self._host.cipher, group), Batch())
+        await self.save(draft)
+
+    async def _pull(self, report: Report) -> None:
+        early: list[Parcel] = []
+        rereads = 0
+        while rereads <= _MAX_REREADS:
+            draft = await self.draft()
+            page = await self._fetch(draft)
+            incoming = Incoming(self._ledger, self._host, draft)
+            parcels, bereft = await incoming.read(page) if page else ([], set())
+            async with self._ledger.change() as change:
+                if not self.state.is_current(draft):
+                    continue
+                await incoming.merge(change, early + parcels, bereft)
+                self.state.save(change, draft)
+            report.received += len(change.entries)
+            early = [parcel for parcel in early + parcels if self._awaits_document(parcel)]
+            if draft.link.position == 0:
+                rereads += 1
+            elif page and page.checkpoint is not None:
+                return
+        raise ServiceError("The relay keeps losing what it is given. Tell its operator.")
+
+    async def _fetch(self, draft: Draft) -> Page | None:
+        """The next page, or None after starting again on a relay that has lost the vault."""
+        link = draft.link
+        try:
+            page = await self.relay(link).pull(Pull(link.position, link.keyring_digest))
+        except NotAdmittedError:
+            draft.update(refused=True)
+            await self.save(draft)
+            raise
+        except GoneError:
+            # A removed device must not bring back the list of devices that it was on.
+            if link.refused:
+                raise NotAdmittedError(REMOVED) from None
+            with suppress(OutdatedError):
+                await self.create(link)
+            draft.reread()
+            draft.update(owes_repair=True, repaired_at=self._host.clock.now())
+            return None
+        if page.checkpoint is None and page.position <= link.position:
+            raise ServiceError("The relay's answers lead nowhere. Tell its operator.")
+        draft.update(refused=False)
+        return page
+
+    def _awaits_document(self, parcel: Parcel) -> bool:
+        is_content = isinstance(parcel.entry.record, Content)
+        return is_content and self._ledger.entry(owner_of(parcel.entry.id) or "") is None
+
+    async def _push_batch(self, report: Report) -> bool:
+        """Return whether the relay now has everything."""
+        async with self._ledger.change():
+            draft = await self.state.draft()
+            if draft.link.rereading:
+                raise OutdatedError("Another tab is reading the relay again. Try again.")
+            codec = await Codec.of(self._host.cipher, draft.link.group)
+            batch = await next_batch(self._ledger, draft, codec)
+        report.repaired |= draft.link.owes_repair
+        if batch.parcels or batch.drops or draft.link.owes_roster or draft.link.owes_repair:
+            await self._send(draft, codec, batch)
+            report.sent += len(batch.parcels)
+        draft.update(sent=frozenset(batch.sent))
+        await self.save(draft)
+        return batch.is_last
+
+    async def _send(self, draft: Draft, codec: Codec, batch: Batch) -> None:
+        link, roster = draft.link, None
+        blobs = await asyncio.gather(*(codec.seal(each.id, each.encoded) for each in batch.parcels))
+        for outgoing, blob in zip(batch.parcels, blobs, strict=True):
+            draft.marks.set(blob.id, Mark.of(outgoing.parcel, codec.witness(blob)))
+        for blob_id in batch.drops:
+            draft.marks.set(blob_id, None)
+            blobs.append(Blob(blob_id, b""))
+        if link.owes_roster:
+            roster = await Keeper(self._host.cipher, link.group, link.identity).roster()
+            draft.update(keyring_digest=digest(roster.keyring))
+        position = position_after(link.position, len(blobs))
+        checkpoint = await codec.checkpoint(draft.marks.total, position, draft.link.keyring_digest)
+        await self.relay(link).push(Push(link.position, checkpoint, blobs, roster))
+        draft.update(position=position, owes_roster=False, owes_repair=False)

@@ -1,0 +1,95 @@
+"""Takes in one page from the relay, and checks the relay against what devices vouched for."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from keepsake.memory.records import owner_of
+from keepsake.ports import Host
+from keepsake.sync.codec import Codec
+from keepsake.sync.group import Keeper
+from keepsake.sync.marks import Mark, version_of
+from keepsake.sync.protocol import Page, digest
+from keepsake.sync.state import Draft, editions
+from keepsake.vault.change import Change
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import shelf_of
+from keepsake.vault.shelves import ALWAYS_LOADED
+from keepsake.vault.transfer import Parcel, shard_names, take_in
+
+
+@dataclass
+class Incoming:
+    ledger: Ledger
+    host: Host
+    draft: Draft
+
+    async def read(self, page: Page) -> tuple[list[Parcel], set[str]]:
+        """Note a page in the draft. Give its parcels, and the shelves that lost a blob."""
+        if page.position < self.draft.link.position:
+            self._distrust()
+            return [], set()
+        if page.keyring is not None:
+            await self._read_keyring(page.keyring)
+        codec = await Codec.of(self.host.cipher, self.draft.link.group)
+        opened = await asyncio.gather(*map(codec.open, page.blobs))
+        marks, bereft = self.draft.marks, set[str]()
+        for blob, parcel in zip(page.blobs, opened, strict=True):
+            if parcel:
+                marks.set(blob.id, Mark.of(parcel, codec.witness(blob)))
+                continue
+            if lost := marks.get(blob.id):
+                bereft.update(_shelves(lost.owner))
+            marks.set(blob.id, Mark(codec.witness(blob)) if blob.sealed else None)
+            if blob.sealed:
+                self._owe_repair()
+        self.draft.update(position=page.position)
+        if page.checkpoint is not None:
+            await self._verify(codec, page.checkpoint)
+        return [parcel for parcel in opened if parcel], bereft
+
+    async def merge(self, change: Change, parcels: list[Parcel], bereft: set[str]) -> None:
+        """Merge the parcels, and have every shelf that is ahead of the relay looked at again."""
+        await take_in(self.ledger, change, parcels)
+        ahead = set(bereft)
+        for entry in (parcel.entry for parcel in parcels):
+            merged = change.entries.get(entry.id) or self.ledger.entry(entry.id) or entry
+            if merged is not entry and version_of(merged) != version_of(entry):
+                ahead.update(_shelves(owner_of(entry.id)))
+        if ahead:
+            names = (name for name in shard_names(self.ledger) if shelf_of(name) in ahead)
+            unsent = set(editions(self.ledger, names).values())
+            self.draft.update(sent=self.draft.link.sent - unsent)
+
+    async def _read_keyring(self, keyring: bytes) -> None:
+        link = self.draft.link
+        published = await Keeper(self.host.cipher, link.group, link.identity).read(keyring)
+        group = published or link.group
+        if group.epoch == link.group.epoch:
+            # Within an epoch devices only join, so an older list cannot hide one.
+            group = group.including(link.group.devices)
+        self.draft.update(
+            group=group, keyring_digest=digest(keyring), owes_roster=group != published
+        )
+
+    async def _verify(self, codec: Codec, checkpoint: bytes) -> None:
+        link = self.draft.link
+        vouched = await codec.vouched(checkpoint, link.position, link.keyring_digest)
+        if vouched == self.draft.marks.total:
+            self.draft.update(rereading=False)
+        elif link.rereading:
+            self._owe_repair()
+            self.draft.update(rereading=False)
+        else:
+            self._distrust()
+
+    def _distrust(self) -> None:
+        self._owe_repair()
+        self.draft.reread()
+
+    def _owe_repair(self) -> None:
+        self.draft.update(owes_repair=True, repaired_at=self.host.clock.now())
+
+
+def _shelves(owner: str | None) -> Iterable[str]:
+    return [owner] if owner else ALWAYS_LOADED

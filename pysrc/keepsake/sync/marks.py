@@ -1,0 +1,70 @@
+"""What this device knows the relay to hold. What is unsent is whatever differs from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from keepsake.memory.records import owner_of
+from keepsake.sync.protocol import ID_BYTES, digest
+from keepsake.vault.entries import Entry
+from keepsake.vault.transfer import Parcel
+
+BUCKETS = 64
+"""Marks are stored in this many blobs, so that one change rewrites few of them."""
+NO_TOTAL = bytes(ID_BYTES)
+
+
+class Mark(Struct, frozen=True, array_like=True):
+    witness: bytes
+    version: bytes = b""
+    """Empty for a blob that does not open."""
+    owner: str | None = None
+    models: tuple[str, ...] = ()
+    """Those whose vectors it carries."""
+
+    @classmethod
+    def of(cls, parcel: Parcel, witness: bytes) -> "Mark":
+        models = tuple(each.model for each in parcel.vectors)
+        return cls(witness, version_of(parcel.entry), owner_of(parcel.entry.id), models)
+
+
+Bucket = Mapping[bytes, Mark]
+
+
+def version_of(entry: Entry) -> bytes:
+    """Every write has its own stamp, so equal stamps mean equal records."""
+    stamps = (entry.clock, entry.edits, entry.levels, entry.record is None)
+    return digest(msgspec.msgpack.encode(stamps, order="deterministic"))
+
+
+class Marks:
+    """A working copy: changing it leaves the buckets that it was made from alone."""
+
+    def __init__(self, buckets: Sequence[Bucket], total: bytes) -> None:
+        self._buckets = list(buckets)
+        self.changed: dict[int, dict[bytes, Mark]] = {}
+        self.total = total
+        """The exclusive or of every witness."""
+
+    def __iter__(self) -> Iterator[tuple[bytes, Mark]]:
+        for bucket in self._buckets:
+            yield from bucket.items()
+
+    def get(self, blob_id: bytes) -> Mark | None:
+        return self._buckets[blob_id[0] % BUCKETS].get(blob_id)
+
+    def set(self, blob_id: bytes, mark: Mark | None) -> None:
+        number = blob_id[0] % BUCKETS
+        if number not in self.changed:
+            self._buckets[number] = self.changed[number] = dict(self._buckets[number])
+        bucket = self.changed[number]
+        for each in filter(None, (bucket.pop(blob_id, None), mark)):
+            total = int.from_bytes(self.total) ^ int.from_bytes(each.witness)
+            self.total = total.to_bytes(ID_BYTES)
+        if mark:
+            bucket[blob_id] = mark
+
+    def clear(self) -> None:
+        for blob_id, _ in list(self):
+            self.set(blob_id, None)

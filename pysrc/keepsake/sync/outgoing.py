@@ -1,0 +1,95 @@
+"""Finds what the relay lacks by comparing what is stored with the marks.
+
+There is no outbox that a crash, another tab or a restore could leave out of step.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from keepsake.memory.records import owner_of
+from keepsake.sync.codec import Codec
+from keepsake.sync.marks import Marks, version_of
+from keepsake.sync.protocol import PAGE_BLOBS, PAGE_BYTES
+from keepsake.sync.state import Draft, editions
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import Shard
+from keepsake.vault.transfer import (
+    Parcel,
+    parcel_of,
+    portable_entries,
+    read_shard,
+    rows_of,
+    shard_names,
+)
+
+# Bounds how long the vault is held against the user's own writes.
+_SHARDS_PER_BATCH = 128
+# Padding adds up to an eighth, and up to 1.5 kB to a small blob.
+_BATCH_BYTES = PAGE_BYTES // 2
+_BATCH_BLOBS = PAGE_BLOBS // 2
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: bytes
+    parcel: Parcel
+    encoded: bytes
+
+
+@dataclass
+class Batch:
+    parcels: list[Outgoing] = field(default_factory=list)
+    drops: list[bytes] = field(default_factory=list)
+    size: int = 0
+    sent: set[str] = field(default_factory=set)
+    """`Link.sent`, once the relay has this batch."""
+    is_last: bool = False
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= _BATCH_BYTES or len(self.parcels) + len(self.drops) >= _BATCH_BLOBS
+
+
+async def next_batch(ledger: Ledger, draft: Draft, codec: Codec) -> Batch:
+    """Call this with the vault held. Drops go first, as they make room on a full relay."""
+    stored = editions(ledger, shard_names(ledger))
+    batch = Batch(sent=set(stored.values()) & draft.link.sent)
+    batch.drops = _unwanted(ledger, draft.marks)[:_BATCH_BLOBS]
+    if batch.drops:
+        return batch
+    unsent = [name for name, edition in stored.items() if edition not in batch.sent]
+    for name in unsent[:_SHARDS_PER_BATCH]:
+        for outgoing in _differences(ledger, await read_shard(ledger, name), draft.marks, codec):
+            if batch.is_full:
+                return batch
+            batch.parcels.append(outgoing)
+            batch.size += len(outgoing.encoded)
+        batch.sent.add(stored[name])
+    batch.is_last = len(unsent) <= _SHARDS_PER_BATCH
+    return batch
+
+
+def _unwanted(ledger: Ledger, marks: Marks) -> list[bytes]:
+    """Damaged blobs, which a device that has the record then sends again, and orphans."""
+    owners = {mark.owner for _, mark in marks}
+    deleted = {owner for owner in owners if owner and ledger.is_deleted(owner)}
+    return [blob_id for blob_id, mark in marks if not mark.version or mark.owner in deleted]
+
+
+def _differences(ledger: Ledger, shard: Shard, marks: Marks, codec: Codec) -> Iterator[Outgoing]:
+    segment = shard.segment
+    lacking = {model: set(segment.lacking(model)) for model in segment.models} if segment else {}
+    for entry in portable_entries(shard):
+        if ledger.is_deleted(owner_of(entry.id) or ""):
+            continue
+        # Vectors travel once a record has them all, not with each batch of a long document.
+        rows = rows_of(shard, entry)
+        models = {model for model, gaps in lacking.items() if rows and gaps.isdisjoint(rows)}
+        blob_id = codec.blind(entry.id)
+        mark = marks.get(blob_id)
+        if mark is None or mark.version != version_of(entry) or not models <= set(mark.models):
+            vectors = parcel_of(shard, entry).vectors
+            parcel = Parcel(entry, tuple(each for each in vectors if each.model in models))
+            yield Outgoing(blob_id, parcel, msgspec.json.encode(parcel))

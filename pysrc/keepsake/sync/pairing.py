@@ -1,0 +1,80 @@
+"""Pairing codes. A code is a key, under which the relay keeps the group for a few minutes."""
+
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import msgspec
+
+from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.ports import Host
+from keepsake.providers.addresses import normalize_site_url
+from keepsake.sync.client import GoneError, RelayClient
+from keepsake.sync.group import Device, Group
+from keepsake.sync.protocol import Claim, Invitation, digest
+from keepsake.vault.credentials import RecoveryKey
+from keepsake.vault.sealing import Sealer
+
+JOIN_PATH = "join/"
+"""A link to the page holds the code after this, in its fragment, which no server sees."""
+
+_KEY_LETTERS = 32
+_PURPOSE = "sync-invitation"
+
+
+@dataclass(frozen=True)
+class PairingCode:
+    key: RecoveryKey = field(repr=False)
+    """It is made, written and forgiven its typos as a recovery key is."""
+    url: str
+
+    @classmethod
+    def parse(cls, typed: str) -> "PairingCode":
+        """Read a code, or a link that holds one."""
+        code = unquote(typed).rpartition(f"#/{JOIN_PATH}")[2]
+        letters, _, url = code.partition("@")
+        key = RecoveryKey(letters)
+        if len(key.letters) != _KEY_LETTERS or not url:
+            raise InvalidInputError(
+                "That is not a whole pairing code. It has eight groups of four characters, an @ "
+                "and the relay's address. Copy it again from your other device."
+            )
+        return cls(key, normalize_site_url("".join(url.split())))
+
+    def __str__(self) -> str:
+        return f"{self.key.text}@{self.url}"
+
+    @property
+    def invitation(self) -> bytes:
+        return digest(f"{_PURPOSE}:{self.key.letters}".encode())
+
+
+async def invite(host: Host, relay: RelayClient, group: Group, url: str) -> PairingCode:
+    code = PairingCode(RecoveryKey.generate(), url)
+    sealer = await _sealer(host, code)
+    sealed = await sealer.seal(msgspec.msgpack.encode(group), purpose=_PURPOSE, name="", salt=b"")
+    await relay.invite(Invitation(code.invitation, sealed))
+    return code
+
+
+async def claim(host: Host, code: PairingCode, device: Device) -> Group:
+    """Spend a code. The relay admits the device, which then adds itself to the keyring."""
+    try:
+        found = await RelayClient(host.http, code.url).claim(Claim(code.invitation, device.member))
+    except GoneError:
+        raise _spent() from None
+    sealer = await _sealer(host, code)
+    plain = await sealer.open(found.sealed, purpose=_PURPOSE, name="", salt=b"")
+    if plain is None:
+        raise _spent()
+    return msgspec.msgpack.decode(plain, type=Group).including((device,))
+
+
+async def _sealer(host: Host, code: PairingCode) -> Sealer:
+    return Sealer(await host.cipher.keys(code.key.letters.encode()), vault="")
+
+
+def _spent() -> NotFoundError:
+    return NotFoundError(
+        "That pairing code is mistyped, was used already, or has expired. Make a new one on your "
+        "other device."
+    )

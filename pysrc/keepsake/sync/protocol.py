@@ -1,0 +1,92 @@
+"""What a device and the relay say to each other, in MessagePack."""
+
+import hashlib
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+PREFIX = "/relay/v1"
+MEDIA_TYPE = "application/msgpack"
+
+ID_BYTES = 16
+MAX_DEVICES = 32
+INVITATION_SECONDS = 600
+WAIT_SECONDS = 25
+"""Proxies commonly cut a silent request after 30 or 60 seconds."""
+
+PAGE_BLOBS = 2048
+PAGE_BYTES = 4 * 2**20
+"""A page ends with the blob that reaches this size."""
+MAX_BLOB_BYTES = 32 * 2**20
+MAX_KEYRING_BYTES = 2**20
+MAX_MESSAGE_BYTES = PAGE_BYTES + MAX_BLOB_BYTES + 2 * MAX_KEYRING_BYTES
+_MAX_CHECKPOINT_BYTES = 256
+# Leaves room to count on within a database's 64-bit integers.
+_MAX_SEQUENCE = 2**62
+
+Id = Annotated[bytes, Meta(min_length=ID_BYTES, max_length=ID_BYTES)]
+Position = Annotated[int, Meta(ge=0, le=_MAX_SEQUENCE)]
+SealedKeys = Annotated[bytes, Meta(min_length=1, max_length=MAX_KEYRING_BYTES)]
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:ID_BYTES]
+
+
+class Message(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Blob(Message, frozen=True, array_like=True):
+    id: Id
+    sealed: Annotated[bytes, Meta(max_length=MAX_BLOB_BYTES)]
+    """Empty for a blob that is dropped."""
+
+
+class Roster(Message, frozen=True):
+    keyring: SealedKeys
+    members: Annotated[list[Id], Meta(max_length=MAX_DEVICES)]
+    """The digest of each device's token."""
+
+
+class Push(Message, frozen=True):
+    """Accepted only from a device that has seen everything up to the relay's latest position."""
+
+    base: Position
+    checkpoint: Annotated[bytes, Meta(max_length=_MAX_CHECKPOINT_BYTES)]
+    blobs: Annotated[list[Blob], Meta(max_length=PAGE_BLOBS)] = []
+    roster: Roster | None = None
+
+
+def position_after(base: int, blobs: int) -> int:
+    """Each blob takes a position, and so does the push itself."""
+    return base + blobs + 1
+
+
+class Pull(Message, frozen=True):
+    since: Position
+    keyring_digest: bytes = b""
+
+
+class Page(Message, frozen=True):
+    blobs: list[Blob]
+    position: Position
+    """Where the next pull starts."""
+    checkpoint: bytes | None = None
+    """Only the last page has it."""
+    keyring: bytes | None = None
+    """Left out if the device has it."""
+
+
+class Head(Message, frozen=True):
+    position: Position
+
+
+class Invitation(Message, frozen=True):
+    id: Id
+    sealed: SealedKeys
+
+
+class Claim(Message, frozen=True):
+    invitation: Id
+    member: Id

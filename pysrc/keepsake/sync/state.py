@@ -1,0 +1,113 @@
+"""A device's link to the relay. It is sealed in the vault and committed with the records."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct, structs
+
+from keepsake.errors import InvalidInputError
+from keepsake.sync.group import Group, Identity
+from keepsake.sync.marks import BUCKETS, NO_TOTAL, Bucket, Mark, Marks
+from keepsake.vault.change import Change
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import ATTACHMENTS
+from keepsake.vault.store import row_id
+
+_LINK = f"{ATTACHMENTS}/sync"
+_BUCKET_NAMES = [f"{_LINK}-{number}" for number in range(BUCKETS)]
+_EDITION_CHARACTERS = 16
+
+
+class Link(Struct, frozen=True, omit_defaults=True):
+    url: str
+    identity: Identity
+    group: Group
+    position: int = 0
+    total: bytes = NO_TOTAL
+    keyring_digest: bytes = b""
+    sent: frozenset[str] = frozenset()
+    """The editions of the shards that hold nothing which the relay lacks."""
+    rereading: bool = True
+    """Whether it is reading the relay from the start, and so will know exactly what is there."""
+    owes_roster: bool = False
+    owes_repair: bool = False
+    refused: bool = False
+    repaired_at: datetime | None = None
+
+
+@dataclass
+class Draft:
+    """A copy of the state to work on. It may be saved only while `State.is_current`."""
+
+    link: Link
+    marks: Marks
+    salt: bytes | None = None
+
+    def update(self, **fields: object) -> None:
+        self.link = structs.replace(self.link, **fields)
+
+    def reread(self) -> None:
+        """Trust nothing that is known about the relay."""
+        self.marks.clear()
+        self.update(position=0, keyring_digest=b"", sent=frozenset(), rereading=True)
+
+
+def editions(ledger: Ledger, names: Iterable[str]) -> dict[str, str]:
+    """Names for shards as they are now. Keeping their salts would keep deleted text readable."""
+    salts = ledger.store.manifest.salts
+    return {name: row_id(salts[name])[:_EDITION_CHARACTERS] for name in names}
+
+
+class State:
+    """Every method is called with the vault held, as inside `ledger.change()`."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._store = ledger.store
+        self.link: Link | None = None
+        """As last loaded."""
+        self._link_salt: bytes | None = None
+        self._buckets: dict[str, tuple[bytes, Bucket]] = {}
+
+    @property
+    def exists(self) -> bool:
+        return _LINK in self._store.manifest.salts
+
+    async def load_link(self) -> Link | None:
+        salt = self._store.manifest.salts.get(_LINK)
+        if salt != self._link_salt:
+            blobs = await self._store.read([_LINK] if salt else [])
+            self.link = msgspec.msgpack.decode(blobs[0], type=Link) if blobs else None
+            self._link_salt = salt
+        return self.link
+
+    async def draft(self) -> Draft:
+        link = await self.load_link()
+        if link is None:
+            raise InvalidInputError("Sync is off. Switch it on, or pair this device, first.")
+        return Draft(link, Marks(await self._load_buckets(), link.total), self._link_salt)
+
+    def is_current(self, draft: Draft) -> bool:
+        return draft.salt == self._store.manifest.salts.get(_LINK)
+
+    def save(self, change: Change, draft: Draft) -> None:
+        draft.update(total=draft.marks.total)
+        if draft.link != self.link or draft.marks.changed:
+            change.attachments[_LINK] = msgspec.msgpack.encode(draft.link)
+        for number, bucket in draft.marks.changed.items():
+            blob = msgspec.msgpack.encode(bucket) if bucket else None
+            change.attachments[_BUCKET_NAMES[number]] = blob
+
+    def replace(self, change: Change, link: Link | None) -> None:
+        change.attachments.update(dict.fromkeys(_BUCKET_NAMES))
+        change.attachments[_LINK] = msgspec.msgpack.encode(link) if link else None
+
+    async def _load_buckets(self) -> list[Bucket]:
+        salts = self._store.manifest.salts
+        kept = {name: held for name, held in self._buckets.items() if held[0] == salts.get(name)}
+        changed = [name for name in _BUCKET_NAMES if name in salts and name not in kept]
+        for name, blob in zip(changed, await self._store.read(changed), strict=True):
+            kept[name] = (salts[name], msgspec.msgpack.decode(blob, type=dict[bytes, Mark]))
+        self._buckets = kept
+        return [kept[name][1] if name in kept else {} for name in _BUCKET_NAMES]
