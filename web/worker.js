@@ -18,6 +18,9 @@ async function start() {
   return entry.start((/** @type {string} */ text) => postMessage(text));
 }
 
+// Held for life. The page waits for this lock to learn that the worker has died.
+navigator.locks.request(self.name, () => new Promise(() => {}));
+
 const started = start().catch((error) => {
   console.error(error);
   reportFatal(error);

@@ -57,6 +57,7 @@ export function signedOut(accounts) {
 
 export function signedIn() {
   byId("signin").replaceChildren();
+  delete byId("signin").dataset.card;
   byId("door").hidden = true;
   byId("app").hidden = false;
 }
@@ -64,6 +65,7 @@ export function signedIn() {
 /** Take everything readable off the screen at once. */
 export function conceal() {
   document.querySelector("dialog")?.close();
+  for (const region of byId("app").children) region.replaceChildren();
   byId("app").hidden = true;
   byId("door").hidden = false;
 }
@@ -72,5 +74,10 @@ export function conceal() {
 export function showFatal(cause) {
   conceal();
   showCard("fatal");
-  /** @type {HTMLElement} */ (byId("signin").querySelector(".form-error")).textContent = cause;
+  showError(cause);
+}
+
+/** @param {string} text */
+export function showError(text) {
+  byId("signin").querySelector(".form-error")?.replaceChildren(text);
 }

@@ -6,6 +6,26 @@ import { isTextField } from "./dom.js";
 const drafts = new Map();
 /** @type {WeakMap<Element, string>} */
 const shownKeys = new WeakMap();
+let owner = "";
+let rescued = "";
+
+/** A chat that was never stored comes back under a new key, so its text is carried over. */
+export function rescueComposer() {
+  const composer = document.getElementById("message");
+  if (isTextField(composer)) rescued = composer.value;
+}
+
+/**
+ * Drafts outlive a worker that crashes, but only for the account that typed them.
+ * @param {string} account
+ */
+export function handDraftsTo(account) {
+  if (account !== owner) {
+    drafts.clear();
+    rescued = "";
+  }
+  owner = account;
+}
 
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 export function keepDraft(field) {
@@ -39,5 +59,9 @@ export function restoreDrafts(region) {
     if (shownKeys.get(field) === key) continue;
     shownKeys.set(field, key);
     field.value = drafts.get(key) ?? field.dataset.initial ?? field.defaultValue;
+    if (field.id === "message" && rescued) {
+      setText(field, rescued);
+      rescued = "";
+    }
   }
 }

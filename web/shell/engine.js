@@ -11,16 +11,35 @@ const waiting = new Map();
 
 /**
  * @param {object} page
+ * @param {(account: string) => void} page.open Told whose vault the HTML that follows shows.
  * @param {(region: string, html: string) => void} page.patch
  * @param {(effect: Effect) => void} page.perform
- * @param {(cause: string) => void} page.fail
+ * @param {(cause: string) => void} page.fail Called once, when the worker has stopped for good.
  */
-export function connect({ patch, perform, fail }) {
-  worker = new Worker(new URL("../worker.js", import.meta.url), { type: "module" });
-  worker.onerror = () => fail("Its engine did not load. Check your connection.");
-  worker.onmessage = ({ data }) => {
+export function connect({ open, patch, perform, fail }) {
+  const name = `keepsake-engine-${crypto.randomUUID()}`;
+  const own = new Worker(new URL("../worker.js", import.meta.url), { type: "module", name });
+  worker = own;
+
+  /** @param {string} cause */
+  function stop(cause) {
+    if (!own.onmessage) return;
+    own.onmessage = null;
+    own.terminate();
+    for (const answer of waiting.values()) answer(cause);
+    waiting.clear();
+    // Forms take their unsent text back first.
+    setTimeout(fail, 0, cause);
+  }
+
+  own.onerror = () => stop("Its engine stopped, or did not load. Check your connection.");
+  // No event tells of a worker that was killed, but the lock that it holds comes free.
+  const watch = () => navigator.locks.request(name, () => stop("Its engine stopped."));
+  own.addEventListener("message", watch, { once: true });
+  own.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    if (message.fatal) return fail(message.fatal);
+    if (message.fatal) return stop(message.fatal);
+    if (message.account) open(message.account);
     for (const [region, html] of Object.entries(message.patches)) patch(region, html);
     for (const effect of message.effects) perform(effect);
     waiting.get(message.done)?.(message.error);

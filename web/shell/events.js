@@ -4,6 +4,7 @@ import { byId, closest, isTextField } from "./dom.js";
 import { isSignedIn, showSignIn } from "./door.js";
 import { keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
+import { onKeyDown } from "./keyboard.js";
 import { download } from "./saving.js";
 
 /**
@@ -111,15 +112,6 @@ function onClick(event) {
   if ("print" in data) print();
   // A link to the present address raises no hashchange, yet should still close menus and dialogs.
   if (element.getAttribute("href") === location.hash) onNavigate();
-}
-
-/** @param {KeyboardEvent} event */
-function onKeyDown(event) {
-  const submits = event.key === "Enter" && !event.shiftKey && !event.isComposing;
-  const form = submits ? closest(event, "[data-enter-submits]")?.closest("form") : null;
-  if (!form) return;
-  event.preventDefault();
-  form.requestSubmit();
 }
 
 /** @param {DragEvent} event */

@@ -1,6 +1,7 @@
 // The shell: it sends the page's events to Python, and shows the HTML that comes back.
 
-import { lastAccount, showFatal, showSignIn } from "./door.js";
+import { conceal, lastAccount, showError, showFatal, showSignIn } from "./door.js";
+import { handDraftsTo, rescueComposer } from "./drafts.js";
 import { perform } from "./effects.js";
 import { connect, send } from "./engine.js";
 import { listen } from "./events.js";
@@ -18,12 +19,32 @@ const missing = Object.entries(REQUIREMENTS)
   .filter(([, isMet]) => !isMet())
   .map(([name]) => name);
 
+// A worker that keeps dying is reported instead of being started for ever.
+const MOST_RESTARTS = 3;
+
+async function startEngine(restarts = 0) {
+  let hasAnswered = false;
+  connect({
+    open: handDraftsTo,
+    patch,
+    perform,
+    fail(cause) {
+      if (!hasAnswered || restarts === MOST_RESTARTS) return showFatal(cause);
+      rescueComposer();
+      conceal();
+      startEngine(restarts + 1);
+      showError("Keepsake had to restart. What you saved and what you were typing are both kept.");
+    },
+  });
+  showSignIn();
+  const error = await send("start", { last: [lastAccount()] });
+  hasAnswered = !error;
+  if (error) showError(error);
+}
+
 listen();
 if (missing.length > 0) {
   showFatal(`It needs ${missing.join(" and ")}. Use a current browser, outside private browsing.`);
 } else {
-  connect({ patch, perform, fail: showFatal });
-  showSignIn();
-  const error = await send("start", { last: [lastAccount()] });
-  if (error) showFatal(error);
+  startEngine();
 }

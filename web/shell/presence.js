@@ -7,6 +7,7 @@ const REPORT_EVERY_MS = 10_000;
 const tabs = new BroadcastChannel("keepsake");
 let lastActive = Date.now();
 let lastShared = 0;
+let reporting = 0;
 
 tabs.onmessage = ({ data }) => {
   if (data.active) lastActive = Math.max(lastActive, data.active);
@@ -37,5 +38,6 @@ export function watchIdleness() {
   for (const type of ["pointerdown", "keydown", "wheel", "input"]) {
     addEventListener(type, noteActivity, { capture: true, passive: true });
   }
-  setInterval(reportIdleness, REPORT_EVERY_MS);
+  clearInterval(reporting);
+  reporting = setInterval(reportIdleness, REPORT_EVERY_MS);
 }

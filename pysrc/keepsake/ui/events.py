@@ -66,6 +66,7 @@ class Outbox:
     """Gathers HTML patches and effects, and posts them to the page as one message."""
 
     def __init__(self, post: Callable[[str], None]) -> None:
+        self.account = ""
         self._post = post
         self._shown: dict[str, str] = {}
         self._patches: dict[str, str] = {}
@@ -83,5 +84,5 @@ class Outbox:
     def flush(self, *, done: int | None = None, error: str = "") -> None:
         if self._patches or self._effects or done is not None:
             message = {"patches": self._patches, "effects": self._effects, "done": done}
-            self._post(msgspec.json.encode({**message, "error": error}).decode())
+            self._post(msgspec.json.encode({**message, "error": error, "account": self.account}).decode())
             self._patches, self._effects = {}, []

@@ -51,6 +51,7 @@ def describe_failure(error: Exception) -> str:
 class Session:
     def __init__(self, page: Outbox, accounts: Accounts, account: str, vault: Vault) -> None:
         self.page = page
+        self.page.account = account
         self.accounts = accounts
         self.account = account
         self.vault = vault

@@ -20,6 +20,7 @@ from keepsake.ui.screens.open_chat import (
     start_new_chat,
 )
 from keepsake.ui.screens.receipts import turn_views
+from keepsake.ui.screens.sample import sample_values
 from keepsake.ui.session import Session
 
 
@@ -73,6 +74,7 @@ def view(session: Session) -> Mapping[str, object]:
         "chat": chat,
         "state": state,
         "turns": turn_views(session, turns[-state.turns_shown :]),
+        **sample_values(session),
         "has_earlier": len(turns) > state.turns_shown,
         "busy": chat.id in state.answering,
         "arriving": arriving,

@@ -11,6 +11,7 @@ from keepsake.memory.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values, prepare_readers
+from keepsake.ui.screens.overview import overview_values
 from keepsake.ui.screens.places import contents_of
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
@@ -55,6 +56,7 @@ def view(session: Session) -> Mapping[str, object]:
         "quarantined": len(session.vault.quarantine.waiting(session.place)),
         "max_documents": MAX_DOCUMENTS,
         **document_values(session),
+        **overview_values(session),
     }
 
 

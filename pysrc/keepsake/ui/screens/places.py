@@ -38,7 +38,7 @@ async def open_switcher(session: Session, form: Form) -> None:
 
 @action("places.switch")
 async def switch(session: Session, form: Form) -> None:
-    await _move(session, place_of(session.vault.places.require(form["id"])))
+    await move(session, place_of(session.vault.places.require(form["id"])))
     if form.flag("keepOpen"):
         await open_switcher(session, form)
 
@@ -57,7 +57,7 @@ async def save_name(session: Session, form: Form) -> None:
         await open_switcher(session, form)
     else:
         parent = place_of(places.require(form["parent"])) if form["parent"] else None
-        await _move(session, await places.create(parent, form["name"]))
+        await move(session, await places.create(parent, form["name"]))
 
 
 @action("places.delete")
@@ -72,7 +72,7 @@ async def delete(session: Session, form: Form) -> None:
     await open_switcher(session, form)
 
 
-async def _move(session: Session, place: Place) -> None:
+async def move(session: Session, place: Place) -> None:
     await session.move_to(session.vault.places.nearest(place))
     start_new_chat(session)
     await session.go(session.screen.path, replace=True)

@@ -1,0 +1,85 @@
+"""Figures about one profile's memory, and about what its chats have sent."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from weakref import WeakKeyDictionary
+
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Category, Chat, Memory, Message, Purpose, Transfer
+from keepsake.memory.scopes import Place, Scope
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import Shard
+
+_POINTS_IN_TIME = 30
+_SHORTEST_SPAN = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Holdings:
+    since: datetime
+    over_time: list[int]
+    """How many of today's memories had been said, at even steps from `since` to now."""
+    by_category: list[tuple[Category, int]]
+    by_level: list[tuple[Level, int]]
+
+
+def holdings(memories: Sequence[Memory], now: datetime) -> Holdings:
+    times = sorted(memory.said_at.timestamp() for memory in memories)
+    start = min([(now - _SHORTEST_SPAN).timestamp(), *times[:1]])
+    step = (now.timestamp() - start) / _POINTS_IN_TIME
+    counts = [bisect_right(times, start + point * step) for point in range(_POINTS_IN_TIME)]
+    levels = Counter(memory.level for memory in memories)
+    return Holdings(
+        datetime.fromtimestamp(start, now.tzinfo),
+        [*counts, len(times)],
+        Counter(memory.category for memory in memories).most_common(),
+        [(level, levels[level]) for level in Level],
+    )
+
+
+@dataclass
+class Traffic:
+    """What one recipient was sent."""
+
+    recipient: str
+    requests: int = 0
+    texts: set[str] = field(default_factory=set)
+    """The ids of the recalled texts among it."""
+
+
+_Sent = tuple[Transfer, tuple[str, ...]]
+_sent_by_shard: WeakKeyDictionary[Shard, list[_Sent]] = WeakKeyDictionary()
+
+
+def traffic(ledger: Ledger, place: Place) -> list[Traffic]:
+    """From the receipts of a profile's loaded chats, so without Incognito and deleted ones."""
+    profile = place.widened(Scope.PERSONAL)
+    chats = [chat for chat in ledger.all(Chat) if chat.external_id is None]
+    by_recipient: dict[str, Traffic] = {}
+    for chat in (chat for chat in chats if profile.contains(chat.place)):
+        for transfer, used in _sent(ledger.shards(chat.id).values()):
+            sent = by_recipient.setdefault(transfer.recipient, Traffic(transfer.recipient))
+            sent.requests += 1
+            sent.texts.update(used)
+    return sorted(by_recipient.values(), key=lambda each: each.requests, reverse=True)
+
+
+def _sent(shards: Iterable[Shard]) -> Iterable[_Sent]:
+    for shard in shards:
+        if shard not in _sent_by_shard:
+            records = (entry.record for entry in shard.entries.values())
+            receipts = [
+                each.receipt for each in records if isinstance(each, Message) and each.receipt
+            ]
+            _sent_by_shard[shard] = [
+                (
+                    transfer,
+                    tuple(use.id for use in receipt.used if transfer.purpose is Purpose.REPLY),
+                )
+                for receipt in receipts
+                for transfer in receipt.transfers
+            ]
+        yield from _sent_by_shard[shard]

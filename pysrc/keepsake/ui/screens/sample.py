@@ -1,0 +1,41 @@
+"""Offering sample data on a first visit, and removing it."""
+
+from collections.abc import Mapping
+
+from keepsake.library.places import place_of
+from keepsake.library.sample import QUESTIONS, add_sample, find_sample
+from keepsake.memory.records import Document, Memory
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action
+from keepsake.ui.screens.places import contents_of, move
+from keepsake.ui.session import Session
+from keepsake.ui.wording import listed
+
+
+def sample_values(session: Session) -> Mapping[str, object]:
+    sample, ledger = find_sample(session.vault), session.vault.core.ledger
+    in_sample = sample is not None and sample.id == session.place.organization
+    return {
+        "sample_questions": QUESTIONS if in_sample else (),
+        "offers_sample": ledger.derived(len, Memory) + len(ledger.all(Document)) == 0,
+    }
+
+
+@action("sample.add")
+async def add(session: Session, form: Form) -> None:
+    async with session.vault.core.ledger.store.exclusive():
+        sample = find_sample(session.vault)
+        place = place_of(sample) if sample else await add_sample(session.vault)
+    await move(session, place)
+
+
+@action("sample.remove")
+async def remove(session: Session, form: Form) -> None:
+    sample = find_sample(session.vault)
+    if sample is None:
+        return
+    contents = listed([*contents_of(session, place_of(sample)), "its chats"])
+    text = f"“{sample.name}” goes, with {contents}, and anything that you added to it."
+    if await session.confirm("Remove the sample data?", text, "Remove"):
+        await session.vault.places.delete(sample.id)
+        await move(session, session.place)

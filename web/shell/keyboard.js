@@ -1,0 +1,48 @@
+// Shortcuts, Enter in a text area, and the arrow keys in a list of commands.
+
+import { closest } from "./dom.js";
+import { isSignedIn } from "./door.js";
+import { send } from "./engine.js";
+
+/** With Ctrl, or with Command on a Mac. */
+const SHORTCUTS = new Map([
+  ["k", "palette.open"],
+  ["Shift+o", "chat.new"],
+]);
+const ARROW_STEPS = new Map([
+  ["ArrowDown", 1],
+  ["ArrowUp", -1],
+]);
+
+/** @param {KeyboardEvent} event */
+function shortcut(event) {
+  const keys = `${event.shiftKey ? "Shift+" : ""}${event.key?.toLowerCase()}`;
+  const action = (event.ctrlKey || event.metaKey) && isSignedIn() && SHORTCUTS.get(keys);
+  if (action) send(action);
+  return Boolean(action);
+}
+
+/** @param {KeyboardEvent} event */
+function submit(event) {
+  const submits = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  const form = submits ? closest(event, "[data-enter-submits]")?.closest("form") : null;
+  form?.requestSubmit();
+  return Boolean(form);
+}
+
+/** @param {KeyboardEvent} event */
+function moveFocus(event) {
+  const step = ARROW_STEPS.get(event.key);
+  const list = step && closest(event, "[data-arrows]");
+  if (!list) return false;
+  const stops = /** @type {HTMLElement[]} */ ([...list.querySelectorAll("input, button")]);
+  const next = stops.indexOf(/** @type {HTMLElement} */ (event.target)) + step;
+  stops.at(next % stops.length)?.focus();
+  return true;
+}
+
+/** @param {KeyboardEvent} event */
+export function onKeyDown(event) {
+  if (shortcut(event) || submit(event) || moveFocus(event)) event.preventDefault();
+  if (event.key === "Escape") document.body.classList.remove("sidebar-open");
+}
