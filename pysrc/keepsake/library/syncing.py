@@ -56,7 +56,7 @@ class Syncing:
         self._failure: KeepsakeError | None = None
         self._synced_at: datetime | None = None
         self.live = Live(core.ledger, self._engine, self._run_if_on)
-        """`await live.run()` keeps the vault in step until it is cancelled."""
+        """`await live.run()` keeps the vault in step until it is closed."""
         self.on_status: list[Callable[[], None]] = []
 
     @property
@@ -149,7 +149,7 @@ class Syncing:
             return told
 
     async def _run_if_on(self) -> None:
-        async with self._operation():
+        async with self._operation(by_live=True):
             if self.is_on:
                 await self._run()
 
@@ -168,22 +168,18 @@ class Syncing:
         return report
 
     @asynccontextmanager
-    async def _operation(self) -> AsyncIterator[None]:
+    async def _operation(self, *, by_live: bool = False) -> AsyncIterator[None]:
         async with self._one_at_a_time:
-            before = await self.read_status()
+            await self.read_status()
             try:
                 yield
             finally:
                 with suppress(KeepsakeError):
                     await self.read_status()
-                self._announce(before)
-
-    def _announce(self, before: Status) -> None:
-        after = self.status
-        if (before.url, before.this_device) != (after.url, after.this_device):
-            self.live.restart()
-        for listener in self.on_status:
-            listener()
+                for listener in self.on_status:
+                    listener()
+                if not by_live:
+                    self.live.wake()
 
     def _phase(self) -> Phase:
         if self._failure:

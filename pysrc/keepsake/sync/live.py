@@ -4,75 +4,90 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from keepsake.errors import KeepsakeError, ServiceError
+from keepsake.errors import KeepsakeError, LockedError, ServiceError
+from keepsake.sync.client import RelayClient
 from keepsake.sync.engine import Engine
 from keepsake.vault.ledger import Ledger
 
 # One action often makes several commits, and they can travel together.
-_GATHER_SECONDS = 0.05
+_GATHER_SECONDS = 0.03
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 8
-_BACKGROUND_SECONDS = 30
+_REMOVED_RETRY_SECONDS = 600
 
 
 class Live:
     def __init__(self, ledger: Ledger, engine: Engine, sync: Callable[[], Awaitable[None]]) -> None:
-        self._ledger = ledger
         self._engine = engine
         self._sync = sync
         self._due = asyncio.Event()
-        self._restarted = asyncio.Event()
-        self._in_background = False
-        ledger.on_update.append(self._due.set)
+        self._may_listen = True
+        self._listening: tuple[RelayClient, asyncio.Task[None]] | None = None
+        ledger.on_update.append(self.wake)
 
-    def restart(self) -> None:
-        """Sync now, and listen to the relay afresh."""
+    def wake(self) -> None:
         self._due.set()
-        self._restarted.set()
 
-    def set_background(self, in_background: bool) -> None:
-        """A browser has six connections to a server, so hidden tabs must not each hold one."""
-        if in_background != self._in_background:
-            self._in_background = in_background
-            self.restart()
+    def set_listening(self, may_listen: bool) -> None:
+        """A browser has six connections to a server, so only one tab may wait on the relay."""
+        self._may_listen = may_listen
+        self.wake()
 
     async def run(self) -> None:
-        """Never returns. Failures are retried; `Syncing.status` tells of them."""
-        self._due.set()
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._sync_when_due())
-            while True:
-                self._restarted.clear()
-                listening = tasks.create_task(self._listen())
-                await self._restarted.wait()
-                listening.cancel()
+        """Return when the vault is closed. Failures are retried; the status tells of them."""
+        self.wake()
+        try:
+            with suppress(LockedError):
+                await self._sync_when_due()
+        finally:
+            self._listen_to(None)
 
     async def _sync_when_due(self) -> None:
         pause = _FIRST_RETRY_SECONDS
         while await self._due.wait():
             await asyncio.sleep(_GATHER_SECONDS)
             self._due.clear()
-            if not (self._engine.state.exists or self._engine.state.link):
-                continue
-            try:
-                await self._sync()
+            synced = await self._try_to_sync()
+            link = self._engine.state.link
+            listens = synced and self._may_listen
+            self._listen_to(self._engine.relay(link) if link and listens else None)
+            if synced:
                 pause = _FIRST_RETRY_SECONDS
-            except KeepsakeError:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._due.wait(), pause)
-                pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
-                self._due.set()
-
-    async def _listen(self) -> None:
-        seen, pause = 0, _FIRST_RETRY_SECONDS
-        while link := self._engine.state.link:
-            if self._in_background:
-                await asyncio.sleep(_BACKGROUND_SECONDS)
             else:
-                try:
-                    seen = await self._engine.relay(link).wait(seen)
-                    pause = _FIRST_RETRY_SECONDS
-                except ServiceError:
-                    await asyncio.sleep(pause)
-                    seen, pause = 0, min(pause * 2, _LONGEST_RETRY_SECONDS)
-            self._due.set()
+                await self._rest(_REMOVED_RETRY_SECONDS if link and link.refused else pause)
+                pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
+
+    async def _try_to_sync(self) -> bool:
+        try:
+            if self._engine.state.exists or self._engine.state.link:
+                await self._sync()
+        except LockedError:
+            raise
+        except KeepsakeError:
+            return False
+        return True
+
+    async def _rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._due.wait(), seconds)
+        self.wake()
+
+    def _listen_to(self, relay: RelayClient | None) -> None:
+        if self._listening and self._listening[0] != relay:
+            self._listening[1].cancel()
+            self._listening = None
+        if relay and not self._listening:
+            self._listening = (relay, asyncio.create_task(self._listen(relay)))
+
+    async def _listen(self, relay: RelayClient) -> None:
+        seen, pause = 0, _FIRST_RETRY_SECONDS
+        while True:
+            try:
+                seen, pause = await relay.wait(seen), _FIRST_RETRY_SECONDS
+            except ServiceError:
+                # The sync that this sets off finds out what is wrong.
+                self.wake()
+                await asyncio.sleep(pause)
+                seen, pause = 0, min(pause * 2, _LONGEST_RETRY_SECONDS)
+            else:
+                self.wake()

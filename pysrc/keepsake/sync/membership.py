@@ -58,7 +58,8 @@ class Membership:
         """Rotate the keys without a device. Without its last device, the relay drops the vault."""
         for _ in range(_ATTEMPTS - 1):
             with suppress(OutdatedError):
-                return await self._try_to_remove(device_id)
+                await self._try_to_remove(device_id)
+                return
         await self._try_to_remove(device_id)
 
     async def move(self, url: str) -> None:

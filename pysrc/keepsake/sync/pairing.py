@@ -14,9 +14,7 @@ from keepsake.sync.protocol import Claim, Invitation, digest
 from keepsake.vault.credentials import RecoveryKey
 from keepsake.vault.sealing import Sealer
 
-JOIN_PATH = "join/"
-"""A link to the page holds the code after this, in its fragment, which no server sees."""
-
+_LINK_MARK = "/#/join/"
 _KEY_LETTERS = 32
 _PURPOSE = "sync-invitation"
 
@@ -30,7 +28,7 @@ class PairingCode:
     @classmethod
     def parse(cls, typed: str) -> "PairingCode":
         """Read a code, or a link that holds one."""
-        code = unquote(typed).rpartition(f"#/{JOIN_PATH}")[2]
+        code = unquote(typed).rpartition(_LINK_MARK)[2]
         letters, _, url = code.partition("@")
         key = RecoveryKey(letters)
         if len(key.letters) != _KEY_LETTERS or not url:
@@ -42,6 +40,10 @@ class PairingCode:
 
     def __str__(self) -> str:
         return f"{self.key.text}@{self.url}"
+
+    def link(self, site: str) -> str:
+        """The code rides in the fragment, which a browser sends to no server."""
+        return f"{site}{_LINK_MARK}{self}"
 
     @property
     def invitation(self) -> bytes:

@@ -90,8 +90,8 @@ class RelayStore:
         async with self._database.transaction(writes=True) as sql:
             await _hold(sql, vault, member)
             await sql.run(
-                "DELETE FROM relay_invitations WHERE expires <= $1 OR (vault = $2 AND id NOT IN ("
-                "SELECT id FROM relay_invitations WHERE vault = $2 ORDER BY expires DESC LIMIT $3))",
+                "DELETE FROM relay_invitations WHERE expires <= $1 OR vault = $2 AND id NOT IN ("
+                "SELECT id FROM relay_invitations WHERE vault = $2 ORDER BY expires DESC LIMIT $3)",
                 *(now, vault, self._limits.invitations - 1),
             )
             await sql.run(
