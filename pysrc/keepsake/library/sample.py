@@ -49,7 +49,7 @@ async def add_sample(vault: Vault) -> Place:
         organization = change.put(Organization(id=new_id(), name="Sample data", is_sample=True))
     place = await vault.places.create(place_of(organization), DEFAULT_PROFILE)
     for text, category, level in _MEMORIES:
-        await vault.memories.add(text, place=place, level=level, category=category)
+        await vault.memories.add(text, place=place, level=level, category=category, importance=7)
     await vault.documents.add("Allotment rules.md", _DOCUMENT, place=place, level=Level.PRIVATE)
     at = vault.core.now() - _CONVERSATION_AGE
     turns = [Turn(str(number), *turn, at) for number, turn in enumerate(_CONVERSATION)]

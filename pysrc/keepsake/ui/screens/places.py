@@ -5,7 +5,6 @@ from keepsake.memory.records import Chat, Convention, Document, Memory
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
-from keepsake.ui.screens.open_chat import start_new_chat
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
 
@@ -74,5 +73,4 @@ async def delete(session: Session, form: Form) -> None:
 
 async def move(session: Session, place: Place) -> None:
     await session.move_to(session.vault.places.nearest(place))
-    start_new_chat(session)
     await session.go(session.screen.path, replace=True)
