@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from keepsake.documents import refusals
 from keepsake.documents.blocks import Block, Location, Outline
@@ -38,6 +39,11 @@ _MARKDOWN_STRUCTURE = re.compile(
 def decode_text(data: bytes) -> str:
     """Decode a text file in whichever encoding it was saved."""
     from charset_normalizer import from_bytes
+
+    # Even among these, the detector takes the "§" of a short UTF-8 file for Chinese.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
 
     # A charset named inside the text belongs to a quoted page or program, not to the file.
     match = from_bytes(

@@ -45,6 +45,8 @@ def checked(item: Portable, now: datetime) -> Portable:
 
 
 def _memory(memory: PortableMemory, now: datetime) -> PortableMemory:
+    if not memory.text.strip():
+        raise InvalidInputError("It has no text.")
     return structs.replace(
         memory,
         id=_label(memory.id),

@@ -30,6 +30,7 @@ _BYTE_ORDER_MARK = "\ufeff".encode()
 _JSON_START = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[\]{])')
 # One object after another with no comma between them, which a single JSON value never has.
 _JSON_LINES = re.compile(rb'\}[ \t\r]*+\n\s*+\{[ \t]*+"')
+_OPENING_FENCE = re.compile(r"```\w*+(?=\n)")
 _UNKNOWN = "It is not a memory or a conversation in a known format."
 
 
@@ -99,7 +100,7 @@ def _read_file(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterat
     stream.seek(0)
     if size <= MAX_FILE_BYTES:
         text = io.StringIO(decode_text(stream.read()), newline=None).read()
-        stream = io.BytesIO(text.encode(errors="replace"))
+        stream = io.BytesIO(_unfenced(text).encode(errors="replace"))
     head = _head(stream)
     if head.startswith(_BYTE_ORDER_MARK):
         head = head[stream.seek(len(_BYTE_ORDER_MARK)) :]
@@ -110,6 +111,12 @@ def _read_file(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterat
         raise _not_an_export(None)
     check_size(size)
     return _read_notes(name, stream.read().decode(), now)
+
+
+def _unfenced(text: str) -> str:
+    """An assistant that is asked for its memories answers in a code block."""
+    opening = _OPENING_FENCE.match(text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def _head(stream: IO[bytes]) -> bytes:

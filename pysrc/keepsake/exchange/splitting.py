@@ -22,20 +22,29 @@ _MARK_OF_BYTE = bytes(_MARKS.get(chr(byte), 0) % 256 for byte in range(256))
 
 @dataclass(frozen=True)
 class RawRecord:
-    where: str
+    line: int
+    entry: int
+    """Its number in a list, or 0."""
     data: bytes
-    depth: int
-    """No less than how deep it nests."""
+
+    @property
+    def where(self) -> str:
+        return f"line {self.line:,}" + (f", entry {self.entry:,}" if self.entry else "")
 
     def parse(self) -> object:
-        if self.depth > MAX_DEPTH:
+        if _nests_too_deep(self.data):
             raise InvalidInputError(f"It is nested more than {MAX_DEPTH} deep.")
         if self.data.count(b",") > MAX_RECORD_VALUES:
             raise InvalidInputError(f"It has more than {MAX_RECORD_VALUES:,} values.")
         try:
             return json.loads(self.data, strict=False)
+        except json.JSONDecodeError as error:
+            line = self.line + error.lineno - 1
+            raise InvalidInputError(
+                f"It is cut short, or not valid JSON at line {line:,}."
+            ) from None
         except ValueError:
-            raise InvalidInputError("It is not valid JSON, or is cut short.") from None
+            raise InvalidInputError("It is not valid JSON in UTF-8.") from None
 
 
 class _Brackets:
@@ -70,7 +79,7 @@ def split_lines(stream: IO[bytes]) -> Iterator[RawRecord]:
         document_limits.check_count(number, MAX_LINES, "lines")
         _check_length(len(line))
         if line.strip():
-            yield RawRecord(f"line {number:,}", line, _depth_of(line))
+            yield RawRecord(number, 0, line.strip())
 
 
 def split_values(stream: IO[bytes], *, is_list: bool) -> Iterator[RawRecord]:
@@ -96,18 +105,15 @@ def split_values(stream: IO[bytes], *, is_list: bool) -> Iterator[RawRecord]:
 def _record(piece: bytes, line: int, entry: int) -> RawRecord:
     """`piece` starts on `line`, with whatever stood between the last record and this one."""
     data = piece.lstrip(b" \t\r\n[,")
-    line += piece.count(b"\n", 0, len(piece) - len(data))
-    where = f"line {line:,}, entry {entry:,}" if entry else f"line {line:,}"
-    return RawRecord(where, data, _depth_of(data))
+    return RawRecord(line + piece.count(b"\n", 0, len(piece) - len(data)), entry, data)
 
 
-def _depth_of(data: bytes) -> int:
-    openings = data.count(b"{") + data.count(b"[")
-    if openings <= MAX_DEPTH:
-        return openings
+def _nests_too_deep(data: bytes) -> bool:
+    if data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+        return False
     brackets = _Brackets()
     chunks = (data[start : start + _CHUNK_BYTES] for start in range(0, len(data), _CHUNK_BYTES))
-    return max(int(brackets.scan(chunk)[2].max(initial=0)) for chunk in chunks)
+    return any(brackets.scan(chunk)[2].max(initial=0) > MAX_DEPTH for chunk in chunks)
 
 
 def _check_length(length: int) -> None:

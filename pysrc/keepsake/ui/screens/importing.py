@@ -53,7 +53,7 @@ class Jobs:
 
 @screen(PATH, "Import", position=5)
 def view(session: Session) -> Mapping[str, object]:
-    return {"jobs": list(session.state(Jobs).by_id.values()), "extensions": EXTENSIONS}
+    return {"jobs": [*reversed(session.state(Jobs).by_id.values())], "extensions": EXTENSIONS}
 
 
 @action("importing.pick")
