@@ -53,6 +53,9 @@ class Age(Protocol):
 class Storage(Protocol):
     """One vault's bytes. A write is on disk when it returns, or it raises `StorageError`."""
 
+    def known_key_file(self) -> bytes | None:
+        """The key file, if it is certain without the lock that nobody has replaced it."""
+
     def exclusive(self) -> AbstractAsyncContextManager[None]:
         """Keep out other tabs and processes. Every call below is made inside this lock."""
 

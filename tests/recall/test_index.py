@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keepsake.embedding.minilm import MODEL
+from keepsake.embedding.minilm import DIMENSIONS, MODEL
 from keepsake.recall.index import Index
 from keepsake.recall.items import Query
 from keepsake.recall.segment import Segment
@@ -56,17 +56,17 @@ def test_a_query_with_no_known_group_or_no_words_finds_nothing():
 def test_groups_and_missing_vectors_follow_changes():
     index = index_of(FACTS)
     both = frozenset(["facts", "notes"])
-    assert not index.lacks(MODEL, both)
-    assert index.lacks("another model", both)
+    assert not index.lacks(MODEL, DIMENSIONS, both)
+    assert index.lacks("another model", DIMENSIONS, both)
 
     index.put("notes", Segment.build(document("notes", ["Text"])))
     assert set(index.groups()) == both
-    assert index.lacks(MODEL, both)
-    assert not index.lacks(MODEL, frozenset(["facts"]))
+    assert index.lacks(MODEL, DIMENSIONS, both)
+    assert not index.lacks(MODEL, DIMENSIONS, frozenset(["facts"]))
 
     index.drop("notes")
     assert set(index.groups()) == {"facts"}
-    assert not index.lacks(MODEL, both)
+    assert not index.lacks(MODEL, DIMENSIONS, both)
 
 
 WORDS = st.lists(st.sampled_from(["otter", "heron", "moss", "the", "fern"]), max_size=4)

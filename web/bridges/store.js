@@ -3,6 +3,7 @@
 import { ACCOUNTS, DEVICE_KEYS, ROWS, transact } from "./database.js";
 import { plainError } from "./errors.js";
 import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
+import { Lease } from "./lease.js";
 import { resizeReserve } from "./reserve.js";
 
 /** @param {string} vaultId */
@@ -12,12 +13,14 @@ export function openStore(vaultId) {
 
 class Store {
   #vaultId;
+  #lease;
   /** @type {Set<Promise<unknown>>} */
   #running = new Set();
 
   /** @param {string} vaultId */
   constructor(vaultId) {
     this.#vaultId = vaultId;
+    this.#lease = new Lease(`keepsake-${vaultId}-unchanged`);
   }
 
   /** Ask for the lock. `release` gives it up, or withdraws the request if it is still waiting. */
@@ -37,13 +40,23 @@ class Store {
     return { granted, release: () => holder.abort() };
   }
 
-  readKeyFile() {
-    return this.#track(readKeyFile(this.#vaultId));
+  get keyFileIsUnchanged() {
+    return this.#lease.isHeld;
+  }
+
+  async readKeyFile() {
+    const [data] = await this.#track(Promise.all([readKeyFile(this.#vaultId), this.#lease.take()]));
+    return data;
   }
 
   /** @param {Uint8Array} data */
   writeKeyFile(data) {
-    return this.#track(writeKeyFile(this.#vaultId, data));
+    const write = async () => {
+      await this.#lease.revokeAll();
+      await writeKeyFile(this.#vaultId, data);
+      await this.#lease.take();
+    };
+    return this.#track(write());
   }
 
   /** @returns {Promise<string[]>} */
@@ -85,6 +98,7 @@ class Store {
         deviceKeys.delete(this.#vaultId),
         accounts.delete(this.#vaultId),
       ]);
+    await this.#lease.revokeAll();
     await this.#track(removeKeyFile(this.#vaultId).then(removeRest));
   }
 

@@ -21,6 +21,8 @@ class Router:
         """What the gateway last said of itself; None before that, and while it is down."""
         self.failure: ServiceError | None = None
         """Why the gateway is down."""
+        self.dimensions: dict[str, int] = {}
+        """Of each model's latest vectors from a gateway."""
         self.device_failed = False
         self.on_status: list[Callable[[], None]] = []
         self._device = device
@@ -65,10 +67,14 @@ class Router:
         if not privacy.gateway_may_embed(level, route.retention):
             return None
         try:
-            return await gateway.embed(texts, model=route.model, level=level)
+            vectors = await gateway.embed(texts, model=route.model, level=level)
         except ServiceError as failure:
             self._note(gateway, failure=failure)
             return None
+        if self.dimensions.get(route.model) != vectors.shape[1]:
+            self.dimensions[route.model] = vectors.shape[1]
+            self._announce()
+        return vectors
 
     async def on_device(self, texts: Sequence[str]) -> Vectors | None:
         """None if the model cannot run; keywords then carry recall alone."""

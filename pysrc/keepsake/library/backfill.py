@@ -1,4 +1,4 @@
-"""Gives vectors to stored text that lacks them.
+"""Gives vectors to stored text that lacks them, and renews indexes that are out of date.
 
 Saving never waits for an embedder: text is stored and searchable by keyword first. Every text
 gets a vector of the device's model, which Encrypted chats need. If the gateway serves another
@@ -6,8 +6,10 @@ model, the text that it may see gets a vector of that model too.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from keepsake.library.core import Core
@@ -16,12 +18,13 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Document
 from keepsake.ports import Vectors
 from keepsake.recall.items import Item, Kind
-from keepsake.recall.segment import embedding_text
+from keepsake.recall.segment import Segment, embedding_text
 from keepsake.vault.searchable import items_of, parse_group
 from keepsake.vault.shard import MEMORIES, Shard, shelf_of
 
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
 _BATCH_SIZE = 32
+_SHARDS_RENEWED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -32,18 +35,51 @@ class _Batch:
     items: list[Item]
 
 
+@dataclass(frozen=True)
+class _Needs:
+    """The rows of one shard that await a vector, latest first."""
+
+    circumstances: object
+    rows: dict[tuple[str, Level], list[int]]
+    """By the model that is to embed them, and their level."""
+    count: int
+
+
 class Backfill:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
         self._router = core.router
         self._one_batch_at_a_time = asyncio.Lock()
-        self._settled: WeakKeyDictionary[Shard, tuple[object, ...]] = WeakKeyDictionary()
+        self._needs: WeakKeyDictionary[Shard, _Needs] = WeakKeyDictionary()
+        self._lacking: dict[str, tuple[int, int]] = {}
+        """By shelf: the ledger's revision, and the count as of then."""
+        self._waiting: tuple[object, int] = (None, 0)
 
     def lacking(self, shelf: str) -> int:
         """How many of a loaded shelf's texts only keywords can find so far."""
-        segments = (shard.segment for shard in self._ledger.shards(shelf).values())
-        return sum(len(each.lacking(self._router.device_model)) for each in segments if each)
+        revision, count = self._lacking.get(shelf, (None, 0))
+        if revision != self._ledger.revision:
+            segments = (shard.segment for shard in self._ledger.shards(shelf).values())
+            count = sum(len(each.lacking(self._router.device_model)) for each in segments if each)
+            self._lacking[shelf] = (self._ledger.revision, count)
+        return count
+
+    def waiting(self) -> int:
+        """How many loaded texts await a vector, be it their first or one of a new model."""
+        circumstances = (self._ledger.revision, self._gateway())
+        if self._waiting[0] != circumstances:
+            unfinished = self._unfinished(self._shelves_by_priority())
+            self._waiting = (circumstances, sum(needs.count for _, needs in unfinished))
+        return self._waiting[1]
+
+    async def renew(self) -> None:
+        """Index again what another version of the tokeniser indexed. The vectors are kept."""
+        for _ in range(0, len(self._ledger.stale), _SHARDS_RENEWED_AT_ONCE):
+            async with self._ledger.change() as change:
+                for name in islice(self._ledger.stale, _SHARDS_RENEWED_AT_ONCE):
+                    shard, items = self._ledger.shard(name), list(self._items(name).values())
+                    change.set_segment(name, Segment.build(items, shard.segment if shard else None))
 
     async def fill(self, shelf: str) -> None:
         """Return when a shelf has the device model's vectors, or no embedder works."""
@@ -58,6 +94,10 @@ class Backfill:
     def _shelves_by_priority(self) -> list[str]:
         chats = sorted(self._ledger.all(Chat), key=lambda chat: chat.updated_at, reverse=True)
         return [MEMORIES, *(each.id for each in (*self._ledger.all(Document), *chats))]
+
+    def _gateway(self) -> object:
+        """All about the gateway that decides which texts need a vector."""
+        return (self._router.known, dict(self._router.dimensions))
 
     def _models(self) -> list[str]:
         known = self._router.known
@@ -88,36 +128,49 @@ class Backfill:
             return True
 
     def _batches(self, shelves: Iterable[str], models: list[str]) -> Iterator[_Batch]:
+        for name, needs in self._unfinished(shelves):
+            for (model, level), rows in needs.rows.items():
+                shard = self._ledger.shard(name)
+                if model in models and shard and shard.segment:
+                    items, ids = self._items(name), shard.segment.ids
+                    yield _Batch(
+                        name, model, level, [items[ids[row]] for row in rows[:_BATCH_SIZE]]
+                    )
+
+    def _unfinished(self, shelves: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
         if not self._core.settings.workspace_memory:
             return
+        gateway = self._gateway()
         for shelf in shelves:
-            document = self._ledger.get(Document, shelf)
+            shards = self._ledger.shards(shelf)
+            document = self._ledger.get(Document, shelf) if shards else None
             if document and document.paused:
                 continue
-            for name, shard in reversed(list(self._ledger.shards(shelf).items())):
-                state = (document, self._router.known, *models)
-                if self._settled.get(shard) == state:
-                    continue
-                for model in models:
-                    yield from self._batch(name, shard, model)
-                self._settled[shard] = state
+            for name, shard in reversed(list(shards.items())):
+                needs = self._needs.get(shard)
+                if needs is None or needs.circumstances != (gateway, document):
+                    rows = self._rows_to_embed(shard.segment, document) if shard.segment else {}
+                    count = len(set().union(*rows.values()))
+                    needs = self._needs[shard] = _Needs((gateway, document), rows, count)
+                if needs.count:
+                    yield name, needs
 
-    def _batch(self, name: str, shard: Shard, model: str) -> Iterator[_Batch]:
-        rows = shard.segment.lacking(model) if shard.segment else []
-        if not shard.segment or not rows:
-            return
-        items, ids = self._items(name), shard.segment.ids
-        by_level: dict[Level, list[Item]] = {}
-        for item in (items[ids[row]] for row in reversed(rows)):
-            level = (
-                parse_group(item.group).level or self._ledger.require(Document, item.thread).level
-            )
-            by_level.setdefault(level, []).append(item)
+    def _rows_to_embed(
+        self, segment: Segment, document: Document | None
+    ) -> dict[tuple[str, Level], list[int]]:
+        rows = defaultdict(list)
+        for model in self._models():
+            for row in reversed(segment.lacking(model, self._router.dimensions.get(model))):
+                group = parse_group(segment.labels[segment.rows["group"][row]])
+                level = document.level if document else group.level
+                if level and self._may_embed(model, level):
+                    rows[model, level].append(row)
+        return rows
+
+    def _may_embed(self, model: str, level: Level) -> bool:
         known = self._router.known
-        for level, waiting in by_level.items():
-            allowed = known is not None and privacy.gateway_may_embed(level, known.retention)
-            if allowed or model == self._router.device_model:
-                yield _Batch(name, model, level, waiting[:_BATCH_SIZE])
+        by_gateway = known is not None and privacy.gateway_may_embed(level, known.retention)
+        return by_gateway or model == self._router.device_model
 
     def _items(self, name: str) -> dict[str, Item]:
         shard, owner = self._ledger.shard(name), self._ledger.get(Document, shelf_of(name))

@@ -1,13 +1,16 @@
 """Searching stored text on behalf of one reader."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from keepsake.errors import StorageError
 from keepsake.library.backfill import Backfill
 from keepsake.library.core import Core
 from keepsake.library.hits import Hit, find_hit
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory import privacy
 from keepsake.memory.records import Chat, Document, Purpose, Transfer
+from keepsake.memory.scopes import Place
 from keepsake.ports import Vectors
 from keepsake.recall.followup import standalone
 from keepsake.recall.items import Kind, Query
@@ -45,6 +48,7 @@ class Recalling:
         self._backfill = backfill
         self._sights: dict[tuple[Reader, frozenset[Kind]], Sight] = {}
         self._sights_revision = -1
+        self._loaded_at: dict[tuple[Place, frozenset[Kind]], int] = {}
 
     async def search(
         self, reader: Reader, text: str, kinds: frozenset[Kind], limit: int
@@ -60,7 +64,7 @@ class Recalling:
         if not self._core.permissions(reader.situation).reads:
             return question
         await self.load(reader, kinds)
-        if Kind.FACT in kinds and self._backfill.lacking(MEMORIES) <= _MAX_FACTS_AWAITED:
+        if Kind.FACT in kinds and 0 < self._backfill.lacking(MEMORIES) <= _MAX_FACTS_AWAITED:
             await self._backfill.fill(MEMORIES)
         sight = self.sight(reader, kinds)
         if text and (sight.allowed or sight.withheld):
@@ -71,12 +75,19 @@ class Recalling:
         return question
 
     async def load(self, reader: Reader, kinds: frozenset[Kind]) -> None:
+        revision = self._ledger.revision
+        if self._loaded_at.get((reader.place, kinds)) == revision:
+            return
         owners: list[Document | Chat] = []
         if Kind.PASSAGE in kinds:
             owners += self._ledger.all(Document)
         if Kind.TURN in kinds:
             owners += self._ledger.all(Chat)
         await self._ledger.load(each.id for each in owners if reader.place.sees(each.place))
+        # On a full disk, an old index is better than no search.
+        with suppress(StorageError):
+            await self._backfill.renew()
+        self._loaded_at[reader.place, kinds] = revision
 
     def sight(self, reader: Reader, kinds: frozenset[Kind]) -> Sight:
         if self._sights_revision != self._ledger.revision:
@@ -121,7 +132,7 @@ class Recalling:
                 question.vectors[route.model] = vectors[0]
                 in_reach = sight.allowed | sight.withheld
                 if route.model == router.device_model or not self._ledger.index.lacks(
-                    route.model, in_reach
+                    route.model, vectors.shape[1], in_reach
                 ):
                     return
         vectors = await router.on_device([text])

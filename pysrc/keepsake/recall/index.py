@@ -55,9 +55,9 @@ class Index:
     def groups(self) -> Collection[str]:
         return frozenset(+self._groups)
 
-    def lacks(self, model: str, groups: frozenset[str]) -> bool:
-        """Whether any row of these groups has no vector of `model`."""
-        return any(shelf.lacks(model) for shelf in self._shelves_for(groups))
+    def lacks(self, model: str, dimensions: int, groups: frozenset[str]) -> bool:
+        """Whether any row of these groups has no vector of this model and size."""
+        return any(shelf.lacks(model, dimensions) for shelf in self._shelves_for(groups))
 
     def search(self, query: Query) -> list[Match]:
         """The best matches first. Rows outside the query's groups influence nothing."""

@@ -81,11 +81,15 @@ class Segment:
     def models(self) -> Collection[str]:
         return self.vectors.keys()
 
-    def lacking(self, model: str) -> list[int]:
-        """The rows that have no vector of `model`."""
+    def lacking(self, model: str, dimensions: int | None = None) -> list[int]:
+        """The rows that have no vector of `model`, or none of these `dimensions` if given."""
+        held = self.vectors.get(model)
+        if held is None or dimensions not in (None, held.dimensions):
+            return list(range(len(self.ids)))
+        if len(held.rows) == len(self.ids):
+            return []
         lacks = np.ones(len(self.ids), np.bool_)
-        if model in self.vectors:
-            lacks[self.vectors[model].rows] = False
+        lacks[held.rows] = False
         rows: list[int] = lacks.nonzero()[0].tolist()
         return rows
 

@@ -82,9 +82,9 @@ class Shelf:
             self._vectors[key] = self._gather(space) if space else None
         return self._vectors[key]
 
-    def lacks(self, model: str) -> bool:
-        held = (self.vectors(*key) for key in self._store.spaces if key[0] == model)
-        return sum(len(vectors.places) for vectors in held if vectors) < self.size
+    def lacks(self, model: str, dimensions: int) -> bool:
+        held = self.vectors(model, dimensions)
+        return held is None or len(held.places) < self.size
 
     def _gather(self, space: Space) -> ShelfVectors | None:
         entry_of_row = np.full(len(self._store.ids), -1, np.intp)

@@ -29,6 +29,8 @@ class Ledger(Shelves):
 
     async def refresh(self) -> None:
         """Take in what other tabs and processes have committed."""
+        if self.store.is_current and self.store.manifest is self._caught_up_with:
+            return
         async with self.store.exclusive():
             await self._catch_up()
 

@@ -21,6 +21,8 @@ class Shelves:
         self.index = Index()
         self.revision = 0
         """Grows whenever a shard comes, goes or changes."""
+        self.stale: set[str] = set()
+        """The shards whose index another version of the tokeniser made."""
         self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
         self._homes: dict[str, str] = {}
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
@@ -88,10 +90,13 @@ class Shelves:
             if shelf in ALWAYS_LOADED:
                 self._list_records(name, shard)
             self._shards[shelf][name] = shard
+        self.stale.discard(name)
         if shard is None or shard.segment is None:
             self.index.drop(name)
         else:
             self.index.put(name, shard.segment)
+            if shard.segment.stale:
+                self.stale.add(name)
         self.revision += 1
 
     def _list_records(self, name: str, shard: Shard) -> None:

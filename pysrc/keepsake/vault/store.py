@@ -83,6 +83,13 @@ class Store:
                 finally:
                     self._holder = None
 
+    @property
+    def is_current(self) -> bool:
+        """Whether `manifest` is the latest for certain, with no change under way here."""
+        known = self._storage.known_key_file()
+        is_idle = not self._closed and not self._turns.locked()
+        return is_idle and known is not None and known == self._key_file_seen
+
     def require_open(self) -> None:
         if self._closed:
             raise LockedError("The vault is locked. Open it again to go on.")

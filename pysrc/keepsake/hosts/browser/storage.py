@@ -10,6 +10,7 @@ class BrowserStorage:
     def __init__(self, vault_id: str) -> None:
         self._vault_id = vault_id
         self._store = bridge.openStore(vault_id)
+        self._key_file: bytes | None = None
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
@@ -24,14 +25,21 @@ class BrowserStorage:
     async def location(self) -> str:
         return self._vault_id
 
+    def known_key_file(self) -> bytes | None:
+        return self._key_file if self._store.keyFileIsUnchanged else None
+
     async def read_key_file(self) -> bytes | None:
+        self._key_file = None
         with storage_errors():
             data = await self._store.readKeyFile()
-        return None if data is None else data.to_bytes()
+        self._key_file = None if data is None else data.to_bytes()
+        return self._key_file
 
     async def write_key_file(self, data: bytes) -> None:
+        self._key_file = None
         with storage_errors():
             await self._store.writeKeyFile(copy_to_js(data))
+        self._key_file = data
 
     async def row_ids(self) -> list[str]:
         with storage_errors():

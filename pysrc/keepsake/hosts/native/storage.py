@@ -46,6 +46,9 @@ class FolderStorage:
         """A folder keeps its inode when it is renamed, which a path would not tell from a copy."""
         return str(self._folder.stat().st_ino)
 
+    def known_key_file(self) -> None:
+        """Nothing tells a process that another has written."""
+
     async def read_key_file(self) -> bytes | None:
         with _storage_errors(), suppress(FileNotFoundError):
             return (self._folder / KEY_FILE).read_bytes()

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from keepsake.memory.records import Chat, Document, State
+from keepsake.memory.records import State
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.backup import reminder_of
 from keepsake.ui.screens.offline import OfflineStatus
 from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
-from keepsake.vault.shard import MEMORIES
 
 _CHATS_AT_A_TIME = 40
 
@@ -39,13 +38,11 @@ def sidebar(session: Session) -> Mapping[str, object]:
 
 @region("status")
 def status(session: Session) -> Mapping[str, object]:
-    vault, ledger = session.vault, session.vault.core.ledger
-    documents = [each.id for each in ledger.all(Document) if not each.paused]
-    shelves = [MEMORIES, *documents, *(chat.id for chat in ledger.all(Chat))]
+    vault = session.vault
     return {
         "conversation": conversation_of(session),
         "router": vault.core.router,
-        "unembedded": sum(map(vault.backfill.lacking, shelves)),
+        "unembedded": vault.backfill.waiting(),
         "has_update": session.state(OfflineStatus).state == "outdated",
     }
 
