@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 // Account names are the one thing that is stored readable. This copy only picks the first form.
 const HINT = "keepsake.accounts";
-const FORMS = ["create", "unlock", "recover", "restore", "remove"];
+const FORMS = ["create", "unlock", "recover", "restore", "join", "remove"];
 
 /** @returns {{ accounts: string[], last: string, resumes?: boolean }} */
 function hint() {
@@ -33,15 +33,20 @@ function showCard(name) {
 
 export function showSignIn() {
   const { accounts, last, resumes } = hint();
-  const asked = location.hash.slice(2);
+  const [asked, ...rest] = location.hash.slice(2).split("/");
   const usual = accounts.length > 0 ? "unlock" : "create";
   const form = FORMS.includes(asked) ? asked : usual;
   const name = resumes ? "opening" : form;
-  if (byId("signin").dataset.card === name) return;
+  const code = name === "join" ? rest.join("/") : "";
+  if (byId("signin").dataset.card === name && !code) return;
   showCard(name);
   byId("accounts")?.replaceChildren(...accounts.map((account) => new Option(account)));
   const fields = [...byId("signin").querySelectorAll("input")];
   if (byId("accounts")) fields[0].value = last || (accounts[0] ?? "");
+  if (code) {
+    fields[0].value = code;
+    history.replaceState(null, "", "#/join");
+  }
   fields.find((field) => !field.value)?.focus();
 }
 

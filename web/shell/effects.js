@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
 import { send } from "./engine.js";
+import { offerToLead } from "./leading.js";
 import { prepareOffline, update } from "./offline.js";
 import { tellTabs, watchIdleness } from "./presence.js";
 import { download, saveAs } from "./saving.js";
@@ -32,6 +33,7 @@ const EFFECTS = {
     // On a phone, focus would bring up the keyboard unasked.
     if (matchMedia("(hover: hover)").matches) byId(id)?.focus();
   },
+  offerToLead,
   persist,
   remember: ({ kind: _, ...changes }) => remember(changes),
   restart({ hash }) {

@@ -5,11 +5,12 @@ from datetime import datetime
 
 from keepsake.embedding.router import Router
 from keepsake.memory import privacy
-from keepsake.memory.records import Settings
+from keepsake.memory.records import DeviceSettings, Settings
 from keepsake.ports import Host
 from keepsake.vault.ledger import Ledger
 
 _DEFAULT_SETTINGS = Settings()
+_DEFAULT_DEVICE_SETTINGS = DeviceSettings()
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Core:
     @property
     def settings(self) -> Settings:
         return self.ledger.get(Settings, _DEFAULT_SETTINGS.id) or _DEFAULT_SETTINGS
+
+    @property
+    def device_settings(self) -> DeviceSettings:
+        default = _DEFAULT_DEVICE_SETTINGS
+        return self.ledger.get(DeviceSettings, default.id) or default
 
     def now(self) -> datetime:
         return self.host.clock.now()

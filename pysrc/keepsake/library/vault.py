@@ -29,7 +29,7 @@ from keepsake.library.seeds import Seeds
 from keepsake.library.syncing import Syncing
 from keepsake.library.tidy import Tidy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Settings
+from keepsake.memory.records import DeviceSettings, Settings
 from keepsake.memory.validation import valid_name
 from keepsake.ports import Host, Storage
 from keepsake.sync.engine import Report
@@ -120,6 +120,15 @@ class Vault:
         """Change fields of `Settings`."""
         async with self.core.ledger.change() as change:
             change.update(self.settings, **switches)
+
+    @property
+    def device_settings(self) -> DeviceSettings:
+        return self.core.device_settings
+
+    async def configure_device(self, **fields: Any) -> None:
+        """Change fields of `DeviceSettings`, which stay on this device."""
+        async with self.core.ledger.change() as change:
+            change.update(self.device_settings, **fields)
 
     async def backup(self, path: str | PathLike[str], *, passphrase: str) -> None:
         """Write the whole account to an age file, which `keepsake.restore` and `age -d` open."""

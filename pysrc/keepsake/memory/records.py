@@ -63,9 +63,6 @@ class Settings(Record, frozen=True, kw_only=True):
     tier_aware: bool = True
     backed_up_at: datetime | None = None
     backup_postponed_until: datetime | None = None
-    idle_minutes: int = 15
-    last_place: Place | None = None
-    last_connection: str | None = None
 
 
 class GatewayAddress(Struct, frozen=True, omit_defaults=True):

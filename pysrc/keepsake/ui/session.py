@@ -58,9 +58,10 @@ class Session:
         self.screen: Screen = SCREENS["chat"]
         self.dialog: Dialog | None = None
         self.toasts: list[Toast] = []
-        self._place = vault.settings.last_place
+        self._place = vault.device_settings.last_place
         self._states: dict[object, object] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._services: list[asyncio.Task[None]] = []
         self._next_frame: asyncio.TimerHandle | None = None
         self._ended = False
         vault.core.ledger.on_update.append(self.redraw_soon)
@@ -72,7 +73,7 @@ class Session:
 
     async def move_to(self, place: Place) -> None:
         self._place = place
-        await self.vault.configure(last_place=place)
+        await self.vault.configure_device(last_place=place)
 
     def state(self, kind: Callable[[], StateT]) -> StateT:
         """The one instance of a screen's own state."""
@@ -131,6 +132,10 @@ class Session:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def keep_running(self, service: Coroutine[Any, Any, object]) -> None:
+        """Like `spawn`, for what lasts as long as the session and may be cut short at any time."""
+        self._services.append(asyncio.create_task(self._supervise(service)))
 
     @property
     def is_working(self) -> bool:

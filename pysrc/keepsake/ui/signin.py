@@ -20,6 +20,7 @@ class SignIn:
             "start": self._start,
             "signin.create": self._create,
             "signin.restore": self._restore,
+            "signin.join": self._join,
             "signin.continue": self._continue,
             "signin.unlock": self._unlock,
             "signin.recover": self._recover,
@@ -53,6 +54,13 @@ class SignIn:
     async def _create(self, form: Form) -> None:
         name, passphrase = valid_name(form["name"]), form.confirmed_passphrase()
         vault = await self._accounts.create(name, passphrase)
+        if form.flag("stay"):
+            await self._accounts.stay_signed_in(name, vault, passphrase)
+        await self._show_recovery_key(name, vault)
+
+    async def _join(self, form: Form) -> None:
+        name, passphrase = valid_name(form["name"]), form.confirmed_passphrase()
+        vault = await self._accounts.join(name, passphrase, form["code"], form["device"])
         if form.flag("stay"):
             await self._accounts.stay_signed_in(name, vault, passphrase)
         await self._show_recovery_key(name, vault)

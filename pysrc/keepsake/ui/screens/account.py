@@ -16,6 +16,7 @@ _DIALOGS = ("passphrase", "new_recovery_key", "stay_signed_in", "delete_account"
 def view(session: Session) -> Mapping[str, object]:
     return {
         "idle_choices": _IDLE_CHOICES,
+        "idle_minutes": session.vault.device_settings.idle_minutes,
         "stays_signed_in": stays_signed_in(session),
         "persistent": session.state(StorageStatus).persistent,
     }
@@ -29,7 +30,7 @@ async def ask(session: Session, form: Form) -> None:
 
 @action("account.idle")
 async def set_idle_minutes(session: Session, form: Form) -> None:
-    await session.vault.configure(idle_minutes=max(form.number("minutes"), 0))
+    await session.vault.configure_device(idle_minutes=max(form.number("minutes"), 0))
 
 
 @action("account.passphrase")

@@ -154,7 +154,7 @@ async def save_reply(session: Session, form: Form) -> None:
 async def connect(session: Session, form: Form) -> None:
     connection = session.vault.connections.find(form["connection"])
     await conversation_of(session).connect(connection)
-    await session.vault.configure(last_connection=connection.id if connection else None)
+    await session.vault.configure_device(last_connection=connection.id if connection else None)
 
 
 @action("chat.level")

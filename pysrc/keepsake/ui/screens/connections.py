@@ -64,7 +64,7 @@ async def save(session: Session, form: Form) -> None:
     session.close_dialog()
     conversation = conversation_of(session)
     if not form["id"]:
-        await session.vault.configure(last_connection=connection.id)
+        await session.vault.configure_device(last_connection=connection.id)
     is_chosen = not form["id"] or conversation.chat.connection == connection.id
     if is_chosen and not conversation.has_started:
         await conversation.connect(connection)

@@ -42,6 +42,7 @@ def status(session: Session) -> Mapping[str, object]:
     return {
         "conversation": conversation_of(session),
         "router": vault.core.router,
+        "sync": vault.syncing.status,
         "unembedded": vault.backfill.waiting(),
         "has_update": session.state(OfflineStatus).state == "outdated",
     }

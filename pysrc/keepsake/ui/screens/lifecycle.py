@@ -9,6 +9,7 @@ from keepsake.memory.privacy import Situation
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import learn_from_left_chats
+from keepsake.ui.screens.sync import start_live_sync
 from keepsake.ui.session import Session
 from keepsake.vault.credentials import DeviceKey
 
@@ -29,6 +30,7 @@ async def begin(session: Session, address: str) -> None:
     await session.go(address, replace=True)
     session.spawn(vault.core.router.check_gateway())
     session.spawn(_catch_up(session))
+    await start_live_sync(session)
 
 
 def owner_reader(session: Session) -> Reader:
@@ -61,7 +63,7 @@ async def end_everywhere(session: Session) -> None:
 @action("session.idle")
 async def note_idleness(session: Session, form: Form) -> None:
     """The page reports every few seconds how long all of its tabs have gone untouched."""
-    limit = session.vault.settings.idle_minutes * 60
+    limit = session.vault.device_settings.idle_minutes * 60
     if limit and form.number("seconds") >= limit and not stays_signed_in(session):
         await lock(session, form)
     elif session.vault.core.router.gateway_is_down:
@@ -81,6 +83,7 @@ async def ask_for_storage(session: Session, form: Form) -> None:
 @action("tabs.changed")
 async def take_in_changes(session: Session, form: Form) -> None:
     await session.vault.core.ledger.refresh()
+    session.vault.syncing.live.wake()
 
 
 @action("tabs.locked")

@@ -30,7 +30,7 @@ def conversation_of(session: Session) -> Conversation:
 
 
 def start_new_chat(session: Session) -> Conversation:
-    connection = session.vault.connections.find(session.vault.settings.last_connection)
+    connection = session.vault.connections.find(session.vault.device_settings.last_connection)
     return show(session, Conversation.new(session.vault, session.place, connection))
 
 
