@@ -123,6 +123,10 @@ def measure_chatgpt(person: Person, path: Path) -> dict[str, object]:
     person.new_chat()
     found = person.transcript.get_by_text("tree go?")
     searched = seconds_until(found, lambda: person.send("What did I ask about the quince?"))
+    searching = renderer_megabytes(person, "VmHWM")
+    person.visit("settings/knowledge/project")
+    export = person.button("Export portable copy")
+    exported = seconds_until(person.page.get_by_text("Exported"), export.click)
     return {
         "preview_s": preview,
         "import_s": round(imported, 1),
@@ -133,7 +137,8 @@ def measure_chatgpt(person: Person, path: Path) -> dict[str, object]:
         "renderer_before_mb": before,
         "renderer_peak_preview_mb": after_preview,
         "renderer_peak_import_mb": max(sizes) or None,
-        "renderer_peak_searching_mb": renderer_megabytes(person, "VmHWM"),
+        "renderer_peak_searching_mb": searching,
+        "export_s": exported,
     }
 
 

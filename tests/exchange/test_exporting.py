@@ -57,8 +57,7 @@ async def fill(vault):
             "edited_at": JUNE,
             "expires_at": datetime(2090, 1, 1, tzinfo=UTC),
         },
-        "summary": {"text": "Skiing, in short.", "derived_from": ("archived",)},
-        "archived": {"text": "The user skied.", "state": State.ARCHIVED},
+        "skied": {"text": "The user skied.", "state": State.ARCHIVED},
         "brief": {
             "text": "Be brief.",
             "place": Place(here.organization),
@@ -109,7 +108,7 @@ async def test_a_round_trip_loses_no_field(vault, other):
     before = await exported(vault)
     report = await bring_in(other, before.encode(), level=Level.ANONYMOUS)
     assert (report.memories, report.documents, report.conversations, report.problems) == (
-        6,
+        5,
         2,
         1,
         [],
@@ -123,7 +122,7 @@ async def test_a_round_trip_loses_no_field(vault, other):
 
 
 def test_every_field_of_a_memory_has_a_place_in_the_format():
-    derived = {"subject", "proposal", "place"}
+    derived = {"subject", "proposal", "place", "derived_from"}
     assert set(Memory.__struct_fields__) - derived <= set(PortableMemory.__struct_fields__)
 
 
@@ -132,7 +131,7 @@ async def test_importing_an_export_where_it_came_from_adds_nothing_until_that_is
     data = (await exported(vault)).encode()
     assert (await bring_in(vault, data)).kinds == []
     await vault.memories.clear(Place(home(vault).organization))
-    assert (await bring_in(vault, data)).memories == 6
+    assert (await bring_in(vault, data)).memories == 5
 
 
 async def test_an_export_says_that_it_is_plain_text_and_which_levels_it_holds(vault):

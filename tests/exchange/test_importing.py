@@ -104,13 +104,11 @@ async def test_a_file_cannot_name_existing_records(vault):
         "Other words.",
         id=own.id,
         superseded_by=own.id,
-        derived_from=[own.id],
         history=[{"id": own.id, "text": "More words.", "superseded_by": own.id}],
     )
     await bring_in(vault, as_lines(hostile))
     (held,) = vault.quarantine.waiting(home(vault))
     await accept_all(vault)
-    assert vault.memories.find(held.id).derived_from == ()
     await vault.memories.delete([held.id])
     assert vault.core.ledger.all(Memory) == [own]
 

@@ -11,18 +11,14 @@ from keepsake.memory.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, S
 from keepsake.memory.scopes import Scope
 
 
-class _Shape(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    pass
-
-
-class PortableSource(_Shape, frozen=True, kw_only=True):
+class PortableSource(Struct, frozen=True, kw_only=True):
     origin: Origin = Origin.IMPORT
     name: str = ""
     location: str = ""
     quote: str = ""
 
 
-class PortableMemory(_Shape, frozen=True, kw_only=True, tag="memory"):
+class PortableMemory(Struct, frozen=True, kw_only=True, tag="memory"):
     id: str = ""
     """Meaningful only within its file."""
     text: str
@@ -39,20 +35,19 @@ class PortableMemory(_Shape, frozen=True, kw_only=True, tag="memory"):
     repeated_at: datetime | None = None
     edited_at: datetime | None = None
     expires_at: datetime | None = None
-    derived_from: tuple[str, ...] = ()
     superseded_by: str | None = None
     history: tuple["PortableMemory", ...] = ()
     """The statements that it replaced, each after the one that replaced it."""
 
 
-class PortableSignal(_Shape, frozen=True, kw_only=True):
+class PortableSignal(Struct, frozen=True, kw_only=True):
     at: datetime
     accepted: bool
     cue: Cue
     source: PortableSource = PortableSource()
 
 
-class PortableConvention(_Shape, frozen=True, kw_only=True, tag="convention"):
+class PortableConvention(Struct, frozen=True, kw_only=True, tag="convention"):
     text: str
     topic: str
     level: Level = Level.ANONYMOUS
@@ -62,26 +57,26 @@ class PortableConvention(_Shape, frozen=True, kw_only=True, tag="convention"):
     signals: tuple[PortableSignal, ...]
 
 
-class PortableTurn(_Shape, frozen=True, kw_only=True):
+class PortableTurn(Struct, frozen=True, kw_only=True):
     id: str
     speaker: str
     text: str
     at: datetime | None = None
 
 
-class PortableConversation(_Shape, frozen=True, kw_only=True, tag="conversation"):
+class PortableConversation(Struct, frozen=True, kw_only=True, tag="conversation"):
     id: str
     title: str = ""
     level: Level = Level.ANONYMOUS
     turns: tuple[PortableTurn, ...]
 
 
-class PortablePassage(_Shape, frozen=True, kw_only=True):
+class PortablePassage(Struct, frozen=True, kw_only=True):
     text: str
     location: str = ""
 
 
-class PortableDocument(_Shape, frozen=True, kw_only=True, tag="document"):
+class PortableDocument(Struct, frozen=True, kw_only=True, tag="document"):
     name: str
     level: Level = Level.ANONYMOUS
     added_at: datetime | None = None

@@ -10,6 +10,8 @@ MAX_RECORD_VALUES = 2_000_000
 MAX_DEPTH = 100
 MAX_LINES = 2_000_000
 MAX_MEMORIES = 100_000
+# Accepting a memory can create the project that it names.
+MAX_PROJECTS = 200
 # JSON packs about tenfold.
 MAX_PACKING_RATIO = 500
 # A file with this many unknown records and no known one is not an export.

@@ -92,8 +92,6 @@ class Exports:
         memories = [
             each for each in self._selected(Memory, selection) if each.state in _EXPORTED_STATES
         ]
-        # A line may refer only to earlier ones.
-        memories.sort(key=lambda each: bool(each.derived_from))
         items: list[Portable] = [self._memory(each, selection) for each in memories]
         for convention in self._selected(Convention, selection):
             if convention.state is State.LIVE:

@@ -14,7 +14,7 @@ from keepsake.exchange.items import (
     PortableMemory,
     Problem,
 )
-from keepsake.exchange.limits import MAX_MEMORIES
+from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
 from keepsake.exchange.reading import Finding, read_export
 from keepsake.library.core import Core
 from keepsake.library.documents import Documents
@@ -93,6 +93,7 @@ class Sifting:
         self._choices = choices
         self._now = core.now()
         self._seen: set[str] = set()
+        self._projects: set[str] = set()
         held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
         self._texts = {_comparable(each.text) for each in held if place.sees(each.place)}
         self._documents = Documents(core)
@@ -181,6 +182,8 @@ class Sifting:
         else:
             self.report.memories += 1
             check_count(self.report.memories, MAX_MEMORIES, "memories")
+            self._projects.add(item.project)
+            check_count(len(self._projects), MAX_PROJECTS, "projects")
 
 
 def _comparable(text: str) -> str:

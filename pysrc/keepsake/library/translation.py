@@ -41,7 +41,6 @@ def portable_memory(memory: Memory, project: str) -> PortableMemory:
         repeats=tuple(map(_portable_source, memory.repeats)),
         said_at=memory.said_at,
         expires_at=memory.expires_at,
-        derived_from=memory.derived_from,
         superseded_by=memory.superseded_by,
         **{name: getattr(memory, name) for name in _COPIED_FIELDS},
     )
@@ -81,11 +80,9 @@ class Arrival:
         self._place = place
         self._level = level
         self._now = now
-        self._ids: dict[str, str] = {}
-        """The stored id of each earlier line. A line can refer to nothing else."""
 
     def memory(self, record_id: str, item: PortableMemory, product: str) -> list[Memory]:
-        """A memory, followed by its history, which shares its level."""
+        """A memory, followed by its history, which shares its level and refers to nothing else."""
         level = max(self._level, item.level, *(earlier.level for earlier in item.history))
         latest = self._held(record_id, item, product, level)
         family = {item.id: latest.id}
@@ -95,7 +92,6 @@ class Arrival:
             record = self._held(new_id(), earlier, product, level)
             records.append(structs.replace(record, superseded_by=successor))
             family[earlier.id] = record.id
-        self._ids.update(family)
         return records
 
     def convention(self, record_id: str, item: PortableConvention, product: str) -> Memory:
@@ -139,7 +135,6 @@ class Arrival:
             repeats=tuple(_imported_source(source, product) for source in item.repeats),
             said_at=item.said_at or self._now,
             expires_at=self._now + timedelta(days=QUARANTINE_DAYS),
-            derived_from=tuple(self._ids[each] for each in item.derived_from if each in self._ids),
             proposal=proposal,
             **{name: getattr(item, name) for name in _COPIED_FIELDS},
         )

@@ -85,7 +85,7 @@ async def delete(session: Session, form: Form) -> None:
         title = f"Delete all memory of the profile “{name}”?"
         reach = "No project is active, so this reaches the profile and all of its projects."
     text = (
-        f"{reach} This removes {listed(contents_of(session, place))}, with conventions, Workbench "
+        f"{reach} This removes {listed(contents_of(session, place))}, with Workbench "
         "sources and imported conversations. Your chats stay readable but are no longer "
         "recalled. This cannot be undone."
     )

@@ -63,8 +63,13 @@ async def ask_about_all(session: Session, form: Form) -> None:
         "accept_all",
         ids=[memory.id for memory in waiting],
         proposed=listed([f"{count:,} {scope}" for scope, count in scopes.items()]),
+        projects=sorted({_named_project(memory) for memory in waiting} - {""}),
         pinned=sum(memory.pinned for memory in waiting),
     )
+
+
+def _named_project(memory: Memory) -> str:
+    return memory.proposal.project if memory.proposal and not memory.place.project else ""
 
 
 @action("quarantine.accept_all")
