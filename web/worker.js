@@ -2,6 +2,7 @@
 
 import { boot } from "./boot.js";
 import { describe } from "./download.js";
+import { GATEWAY } from "./services.js";
 
 /** @param {unknown} error */
 function reportFatal(error) {
@@ -15,7 +16,7 @@ async function start() {
   const pyodide = await boot();
   /** @type {any} */ (pyodide)._api.on_fatal = reportFatal;
   const entry = pyodide.pyimport("keepsake.hosts.browser.entry");
-  return entry.start((/** @type {string} */ text) => postMessage(text));
+  return entry.start((/** @type {string} */ text) => postMessage(text), GATEWAY);
 }
 
 // Held for life. The page waits for this lock to learn that the worker has died.

@@ -7,15 +7,15 @@ from keepsake.embedding.gateway import GatewayClient
 from keepsake.hosts.browser.accounts import BrowserAccounts
 from keepsake.hosts.browser.bridge import JsFile
 from keepsake.hosts.browser.files import BrowserFile
-from keepsake.hosts.browser.host import browser_host, site_url
+from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.packages import require
 from keepsake.library.accounts import Accounts
 from keepsake.ui.app import App
 
 
-def start(post: Callable[[str], None]) -> Callable[[str, Iterable[JsFile]], None]:
+def start(post: Callable[[str], None], gateway_url: str) -> Callable[[str, Iterable[JsFile]], None]:
     host = replace(browser_host(), install=require)
-    gateway = GatewayClient(host.http, site_url())
+    gateway = GatewayClient(host.http, gateway_url) if gateway_url else None
     app = App(Accounts(BrowserAccounts(), host, gateway), post)
 
     def receive(message: str, files: Iterable[JsFile]) -> None:
