@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from keepsake.library.scoped import ScopedMemory
     from keepsake.library.vault import Vault
     from keepsake.memory.levels import Level
-    from keepsake.memory.records import Memory
+    from keepsake.memory.records import Document, Memory
 
 __all__ = [
+    "Document",
     "Hit",
     "KeepsakeError",
     "Level",
@@ -32,6 +33,7 @@ __all__ = [
 
 # Each name is imported on first use, so that `keepsake --help` does not wait for numpy.
 _HOMES = {
+    "Document": "memory.records",
     "Hit": "library.hits",
     "Level": "memory.levels",
     "Memory": "memory.records",
@@ -46,7 +48,16 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> object:
+def _load(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'keepsake' has no attribute {name!r}")
     return getattr(import_module(f"keepsake.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+# A type checker that saw this would accept any misspelt name.
+if not TYPE_CHECKING:
+    __getattr__ = _load
