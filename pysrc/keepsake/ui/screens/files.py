@@ -94,8 +94,12 @@ async def _confirm_deleting(session: Session, doomed: list[Memory]) -> bool:
 
 
 def _outcome(changes: FileChanges) -> str:
-    counts = {"added": changes.added, "edited": changes.edited, "deleted": changes.deleted}
-    done = listed([f"{len(lines):,} {verb}" for verb, lines in counts.items() if lines])
+    counts = {
+        "added": len(changes.added),
+        "edited": len(changes.edited),
+        "deleted": len(changes.deleted),
+    }
+    done = listed([f"{count:,} {verb}" for verb, count in counts.items() if count])
     if changes.conflicting:
         both = counted(len(changes.conflicting), "line")
         return (

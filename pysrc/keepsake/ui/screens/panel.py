@@ -10,6 +10,7 @@ from keepsake.memory.records import Category, Memory, Message
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
+from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
 
 FILTERS = (
@@ -54,7 +55,9 @@ def _items(
         if category in (None, memory.category) and place.sees(memory.place):
             yield memory
     if category in (None, Category.SESSION):
-        for chat in vault.history.chats(place):
+        # The open chat's turns are on the screen already.
+        shown = conversation_of(session).chat.id if category is None else None
+        for chat in (each for each in vault.history.chats(place) if each.id != shown):
             turns = reversed(in_order(vault.core.ledger.owned(Message, chat.id)))
             yield from (turn for turn in turns if turn.searchable)
 
