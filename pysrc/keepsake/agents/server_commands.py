@@ -157,9 +157,6 @@ def relay(**options: Any) -> None:
     _run(_serve_relay, _ServerOptions(**options))
 
 
-COMMANDS = (serve, gateway, relay)
-
-
 @dataclass(frozen=True)
 class _Port:
     options: _ServerOptions

@@ -24,6 +24,3 @@ def site(folder: Path, gateway: str | None, relay: str | None, path: str) -> Non
     click.echo("Its headers are in _headers, .htaccess, keepsake.nginx.conf and keepsake.caddy.")
     if gateway or relay:
         click.echo("Start each server that it calls with --allow-origin and the site's origin.")
-
-
-COMMANDS = (site,)

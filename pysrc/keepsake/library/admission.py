@@ -69,6 +69,15 @@ class Admission:
             self._change.update(old, state=State.SUPERSEDED, superseded_by=admitted.memory.id)
         return admitted
 
+    def may_overrule(self, memory: Memory) -> bool:
+        """Whether a memory may supersede, unasked, all that it contradicts."""
+        memory = structs.replace(memory, subject=subject_of(memory.text))
+        return not any(
+            relation(memory.text, old.text) is Relation.CONTRADICTION
+            for old in self._candidates(memory)
+            if not privacy.may_overrule(memory, old)
+        )
+
     def _candidates(self, memory: Memory) -> list[Memory]:
         now = self._core.now()
         similar = self._similar(memory) if self._searches else []
@@ -105,8 +114,8 @@ class Admission:
 
 def absorbed(kept: Memory, repeat: Memory, now: datetime) -> Memory:
     """A memory, strengthened by another that says the same."""
-    # A file must not turn the user's memory into an instruction, nor put words into one.
-    is_own = repeat.source.origin is not Origin.IMPORT
+    # No file or agent may turn the user's memory into an instruction, or put words into one.
+    is_own = not privacy.is_foreign(repeat)
     turns = (source for source in (repeat.source, *repeat.repeats) if source.turn)
     ends = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
     stronger = structs.replace(

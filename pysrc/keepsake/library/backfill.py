@@ -86,6 +86,11 @@ class Backfill:
         while self.lacking(shelf) and await self._step([shelf], [self._router.device_model]):
             pass
 
+    async def fill_fresh_facts(self) -> None:
+        """Wait for a few new facts' vectors, but not for a bulk import's."""
+        if 0 < self.lacking(MEMORIES) <= _BATCH_SIZE:
+            await self.fill(MEMORIES)
+
     async def fill_everything(self) -> None:
         """Fill all that is loaded: facts first, then documents, then chats, newest first."""
         while await self._step(self._shelves_by_priority(), self._models()):

@@ -14,14 +14,11 @@ from keepsake.memory.scopes import Place
 from keepsake.ports import Vectors
 from keepsake.recall.followup import standalone
 from keepsake.recall.items import Kind, Query
-from keepsake.vault.shard import MEMORIES
 
 KNOWLEDGE = frozenset({Kind.FACT, Kind.PASSAGE})
 HISTORY = frozenset({Kind.TURN})
 EVERYTHING = frozenset(Kind)
 
-# A prompt waits for a few fresh facts' vectors, but not for a bulk import's.
-_MAX_FACTS_AWAITED = 32
 _REFETCH_FACTOR = 4
 
 
@@ -64,8 +61,8 @@ class Recalling:
         if not self._core.permissions(reader.situation).reads:
             return question
         await self.load(reader, kinds)
-        if Kind.FACT in kinds and 0 < self._backfill.lacking(MEMORIES) <= _MAX_FACTS_AWAITED:
-            await self._backfill.fill(MEMORIES)
+        if Kind.FACT in kinds:
+            await self._backfill.fill_fresh_facts()
         sight = self.sight(reader, kinds)
         if text and (sight.allowed or sight.withheld):
             wording = text

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from keepsake.library.core import Core
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
+from keepsake.library.repositories import is_same_repository
 from keepsake.memory.records import Organization, Profile, Project
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
@@ -18,6 +19,8 @@ from keepsake.vault.ledger import Ledger
 from keepsake.vault.shelves import ALWAYS_LOADED
 
 _Signposts: TypeAlias = dict[str, str]
+
+_DISTINGUISHING_DIGITS = 4
 
 
 async def settle(core: Core) -> bool:
@@ -48,10 +51,21 @@ def _fold_twins(
             if parent and _is_deleted(ledger, parent):
                 continue
             target = eldest.setdefault((parent, each.name.casefold()), each.id)
+            if _are_namesakes(ledger, each.id, target):
+                change.update(each, name=f"{each.name} ({each.id[:_DISTINGUISHING_DIGITS]})")
+                target = each.id
         if target != each.id:
             signposts[each.id] = signposts.get(target, target)
         if each.merged_into != signposts.get(each.id):
             change.update(each, merged_into=signposts.get(each.id))
+
+
+def _are_namesakes(ledger: Ledger, one: str, other: str) -> bool:
+    """Whether two projects belong to unrelated repositories."""
+    first, second = (ledger.get(Project, each) for each in (one, other))
+    if one == other or not (first and first.repository and second and second.repository):
+        return False
+    return not is_same_repository(first.repository, second.repository)
 
 
 def _rehome(ledger: Ledger, change: Change, signposts: _Signposts) -> None:

@@ -83,6 +83,7 @@ class Sight:
             not privacy.may_combine(memory, other)
             and other.last_said_at > memory.last_said_at
             and self.sees(other)
+            and privacy.may_overrule(other, memory)
             and relation(other.text, memory.text) is not Relation.UNRELATED
             for other in (*same_subject, *same_topic)
         )

@@ -33,7 +33,7 @@ from keepsake.memory.records import DeviceSettings, Settings
 from keepsake.memory.validation import valid_name
 from keepsake.ports import Host, Storage
 from keepsake.sync.engine import Report
-from keepsake.vault.credentials import Credential, Passphrase, RecoveryKey
+from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.store import Store
 
@@ -157,6 +157,18 @@ class Vault:
         recovery_key = RecoveryKey.generate()
         await self.core.ledger.store.set_credential(recovery_key, proof=Passphrase(passphrase))
         return recovery_key.text
+
+    async def trust_device(self, key: DeviceKey, passphrase: str, ceiling: Level) -> None:
+        """Let a key that this device keeps open the vault, to be read up to a level."""
+        store, proof = self.core.ledger.store, Passphrase(passphrase)
+        await store.verify(proof)
+        # The ceiling comes first, so that the new key never works under an older, higher one.
+        await self.configure_device(device_key_ceiling=ceiling)
+        await store.set_credential(key, proof=proof)
+
+    async def distrust_device(self) -> None:
+        await self.core.ledger.store.remove_slot(DeviceKey.slot)
+        await self.configure_device(device_key_ceiling=None)
 
     async def aclose(self) -> None:
         await self.core.ledger.store.close()

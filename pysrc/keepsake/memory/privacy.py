@@ -44,6 +44,8 @@ class Situation:
     incognito: bool = False
     skip_recall: bool = False
     fusion: bool = False
+    ceiling: Level = Level.ENCRYPTED
+    """An agent or a keyring unlock reads nothing above this, whatever the settings."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,9 @@ _ACROSS_LEVELS = {
 
 def permissions(settings: Settings, situation: Situation) -> Permissions:
     granted = (_TIER_AWARE if settings.tier_aware else _ACROSS_LEVELS)[situation.level]
+    if situation.ceiling < Level.ENCRYPTED:
+        below = frozenset(level for level in granted.recalls if level <= situation.ceiling)
+        granted = replace(granted, recalls=below)
     if situation.fusion and granted.query_embedded_by is EmbeddedBy.DEVICE:
         granted = replace(granted, extracts=False)
     if situation.skip_recall:
@@ -164,9 +169,26 @@ def is_recallable(memory: Memory) -> bool:
     return memory.state is State.LIVE
 
 
+def is_foreign(memory: Memory) -> bool:
+    """Whether its words came from a file or a program, and so are never put among the user's."""
+    return memory.source.origin in (Origin.IMPORT, Origin.DOCUMENT, Origin.AGENT)
+
+
+def is_guarded(memory: Memory) -> bool:
+    """Whether only the user may retire a memory: a seed line, a pinned memory or a rule."""
+    return is_standing(memory) or is_instruction(memory)
+
+
+def may_overrule(newer: Memory, older: Memory) -> bool:
+    """Whether a memory may supersede or hide an older one without the user's approval."""
+    if newer.source.origin is not Origin.AGENT:
+        return True
+    return older.level <= newer.level and not is_guarded(older)
+
+
 def is_instruction(memory: Memory) -> bool:
     """Whether a model is told to follow this memory. Anything else is quoted data."""
-    if memory.source.origin in (Origin.IMPORT, Origin.DOCUMENT):
+    if is_foreign(memory):
         return False
     if memory.source.origin is Origin.SEED or memory.pinned:
         return True

@@ -48,10 +48,23 @@ class Profile(Record, frozen=True, kw_only=True):
     merged_into: str | None = None
 
 
+class Repository(Struct, frozen=True, omit_defaults=True):
+    """The marks by which a source repository is known again, in any clone."""
+
+    name: str
+    folder: str
+    roots: tuple[str, ...] = ()
+    """Its first commits."""
+    origin: str = ""
+
+
 class Project(Record, frozen=True, kw_only=True):
     name: str
     place: Place
     merged_into: str | None = None
+    repository: Repository | None = None
+    shared_digest: str = ""
+    """Of the file in its repository that was last shared or received."""
 
 
 class Settings(Record, frozen=True, kw_only=True):
@@ -77,6 +90,8 @@ class DeviceSettings(Record, frozen=True, kw_only=True):
     id: str = "device"
     gateway: GatewayAddress | None = None
     """None leaves the choice to the site or the program that opens the vault."""
+    device_key_ceiling: Level | None = None
+    """How far the command line reads when the system keyring unlocked it."""
     idle_minutes: int = 15
     last_place: Place | None = None
     last_connection: str | None = None

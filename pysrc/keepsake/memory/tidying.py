@@ -77,10 +77,12 @@ def _against(memory: Memory, newer: list[Memory]) -> Finding | None:
     if memory.source.origin is Origin.SEED:
         return None
     for other in newer:
+        if not privacy.may_overrule(other, memory):
+            continue
         verdict = _VERDICTS.get(relation(other.text, memory.text))
         if verdict is Verdict.REDUNDANT and says_more(memory.text, other.text):
-            # A file must not put words into the user's own memory, so both stay.
-            if memory.source.origin is Origin.IMPORT and other.source.origin is not Origin.IMPORT:
+            # A file or an agent must not put words into the user's own memory, so both stay.
+            if privacy.is_foreign(memory) and not privacy.is_foreign(other):
                 continue
             return Finding(verdict, memory, other, memory.text)
         if verdict:

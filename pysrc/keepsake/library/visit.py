@@ -1,0 +1,98 @@
+"""A stay at one place in a vault, by someone who may read only up to a level."""
+
+from dataclasses import dataclass
+
+from keepsake.library.hits import Hit
+from keepsake.library.recalling import HISTORY, KNOWLEDGE, question_text
+from keepsake.library.repositories import Repositories
+from keepsake.library.sight import Reader
+from keepsake.library.vault import Vault
+from keepsake.memory.files import FileName
+from keepsake.memory.privacy import Situation
+from keepsake.memory.records import Repository
+from keepsake.memory.scopes import Place, Scope
+from keepsake.memory.validation import valid_limit, valid_name, valid_turn_text
+from keepsake.recall.items import Kind
+
+
+@dataclass(frozen=True)
+class Address:
+    """A place by its names. None is the device's current organization or profile, or no project."""
+
+    organization: str | None = None
+    profile: str | None = None
+    project: str | Repository | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    hits: list[Hit]
+    withheld: int
+    """How many relevant matches are above the visitor's level, counted up to the limit."""
+    why_none: str | None
+    """Set if the privacy rules allow no search at all."""
+
+
+class Visit:
+    """Reading creates nothing. The place is made when it is first written to."""
+
+    def __init__(self, vault: Vault, address: Address, situation: Situation) -> None:
+        self.vault = vault
+        self._core = vault.core
+        self._ledger = vault.core.ledger
+        self._address = address
+        self._situation = situation
+        self._repositories = Repositories(vault.core)
+        # Switching profile elsewhere must not move a visit that has begun.
+        self._start = vault.core.device_settings.last_place
+
+    @property
+    def names(self) -> list[str]:
+        """Of the organization, the profile and any project."""
+        places, address = self.vault.places, self._address
+        organization, profile = (each.name for each in places.path(self._current_profile()))
+        names = [address.organization or organization, address.profile or profile]
+        project = address.project
+        if isinstance(project, Repository):
+            project = self._repositories.project_name(places.find(names), project)
+        return [valid_name(name) for name in (*names, project) if name is not None]
+
+    async def reader(self) -> Reader:
+        await self._ledger.refresh()
+        return Reader(self.vault.places.find(self.names), self._situation)
+
+    async def writer(self, scope: Scope = Scope.PROJECT) -> Reader:
+        async with self._ledger.store.exclusive():
+            await self._ledger.refresh()
+            self._core.permissions(self._situation).require_writes()
+            names = self.names if scope is Scope.PROJECT else self.names[:2]
+            place = await self.vault.places.ensure(names)
+            if place.project and isinstance(self._address.project, Repository):
+                await self._repositories.bind(place, self._address.project)
+            return Reader(place.widened(scope), self._situation)
+
+    async def recall(self, query: str, limit: int) -> Findings:
+        return await self._search(query, KNOWLEDGE, limit)
+
+    async def search_sessions(self, query: str, limit: int) -> Findings:
+        return await self._search(query, HISTORY, limit)
+
+    async def read_file(self, name: FileName) -> str:
+        return self.vault.files.read(await self.reader(), name)
+
+    async def _search(self, query: str, kinds: frozenset[Kind], limit: int) -> Findings:
+        text, limit = question_text(valid_turn_text(query), []), valid_limit(limit)
+        reader, recalling = await self.reader(), self.vault.recalling
+        question = await recalling.ask(reader, text, kinds)
+        sight = recalling.sight(reader, kinds)
+        hits = recalling.rank(question, sight, sight.allowed, limit)
+        withheld = recalling.rank(question, sight, sight.withheld, limit, only_relevant=True)
+        return Findings(hits, len(withheld), sight.permissions.why_no_reads)
+
+    def _current_profile(self) -> Place:
+        places, current = self.vault.places, self.vault.places.nearest(self._start)
+        if self._address.organization:
+            named = places.find([self._address.organization])
+            if places.path(named) and not named.contains(current):
+                current = places.nearest(named)
+        return current.widened(Scope.PERSONAL)
