@@ -8,7 +8,7 @@ from keepsake.server.access import Access, HostCheck
 from keepsake.server.site import site_app
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; "
+    "Content-Security-Policy": "default-src 'self'; img-src data:; "
     "script-src 'self' 'unsafe-eval' blob:; worker-src 'self' blob:; frame-ancestors 'none'",
     # With these two, PyScript's worker can reach the page's elements.
     "Cross-Origin-Opener-Policy": "same-origin",
