@@ -15,6 +15,7 @@ Invariants:
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 from keepsake.errors import PrivacyError
 from keepsake.memory.levels import Level
@@ -211,6 +212,11 @@ def is_standing(memory: Memory) -> bool:
     return memory.category is Category.PATTERNS and is_instruction(memory)
 
 
+# Every write to a chat reads all of its turns again, and masking a pasted book takes a second.
+_PASTE_LENGTH = 50_000
+_masked_paste = lru_cache(maxsize=4)(mask_secrets)
+
+
 def reusable_text(turn_text: str) -> str:
     """A turn as it may be indexed, embedded or replayed."""
-    return mask_secrets(turn_text)
+    return (_masked_paste if len(turn_text) > _PASTE_LENGTH else mask_secrets)(turn_text)

@@ -125,7 +125,7 @@ async def clear_all(session: Session, form: Form) -> None:
     name = session.vault.places.path(organization)[0].name
     text = (
         f"This removes {listed(contents_of(session, organization))} from every profile and "
-        "project, seed lines, archive, quarantine, conventions and imported conversations "
+        "project, seed lines, archive, quarantine and imported conversations "
         "included. Your chats stay readable but are no longer recalled. This cannot be undone."
     )
     if await session.confirm(f"Clear all memory in “{name}”?", text, "Clear everything"):
