@@ -11,7 +11,7 @@ from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Message, Role, new_id, owned_id
+from keepsake.memory.records import Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.memory.validation import (
     MAX_NAME_LENGTH,
@@ -47,6 +47,14 @@ class History:
     def chats(self, place: Place) -> list[Chat]:
         """Those held at exactly this place, latest first."""
         return [chat for chat in self._ledger.derived(_latest_first, Chat) if chat.place == place]
+
+    def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
+        """For each turn in the loaded chats of these, the ids of the turns before and after."""
+        found = {}
+        for chat in filter(None, set(map(owner_of, turn_ids))):
+            ids = [turn.id for turn in in_order(self._ledger.owned(Message, chat))]
+            found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))
+        return found
 
     async def rename(self, chat_id: str, title: str) -> None:
         async with self._ledger.change() as change:

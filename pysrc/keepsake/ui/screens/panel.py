@@ -1,7 +1,7 @@
 """The Memory panel beside the chat."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from keepsake.library.history import in_order
@@ -11,6 +11,7 @@ from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
 from keepsake.ui.screens.open_chat import conversation_of
+from keepsake.ui.screens.search import TurnSearch
 from keepsake.ui.session import Session
 
 FILTERS = (
@@ -27,6 +28,7 @@ _ITEMS_AT_A_TIME = 30
 class Panel:
     category: Category | None = None
     shown: int = _ITEMS_AT_A_TIME
+    search: TurnSearch = field(default_factory=TurnSearch)
 
 
 @region("panel")
@@ -34,13 +36,16 @@ def view(session: Session) -> Mapping[str, object]:
     if session.screen.path != "chat":
         return {"state": None}
     state = session.state(Panel)
-    items = list(islice(_items(session, state.category), state.shown + 1))
+    state.search.follow(session.place)
+    searching = state.category is Category.SESSION and bool(state.search.text)
+    items = [] if searching else list(islice(_items(session, state.category), state.shown + 1))
     return {
         "state": state,
         "filters": FILTERS,
         "conventions": [item for item in items[: state.shown] if isinstance(item, ConventionView)],
         "memories": [item for item in items[: state.shown] if isinstance(item, Memory)],
         "turns": [item for item in items[: state.shown] if isinstance(item, Message)],
+        "results": list(state.search.results(session)) if searching else None,
         "has_more": len(items) > state.shown,
     }
 
@@ -67,6 +72,16 @@ async def choose_filter(session: Session, form: Form) -> None:
     state = session.state(Panel)
     state.category = Category(form["category"]) if form["category"] else None
     state.shown = _ITEMS_AT_A_TIME
+
+
+@action("panel.search")
+async def search(session: Session, form: Form) -> None:
+    await session.state(Panel).search.ask(session, form["query"])
+
+
+@action("panel.more_results")
+async def show_more_results(session: Session, form: Form) -> None:
+    await session.state(Panel).search.show_more(session)
 
 
 @action("panel.more")

@@ -1,0 +1,130 @@
+"""Session search, on its own page and in the Memory panel."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from keepsake.library.recalling import HISTORY
+from keepsake.memory import privacy
+from keepsake.memory.records import Chat, Message
+from keepsake.memory.scopes import Place
+from keepsake.ui.events import Form
+from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.lifecycle import owner_reader
+from keepsake.ui.session import Session
+
+_RESULTS_AT_A_TIME = 20
+
+
+@dataclass(frozen=True)
+class _Found:
+    """By id, so that a turn that is deleted leaves the results too."""
+
+    id: str
+    reasons: tuple[str, ...]
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    turn: Message
+    text: str
+    """With keys and passwords masked, as it was searched."""
+
+
+@dataclass(frozen=True)
+class Result:
+    chat: Chat
+    match: Excerpt
+    reasons: tuple[str, ...]
+    before: Excerpt | None
+    after: Excerpt | None
+
+
+@dataclass
+class TurnSearch:
+    """One search field and what it has found."""
+
+    place: Place | None = None
+    text: str = ""
+    limit: int = _RESULTS_AT_A_TIME
+    _found: list[_Found] = field(default_factory=list)
+    _running: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def is_running(self) -> bool:
+        return self._running.locked()
+
+    @property
+    def has_more(self) -> bool:
+        return len(self._found) > self.limit
+
+    def follow(self, place: Place) -> None:
+        """A search stays in the profile or project in which it was typed."""
+        if place != self.place:
+            self.place, self.text, self._found = place, "", []
+
+    async def ask(self, session: Session, text: str) -> None:
+        self.follow(session.place)
+        self.text, self.limit = text.strip(), _RESULTS_AT_A_TIME
+        await self.run(session)
+
+    async def show_more(self, session: Session) -> None:
+        self.limit += _RESULTS_AT_A_TIME
+        await self.run(session)
+
+    async def run(self, session: Session) -> None:
+        """Of the keys that are typed during one search, only the last gets its own."""
+        wanted = (self.place, self.text, self.limit)
+        session.redraw_soon()
+        async with self._running:
+            if wanted == (self.place, self.text, self.limit):
+                found = await _search(session, self.text, self.limit + 1) if self.text else []
+                self._found = found if self.place == wanted[0] else []
+
+    def results(self, session: Session) -> Iterator[Result]:
+        for found in self._found[: self.limit]:
+            match = _excerpt(session, found.id)
+            if match and (chat := session.vault.core.ledger.get(Chat, match.turn.chat)):
+                before, after = _excerpt(session, found.before), _excerpt(session, found.after)
+                yield Result(chat, match, found.reasons, before, after)
+
+
+async def _search(session: Session, text: str, limit: int) -> list[_Found]:
+    vault = session.vault
+    hits = await vault.recalling.search(owner_reader(session), text, HISTORY, limit)
+    neighbours = vault.history.neighbours([hit.id for hit in hits])
+    return [_Found(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
+
+
+def _excerpt(session: Session, turn_id: str | None) -> Excerpt | None:
+    turn = session.vault.core.ledger.get(Message, turn_id)
+    if turn is None or not turn.searchable or not turn.text:
+        return None
+    return Excerpt(turn, privacy.reusable_text(turn.text))
+
+
+async def _enter(session: Session, parts: list[str]) -> None:
+    """More may have been said since the page was left."""
+    session.page.effect("focus", id="session-search")
+    search = session.state(TurnSearch)
+    search.follow(session.place)
+    session.spawn(search.run(session))
+
+
+@screen("search", "Search", enter=_enter)
+def view(session: Session) -> Mapping[str, object]:
+    search = session.state(TurnSearch)
+    search.follow(session.place)
+    return {"search": search, "results": list(search.results(session))}
+
+
+@action("search.ask")
+async def ask(session: Session, form: Form) -> None:
+    await session.state(TurnSearch).ask(session, form["query"])
+
+
+@action("search.more")
+async def show_more(session: Session, form: Form) -> None:
+    await session.state(TurnSearch).show_more(session)
