@@ -50,7 +50,7 @@ class History:
 
     def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
         """For each turn in the loaded chats of these, the ids of the turns before and after."""
-        found = {}
+        found: dict[str, tuple[str | None, str | None]] = {}
         for chat in filter(None, set(map(owner_of, turn_ids))):
             ids = [turn.id for turn in in_order(self._ledger.owned(Message, chat))]
             found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))

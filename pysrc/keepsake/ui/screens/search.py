@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from keepsake.library.recalling import HISTORY
 from keepsake.memory import privacy
-from keepsake.memory.records import Chat, Message
+from keepsake.memory.records import Chat, Message, new_id
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
@@ -47,6 +47,8 @@ class TurnSearch:
     """One search field and what it has found."""
 
     place: Place | None = None
+    field_id: str = ""
+    """A new one makes the page show a new, empty field."""
     text: str = ""
     limit: int = _RESULTS_AT_A_TIME
     _found: list[_Found] = field(default_factory=list)
@@ -64,6 +66,7 @@ class TurnSearch:
         """A search stays in the profile or project in which it was typed."""
         if place != self.place:
             self.place, self.text, self._found = place, "", []
+            self.field_id = f"search-{new_id()}"
 
     async def ask(self, session: Session, text: str) -> None:
         self.follow(session.place)
@@ -107,9 +110,9 @@ def _excerpt(session: Session, turn_id: str | None) -> Excerpt | None:
 
 async def _enter(session: Session, parts: list[str]) -> None:
     """More may have been said since the page was left."""
-    session.page.effect("focus", id="session-search")
     search = session.state(TurnSearch)
     search.follow(session.place)
+    session.page.effect("focus", id=search.field_id)
     session.spawn(search.run(session))
 
 
