@@ -180,3 +180,12 @@ async def test_a_deleted_memory_is_not_learned_again_from_the_same_turn(vault, m
     await extraction.extract(chat, model)
     assert "Ghent" not in chat_server.requests[-1].text
     assert await known(vault) == []
+
+
+async def test_undoing_a_repeat_takes_back_the_detail_that_it_added(vault, model):
+    await tell(vault, model, "I have a dog.")
+    (saved,) = (await tell(vault, model, "I have a dog named Rex.")).receipt.saved
+    assert await known(vault) == ["The user has a dog named Rex."]
+    await undo(vault.core, saved)
+    assert await known(vault) == ["The user has a dog."]
+    assert not any("Rex" in each.text for each in await vault.memory().search_sessions("Rex"))

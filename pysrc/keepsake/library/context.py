@@ -1,12 +1,12 @@
 """Decides what of memory goes with one prompt."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from keepsake.library.core import Core
 from keepsake.library.guidance import guidance
 from keepsake.library.hits import Hit, find_hit, hit_of_memory, memory_message
+from keepsake.library.learning import correcting_turns, memories_by_turn
 from keepsake.library.overview import OVERVIEW_BUDGET, overview
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
@@ -88,8 +88,8 @@ class Contexts:
             return hits
         # A turn adds nothing to the memory learned from it, and must not stand in for one that
         # is outdated or not yet approved.
-        learned = self._ledger.derived(_by_turn, Memory)
-        corrections = self._ledger.derived(_correcting_turns, Convention)
+        learned = self._ledger.derived(memories_by_turn, Memory)
+        corrections = self._ledger.derived(correcting_turns, Convention)
         found = {hit.id for hit in hits}
         return [
             hit
@@ -150,16 +150,3 @@ def _standing_first(memories: Sequence[Memory]) -> list[Memory]:
     return sorted(
         standing, key=lambda each: (each.source.origin is not Origin.SEED, -each.importance)
     )
-
-
-def _correcting_turns(conventions: Sequence[Convention]) -> set[str | None]:
-    sources = (signal.source for convention in conventions for signal in convention.signals)
-    return {source.turn for source in sources if source.quote}
-
-
-def _by_turn(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
-    by_turn = defaultdict(list)
-    for memory in memories:
-        for turn in memory.turns:
-            by_turn[turn].append(memory)
-    return by_turn

@@ -1,6 +1,8 @@
 """Saving what was learned from the user's turns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import structs
 
@@ -8,8 +10,10 @@ from keepsake.library import removal
 from keepsake.library.admission import Admission, Admitted
 from keepsake.library.core import Core
 from keepsake.library.sight import Reader
+from keepsake.memory.learning.rules import statements
 from keepsake.memory.learning.statement import Statement
-from keepsake.memory.records import Memory, Origin, Saved, Source, State, new_id
+from keepsake.memory.reconcile import Relation, relation
+from keepsake.memory.records import Convention, Memory, Origin, Saved, Source, State, new_id
 from keepsake.memory.validation import valid_memory_text
 from keepsake.vault.change import Change
 
@@ -54,6 +58,34 @@ async def undo(core: Core, saved: Saved) -> None:
                     change.update(old, state=state, superseded_by=memory.superseded_by)
             await removal.retire_turns(ledger, change, memory.turns)
         elif saved.turn in memory.turns:
-            repeats = tuple(each for each in memory.repeats if each.turn != saved.turn)
-            importance = max(memory.importance - 1, 1)
-            change.put(structs.replace(memory, repeats=repeats, importance=importance))
+            change.put(_without_repeat(memory, saved.turn, core.now()))
+            await removal.retire_turns(ledger, change, [saved.turn])
+
+
+def _without_repeat(memory: Memory, turn: str, now: datetime) -> Memory:
+    """If that repeat gave the memory its wording, the other quotes give the earlier one back."""
+    undone = [each for each in memory.repeats if each.turn == turn]
+    repeats = tuple(each for each in memory.repeats if each.turn != turn)
+    weaker = structs.replace(memory, repeats=repeats, importance=max(memory.importance - 1, 1))
+    earlier = _wordings(memory, [memory.source, *repeats])
+    if earlier and memory.text in _wordings(memory, undone) - earlier:
+        return structs.replace(weaker, text=max(sorted(earlier), key=len), edited_at=now)
+    return weaker
+
+
+def _wordings(memory: Memory, sources: Sequence[Source]) -> set[str]:
+    said = (each.text for source in sources for each in statements(source.quote, memory.said_at))
+    return {text for text in said if relation(text, memory.text) is Relation.REPEAT}
+
+
+def memories_by_turn(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
+    by_turn = defaultdict(list)
+    for memory in memories:
+        for turn in memory.turns:
+            by_turn[turn].append(memory)
+    return by_turn
+
+
+def correcting_turns(conventions: Sequence[Convention]) -> set[str | None]:
+    sources = (signal.source for convention in conventions for signal in convention.signals)
+    return {source.turn for source in sources if source.quote}

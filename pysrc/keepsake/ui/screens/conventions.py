@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from keepsake.memory import privacy
 from keepsake.memory.conventions.confidence import (
     THRESHOLD,
     UNDECIDED,
@@ -33,6 +34,11 @@ class ConventionView:
         return cls(
             convention, status(convention, now), confidence(convention, now), history(convention)
         )
+
+    @property
+    def is_followed(self) -> bool:
+        """An imported one is only quoted to a model, until the user accepts it."""
+        return self.status is Status.ACTIVE and privacy.is_accepted_rule(self.convention)
 
     @property
     def points(self) -> list[tuple[float, float]]:

@@ -1,4 +1,4 @@
-"""Settings > Project knowledge > USER.md and MEMORY.md."""
+"""Settings > Project knowledge > Markdown files: USER.md and MEMORY.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -52,7 +52,7 @@ async def _enter(session: Session, parts: list[str]) -> None:
     editor.files = {key: file for key, file in editor.files.items() if file.is_edited}
 
 
-@screen("settings/knowledge/files", "USER.md and MEMORY.md", enter=_enter, position=1)
+@screen("settings/knowledge/files", "Markdown files", enter=_enter, position=1)
 def view(session: Session) -> Mapping[str, object]:
     files = [_opened(session, name) for name in FileName if session.vault.settings.workspace_memory]
     stale = [file.name for file in files if file.base != _read(session, file.name)]

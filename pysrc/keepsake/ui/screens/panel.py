@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from keepsake.library.history import in_order
+from keepsake.library.learning import correcting_turns, memories_by_turn
 from keepsake.memory.conventions.confidence import Status
-from keepsake.memory.records import Category, Memory, Message
+from keepsake.memory.records import Category, Convention, Memory, Message
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
@@ -59,12 +60,26 @@ def _items(
     for memory in vault.memories.around(place):
         if category in (None, memory.category) and place.sees(memory.place):
             yield memory
-    if category in (None, Category.SESSION):
-        # The open chat's turns are on the screen already.
-        shown = conversation_of(session).chat.id if category is None else None
-        for chat in (each for each in vault.history.chats(place) if each.id != shown):
-            turns = reversed(in_order(vault.core.ledger.owned(Message, chat.id)))
-            yield from (turn for turn in turns if turn.searchable)
+    if category is Category.SESSION:
+        yield from _searchable_turns(session)
+    elif category is None:
+        yield from _turns_shown_nowhere_else(session)
+
+
+def _searchable_turns(session: Session) -> Iterator[Message]:
+    for chat in session.vault.history.chats(session.place):
+        turns = reversed(in_order(session.vault.core.ledger.owned(Message, chat.id)))
+        yield from (turn for turn in turns if turn.searchable)
+
+
+def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
+    """The open chat is on the screen already, and what a turn taught stands for it."""
+    ledger, open_chat = session.vault.core.ledger, conversation_of(session).chat.id
+    learned = ledger.derived(memories_by_turn, Memory)
+    corrections = ledger.derived(correcting_turns, Convention)
+    for turn in _searchable_turns(session):
+        if turn.chat != open_chat and turn.id not in learned and turn.id not in corrections:
+            yield turn
 
 
 @action("panel.filter")
