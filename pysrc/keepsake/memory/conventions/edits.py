@@ -16,7 +16,7 @@ _MIN_LENGTH_RATIO = 1.7
 _MIN_SHARE_KEPT = 0.5
 
 _WORD = phrase(r"[^\W_]+")
-_CODE = phrase(r"(?s)```[^\n]*\n(.*?)(?:```|\Z)|`([^`\n]+)`")
+_CODE = phrase(r"(?s)```[^\n]{0,80}\n(.*?)(?:```|\Z)|`([^`\n]+)`")
 _STRING = phrase(r"""(?<!\w\w)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')""")
 _OUR = any_of("col flav hon fav behavi neighb hum lab")
 _ISE = any_of("organ real recogn optim summar apolog custom priorit minim maxim")
