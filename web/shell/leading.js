@@ -1,13 +1,15 @@
 // Picks the one tab of an account that waits on the relay: the one that was looked at last.
 
 import { SITE } from "../folders.js";
+import { RELAY } from "../services.js";
 import { send } from "./engine.js";
 
 /** @param {{ account: string }} effect */
 export function offerToLead({ account }) {
   let turn = new AbortController();
   /** @param {boolean} leads */
-  const report = (leads) => send("sync.lead", { leads: [String(leads)], site: [SITE.href] });
+  const report = (leads) =>
+    send("sync.lead", { leads: [String(leads)], site: [SITE.href], relay: [RELAY] });
 
   /** @param {boolean} steal */
   async function ask(steal) {

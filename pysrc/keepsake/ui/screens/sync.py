@@ -23,6 +23,8 @@ class SyncPage:
     """The address of this page, where `keepsake serve` also has its relay."""
     outside: str = ""
     """That address as other devices reach it, once the user has given it."""
+    relay: str = ""
+    """The one that this site suggests. A static site may have none."""
     known: frozenset[str] = frozenset()
     """The devices that there were when the last code was made."""
 
@@ -54,14 +56,15 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("sync.lead")
 async def lead(session: Session, form: Form) -> None:
-    session.state(SyncPage).site = normalize_site_url(form["site"])
+    page = session.state(SyncPage)
+    page.site, page.relay = normalize_site_url(form["site"]), form["relay"].rstrip("/")
     session.vault.syncing.live.set_listening(form.flag("leads"))
 
 
 @action("sync.ask")
 async def ask(session: Session, form: Form) -> None:
     if form["dialog"] in _DIALOGS:
-        url = session.vault.syncing.status.url or session.state(SyncPage).site
+        url = session.vault.syncing.status.url or session.state(SyncPage).relay
         session.open_dialog(form["dialog"], url=url, device=session.vault.core.host.device_name)
 
 
