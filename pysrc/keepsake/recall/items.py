@@ -17,9 +17,9 @@ class Kind(IntEnum):
     TURN = 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Item:
-    """One searchable text."""
+    """One searchable text. It never changes, but a frozen one is five times as slow to make."""
 
     id: str
     kind: Kind

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.recall.terms import CUE_CODES, packed_codes
+from keepsake.recall.terms import CUE_CODES, codes_of_words, spaced
+from keepsake.recall.vocabulary import vocabulary_of
 
 SKETCH_SLOTS = 16
 _SLOT_SHIFT = 28
@@ -34,9 +35,7 @@ class Analysis:
 
 
 def analyse(texts: Sequence[str]) -> Analysis:
-    packed = [packed_codes(text) for text in texts]
-    codes = np.frombuffer(b"".join(packed), "<u4")
-    sizes = np.array([len(each) // codes.itemsize for each in packed], np.intp)
+    codes, sizes = _codes(texts)
     codes, rows, counts = _counted(codes, np.arange(len(texts), dtype=np.uint16).repeat(sizes))
 
     first_term = int(np.searchsorted(codes, np.uint32(CUE_CODES)))
@@ -57,6 +56,19 @@ def analyse(texts: Sequence[str]) -> Analysis:
     return Analysis(postings, lengths, cues, sketches.astype(np.uint16).reshape(-1, SKETCH_SLOTS))
 
 
+def _codes(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+    """The terms and cues of all the texts in order, and how many each text has."""
+    lines = [spaced(text) for text in texts]
+    vocabulary = vocabulary_of(b" ".join(lines))
+    packed = codes_of_words(vocabulary.spellings)
+    known = np.frombuffer(b"".join(packed), "<u4")
+    sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // known.itemsize
+    starts = sizes.cumsum() - sizes
+    places, offsets = ranges(starts.take(vocabulary.words), sizes.take(vocabulary.words))
+    line_starts = np.cumsum([0, *(len(line) + 1 for line in lines)], dtype=np.intp)
+    return known.take(places), np.diff(offsets.take(vocabulary.starts.searchsorted(line_starts)))
+
+
 def _counted(
     codes: NDArray[np.uint32], rows: NDArray[np.uint16]
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint16], NDArray[np.intp]]:
@@ -67,6 +79,17 @@ def _counted(
         codes, rows = codes.take(order), rows.take(order)
     starts, counts = runs(codes, rows)
     return codes.take(starts), rows.take(starts), counts
+
+
+def ranges(
+    starts: NDArray[np.intp], sizes: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The numbers of many ranges, joined; and where each range starts, and last where all end."""
+    offsets = np.zeros(len(sizes) + 1, np.intp)
+    sizes.cumsum(out=offsets[1:])
+    numbers = (starts - offsets[:-1]).repeat(sizes)
+    numbers += np.arange(len(numbers))
+    return numbers, offsets
 
 
 def runs(*columns: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, ClassVar
 from zlib import crc32
 
@@ -153,7 +154,7 @@ def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArra
     rows["at"] = [item.at.timestamp() for item in items]
     rows["position"] = [item.position for item in items]
     rows["checksum"] = [crc32(embedding_text(item).encode(errors="replace")) for item in items]
-    rows["kind"] = [item.kind for item in items]
+    rows["kind"] = [int(item.kind) for item in items]
     rows["importance"] = [item.importance for item in items]
     rows["length"] = analysis.lengths
     rows["cues"] = np.minimum(analysis.cues, _HIGHEST_CUE_COUNT)
@@ -164,12 +165,16 @@ def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArra
     rows["sketch"] = analysis.sketches
     labels = {"": 0}
     for name in LABELS:
-        rows[name] = [labels.setdefault(getattr(item, name) or "", len(labels)) for item in items]
+        values = list(map(attrgetter(name), items))
+        numbers = {
+            each: labels.setdefault(each or "", len(labels)) for each in dict.fromkeys(values)
+        }
+        rows[name] = list(map(numbers.__getitem__, values))
     return [str(label) for label in labels], rows
 
 
 def _raw(*arrays: NDArray[Any]) -> list[memoryview]:
-    return [memoryview(array.tobytes()) for array in arrays]
+    return [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in arrays]
 
 
 class _StoredVectors(msgspec.Struct):

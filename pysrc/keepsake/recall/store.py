@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from keepsake.recall.postings import ranges
 from keepsake.recall.quantised import Quantised, sign_words
 from keepsake.recall.segment import LABELS, ROW, Segment
 
@@ -122,9 +123,7 @@ class Store:
         present = keys.take(entries, mode="clip") == wanted if len(keys) else False
         starts = bounds.take(entries)
         sizes = bounds.take(entries + present) - starts
-        offsets = np.zeros(len(sizes) + 1, np.intp)
-        sizes.cumsum(out=offsets[1:])
-        postings = _ranges(starts, sizes, offsets)
+        postings, offsets = ranges(starts, sizes)
         rows, counts = self._posting_rows.values, self._posting_counts.values
         return Hits(offsets[:: len(segments)], rows.take(postings), counts.take(postings))
 
@@ -135,15 +134,3 @@ class Store:
         shared = np.array([labels.setdefault(label, len(labels)) for label in segment.labels])
         for name in LABELS:
             rows[name] = shared[rows[name]]
-
-
-def _ranges(
-    starts: NDArray[np.intp], sizes: NDArray[np.intp], offsets: NDArray[np.intp]
-) -> NDArray[np.intp]:
-    """The numbers of many ranges, joined: a running sum of ones that jumps where a range starts."""
-    filled = sizes.nonzero()[0]
-    jumps = starts[filled]
-    jumps[1:] -= (jumps + sizes[filled] - 1)[:-1]
-    steps = np.ones(offsets[-1], np.intp)
-    steps[offsets[filled]] = jumps
-    return steps.cumsum(out=steps)

@@ -3,7 +3,7 @@
 import re
 import struct
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from keepsake.recall.english import CUE_WORDS, FUNCTION_WORDS, Cue
@@ -40,16 +40,24 @@ _PACKED_CUES = {
 }
 
 
+def spaced(text: str) -> bytes:
+    """The text in UTF-8, with spaces for whatever ASCII parts its words."""
+    return text.encode(errors="replace").translate(_SPACED)
+
+
+def codes_of_words(words: Iterable[bytes]) -> list[bytes]:
+    """Each word's terms and cues in order, as little-endian 32-bit codes."""
+    return list(map(_LEXICON.__getitem__, words))
+
+
 def packed_codes(text: str) -> bytes:
-    """The text's terms and cues in order, as little-endian 32-bit codes."""
-    words = text.encode(errors="replace").translate(_SPACED).split()
-    return b"".join(map(_LEXICON.__getitem__, words))
+    return b"".join(codes_of_words(spaced(text).split()))
 
 
 def terms_of(text: str) -> dict[int, str]:
     """Each distinct term of a short text, in order, with the word in which it first stands."""
     found: dict[int, str] = {}
-    for word in text.encode(errors="replace").translate(_SPACED).split():
+    for word in spaced(text).split():
         for (code,) in struct.iter_unpack("<I", _LEXICON[word]):
             if code >= CUE_CODES and code not in found:
                 found[code] = word.decode().strip("'?？。，“”")[:_LONGEST_WORD]
@@ -77,8 +85,10 @@ class _Lexicon(dict[bytes, bytes]):
     """Analyses a word once, so that the loop over a text's words never leaves C."""
 
     def __missing__(self, word: bytes) -> bytes:
-        if word.isalpha() and (word.islower() or word.istitle() or word.isupper()):
-            codes = _word_codes(word.decode().lower())
+        if word.isalpha() and word.islower():
+            codes = _word_codes(word.decode())
+        elif word.isalpha() and (word.istitle() or word.isupper()):
+            codes = self[word.lower()]
         elif word.replace(b"_", b"").isalnum():
             codes = b"".join(_identifier_codes(word.decode()))
         else:
@@ -118,8 +128,8 @@ def _mixed_codes(word: str) -> Iterator[bytes]:
         word = unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
     if "?" in word:
         yield _packed(Cue.QUESTION)
-    for unspaced, spaced in re.findall(_PIECES, word):
-        yield from _character_codes(unspaced) if unspaced else _identifier_codes(spaced)
+    for unspaced, piece in re.findall(_PIECES, word):
+        yield from _character_codes(unspaced) if unspaced else _identifier_codes(piece)
 
 
 def _character_codes(run: str) -> Iterator[bytes]:

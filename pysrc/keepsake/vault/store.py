@@ -113,10 +113,12 @@ class Store:
         """A commit that `deletes` something may use the space that is held back for that."""
         old_salts = self.manifest.salts
         new_salts = {name: new_salt() for name in blobs}
-        rows = {
-            row_id(salt): await self.sealer.seal(blobs[name], purpose="shard", name=name, salt=salt)
+        sealing = (
+            self.sealer.seal(blobs[name], purpose="shard", name=name, salt=salt)
             for name, salt in new_salts.items()
-        }
+        )
+        sealed = await asyncio.gather(*sealing)
+        rows = dict(zip(map(row_id, new_salts.values()), sealed, strict=True))
         kept = {name: salt for name, salt in old_salts.items() if name not in drop}
         write = partial(self._write, rows, Manifest(clock, kept | new_salts))
         await (drawing_on_reserve(self._storage, write) if deletes else write())
