@@ -85,9 +85,11 @@ class FolderStorage:
         with _storage_errors():
             path.touch(_OWNER_ONLY_FILE)
             with path.open("ab") as file:
-                if file.tell() > size:
+                if size == 0 or file.tell() > size:
                     file.truncate(size)
                 else:
+                    # SQLite gives the room of removed rows back only when it empties its log.
+                    self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
                     # Zeros would take no room on a file system that compresses.
                     file.write(os.urandom(size - file.tell()))
 

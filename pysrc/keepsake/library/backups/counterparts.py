@@ -11,11 +11,11 @@ from keepsake.memory import records
 from keepsake.vault.change import StoredT
 from keepsake.vault.entries import Entry, StoredRecord
 from keepsake.vault.ledger import Ledger
-from keepsake.vault.shard import CATALOG, MEMORIES
+from keepsake.vault.shelves import ALWAYS_LOADED
 from keepsake.vault.transfer import Parcel
 
 # In JSON, a string that is an id, or an owner's id followed by the name of what it owns.
-_REFERENCE = re.compile(rb'(?<=")[0-9a-f]{16}(?=["/])')
+_REFERENCE = re.compile(rb'(?<=")[0-9a-f]{%d}(?=["/])' % records.ID_LENGTH)
 
 # The fields that make two records the same thing to the user, though they were made apart.
 _IDENTITIES: dict[type, tuple[str, ...]] = {
@@ -66,7 +66,11 @@ class Counterparts:
         self.absent: dict[str, StoredRecord] = {}
         """Saved records, of those that have no owner, for which this vault has nothing."""
         own = (entry for entry in unowned_entries(ledger) if entry.id not in saved)
-        self._by_identity = {_identity(each): each.id for each in _records(own)}
+        self._by_identity = {
+            _identity(each): each.id
+            for each in _records(own)
+            if not getattr(each, "merged_into", None)
+        }
         unowned = _records(each for each in saved.values() if not records.owner_of(each.id))
         for record in sorted(unowned, key=_depth):
             self._match(record)
@@ -86,7 +90,7 @@ class Counterparts:
 
 
 def unowned_entries(ledger: Ledger) -> list[Entry]:
-    return [*ledger.entries(CATALOG), *ledger.entries(MEMORIES)]
+    return [entry for shelf in ALWAYS_LOADED for entry in ledger.entries(shelf)]
 
 
 def _records(entries: Iterable[Entry]) -> list[StoredRecord]:
@@ -100,7 +104,7 @@ def _depth(record: StoredRecord) -> int:
 
 def _next_life(record_id: str) -> str:
     """The id under which a deleted record returns: the same each time, and on every device."""
-    return hashlib.sha256(f"restored:{record_id}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"restored:{record_id}".encode()).hexdigest()[: records.ID_LENGTH]
 
 
 def _identity(record: StoredRecord) -> Hashable:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from keepsake.errors import InvalidInputError, StorageError
+from keepsake.library import reunion
 from keepsake.library.backups.reminders import Reminders
 from keepsake.library.backups.restoration import Preview, Restoration
 from keepsake.library.core import Core
@@ -64,6 +65,7 @@ class Backups:
         async with self._ledger.change() as change:
             restoration = Restoration(self._ledger, backup)
             await restoration.apply(change, bring_back=bring_back, leave_out=leave_out)
+        await reunion.settle(self._core)
 
     async def fill_new_vault(self, backup: Backup) -> None:
         """Make a vault that was just created the backup's. If that fails, no vault is left."""
