@@ -1,5 +1,6 @@
 """The real relay for tests: in a thread, or as the `keepsake` command."""
 
+import asyncio
 import os
 import sqlite3
 import subprocess
@@ -74,3 +75,23 @@ def running(command, *arguments, **environment):
             yield process
         finally:
             process.kill()
+
+
+async def sync(*vaults):
+    """Twice around, so that each has all the others' changes."""
+    for vault in (*vaults, *vaults):
+        await vault.sync()
+
+
+async def facts(vault, **place):
+    return sorted(memory.text for memory in await vault.memory(level="encrypted", **place).all())
+
+
+def device_names(vault):
+    return [device.name for device in vault.syncing.status.devices]
+
+
+async def eventually(condition, seconds=30):
+    async with asyncio.timeout(seconds):
+        while not await condition():  # noqa: ASYNC110 (nothing signals what a test looks for)
+            await asyncio.sleep(0.02)

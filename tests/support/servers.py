@@ -25,5 +25,10 @@ def serving(app, on_stop=None):
 
 def dead_url():
     """The address of a server that has just stopped."""
+    return url_of(LOOPBACK, free_port())
+
+
+def free_port():
+    """For a program that cannot be handed a socket, or told to pick its own port."""
     with listen(LOOPBACK, 0) as listener:
-        return url_of(LOOPBACK, listener.getsockname()[1])
+        return listener.getsockname()[1]

@@ -157,10 +157,9 @@ class Syncing:
         try:
             report = await self._engine.run()
             may_be_unsettled = report.received or self._phase() is not Phase.SYNCED
-            settled = may_be_unsettled and await reunion.settle(self._core)
-            # Either may leave something more to send.
-            if await self._membership.part_from_original() or settled:
+            if may_be_unsettled and await reunion.settle(self._core):
                 report.sent += (await self._engine.run()).sent
+            await self._membership.part_from_original()
         except KeepsakeError as error:
             self._failure = error
             raise

@@ -45,7 +45,7 @@ class Engine:
         self.state = State(ledger)
 
     def relay(self, link: Link) -> RelayClient:
-        return RelayClient(self._host.http, link.url, link.group.vault, link.identity.token)
+        return RelayClient(self._host.http, link.url, link.group.vault, link.token)
 
     async def draft(self) -> Draft:
         async with self._ledger.change():
@@ -94,7 +94,6 @@ class Engine:
         """Change the group on the relay first, so that two devices cannot both start an epoch."""
         draft.update(group=group, owes_roster=True)
         await self._send(draft, await Codec.of(self._host.cipher, group), Batch())
-        await self.save(draft)
 
     async def _pull(self, report: Report) -> None:
         early: list[Parcel] = []
@@ -121,7 +120,7 @@ class Engine:
         """The next page, or None after starting again on a relay that has lost the vault."""
         link = draft.link
         try:
-            page = await self.relay(link).pull(Pull(link.position, link.keyring_digest))
+            page = await self._knock(draft)
         except NotAdmittedError:
             draft.update(refused=True)
             await self.save(draft)
@@ -139,6 +138,22 @@ class Engine:
             raise ServiceError("The relay's answers lead nowhere. Tell its operator.")
         draft.update(refused=False)
         return page
+
+    async def _knock(self, draft: Draft) -> Page:
+        """Pull with whichever token works.
+
+        A relay that was refilled or rolled back may not know this device. The shared token of its
+        epoch gets the device back on the list, unless the keys have been rotated without it.
+        """
+        link = draft.link
+        shared = [link.group.shared_token(epoch) for epoch in range(link.group.epoch + 1)]
+        for token in dict.fromkeys([link.token, link.identity.token, *reversed(shared)]):
+            with suppress(NotAdmittedError):
+                relay = replace(self.relay(link), token=token)
+                page = await relay.pull(Pull(link.position, link.keyring_digest))
+                draft.update(borrowed_token="" if token == link.identity.token else token)
+                return page
+        raise NotAdmittedError(REMOVED)
 
     def _awaits_document(self, parcel: Parcel) -> bool:
         is_content = isinstance(parcel.entry.record, Content)
@@ -170,7 +185,7 @@ class Engine:
             blobs.append(Blob(blob_id, b""))
         if link.owes_roster:
             roster = await Keeper(self._host.cipher, link.group, link.identity).roster()
-            draft.update(keyring_digest=digest(roster.keyring))
+            draft.update(keyring_digest=digest(roster.keyring), borrowed_token="")
         position = position_after(link.position, len(blobs))
         checkpoint = await codec.checkpoint(draft.marks.total, position, draft.link.keyring_digest)
         await self.relay(link).push(Push(link.position, checkpoint, blobs, roster))

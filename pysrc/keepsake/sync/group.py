@@ -5,6 +5,7 @@ so the removed one cannot read it and one that was offline finds it later. The w
 the previous key, so the relay cannot start an epoch of its own.
 """
 
+import hmac
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
@@ -79,6 +80,10 @@ class Group(Struct, frozen=True):
     def epoch(self) -> int:
         return len(self.rotations)
 
+    def shared_token(self, epoch: int) -> str:
+        """Admits a device that holds an epoch's key but is not on the relay's list."""
+        return hmac.digest(self.keys[epoch], b"token", "sha256").hex()
+
     def including(self, devices: tuple[Device, ...]) -> "Group":
         known = {device.member for device in self.devices}
         added = tuple(device for device in devices if device.member not in known)
@@ -115,7 +120,8 @@ class Keeper:
         group = self.group
         sealed = await self._seal(msgspec.msgpack.encode(group), group.keys[-1], "group")
         keyring = msgspec.msgpack.encode(_Keyring(group.rotations, sealed))
-        return Roster(keyring, [device.member for device in group.devices])
+        shared = digest(group.shared_token(group.epoch).encode())
+        return Roster(keyring, [shared, *(device.member for device in group.devices)])
 
     async def read(self, data: bytes) -> Group | None:
         """The group in the relay's keyring, or None if that is damaged or of an earlier epoch."""

@@ -31,6 +31,8 @@ class Incoming:
             return [], set()
         if page.keyring is not None:
             await self._read_keyring(page.keyring)
+        if self.draft.link.borrowed_token:
+            self.draft.update(owes_roster=True)
         codec = await Codec.of(self.host.cipher, self.draft.link.group)
         opened = await asyncio.gather(*map(codec.open, page.blobs))
         marks, bereft = self.draft.marks, set[str]()

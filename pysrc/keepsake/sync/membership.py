@@ -30,8 +30,9 @@ class Membership:
 
     async def join(self, code: PairingCode, name: str) -> None:
         identity = await self._new_identity(name)
-        group = await pairing.claim(self._host, code, identity.device)
-        await self._replace(Link(code.url, identity, group))
+        group = (await pairing.claim(self._host, code)).including((identity.device,))
+        token = group.shared_token(group.epoch)
+        await self._replace(Link(code.url, identity, group, borrowed_token=token))
 
     async def invite(self, url: str | None = None) -> PairingCode:
         """Call this after a sync, so that the invitation holds the present keys."""
@@ -41,18 +42,17 @@ class Membership:
         relay = self._engine.relay(link)
         return await pairing.invite(self._host, relay, link.group, url or link.url)
 
-    async def part_from_original(self) -> bool:
-        """If this vault is a copy of another device's, pair it as a device of its own."""
-        link = (await self._engine.draft()).link
-        if not await self._is_copy(link) or len(link.group.devices) >= MAX_DEVICES:
-            return False
-        identity = await self._new_identity(self._host.device_name)
-        group = await pairing.claim(self._host, await self.invite(), identity.device)
-        async with self._ledger.change() as change:
-            draft = await self._engine.state.draft()
-            draft.update(identity=identity, group=group, keyring_digest=b"")
-            self._engine.state.save(change, draft)
-        return True
+    async def part_from_original(self) -> None:
+        """If this vault is a copy of another device's, list it as a device of its own."""
+        draft = await self._engine.draft()
+        group = draft.link.group
+        if await self._is_copy(draft.link) and len(group.devices) < MAX_DEVICES:
+            identity = await self._new_identity(self._host.device_name)
+            # The next sync tries again.
+            with suppress(OutdatedError):
+                await self._engine.publish(draft, group.including((identity.device,)))
+                draft.update(identity=identity)
+                await self._engine.save(draft)
 
     async def remove(self, device_id: str) -> None:
         """Rotate the keys without a device. Without its last device, the relay drops the vault."""
@@ -100,6 +100,7 @@ class Membership:
         else:
             keeper = Keeper(self._host.cipher, link.group, link.identity)
             await self._engine.publish(draft, await keeper.without(device))
+            await self._engine.save(draft)
 
     async def _is_copy(self, link: Link) -> bool:
         return link.identity.location != await self._ledger.store.location()

@@ -9,7 +9,7 @@ from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.ports import Host
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.sync.client import GoneError, RelayClient
-from keepsake.sync.group import Device, Group
+from keepsake.sync.group import Group
 from keepsake.sync.protocol import Claim, Invitation, digest
 from keepsake.vault.credentials import RecoveryKey
 from keepsake.vault.sealing import Sealer
@@ -58,17 +58,16 @@ async def invite(host: Host, relay: RelayClient, group: Group, url: str) -> Pair
     return code
 
 
-async def claim(host: Host, code: PairingCode, device: Device) -> Group:
-    """Spend a code. The relay admits the device, which then adds itself to the keyring."""
+async def claim(host: Host, code: PairingCode) -> Group:
     try:
-        found = await RelayClient(host.http, code.url).claim(Claim(code.invitation, device.member))
+        found = await RelayClient(host.http, code.url).claim(Claim(code.invitation))
     except GoneError:
         raise _spent() from None
     sealer = await _sealer(host, code)
     plain = await sealer.open(found.sealed, purpose=_PURPOSE, name="", salt=b"")
     if plain is None:
         raise _spent()
-    return msgspec.msgpack.decode(plain, type=Group).including((device,))
+    return msgspec.msgpack.decode(plain, type=Group)
 
 
 async def _sealer(host: Host, code: PairingCode) -> Sealer:

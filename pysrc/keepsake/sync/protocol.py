@@ -21,6 +21,8 @@ MAX_BLOB_BYTES = 32 * 2**20
 MAX_KEYRING_BYTES = 2**20
 MAX_MESSAGE_BYTES = PAGE_BYTES + MAX_BLOB_BYTES + 2 * MAX_KEYRING_BYTES
 _MAX_CHECKPOINT_BYTES = 256
+# Codes that were made below the limit on devices can still be used past it.
+_MAX_MEMBERS = 2 * MAX_DEVICES
 # Leaves room to count on within a database's 64-bit integers.
 _MAX_SEQUENCE = 2**62
 
@@ -45,8 +47,8 @@ class Blob(Message, frozen=True, array_like=True):
 
 class Roster(Message, frozen=True):
     keyring: SealedKeys
-    members: Annotated[list[Id], Meta(max_length=MAX_DEVICES)]
-    """The digest of each device's token."""
+    members: Annotated[list[Id], Meta(max_length=_MAX_MEMBERS)]
+    """The digest of each token that the relay is to admit."""
 
 
 class Push(Message, frozen=True):
@@ -89,4 +91,3 @@ class Invitation(Message, frozen=True):
 
 class Claim(Message, frozen=True):
     invitation: Id
-    member: Id

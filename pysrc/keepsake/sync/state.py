@@ -33,8 +33,14 @@ class Link(Struct, frozen=True, omit_defaults=True):
     """Whether it is reading the relay from the start, and so will know exactly what is there."""
     owes_roster: bool = False
     owes_repair: bool = False
+    borrowed_token: str = ""
+    """An epoch's shared token, in use until this device has put its own on the relay's list."""
     refused: bool = False
     repaired_at: datetime | None = None
+
+    @property
+    def token(self) -> str:
+        return self.borrowed_token or self.identity.token
 
 
 @dataclass

@@ -13,8 +13,6 @@ from keepsake.sync.protocol import Blob, Claim, Head, Invitation, Page, Pull, Pu
 
 # What a row costs besides its blob, so that dropped and tiny blobs count against a quota too.
 _ROW_BYTES = 128
-# Devices that have spent a code but are not yet in the keyring are members too.
-_MAX_MEMBERS = 2 * protocol.MAX_DEVICES
 
 
 class RelayStore:
@@ -102,25 +100,12 @@ class RelayStore:
 
     async def claim(self, claim: Claim) -> Invitation:
         async with self._database.transaction(writes=True) as sql:
-            # The vault is locked first, as in a push, so that a removal cannot slip in between.
-            vaults = await sql.run(
-                "UPDATE relay_vaults SET head = head "
-                "WHERE id = (SELECT vault FROM relay_invitations WHERE id = $1) "
-                "RETURNING id, members",
-                claim.invitation,
-            )
             found = await sql.run(
                 "DELETE FROM relay_invitations WHERE id = $1 AND expires > $2 RETURNING sealed",
                 *(claim.invitation, _now_ms()),
             )
-            if not (vaults and found):
-                raise HTTPException(HTTPStatus.GONE, "There is no such invitation.")
-            ((vault, members),) = vaults
-            if len(_split(members)) >= _MAX_MEMBERS:
-                raise HTTPException(HTTPStatus.INSUFFICIENT_STORAGE, "There are too many devices.")
-            await sql.run(
-                "UPDATE relay_vaults SET members = $2 WHERE id = $1", vault, members + claim.member
-            )
+        if not found:
+            raise HTTPException(HTTPStatus.GONE, "There is no such invitation.")
         return Invitation(claim.invitation, found[0][0])
 
 
