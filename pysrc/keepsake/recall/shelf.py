@@ -4,16 +4,17 @@ A row's number on a shelf is its *place*. Places follow thread and position, so 
 conversation or a document are neighbours here.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from keepsake.recall.impacts import Impacts
 from keepsake.recall.items import Kind
 from keepsake.recall.nearest import ShelfVectors
 from keepsake.recall.postings import runs
-from keepsake.recall.scores import Places, Scores
+from keepsake.recall.scores import Places
 from keepsake.recall.store import Hits, Space, Store
 
 
@@ -56,24 +57,16 @@ class Shelf:
         return np.arange(len(sizes)).repeat(sizes)
 
     @cached_property
-    def relative_lengths(self) -> Scores:
-        lengths = self.column("length").astype(np.float32)
-        return lengths / np.float32(max(float(lengths.mean()), 1))
+    def impacts(self) -> Impacts:
+        # A bound method would tie the shelf into a cycle, and keep its arrays until a collection.
+        hits_of = partial(_hits, self._store, self._segments, self._places)
+        return Impacts(hits_of, self.column("length").astype(np.float32))
 
     @cached_property
     def speakers(self) -> dict[str, int]:
         names = list(self._store.labels)
         labels = np.bincount(self.column("speaker").astype(np.intp)).nonzero()[0].tolist()
         return {names[label]: label for label in labels if label}
-
-    def hits(self, terms: list[int]) -> Hits:
-        """The postings of `terms`, with places for rows."""
-        hits = self._store.hits(self._segments, terms)
-        places = self._places.take(hits.rows)
-        if places.min(initial=0) >= 0:
-            return Hits(hits.bounds, places, hits.counts)
-        seen = (places >= 0).nonzero()[0]
-        return Hits(seen.searchsorted(hits.bounds), places.take(seen), hits.counts.take(seen))
 
     def vectors(self, model: str, dimensions: int) -> ShelfVectors | None:
         key = (model, dimensions)
@@ -92,6 +85,16 @@ class Shelf:
         entries = entry_of_row[self._rows]
         places = (entries >= 0).nonzero()[0]
         return ShelfVectors(space, places, entries) if len(places) else None
+
+
+def _hits(store: Store, segments: NDArray[np.intp], place_of: Places, terms: list[int]) -> Hits:
+    """The postings of `terms`, with places for rows."""
+    hits = store.hits(segments, terms)
+    places = place_of.take(hits.rows)
+    if places.min(initial=0) >= 0:
+        return Hits(hits.bounds, places, hits.counts)
+    seen = (places >= 0).nonzero()[0]
+    return Hits(seen.searchsorted(hits.bounds), places.take(seen), hits.counts.take(seen))
 
 
 def shelves_for(store: Store, groups: frozenset[str]) -> list[Shelf]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from keepsake.recall.terms import terms_of
 
 MINOR_EMPHASIS = 0.3
 _MOST_TERMS = 64
-_SATURATION = 1.2
-_LENGTH_PENALTY = 0.75
 _IMAGINED_ROWS = 30
 """Added to every shelf, without the term, so that rarity means something among a few rows."""
 
@@ -38,7 +36,7 @@ class Words:
         spellings = dict(islice(terms, _MOST_TERMS))
         self.terms, self.spellings = list(spellings), list(spellings.values())
         self._shelf = shelf
-        self._hits = hits = shelf.hits(self.terms)
+        self._holders = shelf.impacts.of(self.terms)
         minor = _request_terms()
         self._emphasis = np.array(
             [
@@ -46,7 +44,7 @@ class Words:
                 for term, word in spellings.items()
             ]
         )
-        holders = hits.bounds[1:] - hits.bounds[:-1]
+        holders = np.array([len(each.places) for each in self._holders], np.intp)
         self.shares = self._shares(holders, shelf.size + _IMAGINED_ROWS)
         """Each term's part of a full match."""
         self.scores = self._bm25()
@@ -61,15 +59,12 @@ class Words:
         """Whether each term (a row) stands in each of these distinct places (a column)."""
         columns = np.zeros(self._shelf.size, np.intp)
         columns[places] = np.arange(1, len(places) + 1)
-        columns = columns.take(self._hits.rows)
-        postings = (columns > 0).nonzero()[0]
-        return self._table(postings, columns.take(postings) - 1, len(places))
+        return self._table(columns, len(places) + 1)[:, 1:]
 
     def coverage_of_threads(self) -> Scores:
         """The share of the query that each thread holds, by the terms' rarity among threads."""
         threads = self._shelf.threads
-        postings = np.arange(len(self._hits.rows))
-        presence = self._table(postings, threads.take(self._hits.rows), int(threads[-1]) + 1)
+        presence = self._table(threads, int(threads[-1]) + 1)
         coverage: Scores = self._shares(presence.sum(axis=1), presence.shape[1]) @ presence
         return coverage
 
@@ -79,18 +74,9 @@ class Words:
         return coverage
 
     def _bm25(self) -> Scores:
-        hits = self._hits
-        counts = hits.counts.astype(np.float32)
-        impacts = self._shelf.relative_lengths.take(hits.rows)
-        impacts *= _SATURATION * _LENGTH_PENALTY
-        impacts += _SATURATION * (1 - _LENGTH_PENALTY)
-        impacts += counts
-        np.divide(counts, impacts, out=impacts)
-        spans = pairwise(hits.bounds.tolist())
-        for share, (start, end) in zip(self.shares.tolist(), spans, strict=True):
-            impacts[start:end] *= share * (_SATURATION + 1)
         scores = np.zeros(self._shelf.size, np.float32)
-        np.add.at(scores, hits.rows, impacts)
+        for share, (places, impacts) in zip(self.shares.tolist(), self._holders, strict=True):
+            np.add.at(scores, places, impacts * share)
         return scores
 
     def _shares(self, holders: NDArray[np.intp], total: int) -> Scores:
@@ -100,8 +86,9 @@ class Words:
         shares: Scores = weights / max(weights.sum(), rarities.max(initial=0))
         return shares
 
-    def _table(self, postings: NDArray[np.intp], columns: NDArray[np.intp], width: int) -> Flags:
-        """Marks each posting in its term's row and its given column."""
+    def _table(self, columns: NDArray[np.intp], width: int) -> Flags:
+        """In each term's row, marks the given column of every place that holds it."""
         table = np.zeros((len(self.terms), width), np.bool_)
-        table[self._hits.bounds[1:].searchsorted(postings, "right"), columns] = True
+        for row, holders in zip(table, self._holders, strict=True):
+            row[columns.take(holders.places)] = True
         return table
