@@ -222,8 +222,10 @@ async def _serve_relay(port: _Port) -> None:
 
 
 def _open_relay(port: _Port) -> "AbstractAsyncContextManager[Relay]":
+    from keepsake.server.listening import allow_many_connections
     from keepsake.server.relay.opening import open_relay
 
+    allow_many_connections()
     limits = Limits(vaults=port.options.max_vaults, vault_bytes=port.options.quota * MEBIBYTE)
     return open_relay(port.options.database, port.access, limits)
 
