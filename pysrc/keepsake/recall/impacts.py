@@ -27,10 +27,9 @@ class Holders(NamedTuple):
 class Impacts:
     """Keeps the terms that were asked for: the commonest cost the most, and come back soonest."""
 
-    def __init__(self, hits_of: Callable[[list[int]], Hits], lengths: Scores) -> None:
+    def __init__(self, hits_of: Callable[[list[int]], Hits], relative_lengths: Scores) -> None:
         self._hits_of = hits_of
-        relative = lengths / np.float32(max(float(lengths.mean()), 1))
-        self._dampers = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative)
+        self._dampers = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_lengths)
         self._kept: dict[int, Holders] = {}
         self._postings_kept = 0
 

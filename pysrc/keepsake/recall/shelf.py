@@ -14,7 +14,7 @@ from keepsake.recall.impacts import Impacts
 from keepsake.recall.items import Kind
 from keepsake.recall.nearest import ShelfVectors
 from keepsake.recall.postings import runs
-from keepsake.recall.scores import Places
+from keepsake.recall.scores import Places, Scores
 from keepsake.recall.store import Hits, Space, Store
 
 
@@ -57,10 +57,15 @@ class Shelf:
         return np.arange(len(sizes)).repeat(sizes)
 
     @cached_property
+    def relative_lengths(self) -> Scores:
+        lengths = self.column("length").astype(np.float32)
+        return lengths / np.float32(max(float(lengths.mean()), 1))
+
+    @cached_property
     def impacts(self) -> Impacts:
         # A bound method would tie the shelf into a cycle, and keep its arrays until a collection.
         hits_of = partial(_hits, self._store, self._segments, self._places)
-        return Impacts(hits_of, self.column("length").astype(np.float32))
+        return Impacts(hits_of, self.relative_lengths)
 
     @cached_property
     def speakers(self) -> dict[str, int]:
