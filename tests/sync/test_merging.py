@@ -12,7 +12,7 @@ from keepsake.sync import outgoing, protocol
 from keepsake.vault.shard import MEMORIES
 from tests.support.relay import eventually, facts, sync
 from tests.support.servers import dead_url
-from tests.support.vaults import PASSPHRASE, home
+from tests.support.vaults import PASSPHRASE, home, say, start_chat
 
 TEA = "The user drinks smoked tea."
 OBOE = "The user plays the oboe."
@@ -80,6 +80,20 @@ async def test_turns_that_two_devices_add_to_one_conversation_are_all_kept(vault
 
     for device in (vault, phone):
         assert {hit.id for hit in await device.memory().search_sessions("timber")} == set("123")
+
+
+async def test_a_purged_chat_is_not_quoted_by_what_another_device_learned_meanwhile(vault, phone):
+    chat = await start_chat(phone)
+    await say(chat, "Hello.")
+    await sync(phone, vault)
+
+    await vault.history.purge()
+    await say(chat, "Remember that I live in Ghent.")
+    assert phone.core.ledger.all(Memory)[0].source.quote
+    await sync(vault, phone)
+
+    for device in (vault, phone):
+        assert [memory.source.quote for memory in device.core.ledger.all(Memory)] == [""]
 
 
 async def test_only_changes_travel(vault, phone):

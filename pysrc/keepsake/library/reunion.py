@@ -1,4 +1,4 @@
-"""Puts places right after records from elsewhere were merged in.
+"""Puts right what no single record's merge can, after records from elsewhere were merged in.
 
 Two vaults each begin with their own "Personal", and two devices can each make a project of one
 name. Every device folds the younger place into the older, so they agree without talking. The
@@ -8,10 +8,11 @@ younger stays as a signpost, because a device that is offline may still be writi
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
 from keepsake.library.repositories import is_same_repository
-from keepsake.memory.records import Organization, Profile, Project
+from keepsake.memory.records import Convention, Memory, Organization, Profile, Project, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
 from keepsake.vault.entries import StoredRecord
@@ -23,20 +24,19 @@ _Signposts: TypeAlias = dict[str, str]
 _DISTINGUISHING_DIGITS = 4
 
 
-async def settle(core: Core) -> bool:
-    """Return whether anything had to change."""
+async def settle(core: Core) -> None:
     ledger = core.ledger
     async with ledger.change() as change:
         signposts: _Signposts = {}
         for named in (ledger.all(Organization), ledger.all(Profile), ledger.all(Project)):
             _fold_twins(ledger, change, named, signposts)
         _rehome(ledger, change, signposts)
+        _unquote_deleted_chats(ledger, change)
     # Two devices can each delete the place that the other kept as its last.
-    places, revision = Places(core), ledger.revision
+    places = Places(core)
     for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
         if not places.children(places.find([name])):
             await places.ensure([name, DEFAULT_PROFILE])
-    return bool(change.entries) or ledger.revision != revision
 
 
 def _fold_twins(
@@ -83,6 +83,14 @@ def _rehome(ledger: Ledger, change: Change, signposts: _Signposts) -> None:
         elif home != place:
             for record in records:
                 change.update(record, place=home)
+
+
+def _unquote_deleted_chats(ledger: Ledger, change: Change) -> None:
+    """A device that had not heard of a chat's deletion may have quoted it again."""
+    quoting: list[Memory | Convention] = [*ledger.all(Memory), *ledger.all(Convention)]
+    chats = {owner_of(turn) for record in quoting for turn in record.turns}
+    if deleted := {chat for chat in chats if chat and ledger.is_deleted(chat)}:
+        removal.remove_quotes(change, deleted)
 
 
 def _made_at(ledger: Ledger, named_id: str) -> str:

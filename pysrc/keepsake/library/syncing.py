@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 
 from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, UnreachableError
 from keepsake.library import reunion
@@ -50,7 +51,7 @@ class Syncing:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
-        self._engine = Engine(core.ledger, core.host)
+        self._engine = Engine(core.ledger, core.host, partial(reunion.settle, core))
         self._membership = Membership(core.ledger, core.host, self._engine)
         self._one_at_a_time = asyncio.Lock()
         self._failure: KeepsakeError | None = None
@@ -156,9 +157,6 @@ class Syncing:
     async def _run(self) -> Report:
         try:
             report = await self._engine.run()
-            may_be_unsettled = report.received or self._phase() is not Phase.SYNCED
-            if may_be_unsettled and await reunion.settle(self._core):
-                report.sent += (await self._engine.run()).sent
             await self._membership.part_from_original()
         except KeepsakeError as error:
             self._failure = error

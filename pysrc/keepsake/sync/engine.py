@@ -6,6 +6,7 @@ other tab or process has moved the state meanwhile; otherwise it starts again fr
 
 import asyncio
 import secrets
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -39,9 +40,11 @@ class Report:
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, host: Host) -> None:
+    def __init__(self, ledger: Ledger, host: Host, settle: Callable[[], Awaitable[None]]) -> None:
+        """`settle` is called between taking in records and sending any."""
         self._ledger = ledger
         self._host = host
+        self._settle = settle
         self.state = State(ledger)
 
     def relay(self, link: Link) -> RelayClient:
@@ -61,6 +64,7 @@ class Engine:
         while True:
             try:
                 await self._pull(report)
+                await self._settle_if_owed()
                 while not await self._push_batch(report):
                     conflicts = 0
                 return report
@@ -107,6 +111,8 @@ class Engine:
                 if not self.state.is_current(draft):
                     continue
                 await incoming.merge(change, early + parcels, bereft)
+                if change.entries:
+                    draft.update(owes_settling=True)
                 self.state.save(change, draft)
             report.received += len(change.entries)
             early = [parcel for parcel in early + parcels if self._awaits_document(parcel)]
@@ -115,6 +121,13 @@ class Engine:
             elif page and page.checkpoint is not None:
                 return
         raise ServiceError("The relay keeps losing what it is given. Tell its operator.")
+
+    async def _settle_if_owed(self) -> None:
+        draft = await self.draft()
+        if draft.link.owes_settling:
+            await self._settle()
+            draft.update(owes_settling=False)
+            await self.save(draft)
 
     async def _fetch(self, draft: Draft) -> Page | None:
         """The next page, or None after starting again on a relay that has lost the vault."""

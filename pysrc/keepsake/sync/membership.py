@@ -32,7 +32,9 @@ class Membership:
         identity = await self._new_identity(name)
         group = (await pairing.claim(self._host, code)).including((identity.device,))
         token = group.shared_token(group.epoch)
-        await self._replace(Link(code.url, identity, group, borrowed_token=token))
+        await self._replace(
+            Link(code.url, identity, group, owes_settling=True, borrowed_token=token)
+        )
 
     async def invite(self, url: str | None = None) -> PairingCode:
         """Call this after a sync, so that the invitation holds the present keys."""

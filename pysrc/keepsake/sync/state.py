@@ -31,6 +31,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
     """The editions of the shards that hold nothing which the relay lacks."""
     rereading: bool = True
     """Whether it is reading the relay from the start, and so will know exactly what is there."""
+    owes_settling: bool = False
     owes_roster: bool = False
     owes_repair: bool = False
     borrowed_token: str = ""
