@@ -91,6 +91,7 @@ def test_the_switcher_the_panel_and_the_chip_decide_what_a_chat_knows(ada):
     ada.button("New project").click()
     ada.dialog.get_by_role("textbox").fill("Atlas")
     ada.page.keyboard.press("Enter")
+    expect(ada.dialog).to_be_hidden()
     expect(ada.page.locator(".switcher")).to_contain_text("Atlas")
     ada.say("Our project uses Postgres. I like green tea.")
     ada.new_chat()
