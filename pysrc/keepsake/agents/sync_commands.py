@@ -47,7 +47,7 @@ async def pair(
 async def _invite(
     call: Invocation, syncing: Syncing, relay: str | None, token: str, name: str
 ) -> None:
-    if not syncing.is_on:
+    if not (await syncing.read_status()).is_paired:
         if relay is None:
             raise click.UsageError("Give a CODE from another device, or --relay URL to make one.")
         await syncing.start(relay, name=name, token=token)
@@ -61,11 +61,15 @@ async def _invite(
 @click.option(
     "--remove", metavar="DEVICE", help="Cut off a device, by its id, and rotate the keys."
 )
+@click.option("--relay", metavar="URL", help="Use this address for the relay from now on.")
 @click.option("--off", is_flag=True, help="Stop syncing. This vault keeps what it has.")
 @yes_option
-async def sync(call: Invocation, check: bool, remove: str | None, off: bool, yes: bool) -> None:
+async def sync(
+    call: Invocation, check: bool, remove: str | None, relay: str | None, off: bool, yes: bool
+) -> None:
     """Exchange changes with the paired devices now, however long it takes, and list them."""
-    async with unlock(Need(passphrase=call.ask_passphrase or off or bool(remove))) as unlocked:
+    changes_pairing = bool(remove or relay or off)
+    async with unlock(Need(passphrase=call.ask_passphrase or changes_pairing)) as unlocked:
         syncing = unlocked.vault.syncing
         if off:
             confirm("Stop syncing this vault?", yes=yes)
@@ -73,6 +77,8 @@ async def sync(call: Invocation, check: bool, remove: str | None, off: bool, yes
             note = "" if told else " The relay was not reached: remove this device from another."
             call.report({"relay_told": told}, [f"Sync is off.{note}"])
             return
+        if relay:
+            await syncing.move(relay)
         report = await syncing.run(thorough=check)
         if remove:
             await _remove(syncing, remove, yes=yes)

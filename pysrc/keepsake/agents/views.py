@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from keepsake.library.hits import Hit
 from keepsake.library.owner import Reviewable
 from keepsake.memory.records import Convention, Memory
+from keepsake.memory.scopes import Scope
 
 _INDENT = "    "
 
@@ -20,7 +21,12 @@ def memory_json(memory: Memory) -> dict[str, object]:
 
 def waiting_json(record: Reviewable) -> dict[str, object]:
     kind = type(record).__name__.lower()
-    return {**_shared_json(record), "kind": kind, "text": _proposed(record)}
+    return {
+        **_shared_json(record),
+        "kind": kind,
+        "scope": _scope(record),
+        "text": _proposed(record),
+    }
 
 
 def hit_json(hit: Hit) -> dict[str, object]:
@@ -45,7 +51,9 @@ def memory_lines(memories: Iterable[Memory]) -> Iterator[str]:
 def waiting_lines(records: Iterable[Reviewable]) -> Iterator[str]:
     for record in records:
         kind = "correction" if isinstance(record, Convention) else record.state
-        yield _entry(record.id, [kind, record.level.label, record.source], _proposed(record))
+        yield _entry(
+            record.id, [kind, record.level.label, _scope(record), record.source], _proposed(record)
+        )
 
 
 def hit_lines(hits: Iterable[Hit]) -> Iterator[str]:
@@ -62,6 +70,12 @@ def indented(text: str) -> str:
 def _entry(record_id: str, details: Iterable[object], text: str) -> str:
     heading = " ".join(" · ".join(map(str, details)).split())
     return f"{record_id}  {heading}\n{indented(text)}"
+
+
+def _scope(record: Reviewable) -> Scope:
+    """The one that it will have once accepted."""
+    proposal = record.proposal if isinstance(record, Memory) else None
+    return (proposal or record.place).scope
 
 
 def _proposed(record: Reviewable) -> str:

@@ -67,8 +67,9 @@ class AgentMemory(Visit):
 
     async def forget(self, memory_id: str) -> None:
         """Archive a memory. What is above the agent's level is answered as if it did not exist."""
+        reader = await self.reader()
         async with self._ledger.change() as change:
-            sight = self.vault.recalling.sight(await self.reader(), KNOWLEDGE)
+            sight = self.vault.recalling.sight(reader, KNOWLEDGE)
             sight.permissions.require_writes()
             memory = self.vault.memories.find(memory_id)
             if memory is None or not sight.sees(memory):

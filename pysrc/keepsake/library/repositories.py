@@ -41,10 +41,13 @@ class Repositories:
         return next(name for name in names if name.casefold() not in taken)
 
     async def bind(self, place: Place, repository: Repository) -> None:
-        """Tie a project to its repository, and keep up with a first commit or a new origin."""
-        async with self._ledger.change() as change:
-            project = self._ledger.require(Project, place.project)
-            known = project.repository or repository
-            roots = tuple(sorted({*known.roots, *repository.roots}))
-            latest = structs.replace(known, roots=roots, origin=known.origin or repository.origin)
-            change.update(project, repository=latest)
+        """Tie a project to its repository, and keep up with a first commit or a first origin."""
+        project = self._ledger.get(Project, place.project)
+        if project is None:
+            return
+        known = project.repository or repository
+        roots = tuple(sorted({*known.roots, *repository.roots}))
+        latest = structs.replace(known, roots=roots, origin=known.origin or repository.origin)
+        if latest != project.repository:
+            async with self._ledger.change() as change:
+                change.update(project, repository=latest)

@@ -4,24 +4,26 @@ import hashlib
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec import structs
 
+from keepsake.documents.signatures import ZIP_SIGNATURE
 from keepsake.errors import InvalidInputError
 from keepsake.exchange.items import Portable, PortableConvention, PortableMemory, PortableSource
+from keepsake.exchange.reading import Found, read_export
 from keepsake.library.exporting import Export, Selection
-from keepsake.library.sifting import Choices
 from keepsake.library.visit import Visit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Project, State
+from keepsake.memory.scopes import Scope
 
 SHARED_FILE = ".keepsake/memory.ndjson"
 # It is read without being asked for, from a repository that anyone may have written.
 MAX_SHARED_BYTES = 8 * 1024 * 1024
 
-# What a repository holds is a proposal about that project. History would be searchable at once.
-_RECEIVED = Choices(conversations=False, documents=False)
+_SOURCE = PortableSource(name=SHARED_FILE)
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,7 @@ class Sharing:
         export = await self._vault.exports.gather(selection)
         items = [public for item in export.items for public in _public(item)]
         shared = [item for item in items if item.level <= min(highest, reader.situation.ceiling)]
-        data = "".join(Export(shared, [], export.made_at).ndjson()).encode()
-        return Share(data, len(shared), len(items) - len(shared))
+        return Share(_encoded(shared, export.made_at), len(shared), len(items) - len(shared))
 
     async def receive(self, data: bytes) -> int:
         """Quarantine what is new in a shared file, and say how many memories that is."""
@@ -56,9 +57,9 @@ class Sharing:
         project = self._ledger.get(Project, place.project)
         if project and project.shared_digest == _digest(data):
             return 0
+        stream = io.BytesIO(_encoded(self._read(data), self._vault.core.now()))
         place = (await self._visit.writer()).place
-        stream = io.BytesIO(data)
-        report = await self._vault.imports.run(SHARED_FILE, stream, place=place, choices=_RECEIVED)
+        report = await self._vault.imports.run(SHARED_FILE, stream, place=place)
         await self.note_seen(data)
         return report.memories
 
@@ -67,15 +68,30 @@ class Sharing:
         async with self._ledger.change() as change:
             change.update(self._ledger.require(Project, place.project), shared_digest=_digest(data))
 
+    def _read(self, data: bytes) -> list[Portable]:
+        """Whoever wrote the file, only what sharing would have written is taken from it."""
+        if data.startswith(ZIP_SIGNATURE):
+            raise InvalidInputError("It is an archive. If you trust it, use `keepsake import`.")
+        findings = read_export(SHARED_FILE, io.BytesIO(data), self._vault.core.now())
+        items = (each.item for each in findings if isinstance(each, Found) and each.item)
+        return [public for item in items for public in _public(item)]
+
+
+def _encoded(items: list[Portable], now: datetime) -> bytes:
+    return "".join(Export(items, [], now).ndjson()).encode()
+
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
 def _public(item: Portable) -> Iterator[Portable]:
+    """A memory or a convention, bound to its project and bare of anything personal."""
     if isinstance(item, PortableMemory) and item.state is State.LIVE:
-        text, source = privacy.reusable_text(item.text), PortableSource(origin=item.source.origin)
-        yield structs.replace(item, text=text, source=source, repeats=(), history=(), pinned=False)
+        item = structs.replace(item, source=_SOURCE, repeats=(), history=(), pinned=False)
     elif isinstance(item, PortableConvention) and not item.ignored:
-        signals = tuple(structs.replace(each, source=PortableSource()) for each in item.signals)
-        yield structs.replace(item, text=privacy.reusable_text(item.text), signals=signals)
+        signals = tuple(structs.replace(each, source=_SOURCE) for each in item.signals)
+        item = structs.replace(item, signals=signals)
+    else:
+        return
+    yield structs.replace(item, text=privacy.reusable_text(item.text), scope=Scope.PROJECT)

@@ -59,17 +59,14 @@ class Visit:
 
     async def reader(self) -> Reader:
         await self._ledger.refresh()
-        return Reader(self.vault.places.find(self.names), self._situation)
+        return await self._at(self.vault.places.find(self.names))
 
     async def writer(self, scope: Scope = Scope.PROJECT) -> Reader:
         async with self._ledger.store.exclusive():
             await self._ledger.refresh()
             self._core.permissions(self._situation).require_writes()
             names = self.names if scope is Scope.PROJECT else self.names[:2]
-            place = await self.vault.places.ensure(names)
-            if place.project and isinstance(self._address.project, Repository):
-                await self._repositories.bind(place, self._address.project)
-            return Reader(place.widened(scope), self._situation)
+            return await self._at((await self.vault.places.ensure(names)).widened(scope))
 
     async def recall(self, query: str, limit: int) -> Findings:
         return await self._search(query, KNOWLEDGE, limit)
@@ -88,6 +85,11 @@ class Visit:
         hits = recalling.rank(question, sight, sight.allowed, limit)
         withheld = recalling.rank(question, sight, sight.withheld, limit, only_relevant=True)
         return Findings(hits, len(withheld), sight.permissions.why_no_reads)
+
+    async def _at(self, place: Place) -> Reader:
+        if isinstance(self._address.project, Repository):
+            await self._repositories.bind(place, self._address.project)
+        return Reader(place, self._situation)
 
     def _current_profile(self) -> Place:
         places, current = self.vault.places, self.vault.places.nearest(self._start)
