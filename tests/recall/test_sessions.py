@@ -122,3 +122,15 @@ def test_an_unanswered_question_and_the_one_after_it_are_not_relevant():
     first, _, second = chat("before", ["Which nuts should I avoid?", "", "What is my shoe size?"])
     index = index_of([first, second], SCHEMA)
     assert relevant(search(index, "Which nuts should I avoid in snacks?")) == []
+
+
+@both_paths
+def test_the_week_asked_for_outweighs_an_older_turn_in_the_questions_own_words(vectors):
+    older = chat("old", ["We decided that the database schema is one wide table."], days_ago=60)
+    asked_for = chat(
+        "new",
+        ["Should tenants share tables?", "Agreed: one table per tenant in the database schema."],
+        days_ago=7,
+    )
+    asked = "What did we decide about the database schema last week?"
+    assert search(index_of(older, asked_for), asked, vectors=vectors)[0].id == "new/1"

@@ -39,6 +39,8 @@ _SMALLEST_EXCESS = 0.25
 _BY_QUOTED_ROLE = 2.5
 _BY_NAMED_SPEAKER = 0.5
 """Beyond the fitted weight, which many trick questions that name the wrong speaker hold down."""
+_ON_TOPIC_WHEN_ASKED = 6.0
+"""An event may be told of at any time, but "what we said last week" was said last week."""
 _DECIDES = 1.0
 _PROPOSES = 0.5
 _OWN_SHARE_OF_A_DECISION = 0.05
@@ -62,6 +64,7 @@ def rank_turns(shelf: Shelf, query: Query) -> Verdict:
     merit += _BY_QUOTED_ROLE * by_role + _BY_NAMED_SPEAKER * by_name
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
     confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence(similarity))
+    merit += _ON_TOPIC_WHEN_ASKED * (turns.in_the_talk_asked_for() & (confidence > 0))
     # A decision rarely repeats its subject, so it takes the standing of the talk that led to it.
     decides = firmness > 0
     inherited = (turns.best_leading_up(merit) - merit) * (1 - _OWN_SHARE_OF_A_DECISION)
@@ -122,6 +125,9 @@ class Turns:
 
     def by_quoted_role(self) -> Flags:
         return self._labelled("role", intent.quoted_role(self._text))
+
+    def in_the_talk_asked_for(self) -> Flags:
+        return self.in_period & (self._about_history and bool(self._period.phrase))
 
     def firmness(self) -> Scores:
         """How firmly each turn decides something, if the query asks for a decision."""
