@@ -183,3 +183,16 @@ async def test_bad_input_raises_a_keepsake_error_and_stores_nothing(vault, tmp_p
     with pytest.raises(keepsake.KeepsakeError, match="anonymous, private"):
         vault.memory(level="secret")
     assert await memory.all() == await memory.search_sessions("Fine") == []
+
+
+async def test_the_list_is_searched_as_one_types_and_follows_edits(vault):
+    canoe = await vault.memory().remember("The user owns a canoe.")
+    await vault.memory().remember("The user runs a café.")
+
+    def found(words):
+        return texts(vault.memories.containing(vault.memories.around(home(vault)), words))
+
+    assert [len(found(words)) for words in ("ca", "CAFE", "cafe owns", "ca", "")] == [2, 1, 0, 2, 2]
+    assert found("canoe") == [canoe.text]
+    await vault.memories.edit([canoe.id], text="The user owns a kayak.")
+    assert (found("canoe"), found("kayak")) == ([], ["The user owns a kayak."])

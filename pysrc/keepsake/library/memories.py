@@ -1,10 +1,10 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
-from functools import cached_property
 from unicodedata import normalize
+from weakref import WeakKeyDictionary
 
 from msgspec import structs
 
@@ -29,6 +29,7 @@ from keepsake.memory.records import (
 from keepsake.memory.scopes import Place, Scope
 from keepsake.memory.validation import valid_importance, valid_memory_text
 from keepsake.vault.change import Change
+from keepsake.vault.shard import MEMORIES, Shard
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 
@@ -37,6 +38,7 @@ class Memories:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
+        self._searchable: WeakKeyDictionary[Shard, _SearchableShard] = WeakKeyDictionary()
 
     def find(self, memory_id: str) -> Memory | None:
         return self._ledger.get(Memory, memory_id)
@@ -51,10 +53,11 @@ class Memories:
 
     def containing(self, memories: list[Memory], words: str) -> list[Memory]:
         """Those whose text or source has every one of these words, whatever the case or accents."""
-        for word in _plain(words).split():
-            searchable = self._ledger.derived(_Listings, Memory).searchable_text
-            memories = [memory for memory in memories if word in searchable[memory.id]]
-        return memories
+        wanted = _plain(words).split()
+        if not wanted:
+            return memories
+        found = set().union(*(each.having(wanted) for each in self._searchable_shards()))
+        return [memory for memory in memories if memory.id in found]
 
     def history(self, memory: Memory) -> list[Memory]:
         """The statements that a memory superseded, newest first."""
@@ -176,6 +179,13 @@ class Memories:
         async with self._ledger.change() as change:
             await removal.clear(self._ledger, change, place)
 
+    def _searchable_shards(self) -> Iterator["_SearchableShard"]:
+        for shard in self._ledger.shards(MEMORIES).values():
+            if shard not in self._searchable:
+                records = (entry.record for entry in shard.entries.values())
+                self._searchable[shard] = _SearchableShard(records)
+            yield self._searchable[shard]
+
     def _existing(self, memory_ids: Collection[str]) -> list[Memory]:
         return [memory for memory in map(self.find, memory_ids) if memory]
 
@@ -203,13 +213,31 @@ class _Listings:
         if (profile, state) not in self._around:
             in_state = [memory for memory in self._memories if memory.state is state]
             if state is State.LIVE:
-                in_state = [memory for memory in in_state if not memory.has_expired(now)]
+                in_state = [
+                    each for each in in_state if not (each.expires_at and each.has_expired(now))
+                ]
             places = {memory.place for memory in in_state}
             near = {place for place in places if profile.contains(place) or profile.sees(place)}
             found = [memory for memory in in_state if memory.place in near]
             self._around[profile, state] = _newest_first(found)
         return self._around[profile, state]
 
-    @cached_property
-    def searchable_text(self) -> dict[str, str]:
-        return {each.id: _plain(f"{each.text} {each.source.name}") for each in self._memories}
+
+class _SearchableShard:
+    """Lasts as long as its shard, so a change to one memory costs the next search little."""
+
+    def __init__(self, records: Iterable[object]) -> None:
+        memories = (each for each in records if isinstance(each, Memory))
+        self._texts = {each.id: _plain(f"{each.text} {each.source.name}") for each in memories}
+        self._words: list[str] = []
+        self._found = list(self._texts)
+
+    def having(self, words: list[str]) -> list[str]:
+        """The ids of those with every word. Typing on searches only what was found so far."""
+        if words != self._words:
+            narrows = all(any(old in new for new in words) for old in self._words)
+            found, texts = self._found if narrows else list(self._texts), self._texts
+            for word in sorted(words, key=len, reverse=True):
+                found = [each for each in found if word in texts[each]]
+            self._words, self._found = words, found
+        return self._found

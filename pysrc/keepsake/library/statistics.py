@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 from keepsake.memory.levels import Level
@@ -27,15 +28,15 @@ class Holdings:
 
 
 def holdings(memories: Sequence[Memory], now: datetime) -> Holdings:
-    times = sorted(memory.said_at.timestamp() for memory in memories)
-    start = min([(now - _SHORTEST_SPAN).timestamp(), *times[:1]])
-    step = (now.timestamp() - start) / _POINTS_IN_TIME
+    times = sorted(map(attrgetter("said_at"), memories))
+    start = min([now - _SHORTEST_SPAN, *times[:1]]).astimezone(now.tzinfo)
+    step = (now - start) / _POINTS_IN_TIME
     counts = [bisect_right(times, start + point * step) for point in range(_POINTS_IN_TIME)]
-    levels = Counter(memory.level for memory in memories)
+    levels = Counter(map(attrgetter("level"), memories))
     return Holdings(
-        datetime.fromtimestamp(start, now.tzinfo),
+        start,
         [*counts, len(times)],
-        Counter(memory.category for memory in memories).most_common(),
+        Counter(map(attrgetter("category"), memories)).most_common(),
         [(level, levels[level]) for level in Level],
     )
 
