@@ -45,7 +45,8 @@ def measure_page(person: Any, queries: list[str]) -> PageFigures:
 
 
 def _sign_in(person: Any, account: str) -> None:
-    person.page.goto(person.url.removesuffix("bench/"))
+    person.page.goto("about:blank")
+    person.page.goto(person.url.removesuffix("bench/") + "#/unlock")
     person.unlock(account)
 
 

@@ -484,3 +484,21 @@ def test_document_readers_install_from_the_site_even_after_a_failed_try(engine, 
         page.get_size()
     """) == [200, 100]
     assert [address for address in requested if not address.startswith(url)] == []
+
+
+def test_a_tab_knows_the_key_file_until_another_tab_writes_it(engine, other_tab):
+    begin = "shared = BrowserAccounts().storage('leased')"
+    write = "async with shared.exclusive(): await shared.write_key_file(text.encode())"
+    read = "async with shared.exclusive(): await shared.read_key_file()"
+    known = "(shared.known_key_file() or b'').decode()"
+    for tab in (engine, other_tab):
+        tab.run(begin)
+    engine.run(write, text="first")
+    other_tab.run(read)
+    assert (engine.run(known), other_tab.run(known)) == ("first", "first")
+    other_tab.run(write, text="second")
+    assert (engine.run(known), other_tab.run(known)) == ("", "second")
+    engine.run(read)
+    assert engine.run(known) == "second"
+    engine.run("async with shared.exclusive(): await shared.destroy()")
+    assert (engine.run(known), other_tab.run(known)) == ("", "")
