@@ -60,6 +60,7 @@ def test_documents_import_together_can_be_cancelled_and_resume_after_a_reload(ad
     gateway.requests.clear()
     gateway.up()
     ada.unlock()
+    expect(ada.document_row("plan.docx")).to_be_visible()
     ada.page.evaluate(DROP, ["dropped.md", "Feed the koi."])
     expect(ada.document_row("dropped.md")).to_be_visible()
     ada.wait_for_vectors()
