@@ -3,19 +3,18 @@
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from filelock import AsyncFileLock
-
 from keepsake.errors import DamagedError, StorageError
+from keepsake.hosts.native import lock
 
 KEY_FILE = "keys.json"
 DATABASE = "vault.sqlite"
 RESERVE = "reserve"
+LOCK = "lock"
 
-_LOCK_POLL_SECONDS = 0.005
 _OWNER_ONLY_FILE = 0o600
 _OWNER_ONLY_FOLDER = 0o700
 _SCHEMA = """
@@ -29,7 +28,6 @@ _SCHEMA = """
 class FolderStorage:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.expanduser().absolute()
-        self._lock = AsyncFileLock(self._folder / "lock", run_in_executor=False, thread_local=False)
 
     def exists(self) -> bool:
         return any((self._folder / name).exists() for name in (KEY_FILE, DATABASE))
@@ -38,8 +36,8 @@ class FolderStorage:
     async def exclusive(self) -> AsyncIterator[None]:
         with _storage_errors():
             self._folder.mkdir(_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-            lock = await self._lock.acquire(poll_interval=_LOCK_POLL_SECONDS)
-        async with lock:
+            held = await lock.acquire(self._folder / LOCK)
+        with closing(held):
             yield
 
     async def location(self) -> str:
