@@ -4,10 +4,12 @@ import asyncio
 
 import pyrage
 
-from keepsake.errors import DamagedError
+from keepsake.errors import DamagedError, LimitError
 
 # pyrage has one type of error, and words it so when the passphrase does not unwrap the file's key.
 _WRONG_PASSPHRASE = "Decryption failed"
+# It also refuses a cost that looks too high for the machine, as timed at that moment.
+_TOO_COSTLY = "Excessive work"
 
 
 class NativeAge:
@@ -23,4 +25,9 @@ class NativeAge:
         except pyrage.DecryptError as error:
             if str(error) == _WRONG_PASSPHRASE:
                 return None
+            if str(error).startswith(_TOO_COSTLY):
+                raise LimitError(
+                    "This machine is too busy or too slow to open the file. Close other programs "
+                    "and try again, or use a faster machine."
+                ) from error
             raise DamagedError("The file does not authenticate. Use another copy.") from error
