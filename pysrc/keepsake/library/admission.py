@@ -42,7 +42,7 @@ class Admission:
         self._change = change
         self._ids_by_key: dict[str, list[str]] = defaultdict(list)
         self._searches = expected <= _MAX_SEARCHES
-        for memory in core.ledger.all(Memory):
+        for memory in () if self._searches else core.ledger.all(Memory):
             if memory.state is not State.QUARANTINED:
                 self._ids_by_key[self._key(memory)].append(memory.id)
 
@@ -80,8 +80,9 @@ class Admission:
 
     def _candidates(self, memory: Memory) -> list[Memory]:
         now = self._core.now()
-        similar = self._similar(memory) if self._searches else []
-        ids = dict.fromkeys([*self._ids_by_key[self._key(memory)], *similar])
+        key = self._key(memory)
+        similar = [*self._stored_under(key), *self._similar(memory)] if self._searches else []
+        ids = dict.fromkeys([*self._ids_by_key[key], *similar])
         return [
             old
             for old_id in ids
@@ -91,6 +92,11 @@ class Admission:
             and not old.has_expired(now)
             and privacy.may_combine(memory, old)
         ]
+
+    def _stored_under(self, key: str) -> list[str]:
+        """For a few new memories, a scan for each costs less than sorting all by their keys."""
+        stored = self._core.ledger.all(Memory)
+        return [each.id for each in stored if (each.subject or each.text) == key]
 
     def _similar(self, memory: Memory) -> list[str]:
         groups = frozenset({Group.of_memory(memory).key})
