@@ -1,4 +1,4 @@
-"""The official client drives the real server. A server takes seconds to start, so each is reused."""
+"""The official client drives the real server. One takes a second to start, so each does much."""
 
 import asyncio
 import json

@@ -10,6 +10,7 @@ from keepsake.errors import KeepsakeError
 from keepsake.library.sharing import SHARED_FILE, Sharing
 from keepsake.library.vault import Vault
 from keepsake.library.visit import Visit
+from keepsake.memory.records import Chat, Document
 from keepsake.ui.wording import counted
 from keepsake.vault.change import Change
 
@@ -43,8 +44,15 @@ async def try_sync(vault: Vault, seconds: float) -> bool:
     return False
 
 
+async def index_everything(vault: Vault) -> int:
+    ledger = vault.core.ledger
+    owners: list[Document | Chat] = [*ledger.all(Document), *ledger.all(Chat)]
+    await ledger.load(owner.id for owner in owners)
+    return await index(vault)
+
+
 async def index(vault: Vault) -> int:
-    """Embed all that lacks a vector, with a progress bar, and say how many texts that was."""
+    """Embed the loaded text that lacks a vector, with a progress bar. Says how many."""
     backfill = vault.backfill
     total = backfill.waiting()
     if total:

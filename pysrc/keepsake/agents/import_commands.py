@@ -51,7 +51,8 @@ async def import_file(
                 check_size(stream.seek(0, io.SEEK_END))
                 stream.seek(0)
                 await _import_document(call, memory, path.name, stream, level)
-            await background.index(memory.vault)
+            if not dry_run:
+                await background.index_everything(memory.vault)
 
 
 async def _read_export(

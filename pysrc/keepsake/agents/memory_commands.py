@@ -13,7 +13,7 @@ from keepsake.library.owner import OwnerMemory
 from keepsake.library.sharing import Sharing
 from keepsake.memory.files import FileName
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Chat, Document
+from keepsake.memory.records import Category
 from keepsake.memory.scopes import Scope
 from keepsake.memory.tidying import DEFAULT_AGE
 from keepsake.ui.wording import counted
@@ -77,7 +77,10 @@ async def export(
 )
 @yes_option
 async def reset(call: Invocation, only_project: bool, yes: bool) -> None:
-    """Delete every memory, convention, document and searchable turn of the profile."""
+    """Empty the profile.
+
+    Its memories, conventions, documents and searchable turns go, with those of its projects.
+    """
     only_project = only_project or bool(call.project)
     async with call.memory(needs=Level.ENCRYPTED) as memory:
         place, names = (await memory.reader()).place, memory.names
@@ -182,7 +185,10 @@ async def unarchive(call: Invocation, ids: tuple[str, ...]) -> None:
 @level_option("The highest level to put in the file.", Level.ANONYMOUS)
 @yes_option
 async def share(call: Invocation, level: Level, yes: bool) -> None:
-    """Write this project's memory to .keepsake/memory.ndjson, for you to commit."""
+    """Share this project's memory in its repository.
+
+    It is written to .keepsake/memory.ndjson, in plain text, for you to commit.
+    """
     if call.checkout is None:
         raise click.UsageError("Run this in a repository, and name no other project.")
     async with call.memory(needs=level) as memory:
@@ -203,13 +209,9 @@ async def share(call: Invocation, level: Level, yes: bool) -> None:
 
 @command(placed=False)
 async def index(call: Invocation) -> None:
-    """Finish indexing by meaning, after an import that was interrupted."""
+    """Finish indexing after an interrupted import."""
     async with call.unlocked() as unlocked:
-        ledger = unlocked.vault.core.ledger
-        await ledger.load(
-            [*(each.id for each in ledger.all(Document)), *(each.id for each in ledger.all(Chat))]
-        )
-        count = await background.index(unlocked.vault)
+        count = await background.index_everything(unlocked.vault)
         call.report({"indexed": count}, [f"Indexed {counted(count, 'text')}."])
 
 
