@@ -8,7 +8,7 @@ from keepsake.library.accounts import Accounts
 from keepsake.library.vault import Vault
 from keepsake.memory.validation import valid_name
 from keepsake.ui.events import Form, Outbox
-from keepsake.ui.screens.lifecycle import begin
+from keepsake.ui.screens.lifecycle import begin, load_knowledge
 from keepsake.ui.session import Session
 from keepsake.ui.templating import render
 
@@ -35,8 +35,10 @@ class SignIn:
         known = await self._accounts.names()
         name = next(each for each in known if each.casefold() == valid_name(name).casefold())
         session = Session(self._page, self._accounts, name, vault)
-        await begin(session, address)
+        await load_knowledge(session)
+        # The page can show, and send events, before `begin` has returned.
         self.session = session
+        await begin(session, address)
 
     async def _start(self, form: Form) -> None:
         try:

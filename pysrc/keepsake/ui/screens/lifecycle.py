@@ -19,10 +19,13 @@ class StorageStatus:
     persistent: bool | None = None
 
 
+async def load_knowledge(session: Session) -> None:
+    """Documents load first, so that damage is reported at the door. History loads later."""
+    await session.vault.recalling.load(owner_reader(session), KNOWLEDGE)
+
+
 async def begin(session: Session, address: str) -> None:
     vault, page = session.vault, session.page
-    # Documents load now, so that damage is reported at the door. History loads behind the page.
-    await vault.recalling.load(owner_reader(session), KNOWLEDGE)
     vault.core.ledger.on_commit.append(lambda _: page.effect("tellTabs", action="tabs.changed"))
     accounts, resumes = await session.accounts.names(), stays_signed_in(session)
     page.effect("remember", accounts=accounts, last=session.account, resumes=resumes)
