@@ -12,7 +12,6 @@ import pytest
 
 from keepsake.server.site_files import write_files
 from tests.support.example import NotebookUser
-from tests.support.reader import browser_bytes
 from tests.support.servers import serving
 from tools.example.assembly import example_files
 from tools.example.serving import example_app
@@ -47,17 +46,18 @@ def filled_notebook(playwright, profile, url):
 
 
 def test_a_note_is_sealed_and_found_by_meaning_after_a_reload(playwright, example_url, tmp_path):
-    hosts = set()
+    asked = []
     with filled_notebook(playwright, tmp_path, example_url) as user:
-        user.context.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
+        user.context.on("request", lambda request: asked.append(urlsplit(request.url)))
         user.page.reload()
         user.open_notebook("passphrase is wrong", "not the passphrase")
         user.open_notebook("Notes so far: 3")
         assert user.best_match(QUESTION) == NOTES[1]
-        key_file, rows = browser_bytes(user.page)
-    assert hosts - {""} == {urlsplit(example_url).netloc}
-    assert rows
-    assert b"Peanuts" not in b"".join([key_file, *rows.values()])
+    assert {url.netloc for url in asked} - {""} == {urlsplit(example_url).netloc}
+    assert any(url.path.endswith("model.onnx") for url in asked)
+    on_disk = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert on_disk
+    assert not any(NOTES[1].encode() in content for content in on_disk)
 
 
 def test_the_example_refuses_the_vaults_port():

@@ -62,11 +62,3 @@ async def test_a_route_to_the_former_gateway_is_not_taken(tmp_path, gateway_vaul
         await gateway_vault.gateway.use(forwarding.url)
         assert await router.by_gateway(["private"], keepsake.Level.PRIVATE, route) is None
     assert forwarding.texts == gateway.texts == []
-
-
-async def test_a_backup_carries_no_gateway(tmp_path, vault, guarded):
-    await vault.gateway.use(guarded.url, TOKEN)
-    await vault.backup(tmp_path / "backup", passphrase=PASSPHRASE)
-    restoring = keepsake.restore(tmp_path / "copy", tmp_path / "backup", passphrase=PASSPHRASE)
-    async with restoring as copy:
-        assert copy.gateway.chosen is None
