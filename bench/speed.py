@@ -78,11 +78,11 @@ def main() -> None:
         raced = race(person.page)
         figures |= {"chromium": person.context.browser.version, **asdict(raced)}
         if not options.peers_only:
-            say("Timing the page...")
-            figures |= asdict(measure_page(person, queries.texts))
             say("Timing session search...")
             searches = {size: asdict(session_search(person.page, size)) for size in _HISTORY_SIZES}
             figures["session_search"] = searches
+            say("Timing the page...")
+            figures |= asdict(measure_page(person, queries.texts))
     say("Timing start-up...")
     start = measure_start()
     stock = Timing(start.stock_median_ms, start.stock_slowest_ms)

@@ -30,7 +30,7 @@ from tools.steps import fingerprint, run, step
 SCRIPTS = Path(__file__).with_name("browser")
 _PEERS = speed_corpus.FOLDER / "peers.js"
 _DRIVER = '<!doctype html><title>Speed</title><script src="driver.js"></script>'
-# Browsers give fine timers, and a page's memory, only to a page that is isolated.
+# Browsers give fine timers only to a page that is isolated.
 _ISOLATION = {**SECURITY_HEADERS, "Cross-Origin-Embedder-Policy": "require-corp"}
 
 
@@ -94,8 +94,7 @@ def browser() -> Iterator[Any]:
         sync_playwright() as playwright,
         tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile,
     ):
-        flags = ["--enable-blink-features=ForceEagerMeasureMemory"]
-        person = Person(playwright, profile, f"{origin}/bench/", args=flags)
+        person = Person(playwright, profile, f"{origin}/bench/", service_workers="block")
         try:
             yield person
         finally:

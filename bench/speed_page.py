@@ -1,10 +1,12 @@
 """The real page over a large vault: how long its actions take, and how much memory it holds."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import expect
@@ -22,8 +24,8 @@ _MEGABYTE = 1_000_000
 @dataclass(frozen=True)
 class PageFigures:
     send_to_request: Timing
-    memory_mb_with_documents: int
-    memory_mb_with_memories: int
+    memory_mb_with_documents: int | None
+    memory_mb_with_memories: int | None
     memory_page: dict[str, Timing]
 
 
@@ -31,7 +33,6 @@ def measure_page(person: Any, queries: list[str]) -> PageFigures:
     """The vault of documents must have been made already."""
     worker = our_empty_vault(person.page, _MEMORIES_ACCOUNT)
     worker.call("add_memories")
-    person.page.add_init_script(path=SCRIPTS / "stopwatch.js")
 
     _sign_in(person, DOCUMENTS_ACCOUNT)
     sending = _send_to_request(person, queries[: _PROMPTS + 1])
@@ -40,20 +41,25 @@ def measure_page(person: Any, queries: list[str]) -> PageFigures:
     _sign_in(person, _MEMORIES_ACCOUNT)
     actions = _memory_page(person, queries[:_REPEATS])
     with_memories = _megabytes(person)
-    person.page.goto(person.url)
     return PageFigures(sending, with_documents, with_memories, actions)
 
 
 def _sign_in(person: Any, account: str) -> None:
-    person.page.goto("about:blank")
+    """In a new browser, whose processes hold nothing of the other measures."""
+    person.restart_browser()
+    person.page.add_init_script(path=SCRIPTS / "stopwatch.js")
     person.page.goto(person.url.removesuffix("bench/") + "#/unlock")
     person.unlock(account)
 
 
-def _megabytes(person: Any) -> int:
-    """The page and its workers, WebAssembly heaps included."""
-    measured = person.page.evaluate("performance.measureUserAgentSpecificMemory()")
-    return round(int(measured["bytes"]) / _MEGABYTE)
+def _megabytes(person: Any) -> int | None:
+    """The private memory of the tab's process, which runs its workers too. Only Linux tells it."""
+    devtools = person.context.browser.new_browser_cdp_session()
+    processes = devtools.send("SystemInfo.getProcessInfo")["processInfo"]
+    files = [Path(f"/proc/{each['id']}/status") for each in processes if each["type"] == "renderer"]
+    statuses = "".join(file.read_text() for file in files if file.exists())
+    kibibytes = map(int, re.findall(r"RssAnon:\s*(\d+)", statuses))
+    return max((size * 1024 // _MEGABYTE for size in kibibytes), default=None)
 
 
 def _timed(person: Any, action: str, act: Callable[[], object]) -> dict[str, float]:

@@ -44,7 +44,8 @@ def analyse(texts: Sequence[str]) -> Analysis:
     terms, rows, counts = codes[first_term:], rows[first_term:], counts[first_term:]
 
     sketches = np.zeros(len(texts) * SKETCH_SLOTS, np.uint32)
-    np.maximum.at(sketches, rows.astype(np.uint32) * SKETCH_SLOTS + (terms >> _SLOT_SHIFT), terms)
+    # The terms ascend, and of several values for one slot numpy keeps the last.
+    sketches[rows.astype(np.intp) * SKETCH_SLOTS + (terms >> _SLOT_SHIFT).astype(np.intp)] = terms
     term_starts, term_sizes = runs(terms)
     postings = Postings(
         terms[term_starts],
@@ -63,8 +64,8 @@ def _codes(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     packed = codes_of_words(vocabulary.spellings)
     known = np.frombuffer(b"".join(packed), "<u4")
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // known.itemsize
-    starts = sizes.cumsum() - sizes
-    places, offsets = ranges(starts.take(vocabulary.words), sizes.take(vocabulary.words))
+    spans = np.column_stack([sizes.cumsum() - sizes, sizes]).take(vocabulary.words, 0)
+    places, offsets = ranges(spans[:, 0], spans[:, 1])
     line_starts = np.cumsum([0, *(len(line) + 1 for line in lines)], dtype=np.intp)
     return known.take(places), np.diff(offsets.take(vocabulary.starts.searchsorted(line_starts)))
 

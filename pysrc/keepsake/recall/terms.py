@@ -91,6 +91,8 @@ class _Lexicon(dict[bytes, bytes]):
             codes = self[word.lower()]
         elif word.replace(b"_", b"").isalnum():
             codes = b"".join(_identifier_codes(word.decode()))
+        elif (unquoted := word.strip(b"'")).isalpha():
+            codes = self[unquoted]
         else:
             codes = b"".join(_mixed_codes(word.decode()))
         if len(word) <= _LONGEST_WORD:

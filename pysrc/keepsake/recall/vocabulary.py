@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _KEY_BYTES = 16
-"""A word up to this long is compared as two integers. A longer one counts as new each time."""
+"""A word up to this long is known by a 64-bit hash. A longer one counts as new each time."""
 _KEY = np.dtype(f"S{_KEY_BYTES}")
 _MASKS = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * np.uint8(255)).view("<u8")
 """For each length, the bits of a key that belong to its word."""
@@ -39,28 +39,37 @@ def vocabulary_of(text: bytes) -> Vocabulary:
     windows = np.ndarray(len(text), _KEY, padded, offset=1, strides=1)
     keys = windows[starts].view("<u8").reshape(-1, 2)
     keys &= _MASKS.take(lengths, 0, mode="clip")
-    models = _models(keys, lengths > _KEY_BYTES)
+    cut = (lengths > _KEY_BYTES).nonzero()[0]
+    distinct, words = _numbered(keys, cut)
 
-    distinct = (models == np.arange(len(models))).nonzero()[0]
     spellings = keys.take(distinct, 0).view(_KEY).ravel().tolist()
-    for place in (lengths.take(distinct) > _KEY_BYTES).nonzero()[0].tolist():
-        word = distinct.item(place)
-        spellings[place] = text[starts.item(word) : ends.item(word)]
-    places = np.empty(len(models), np.intp)
-    places[distinct] = np.arange(len(distinct))
-    return Vocabulary(spellings, places.take(models), starts)
+    for place, start, end in np.column_stack([words[cut], starts[cut], ends[cut]]).tolist():
+        spellings[place] = text[start:end]
+    return Vocabulary(spellings, words, starts)
 
 
-def _models(keys: NDArray[np.uint64], is_cut: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """For each word, one word that is spelled the same: itself, where hashes collide."""
-    heads, tails = keys[:, 0], keys[:, 1]
+def _numbered(
+    keys: NDArray[np.uint64], cut: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """One word to stand for each spelling, and for every word the number of its spelling."""
+    hashes = keys[:, 1] * _MIXER
+    hashes ^= hashes >> np.uint64(32)
+    hashes += keys[:, 0]
+    hashes *= _MIXER
     bits = len(keys).bit_length() + 1
-    slots = ((heads + tails * _MIXER) * _MIXER >> np.uint64(64 - bits)).astype(np.intp)
-    slots[is_cut] = 1 << bits
-    table = np.empty((1 << bits) + 1, np.intp)
+    slots = (hashes >> np.uint64(64 - bits)).astype(np.intp)
+    spare_slot = slots[cut] = 1 << bits
+
+    table = np.full(spare_slot + 1, -1, np.intp)
     table[slots] = np.arange(len(keys))
-    models = table.take(slots)
-    differences = keys.take(models, 0) != keys
-    alone = (differences[:, 0] | differences[:, 1] | is_cut).nonzero()[0]
-    models[alone] = alone
-    return models
+    taken = (table[:spare_slot] >= 0).nonzero()[0]
+    holders = table[taken]
+    table[taken], table[spare_slot] = np.arange(len(taken)), len(taken)
+    numbers = table.take(slots)
+
+    # A word that is cut, or whose slot went to another spelling, stands for itself.
+    is_alone = np.append(hashes[holders], np.uint64(0)).take(numbers) != hashes
+    is_alone[cut] = True
+    alone = is_alone.nonzero()[0]
+    numbers[alone] = len(taken) + np.arange(len(alone))
+    return np.concatenate([holders, alone]), numbers
