@@ -1,6 +1,6 @@
 """An open vault's records: loading them from the store, and committing changes to it."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Set
 from contextlib import asynccontextmanager
 
 from keepsake.ports import Clock
@@ -84,11 +84,11 @@ class Ledger(Shelves):
 
     async def _commit(self, change: Change) -> None:
         plan = change.plan()
-        drop = {name for name in self.store.manifest.salts if shelf_of(name) in plan.deleted}
+        drop = self._stored_shards(plan.deleted)
         if not plan.shards and not drop and not change.attachments:
             return
         unloaded = {shelf_of(name) for name in plan.shards} - self._wanted
-        if any(shelf_of(name) in unloaded for name in self.store.manifest.salts):
+        if self._stored_shards(unloaded):
             raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
         blobs = {name: shard.to_bytes() for name, shard in plan.shards.items()}
         for name, blob in change.attachments.items():
@@ -101,6 +101,10 @@ class Ledger(Shelves):
         self._adopt(dict(plan.shards))
         for listener in self.on_commit:
             listener(change)
+
+    def _stored_shards(self, shelves: Set[str]) -> set[str]:
+        names = self.store.manifest.salts if shelves else ()
+        return {name for name in names if shelf_of(name) in shelves}
 
     def _adopt(self, shards: dict[str, Shard]) -> None:
         """Match memory to the manifest in one step, so that no task sees half of a commit."""

@@ -23,6 +23,7 @@ from keepsake.vault.reserve import drawing_on_reserve, refill_reserve
 from keepsake.vault.sealing import FORMAT_VERSION, Sealer, new_salt
 
 _SECRET_BYTES = 32
+_READING_PARTS = 8
 
 
 def row_id(salt: bytes) -> str:
@@ -95,12 +96,10 @@ class Store:
             raise LockedError("The vault is locked. Open it again to go on.")
 
     async def read(self, names: Sequence[str]) -> list[memoryview]:
-        rows = await self._storage.read_rows([row_id(self.manifest.salts[name]) for name in names])
-        opened = await asyncio.gather(*map(self._open_row, names, rows))
-        for row, plain in zip(rows, opened, strict=True):
-            if plain is None:
-                raise await self._diagnose(row)
-        return [plain for plain in opened if plain is not None]
+        """In a few parts at once, so that one is decrypted while the next comes from the disk."""
+        size = max(-(-len(names) // _READING_PARTS), 1)
+        parts = (names[start : start + size] for start in range(0, len(names), size))
+        return [plain for part in await asyncio.gather(*map(self._read, parts)) for plain in part]
 
     async def commit(
         self,
@@ -206,6 +205,14 @@ class Store:
         # A listed row that is absent means damage, and then nothing may be thrown away.
         if listed < stored:
             await self._storage.write_rows({}, remove=stored - listed)
+
+    async def _read(self, names: Sequence[str]) -> list[memoryview]:
+        rows = await self._storage.read_rows([row_id(self.manifest.salts[name]) for name in names])
+        opened = await asyncio.gather(*map(self._open_row, names, rows))
+        for row, plain in zip(rows, opened, strict=True):
+            if plain is None:
+                raise await self._diagnose(row)
+        return [plain for plain in opened if plain is not None]
 
     async def _open_row(self, name: str, row: bytes | None) -> memoryview | None:
         if row is None:
