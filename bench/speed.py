@@ -14,7 +14,7 @@ from bench.speed_browser import Timing, browser, our_empty_vault, our_worker
 from bench.speed_chart import chart
 from bench.speed_corpus import Texts
 from bench.speed_page import measure_page
-from bench.speed_peers import TIMED_QUERIES, WARM_UP_QUERIES, Comparison, race
+from bench.speed_peers import HYBRID_QUERIES, WARM_UP, Comparison, race
 from bench.start import measure_start
 from keepsake.embedding.minilm import DIMENSIONS, MODEL
 from keepsake.recall.items import Item, Kind
@@ -42,10 +42,9 @@ def session_search(page: Page, turns: int) -> SessionSearch:
     our_empty_vault(page, _HISTORY_ACCOUNT).call("add_turns", count=turns)
     worker = our_worker(page)
     worker.call("unlock", account=_HISTORY_ACCOUNT, passphrase=PASSPHRASE)
-    first, *_ = worker.search("search_sessions", WARM_UP_QUERIES)
-    later = Timing.of(worker.search("search_sessions", TIMED_QUERIES))
+    times = worker.search("search_sessions", HYBRID_QUERIES)
     worker.stop()
-    return SessionSearch(round(first), later)
+    return SessionSearch(round(times[0]), Timing.of(times[WARM_UP:]))
 
 
 def exact_share(chunks: Texts, queries: Texts) -> float:

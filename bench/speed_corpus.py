@@ -21,7 +21,7 @@ from tools.steps import say
 
 FOLDER = paths.CACHE / "speed"
 CHUNKS = 25_000
-QUERIES = 250
+QUERIES = 500
 _WORDS_IN_A_CHUNK = 120
 _WORDS_IN_A_QUERY = range(4, 12)
 _LEAST_SHARE_OF_PLAIN_WORDS = 0.75

@@ -9,10 +9,11 @@ from bench.speed_corpus import QUERIES
 from tests.support.vaults import PASSPHRASE
 
 DOCUMENTS_ACCOUNT = "Documents"
-WARM_UP_QUERIES = range(50)
-TIMED_QUERIES = range(len(WARM_UP_QUERIES), QUERIES)
+# No query is asked twice, so nothing that a side keeps from one search can answer another.
+HYBRID_QUERIES, _KEYWORD_QUERIES = range(0, QUERIES, 2), range(1, QUERIES, 2)
+WARM_UP = 50
 _ROUNDS = 5
-_QUERIES_IN_A_TURN = 20
+_QUERIES_IN_A_TURN = 25
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,14 @@ def race(page: Page, rounds: int = _ROUNDS) -> Race:
     opening, derive_key, ours = _open(page, rounds)
     peers.call("index_words")
     comparisons = {
-        "hybrid": _search("hybrid", "Orama", peers, ours),
-        "keyword": _search("keyword", "MiniSearch", peers, ours),
+        "hybrid": _search("hybrid", "Orama", peers, ours, HYBRID_QUERIES),
+        "keyword": _search("keyword", "MiniSearch", peers, ours, _KEYWORD_QUERIES),
         "index": index,
         "open": opening,
     }
     peers.stop()
-    ours.search("embed", WARM_UP_QUERIES)
-    return Race(comparisons, derive_key, Timing.of(ours.search("embed", TIMED_QUERIES)))
+    embedding = ours.search("embed", HYBRID_QUERIES)[WARM_UP:]
+    return Race(comparisons, derive_key, Timing.of(embedding))
 
 
 def _index(page: Page, rounds: int) -> tuple[Comparison, Worker]:
@@ -80,12 +81,10 @@ def _open(page: Page, rounds: int) -> tuple[Comparison, Timing, Worker]:
     return comparison, Timing.of(derivations), ours
 
 
-def _search(command: str, peer: str, peers: Worker, ours: Worker) -> Comparison:
-    peers.search(command, WARM_UP_QUERIES)
-    ours.search(command, WARM_UP_QUERIES)
+def _search(command: str, peer: str, peers: Worker, ours: Worker, queries: range) -> Comparison:
     our_times, their_times = [], []
-    for start in range(0, len(TIMED_QUERIES), _QUERIES_IN_A_TURN):
-        queries = TIMED_QUERIES[start : start + _QUERIES_IN_A_TURN]
-        their_times += peers.search(command, queries)
-        our_times += ours.search(command, queries)
-    return Comparison(peer, Timing.of(their_times), Timing.of(our_times))
+    for start in range(0, len(queries), _QUERIES_IN_A_TURN):
+        turn = queries[start : start + _QUERIES_IN_A_TURN]
+        their_times += peers.search(command, turn)
+        our_times += ours.search(command, turn)
+    return Comparison(peer, Timing.of(their_times[WARM_UP:]), Timing.of(our_times[WARM_UP:]))

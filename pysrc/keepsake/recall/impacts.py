@@ -20,6 +20,7 @@ class Holders(NamedTuple):
     """The places that hold one term."""
 
     places: Places
+    """Ascending."""
     impacts: Scores
     """1 where a row of average length holds it once."""
 
@@ -27,7 +28,11 @@ class Holders(NamedTuple):
 class Impacts:
     """Keeps the terms that were asked for: the commonest cost the most, and come back soonest."""
 
-    def __init__(self, hits_of: Callable[[list[int]], Hits], relative_lengths: Scores) -> None:
+    def __init__(
+        self, hits_of: Callable[[list[int]], Hits], relative_lengths: Scores, *, rows_ascend: bool
+    ) -> None:
+        """`rows_ascend` says that places follow the order in which their rows were stored."""
+        self._rows_ascend = rows_ascend
         self._hits_of = hits_of
         self._dampers = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_lengths)
         self._kept: dict[int, Holders] = {}
@@ -46,5 +51,11 @@ class Impacts:
         impacts /= self._dampers.take(hits.rows) + impacts
         impacts *= _SATURATION + 1
         for term, (start, end) in zip(terms, pairwise(hits.bounds.tolist()), strict=True):
-            self._kept[term] = Holders(hits.rows[start:end], impacts[start:end])
+            holders = Holders(hits.rows[start:end], impacts[start:end])
+            self._kept[term] = holders if self._rows_ascend else _in_order(holders)
         self._postings_kept += len(impacts)
+
+
+def _in_order(holders: Holders) -> Holders:
+    order = holders.places.argsort(kind="stable")
+    return Holders(holders.places.take(order), holders.impacts.take(order))

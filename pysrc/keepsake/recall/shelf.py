@@ -65,7 +65,8 @@ class Shelf:
     def impacts(self) -> Impacts:
         # A bound method would tie the shelf into a cycle, and keep its arrays until a collection.
         hits_of = partial(_hits, self._store, self._segments, self._places)
-        return Impacts(hits_of, self.relative_lengths)
+        rows_ascend = bool((self._rows[1:] > self._rows[:-1]).all())
+        return Impacts(hits_of, self.relative_lengths, rows_ascend=rows_ascend)
 
     @cached_property
     def speakers(self) -> dict[str, int]:

@@ -25,7 +25,7 @@ def _request_terms() -> frozenset[int]:
 
 def _is_small_number(word: str) -> bool:
     """A lone digit stands in almost any text, so it is no topic."""
-    return all(len(part) == 1 and part.isdigit() for part in word.split("+"))
+    return word[:1].isdigit() and all(len(part) == 1 and part.isdigit() for part in word.split("+"))
 
 
 class Words:
@@ -57,14 +57,19 @@ class Words:
 
     def presence(self, places: Places) -> Flags:
         """Whether each term (a row) stands in each of these distinct places (a column)."""
-        columns = np.zeros(self._shelf.size, np.intp)
-        columns[places] = np.arange(1, len(places) + 1)
-        return self._table(columns, len(places) + 1)[:, 1:]
+        nearest = np.full((len(self.terms), len(places)), -1, np.intp)
+        for row, (held, _) in enumerate(self._holders):
+            if len(held):
+                nearest[row] = held.take(held.searchsorted(places), mode="clip")
+        presence: Flags = nearest == places
+        return presence
 
     def coverage_of_threads(self) -> Scores:
         """The share of the query that each thread holds, by the terms' rarity among threads."""
         threads = self._shelf.threads
-        presence = self._table(threads, int(threads[-1]) + 1)
+        presence = np.zeros((len(self.terms), int(threads[-1]) + 1), np.bool_)
+        for row, holders in zip(presence, self._holders, strict=True):
+            row[threads.take(holders.places)] = True
         coverage: Scores = self._shares(presence.sum(axis=1), presence.shape[1]) @ presence
         return coverage
 
@@ -85,10 +90,3 @@ class Words:
         # Minor words alone, as in "thanks", never add up to a full match.
         shares: Scores = weights / max(weights.sum(), rarities.max(initial=0))
         return shares
-
-    def _table(self, columns: NDArray[np.intp], width: int) -> Flags:
-        """In each term's row, marks the given column of every place that holds it."""
-        table = np.zeros((len(self.terms), width), np.bool_)
-        for row, holders in zip(table, self._holders, strict=True):
-            row[columns.take(holders.places)] = True
-        return table
