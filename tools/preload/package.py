@@ -1,5 +1,6 @@
 """Imports the page's code and compiles its templates, so that no visitor has to."""
 
+import gc
 import os
 import random
 import sys
@@ -25,3 +26,7 @@ vars(os)["urandom"] = vars(random)["_urandom"] = urandom
 jinja = import_module("keepsake.ui.templating").environment()
 for name in jinja.list_templates():
     jinja.get_template(name)
+
+# All of this lives as long as the page does, so the collector need never visit it.
+gc.collect()
+gc.freeze()

@@ -1,8 +1,9 @@
 """Stored text as recall presents it, whether a fact, a passage or a turn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
+
+from msgspec import Struct, structs
 
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
@@ -36,8 +37,7 @@ _SPEAKERS = {
 }
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(Struct, frozen=True):
     id: str
     kind: Kind
     text: str
@@ -97,7 +97,7 @@ def hit_of_summary(sources: Sequence[Memory], *, left_out: int) -> Hit:
         said_at=max(each.said_at for each in sources),
         derived_from=tuple(each.id for each in sources),
     )
-    return replace(hit_of_memory(summary), left_out=left_out)
+    return structs.replace(hit_of_memory(summary), left_out=left_out)
 
 
 def hit_of_use(ledger: Ledger, use: Use) -> Hit | None:

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from keepsake.errors import StorageError
 from keepsake.library.backfill import Backfill
 from keepsake.library.core import Core
@@ -108,7 +110,7 @@ class Recalling:
         while True:
             matches = self._ledger.index.search(query)
             found = [
-                replace(hit, score=match.score, reasons=match.reasons)
+                structs.replace(hit, score=match.score, reasons=match.reasons)
                 for match in matches
                 if (match.relevant or not only_relevant)
                 and (hit := find_hit(self._ledger, match.id))

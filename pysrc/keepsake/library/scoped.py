@@ -1,9 +1,10 @@
 """Memory as one caller sees it: from one place, at one privacy level."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
+
+from msgspec import structs
 
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.admission import Result
@@ -142,7 +143,7 @@ class ScopedMemory:
         query = valid_turn_text(query, may_be_empty=True)
         reader = await self._reader()
         hits = await self._vault.recalling.search(reader, query, HISTORY, valid_limit(limit))
-        return [replace(hit, id=_given_id(hit)) for hit in hits]
+        return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
 
     async def import_document(self, name: str, data: bytes) -> Document:
         """Read a file into passages, in place of any earlier file of that name."""

@@ -77,8 +77,8 @@ def name_terms(text: str) -> set[int]:
     """The terms of a short text that look like names, codes or identifiers, or are CJK pairs."""
     names = {next(iter(terms_of(name)), 0) for name in re.findall(_NAME, text, re.ASCII)}
     runs = re.findall(f"[{_UNSPACED}]{{2,}}", text) if not text.isascii() else []
-    pairs = {_code(run[at : at + 2]) for run in runs for at in range(len(run) - 1)}
-    return names | pairs
+    pairs = (_term(run[at : at + 2]) for run in runs for at in range(len(run) - 1))
+    return names | {int.from_bytes(pair, "little") for pair in pairs}
 
 
 class _Lexicon(dict[bytes, bytes]):
@@ -105,12 +105,8 @@ class _Lexicon(dict[bytes, bytes]):
 _LEXICON = _Lexicon()
 
 
-def _code(text: str) -> int:
-    return crc32(text.encode()) | CUE_CODES
-
-
 def _term(text: str) -> bytes:
-    return _packed(_code(text))
+    return _packed(crc32(text.encode()) | CUE_CODES)
 
 
 def _word_codes(word: str) -> bytes:

@@ -1,7 +1,7 @@
 """A set of writes that are committed together, and the shards that they lead to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
@@ -23,9 +23,35 @@ StoredT = TypeVar("StoredT", bound=StoredRecord)
 
 @dataclass(frozen=True)
 class Plan:
-    shards: Mapping[str, Shard]
+    shards: Iterator[tuple[str, Shard]]
+    """By name. Each is made when it is asked for, so that those before it can go to the disk."""
     deleted: frozenset[str]
     """Ids whose own shelves, if they have any, go too."""
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """What a change does to one shard."""
+
+    old: Shard | None
+    owner: StoredRecord | None
+    written: dict[str, Entry] | None
+    """None leaves its records and their index as they are."""
+    offered: list[Embedded]
+
+    def result(self) -> Shard | None:
+        """`old` itself, if nothing comes of the edit."""
+        old = self.old
+        entries = (old.entries if old else {}) | (self.written or {})
+        segment = before = old.segment if old else None
+        if self.written is not None:
+            items = items_of(entries.values(), self.owner)
+            segment = Segment.build(items, before) if items else None
+        if segment:
+            segment = with_embedded(segment, self.offered)
+        if self.written is None and segment is before:
+            return old
+        return Shard.of(entries.values(), segment, old.sent_to_gateway if old else ())
 
 
 class Change:
@@ -97,25 +123,34 @@ class Change:
         for shelf, entries in newcomers.items():
             for name, placed in self._find_room(shelf, entries):
                 by_shard[name].update((entry.id, entry) for entry in placed)
-        shards = {name: self._rewritten(name, entries) for name, entries in by_shard.items()}
+        offers = self._offers_by_shard(by_shard)
+        edits = {
+            name: _Edit(
+                self._shard(name), self._owner(name), by_shard.get(name), offers.get(name, [])
+            )
+            for name in {**self._reindexed, **by_shard, **offers}
+        }
+        made = ((name, edit.result(), edit.old) for name, edit in edits.items())
+        shards = (
+            (name, shard)
+            for name, shard, old in made
+            if shard and (shard is not old or name in self._reindexed)
+        )
         deleted = frozenset(entry.id for entry in self.entries.values() if entry.record is None)
-        return Plan(self._with_offered_vectors(self._reindexed | shards), deleted)
+        return Plan(shards, deleted)
 
-    def _with_offered_vectors(self, shards: dict[str, Shard]) -> dict[str, Shard]:
-        if not self._offered:
-            return shards
-        homes = {record_id: name for name, shard in shards.items() for record_id in shard.entries}
+    def _offers_by_shard(self, written: dict[str, dict[str, Entry]]) -> dict[str, list[Embedded]]:
+        homes = {record_id: name for name, entries in written.items() for record_id in entries}
         offers: dict[str, list[Embedded]] = defaultdict(list)
         for record_id, vectors in self._offered.items():
-            if home := homes.get(record_id) or self._shelves.home(record_id):
+            home = homes.get(record_id) or self._shelves.home(record_id)
+            if home and not self._is_deleted(shelf_of(home)):
                 offers[home] += vectors
-        for name, offered in offers.items():
-            shard = shards.get(name) or self._shelves.shard(name)
-            if shard and shard.segment and not self._is_deleted(shelf_of(name)):
-                segment = with_embedded(shard.segment, offered)
-                if segment is not shard.segment:
-                    shards[name] = Shard.of(shard.entries.values(), segment, shard.sent_to_gateway)
-        return shards
+        return offers
+
+    def _owner(self, shard: str) -> StoredRecord | None:
+        entry = self._entry(shelf_of(shard))
+        return entry.record if entry else None
 
     def _entry(self, record_id: str) -> Entry | None:
         return self.entries.get(record_id) or self._shelves.entry(record_id)
@@ -141,11 +176,3 @@ class Change:
                 start += room
             if start >= len(entries):
                 return
-
-    def _rewritten(self, name: str, changed: dict[str, Entry]) -> Shard:
-        old = self._shard(name)
-        entries = (old.entries if old else {}) | changed
-        owner = self._entry(shelf_of(name))
-        items = items_of(entries.values(), owner.record if owner else None)
-        segment = Segment.build(items, old.segment if old else None) if items else None
-        return Shard.of(entries.values(), segment, old.sent_to_gateway if old else ())

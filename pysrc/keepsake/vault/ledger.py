@@ -1,6 +1,6 @@
 """An open vault's records: loading them from the store, and committing changes to it."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Set
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Set
 from contextlib import asynccontextmanager
 
 from keepsake.ports import Clock
@@ -85,20 +85,25 @@ class Ledger(Shelves):
     async def _commit(self, change: Change) -> None:
         plan = change.plan()
         drop = self._stored_shards(plan.deleted)
-        if not plan.shards and not drop and not change.attachments:
+        drop |= {name for name, blob in change.attachments.items() if blob is None}
+        shards: dict[str, Shard] = {}
+
+        def blobs() -> Iterator[tuple[str, bytes]]:
+            for name, shard in plan.shards:
+                shards[name] = shard
+                yield name, shard.to_bytes()
+            if self._stored_shards(set(map(shelf_of, shards)) - self._wanted):
+                raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
+            yield from (
+                (name, blob) for name, blob in change.attachments.items() if blob is not None
+            )
+
+        before = self.store.manifest
+        await self.store.commit(blobs(), drop, self._stamper.latest, deletes=bool(plan.deleted))
+        if self.store.manifest is before:
             return
-        unloaded = {shelf_of(name) for name in plan.shards} - self._wanted
-        if self._stored_shards(unloaded):
-            raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
-        blobs = {name: shard.to_bytes() for name, shard in plan.shards.items()}
-        for name, blob in change.attachments.items():
-            if blob is None:
-                drop.add(name)
-            else:
-                blobs[name] = blob
-        await self.store.commit(blobs, drop, self._stamper.latest, deletes=bool(plan.deleted))
-        self._wanted |= unloaded
-        self._adopt(dict(plan.shards))
+        self._wanted.update(map(shelf_of, shards))
+        self._adopt(shards)
         for listener in self.on_commit:
             listener(change)
 

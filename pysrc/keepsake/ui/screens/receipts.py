@@ -1,7 +1,9 @@
 """What a reply shows beneath it: what it used, withheld, saved and sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec import structs
 
 from keepsake.chat.disclosure import disclose, was_sent_to_gateway
 from keepsake.library.hits import Hit, find_hit, hit_of_use
@@ -79,7 +81,7 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     for use in receipt.used:
         if hit := hit_of_use(ledger, use) if use.summarises else _loaded_hit(ledger, use.id):
             (view.standing if use.standing else view.matches).append(
-                replace(hit, reasons=use.reasons)
+                structs.replace(hit, reasons=use.reasons)
             )
         else:
             view.deleted += 1
