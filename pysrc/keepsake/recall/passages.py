@@ -9,7 +9,7 @@ from keepsake.recall import intent
 from keepsake.recall.candidates import Candidates, Verdict
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.postings import runs
+from keepsake.recall.runs import runs
 from keepsake.recall.scores import Places, highest, log_odds, union
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.words import Words

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.recall.terms import CUE_CODES, codes_of_words, spaced
-from keepsake.recall.vocabulary import vocabulary_of
+from keepsake.recall.coding import codes_of
+from keepsake.recall.runs import runs
+from keepsake.recall.terms import CUE_CODES
 
 SKETCH_SLOTS = 16
 _SLOT_SHIFT = 28
@@ -35,7 +36,7 @@ class Analysis:
 
 
 def analyse(texts: Sequence[str]) -> Analysis:
-    codes, sizes = _codes(texts)
+    codes, sizes = codes_of(texts)
     codes, rows, counts = _counted(codes, np.arange(len(texts), dtype=np.uint16).repeat(sizes))
 
     first_term = int(np.searchsorted(codes, np.uint32(CUE_CODES)))
@@ -57,47 +58,14 @@ def analyse(texts: Sequence[str]) -> Analysis:
     return Analysis(postings, lengths, cues, sketches.astype(np.uint16).reshape(-1, SKETCH_SLOTS))
 
 
-def _codes(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
-    """The terms and cues of all the texts in order, and how many each text has."""
-    lines = [spaced(text) for text in texts]
-    vocabulary = vocabulary_of(b" ".join(lines))
-    packed = codes_of_words(vocabulary.spellings)
-    known = np.frombuffer(b"".join(packed), "<u4")
-    sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // known.itemsize
-    spans = np.column_stack([sizes.cumsum() - sizes, sizes]).take(vocabulary.words, 0)
-    places, offsets = ranges(spans[:, 0], spans[:, 1])
-    line_starts = np.cumsum([0, *(len(line) + 1 for line in lines)], dtype=np.intp)
-    return known.take(places), np.diff(offsets.take(vocabulary.starts.searchsorted(line_starts)))
-
-
 def _counted(
     codes: NDArray[np.uint32], rows: NDArray[np.uint16]
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint16], NDArray[np.intp]]:
     """Each distinct pair of code and row, by code and then row, and how often it occurs."""
     # numpy sorts 16-bit keys by radix, which in WebAssembly is twenty times as fast as comparing.
-    for shift in (0, 16):
-        order = (codes >> shift).astype(np.uint16).argsort(kind="stable")
-        codes, rows = codes.take(order), rows.take(order)
-    starts, counts = runs(codes, rows)
-    return codes.take(starts), rows.take(starts), counts
-
-
-def ranges(
-    starts: NDArray[np.intp], sizes: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The numbers of many ranges, joined; and where each range starts, and last where all end."""
-    offsets = np.zeros(len(sizes) + 1, np.intp)
-    sizes.cumsum(out=offsets[1:])
-    numbers = (starts - offsets[:-1]).repeat(sizes)
-    numbers += np.arange(len(numbers))
-    return numbers, offsets
-
-
-def runs(*columns: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each run of values that are equal in every column starts, and how long it is."""
-    edges = np.ones(len(columns[0]) + 1, np.bool_)
-    edges[1:-1] = False
-    for column in columns:
-        edges[1:-1] |= column[1:] != column[:-1]
-    bounds = edges.nonzero()[0]
-    return bounds[:-1], bounds[1:] - bounds[:-1]
+    pairs = codes.astype(np.uint64) << np.uint64(16) | rows
+    for shift in (16, 32):
+        pairs = pairs.take((pairs >> np.uint64(shift)).astype(np.uint16).argsort(kind="stable"))
+    starts, counts = runs(pairs)
+    pairs = pairs.take(starts)
+    return (pairs >> np.uint64(16)).astype(np.uint32), pairs.astype(np.uint16), counts

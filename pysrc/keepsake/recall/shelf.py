@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from keepsake.recall.impacts import Impacts
 from keepsake.recall.items import Kind
 from keepsake.recall.nearest import ShelfVectors
-from keepsake.recall.postings import runs
+from keepsake.recall.runs import runs
 from keepsake.recall.scores import Places, Scores
 from keepsake.recall.store import Hits, Space, Store
 

@@ -44,7 +44,10 @@ _DERIVATIONS = {
     "al": "",
     "er": "",
 }
-_DERIVED = tuple(_DERIVATIONS)
+_DERIVED_BY_LAST_LETTER = {
+    last: tuple(ending for ending in _DERIVATIONS if ending.endswith(last))
+    for last in {ending[-1] for ending in _DERIVATIONS}
+}
 _SHORTEST_ROOT = 4
 _ONE_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]").fullmatch
 _HAS_VOWEL = re.compile(r"[aeiouy]").search
@@ -60,7 +63,7 @@ def stem(word: str) -> str:
         return word
     if word.endswith("our") and len(word) > 5:
         return word[:-3] + "or"
-    if word.endswith(_DERIVED):
+    if word.endswith(_DERIVED_BY_LAST_LETTER.get(word[-1], ())):
         word = _underived(word)
     # A silent e stays where it tells two words apart, as in "plan" and "plane".
     if word[-1] in "ey" and len(word) > 3 and not _ONE_SHORT_SYLLABLE(word[:-1]):
@@ -94,8 +97,8 @@ def _without_ending(word: str, letters: int) -> str:
 def _underived(word: str) -> str:
     if word.endswith(("cision", "vision")) and len(word) > 6:
         return word[:-4] + "d"
-    for ending, replacement in _DERIVATIONS.items():
+    for ending in _DERIVED_BY_LAST_LETTER[word[-1]]:
         if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_ROOT:
-            root = word[: -len(ending)] + replacement
+            root = word[: -len(ending)] + _DERIVATIONS[ending]
             return root + "e" if _ONE_SHORT_SYLLABLE(root) else root.removesuffix("i")
     return word

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from keepsake.recall.postings import ranges
 from keepsake.recall.quantised import Quantised, sign_words
+from keepsake.recall.runs import ranges
 from keepsake.recall.segment import LABELS, ROW, Segment
 
 _TERM_BITS = 32

@@ -4,6 +4,7 @@ import re
 import struct
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 from zlib import crc32
 
 from keepsake.recall.english import CUE_WORDS, FUNCTION_WORDS, Cue
@@ -34,6 +35,7 @@ _PLAIN_LETTERS = str.maketrans(
     | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
 )
 _packed = struct.Struct("<I").pack
+_NUMBER = _packed(Cue.NUMBER)
 _PACKED_CUES = {
     word: b"".join(_packed(cue) for cue, words in CUE_WORDS.items() if word in words)
     for word in frozenset().union(*CUE_WORDS.values())
@@ -90,7 +92,7 @@ class _Lexicon(dict[bytes, bytes]):
         elif word.isalpha() and (word.istitle() or word.isupper()):
             codes = self[word.lower()]
         elif word.replace(b"_", b"").isalnum():
-            codes = b"".join(_identifier_codes(word.decode()))
+            codes = _identifier_codes(word.decode())
         elif (unquoted := word.strip(b"'")).isalpha():
             codes = self[unquoted]
         else:
@@ -120,14 +122,19 @@ def _word_codes(word: str) -> bytes:
     return cues + _term(stem(word))
 
 
+@cache
+def _pieces() -> re.Pattern[str]:
+    return re.compile(_PIECES)
+
+
 def _mixed_codes(word: str) -> Iterator[bytes]:
     if not word.isascii():
         unaccented = _ACCENTS.sub("", unicodedata.normalize("NFKD", word))
         word = unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
     if "?" in word:
         yield _packed(Cue.QUESTION)
-    for unspaced, piece in re.findall(_PIECES, word):
-        yield from _character_codes(unspaced) if unspaced else _identifier_codes(piece)
+    for unspaced, piece in _pieces().findall(word):
+        yield b"".join(_character_codes(unspaced)) if unspaced else _identifier_codes(piece)
 
 
 def _character_codes(run: str) -> Iterator[bytes]:
@@ -139,15 +146,14 @@ def _character_codes(run: str) -> Iterator[bytes]:
             yield _term(run[start - 1 : start + 1])
 
 
-def _identifier_codes(word: str) -> Iterator[bytes]:
+def _identifier_codes(word: str) -> bytes:
     """The whole, spelled alike for snake_case and camelCase, and then its parts."""
-    if word[0].isdigit():
-        yield _packed(Cue.NUMBER)
-    if len(word) > 2 and word[:-1].isupper():
-        word = word.removesuffix("s")
+    codes = _NUMBER if word[0].isdigit() else b""
+    if word[-1] == "s" and len(word) > 2 and word[:-1].isupper():
+        word = word[:-1]
     if whole := word.replace("_", "").casefold():
-        yield _word_codes(whole)
+        codes += _word_codes(whole)
     parts = _IDENTIFIER_PARTS.findall(word) if word.isascii() and "'" not in word else []
     if len(parts) > 1:
-        for part in parts:
-            yield _LEXICON[part.lower().encode()]
+        codes += b"".join(codes_of_words(" ".join(parts).lower().encode().split()))
+    return codes
