@@ -9,13 +9,13 @@ import json
 import subprocess
 import sys
 import unicodedata
-import venv
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 from playwright.sync_api import sync_playwright
 
+from bench.peer_environment import python_with
 from keepsake.documents.reading import read_document
 from keepsake.errors import DocumentError
 from tests.support.documents import make_docx, make_pdf, make_pptx, make_xlsx
@@ -25,6 +25,7 @@ from tools.chromium import chromium_path
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "data" / "documents"
 MARKITDOWN_VERSION = "0.1.10"
+MARKITDOWN = f"markitdown[docx,pdf,pptx,xlsx]=={MARKITDOWN_VERSION}"
 ROUNDS = 3
 
 TIMER = """
@@ -166,19 +167,6 @@ def measure_browser(cases: Sequence[Case]) -> dict[str, object]:
     }
 
 
-def markitdown_python() -> Path:
-    """MarkItDown brings many packages, so it gets an environment of its own."""
-    folder = ROOT / ".cache" / f"markitdown-{MARKITDOWN_VERSION}"
-    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    finished = folder / "installed"
-    if not finished.exists():
-        venv.create(folder, clear=True, with_pip=True)
-        requirement = f"markitdown[docx,pdf,pptx,xlsx]=={MARKITDOWN_VERSION}"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
-        finished.touch()
-    return python
-
-
 def time_reader(
     python: Path, timer: str, cases: Sequence[Case]
 ) -> tuple[dict[str, float], set[str]]:
@@ -190,7 +178,9 @@ def time_reader(
 
 def measure_speed(cases: Sequence[Case]) -> dict[str, float]:
     """Only the files that both read are compared, since a refusal is quick."""
-    theirs, they_refused = time_reader(markitdown_python(), MARKITDOWN_TIMER, cases)
+    theirs, they_refused = time_reader(
+        python_with("markitdown", [MARKITDOWN]), MARKITDOWN_TIMER, cases
+    )
     ours, we_refused = time_reader(Path(sys.executable), KEEPSAKE_TIMER, cases)
     both = ours.keys() - they_refused - we_refused
     our_total, their_total = (sum(seconds[name] for name in both) for seconds in (ours, theirs))

@@ -15,7 +15,7 @@ from keepsake.library.vault import Vault
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Memory
 from keepsake.ui.wording import counted
-from keepsake.vault.credentials import Passphrase, RecoveryKey
+from keepsake.vault.credentials import RecoveryKey
 
 _SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
@@ -133,8 +133,7 @@ async def recover(call: Invocation) -> None:
     async with unlocking.existing_folder() as folder:
         key = RecoveryKey(secret(unlocking.RECOVERY_KEY, "Recovery key"))
         async with aclosing(await unlocking.open_vault(folder, key)) as vault:
-            chosen = Passphrase.chosen(_new_passphrase())
-            await vault.core.ledger.store.set_credential(chosen, proof=key)
+            await vault.reset_passphrase(key.text, _new_passphrase())
     call.report({"changed": True}, ["The passphrase is changed. The recovery key still works."])
 
 

@@ -152,6 +152,10 @@ class Vault:
         chosen = Passphrase.chosen(new)
         await self.core.ledger.store.set_credential(chosen, proof=Passphrase(current))
 
+    async def reset_passphrase(self, recovery_key: str, new: str) -> None:
+        chosen = Passphrase.chosen(new)
+        await self.core.ledger.store.set_credential(chosen, proof=RecoveryKey(recovery_key))
+
     async def new_recovery_key(self, passphrase: str) -> str:
         """Replace the recovery key. The old one stops working."""
         recovery_key = RecoveryKey.generate()
