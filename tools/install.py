@@ -15,8 +15,8 @@ PIP = [str(paths.PYTHON), *PIP_MODULE]
 SITE_STAMP = paths.SITE / ".stamp"
 BROWSER_PYTHON = "3.14"
 BROWSER_PLATFORM = "pyemscripten_2026_0_wasm32"
-# MarkupSafe has no wheel for the browser. Its Python files work alone, and are in every wheel.
-MARKUPSAFE_PLATFORM = "manylinux2014_x86_64"
+# MarkupSafe and chardet have no wheel for the browser. Their Python files work alone.
+NATIVE_PLATFORM = "manylinux2014_x86_64"
 
 
 def set_up() -> None:
@@ -95,6 +95,6 @@ def _download_wheels(python: Path) -> None:
     if paths.WHEELS.exists():
         shutil.rmtree(paths.WHEELS)
     target = ["--python-version", BROWSER_PYTHON, "--only-binary", ":all:"]
-    target += ["--platform", BROWSER_PLATFORM, "--platform", MARKUPSAFE_PLATFORM]
+    target += ["--platform", BROWSER_PLATFORM, "--platform", NATIVE_PLATFORM]
     source = ["--require-hashes", "--no-deps", "-r", str(paths.BROWSER_LOCK)]
     run([python, *PIP_MODULE, "download", *target, *source, "--dest", paths.WHEELS])

@@ -57,11 +57,12 @@ def test_a_deleted_memory_is_gone_from_everything_after_a_reload(ada):
 def test_a_document_is_paused_resumed_and_deleted_as_a_whole(ada):
     def recalled():
         ada.new_chat(incognito=True)
-        found = "at dusk" in ada.say("When is the tool shed locked?").inner_text()
+        found = "at dusk. Сарай" in ada.say("When is the tool shed locked?").inner_text()
         ada.visit("memory")
         return found
 
-    ada.import_document("rules.md", b"# Rules\n\nThe tool shed is locked at dusk.")
+    rules = "# Rules\n\nThe tool shed is locked at dusk. Сарай запирают вечером, ключ у сторожа."
+    ada.import_document("rules.md", rules.encode("cp1251"))
     ada.button("Pause").click()
     expect(ada.button("Resume")).to_be_visible()
     assert not recalled()

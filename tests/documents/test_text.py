@@ -23,9 +23,18 @@ def test_encoding_and_line_ends_do_not_change_the_text(encoding, line_end):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1252", "Café à Zürich"),
+        ("cp1252", "Un café à Zürich, près de la gare."),
         ("utf-8", "# Layout\n\nsrc/\n├── a.py\n│   └── c.py\n└── notes.md\n"),
         ("cp932", "会議は火曜日に延期されました。部屋が使えないからです。"),
+        ("euc_jp", "会議は火曜日に延期されました。部屋が使えないからです。"),
+        ("cp1251", "Встреча перенесена на вторник, потому что зал занят."),
+        ("koi8-r", "Встреча перенесена на вторник, потому что зал занят."),
+        ("cp1253", "Η συνάντηση μεταφέρθηκε για την Τρίτη."),
+        ("cp1250", "Schůzka se přesouvá na úterý, protože sál je obsazený."),
+        ("cp1254", "Toplantı salı gününe ertelendi, çünkü salon değişti."),
+        ("cp1252", "It was 20°C, and tea cost £5."),
+        ("utf-8", "One\n§\nTwo"),
+        ("utf-8", "BMW and MZ make motorcycles."),
         ("gb18030", "会议推迟到星期二，因为房间已经有人用了。"),
     ],
 )
@@ -33,9 +42,13 @@ def test_short_and_unusual_texts_are_decoded(encoding, text):
     assert decode_text(text.encode(encoding)) == text
 
 
-def test_a_code_page_that_cannot_be_told_apart_is_refused_with_advice():
+def test_bytes_that_are_no_text_are_refused_with_advice():
     with pytest.raises(DocumentError, match="Save it as UTF-8"):
-        decode_text("Встреча перенесена на вторник, потому что зал занят.".encode("cp1251"))
+        decode_text(bytes(range(256)) * 8)
+
+
+def test_a_coloured_log_is_text():
+    assert read_document("a.txt", b"\x1b[31mfailed\x1b[0m") == "failed"
 
 
 def test_terminal_colours_and_soft_hyphens_are_dropped():

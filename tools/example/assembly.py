@@ -7,7 +7,7 @@ from keepsake.server.site_files import Files, current_folders, folder_files
 from tools import paths
 from tools.install import install_npm_packages
 from tools.site.archives import read_zip, zip_of
-from tools.site.runtime import PYODIDE, PYODIDE_FILES, lock_file, wheel
+from tools.site.runtime import PYODIDE, PYODIDE_FILES, lock_file
 from tools.steps import build_lock, run
 
 PAGE_FILES = ("index.html", "main.py", "pyscript.toml", "style.css")
@@ -32,10 +32,12 @@ def _pyscript() -> Files:
 
 def _pyodide() -> Files:
     core = {name: (PYODIDE / name).read_bytes() for name in (*PYODIDE_FILES, "python_stdlib.zip")}
-    native = wheel("markupsafe")
     with tempfile.TemporaryDirectory() as folder:
-        others = [path for path in sorted(paths.WHEELS.glob("*.whl")) if path != native]
-        return {**core, **lock_file([*others, _without_extensions(native, Path(folder))])}
+        wheels = [
+            _without_extensions(path, Path(folder)) if "manylinux" in path.name else path
+            for path in sorted(paths.WHEELS.glob("*.whl"))
+        ]
+        return {**core, **lock_file(wheels)}
 
 
 def _without_extensions(native: Path, folder: Path) -> Path:

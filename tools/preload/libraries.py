@@ -3,8 +3,8 @@
 import importlib
 
 LIBRARIES = """
-    charset_normalizer jinja2 jinja2.ext markdown_it markdown_it.presets msgspec msgspec.json
-    msgspec.msgpack msgspec.structs numpy numpy.typing
+    jinja2 jinja2.ext markdown_it markdown_it.presets msgspec msgspec.json msgspec.msgpack
+    msgspec.structs numpy numpy.typing
 """
 # `invalidate_caches` imports importlib.metadata, which would otherwise fill the caches again.
 STANDARD_LIBRARY = """

@@ -28,7 +28,7 @@ SITE_PACKAGES = "lib/python3.14/site-packages/"
 SCRIPT = PRELOAD / "libraries.py"
 
 START_UP_WHEELS = (
-    "charset_normalizer",
+    "chardet",
     "jinja2",
     "markdown_it_py",
     "markupsafe",
@@ -44,6 +44,7 @@ EXTENSIONS = (
     "numpy/_core/_multiarray_umath.*wasm32*.so",
     "numpy/linalg/_umath_linalg.*wasm32*.so",
 )
+DATA = ("chardet/models/*.bin",)
 LEFT_OUT_OF_NUMPY = ("f2py", "fft", "polynomial", "random", "testing")
 LEFT_OUT = (
     *(f"numpy/{name}/*" for name in LEFT_OUT_OF_NUMPY),
@@ -115,7 +116,7 @@ def _trimmed_bytecode(files: Files) -> Files:
     kept = {
         name: content
         for name, content in files.items()
-        if _matches(name, ("*.py", *EXTENSIONS)) and not _matches(name, LEFT_OUT)
+        if _matches(name, ("*.py", *EXTENSIONS, *DATA)) and not _matches(name, LEFT_OUT)
     }
     return compiled(kept, optimize=STRIP_DOCSTRINGS)
 

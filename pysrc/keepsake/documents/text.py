@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from keepsake.documents import refusals
 from keepsake.documents.blocks import Block, Location, Outline
+from keepsake.documents.limits import MAX_FILE_BYTES
 
-# Unicode, and what Windows saves in Western Europe, the Americas and East Asia. Given more code
-# pages to choose from, the detector mistakes Western text, and even UTF-8, for one of them.
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "cp932", "cp949", "gb18030", "big5"),
-]
-# Short samples make a diagram or a table look like a wrong decoding.
-_SAMPLE_CHARACTERS = 16_384
-
+# What editors save today. Given rarer code pages too, the detector misreads short Western text.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("koi8-r", "iso8859-2", "iso8859-7", "cp932", "euc_jp", "cp949", "gb18030", "big5"),
+)
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
 
@@ -38,24 +36,18 @@ _MARKDOWN_STRUCTURE = re.compile(
 
 def decode_text(data: bytes) -> str:
     """Decode a text file in whichever encoding it was saved."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Even among these, the detector takes the "§" of a short UTF-8 file for Chinese.
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-
-    # A charset named inside the text belongs to a quoted page or program, not to the file.
-    match = from_bytes(
-        data,
-        steps=1,
-        chunk_size=_SAMPLE_CHARACTERS,
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    # The escapes that colour a log would make it pass for binary.
+    encoding = chardet.detect(
+        data.replace(b"\x1b", b" "),
+        max_bytes=MAX_FILE_BYTES,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise refusals.not_text()
-    return str(match)
+    return data.decode(encoding, errors="replace")
 
 
 def read_plain_text(data: bytes) -> Iterator[Block]:
