@@ -16,6 +16,7 @@ _ROWS_PER_SHORTLISTED = 32
 _SIZE_QUANTILES = (0.3, 0.7)
 """A wrong sign costs nothing in the query's smallest dimensions, then one, then two."""
 _SAMPLE = 256
+_SAMPLING_STEP = 16
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,23 @@ class ShelfVectors:
         bars = np.partition(sizes, cuts)[cuts]
         signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
         distances = np.zeros(len(self.places), np.uint16)
-        # One word at a time stays in the processor's cache.
-        for word, column in enumerate(self._signs):
-            differing = column ^ signs[word]
-            differing &= masks[0][word]
+        differing = np.empty(len(self.places), np.uint64)
+        # One word at a time, in one buffer, stays in the processor's cache.
+        for column, sign, once, twice in zip(self._signs, signs, *masks, strict=True):
+            np.bitwise_xor(column, sign, out=differing)
+            differing &= once
             counts = np.bitwise_count(differing)
-            differing &= masks[1][word]
+            differing &= twice
             counts += np.bitwise_count(differing)
             distances += counts
-        nearest: Places = self.places[distances.argpartition(count)[:count]]
-        return nearest
+        return self.places.take(_lowest(distances, count))
 
     def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
-        entries = self.entries[places]
+        entries = self.entries.take(places)
         codes = self.space.codes.values.take(entries, 0).astype(np.float32)
-        cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values[entries]
+        cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values.take(
+            entries
+        )
         return cosines
 
     def at(self, places: Places) -> Vectors:
@@ -76,3 +79,13 @@ class ShelfVectors:
     def _signs(self) -> NDArray[np.uint64]:
         """One row for each 64 dimensions, one column for each of `places`."""
         return np.ascontiguousarray(self.space.signs.values.take(self.entries[self.places], 0).T)
+
+
+def _lowest(distances: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
+    """Where the `count` lowest stand. A sample sets a bar that spares most of the comparing."""
+    sample = distances[::_SAMPLING_STEP]
+    rank = min(3 * count // (2 * _SAMPLING_STEP), len(sample) - 1)
+    near = (distances <= np.partition(sample, rank)[rank]).nonzero()[0]
+    if len(near) <= count:
+        near = np.arange(len(distances))
+    return near.take(distances.take(near).argpartition(count)[:count])
