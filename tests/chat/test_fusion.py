@@ -126,3 +126,23 @@ async def test_only_an_encrypted_fusion_skips_extraction(vault, servers, level, 
         await say(chat, turn)
     assert len(await vault.memory(level="encrypted").all()) == learns
     assert len(vault.core.ledger.all(Convention)) == learns
+
+
+@pytest.mark.parametrize("change", ["delete", "raise", "switch off", "disconnect"])
+async def test_the_merger_gets_nothing_that_was_withdrawn_while_members_answered(
+    vault, servers, change
+):
+    saved = await vault.memory().remember("The user gets seasick on a ferry.")
+    chat = await fusion(vault, servers, (Level.PRIVATE,) * 3)
+    servers[0].queue(Reply("Take the train.", delay=0.3))
+    replying = asyncio.create_task(say(chat, "Train or ferry?"))
+    while not servers[0].requests:  # noqa: ASYNC110 - the server runs in a thread
+        await asyncio.sleep(0.01)
+    await {
+        "delete": lambda: vault.memories.delete([saved.id]),
+        "raise": lambda: vault.memories.edit([saved.id], level=Level.ENCRYPTED),
+        "switch off": lambda: vault.configure(workspace_memory=False),
+        "disconnect": lambda: vault.connections.delete(chat.chat.connection),
+    }[change]()
+    assert (await replying).outcome is Outcome.FAILED
+    assert servers[2].requests == []

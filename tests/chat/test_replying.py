@@ -170,3 +170,47 @@ async def test_an_incognito_chat_leaves_the_vault_as_it_was(vault, tmp_path):
     assert replies[0].receipt.used
     assert "Incognito" in replies[2].receipt.note
     assert folder_bytes(tmp_path / "vault") == before
+
+
+@pytest.mark.parametrize("workspace_memory", [True, False])
+async def test_a_forget_that_names_no_memory_is_an_ordinary_prompt(
+    vault, chat_server, workspace_memory
+):
+    await vault.memory().remember(ALLERGY)
+    await vault.configure(workspace_memory=workspace_memory)
+    conversation = await start_chat(vault, await connect(vault, chat_server))
+    reply = await say(conversation, "Forget the formatting.")
+    assert reply.text == DEFAULT_REPLY
+    assert reply.receipt.learning_note
+    await say(conversation, "Go on.")
+    assert chat_server.requests[1].messages[0]["content"] == "Forget the formatting."
+
+
+async def test_an_unmistakable_forget_never_reaches_the_model(vault, chat_server):
+    conversation = await start_chat(vault, await connect(vault, chat_server))
+    assert (await say(conversation, "Forget that I owe Ida money")).receipt.note
+    await say(conversation, "Hello")
+    assert ["Ida" in request.text for request in chat_server.requests] == [False]
+
+
+async def test_a_remember_that_cannot_be_saved_is_still_answered(vault, chat_server):
+    conversation = await start_chat(vault, await connect(vault, chat_server), incognito=True)
+    reply = await say(conversation, "Remember that the reader is five")
+    assert reply.text == DEFAULT_REPLY
+    assert "Incognito" in reply.receipt.learning_note
+    assert await vault.memory(level="encrypted").all() == []
+
+
+async def test_a_retry_keeps_the_record_of_what_earlier_tries_sent(vault, chat_server):
+    await vault.memory().remember(ALLERGY)
+    conversation = await start_chat(vault, await connect(vault, chat_server))
+    await say(conversation, SNACKS)
+    await Replying(conversation, skip_recall=True).run()
+    await conversation.connect(None)
+    reply = await Replying(conversation).run()
+    shown = [
+        [{"role": part.role, "content": part.content} for part in each.parts]
+        for each in await disclose(conversation, reply)
+    ]
+    assert shown == [request.messages for request in chat_server.requests]
+    assert len(shown) == 2

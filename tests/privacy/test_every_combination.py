@@ -115,7 +115,7 @@ async def test_each_combination_reads_and_writes_what_the_tables_say(
         reply = await say(conversation, f"Remember that order{number} has shipped.")
         saved = [each.memory for each in reply.receipt.saved]
         assert [vault.memories.find(each).level for each in saved] == [level] * case.writes, case
-        assert case.writes or reply.receipt.note, case
+        assert case.writes or reply.receipt.learning_note, case
         await vault.memories.delete(saved)
         if conversation.is_stored:
             await vault.history.delete(conversation.chat.id)

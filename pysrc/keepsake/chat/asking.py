@@ -8,7 +8,7 @@ from msgspec import structs
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import merging_request, replayable, reply_request
 from keepsake.chat.streaming import Arriving, Streams
-from keepsake.library.hits import Hit
+from keepsake.library.hits import Hit, hit_of_use
 from keepsake.memory import privacy
 from keepsake.memory.records import (
     Answer,
@@ -23,6 +23,9 @@ from keepsake.memory.records import (
 from keepsake.memory.validation import valid_turn_text
 
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
+_CHANGED_MEANWHILE = (
+    "A memory or a connection changed while the answers arrived, so they were not merged. Retry."
+)
 
 
 class Asking:
@@ -63,17 +66,33 @@ class Asking:
             await self._ask(connection, arriving)
         completed = arriving.outcome is Outcome.COMPLETED
         writes = self._conversation.permissions.writes
+        # The prompt may have been taken out of memory while the reply arrived.
+        prompt = self._conversation.turn(self._sent[-1].id)
         await self._save(
             text=valid_turn_text(arriving.text, may_be_empty=True),
             outcome=arriving.outcome,
             error=arriving.error,
-            searchable=completed and self._sent[-1].searchable and writes,
+            searchable=completed and prompt.searchable and writes,
         )
         return self._reply
 
     async def _ask(self, connection: Connection, into: Arriving) -> None:
         request = reply_request(connection.system_prompt, self._used, self._sent)
         await self._streams.receive(connection, request, into)
+
+    async def _may_still_send(self, connection: Connection) -> bool:
+        """Members can take minutes, in which the user may delete, raise or switch off memory."""
+        vault, chat = self._conversation.vault, self._conversation.chat
+        await vault.core.ledger.refresh()
+        recalls = self._conversation.permissions.recalls
+        hits = (hit_of_use(vault.core.ledger, hit.use()) for hit in self._used)
+        return (
+            vault.connections.find(connection.id) == connection
+            and all(
+                privacy.may_replay(vault.settings, chat.level, each.level) for each in self._sent
+            )
+            and all(hit is not None and hit.level in recalls for hit in hits)
+        )
 
     async def _ask_members(self, members: Sequence[Connection], arriving: Arriving) -> None:
         arriving.members = [Arriving() for _ in members]
@@ -100,6 +119,8 @@ class Asking:
         elif len(whole) == 1:
             arriving.outcome, arriving.text = Outcome.COMPLETED, whole[0].text
             self._receipt = structs.replace(self._receipt, model=whole[0].model)
+        elif not await self._may_still_send(connection):
+            arriving.outcome, arriving.error = Outcome.FAILED, _CHANGED_MEANWHILE
         else:
             await self._note(Purpose.MERGING, [connection])
             request = reply_request(connection.system_prompt, self._used, self._sent)

@@ -4,21 +4,35 @@ A receipt holds ids rather than text, so a memory that was deleted since shows a
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import learning_request, merging_request, reply_request, searched_text
+from keepsake.library.core import Core
 from keepsake.library.hits import hit_of_use, load_hits
 from keepsake.memory import privacy
-from keepsake.memory.records import Memory, Message, Purpose, Receipt, Role, Transfer, Use
+from keepsake.memory.records import (
+    Answer,
+    Attempt,
+    Memory,
+    Message,
+    Outcome,
+    Purpose,
+    Role,
+    Transfer,
+    Use,
+)
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.segment import embedding_text
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.searchable import items_of
 
 _EDITED = "[A reply that you have edited since.]"
+_REPLACED = "[An answer that a retry has replaced since.]"
+_LOST = (Answer("", "", _REPLACED, Outcome.COMPLETED),)
 
 
 @dataclass(frozen=True)
@@ -30,24 +44,48 @@ class Disclosure:
 
 
 async def disclose(conversation: Conversation, reply: Message) -> list[Disclosure]:
-    receipt = reply.receipt or Receipt()
-    ledger = conversation.vault.core.ledger
-    await load_hits(ledger, (use.id for use in receipt.used))
-    by_id = {turn.id: turn for turn in conversation.turns}
-    disclosures = []
-    for transfer in receipt.transfers:
-        turns = [by_id[turn] for turn in transfer.turns if turn in by_id]
-        if transfer.purpose in (Purpose.REPLY, Purpose.MERGING):
-            disclosures.append(_of_reply(ledger, reply, transfer, turns))
-        elif transfer.purpose is Purpose.LEARNING:
-            disclosures.append(Disclosure(transfer, learning_request(turns)))
-        else:
-            disclosures.append(Disclosure(transfer, [PromptMessage("input", searched_text(turns))]))
-    gateway = conversation.vault.core.router.gateway
-    if gateway and (indexed := _indexed_texts(conversation, reply)):
-        transfer = Transfer(Purpose.INDEXING, "Gateway", gateway.url, "")
-        disclosures.append(Disclosure(transfer, [PromptMessage("input", each) for each in indexed]))
+    core = conversation.vault.core
+    await load_hits(core.ledger, (use.id for attempt in reply.attempts for use in attempt.used))
+    retried = reply.receipt.retried if reply.receipt else ()
+    disclosures = [
+        _disclosure(conversation, attempt, transfer, _LOST if attempt in retried else reply.answers)
+        for attempt in reply.attempts
+        for transfer in attempt.transfers
+    ]
+    if indexed := _indexed_texts(conversation, reply):
+        parts = [PromptMessage("input", each) for each in indexed]
+        disclosures.append(Disclosure(_indexing(core), parts))
     return disclosures
+
+
+def attempts_of(core: Core, reply: Message) -> list[Attempt]:
+    """What a retry must keep of the reply that it replaces."""
+    attempts = list(reply.attempts)
+    if was_sent_to_gateway(core.ledger, reply.id):
+        attempts.append(Attempt(reply.at, (_indexing(core),)))
+    return [attempt for attempt in attempts if attempt.transfers]
+
+
+def _indexing(core: Core) -> Transfer:
+    gateway = core.router.gateway
+    return Transfer(Purpose.INDEXING, "Gateway", gateway.url if gateway else "", "")
+
+
+def _disclosure(
+    conversation: Conversation, attempt: Attempt, transfer: Transfer, answers: Sequence[Answer]
+) -> Disclosure:
+    turns = [turn for turn in conversation.turns if turn.id in transfer.turns]
+    match transfer.purpose:
+        case Purpose.RECALL:
+            return Disclosure(transfer, [PromptMessage("input", searched_text(turns))])
+        case Purpose.LEARNING:
+            return Disclosure(transfer, learning_request(turns))
+        case Purpose.INDEXING:
+            return Disclosure(transfer, [PromptMessage("input", _REPLACED)])
+    sent = _of_reply(conversation.vault.core.ledger, attempt, transfer, turns)
+    if transfer.purpose is Purpose.MERGING:
+        return replace(sent, parts=merging_request(list(sent.parts), answers))
+    return sent
 
 
 def _indexed_texts(conversation: Conversation, reply: Message) -> list[str]:
@@ -83,31 +121,28 @@ def _sent(ledger: Ledger, text_id: str) -> Iterator[str]:
 
 
 def _of_reply(
-    ledger: Ledger, reply: Message, transfer: Transfer, turns: Sequence[Message]
+    ledger: Ledger, attempt: Attempt, transfer: Transfer, turns: Sequence[Message]
 ) -> Disclosure:
-    receipt = reply.receipt or Receipt()
-    uses = [*receipt.used, *map(Use, receipt.followed)]
+    uses = [*attempt.used, *map(Use, attempt.followed)]
     unchanged = [
         hit
         for use in uses
-        if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, reply)
+        if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, attempt.at)
     ]
     as_sent = [
-        structs.replace(turn, text=_EDITED) if _is_edited_after(turn, reply) else turn
+        structs.replace(turn, text=_EDITED) if _is_edited_after(turn, attempt.at) else turn
         for turn in turns
     ]
     parts = reply_request(transfer.system_prompt, unchanged, as_sent)
-    if transfer.purpose is Purpose.MERGING:
-        parts = merging_request(parts, reply.answers)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
 
 
-def _has_changed(ledger: Ledger, use: Use, reply: Message) -> bool:
+def _has_changed(ledger: Ledger, use: Use, since: datetime) -> bool:
     memories = [ledger.get(Memory, each) for each in use.summarises or (use.id,)]
     if use.summarises and None in memories:
         return True
-    return any(_is_edited_after(memory, reply) for memory in memories if memory)
+    return any(_is_edited_after(memory, since) for memory in memories if memory)
 
 
-def _is_edited_after(record: Memory | Message, reply: Message) -> bool:
-    return record.edited_at is not None and record.edited_at > reply.at
+def _is_edited_after(record: Memory | Message, time: datetime) -> bool:
+    return record.edited_at is not None and record.edited_at > time

@@ -9,6 +9,7 @@ from keepsake.chat import commands
 from keepsake.chat.asking import Asking
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import learn_from_correction
+from keepsake.chat.disclosure import attempts_of
 from keepsake.chat.streaming import Arriving, Streams
 from keepsake.errors import InvalidInputError
 from keepsake.library.context import Context
@@ -49,6 +50,13 @@ def _title(prompt: str) -> str:
     return opening[:_TITLE_LENGTH] if whole_words == "…" else whole_words
 
 
+def _is_only_for_keepsake(command: Remember | Forget, receipt: Receipt) -> bool:
+    """Any other prompt goes on to the model, with a notice if it could not be obeyed."""
+    if isinstance(command, Remember):
+        return False
+    return bool(receipt.to_forget or receipt.withheld) or not command.may_be_idiom
+
+
 class Replying:
     """Answers a chat's last prompt, in place of any answer that it has."""
 
@@ -76,9 +84,10 @@ class Replying:
             turns, replaced = await self._rewind()
             command = parse_command(turns[-1].text)
             receipt = await self._obey(command, turns[-1], replaced)
-            if command and (connection is None or not receipt.saved):
+            receipt = structs.replace(receipt, retried=replaced.retried)
+            if command and (connection is None or _is_only_for_keepsake(command, receipt)):
                 return await self._answer_locally(receipt)
-            context, receipt = await self._recall(turns, receipt)
+            context, receipt = await self._recall(turns, command, receipt)
             if connection is None:
                 return await self._answer_locally(receipt)
             asking = Asking(conversation, self._streams, turns, context.used, receipt)
@@ -87,7 +96,7 @@ class Replying:
             conversation.arriving = None
 
     async def _rewind(self) -> tuple[list[Message], Receipt]:
-        """Remove any earlier answer, and keep from its receipt only what it saved."""
+        """Remove any earlier answer, and keep from its receipt what it saved and what it sent."""
         turns, answers = self._conversation.turns, []
         while turns and turns[-1].role is not Role.USER:
             answers.append(turns.pop())
@@ -95,12 +104,15 @@ class Replying:
             raise InvalidInputError("There is nothing to answer yet. Send a message first.")
         if not answers:
             return turns, Receipt()
+        retried = tuple(
+            attempt for each in reversed(answers) for attempt in attempts_of(self._vault.core, each)
+        )
         await self._conversation.save(remove=[answer.id for answer in answers])
         earlier = answers[-1].receipt or Receipt()
         if earlier.note == privacy.SKIPPED:
             self._skip_recall = True
         taught = tuple(each for each in earlier.taught if each.turn == turns[-1].id)
-        return turns, Receipt(saved=earlier.saved, taught=taught)
+        return turns, Receipt(saved=earlier.saved, taught=taught, retried=retried)
 
     async def _obey(
         self, command: Remember | Forget | None, prompt: Message, earlier: Receipt
@@ -114,7 +126,9 @@ class Replying:
         taught = await learn_from_correction(self._conversation, prompt)
         return structs.replace(earlier, taught=taught)
 
-    async def _recall(self, turns: Sequence[Message], receipt: Receipt) -> tuple[Context, Receipt]:
+    async def _recall(
+        self, turns: Sequence[Message], command: Remember | Forget | None, receipt: Receipt
+    ) -> tuple[Context, Receipt]:
         conversation = self._conversation
         reader = conversation.reader(skip_recall=self._skip_recall)
         # A turn said while memory was off must not reach the gateway as part of a later query.
@@ -123,9 +137,10 @@ class Replying:
             for turn in turns[:-1]
             if turn.role is Role.USER and (turn.searchable or conversation.incognito)
         ][-_PROMPTS_FOR_A_FOLLOW_UP:]
-        context = await self._vault.contexts.build(
-            reader, turns[-1].text, [turn.text for turn in earlier]
-        )
+        prompt = turns[-1].text
+        if isinstance(command, Forget):
+            prompt, earlier = command.words, []
+        context = await self._vault.contexts.build(reader, prompt, [turn.text for turn in earlier])
         searched = tuple(turn.id for turn in (*earlier, turns[-1]))
         sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
         return context, structs.replace(
@@ -136,7 +151,8 @@ class Replying:
             ),
             followed=tuple(hit.id for hit in context.conventions),
             withheld=tuple(hit.id for hit in context.withheld),
-            transfers=tuple(sent),
+            transfers=(*receipt.transfers, *sent),
+            learning_note=receipt.note,
             note=self._vault.core.permissions(reader.situation).why_no_reads or "",
         )
 

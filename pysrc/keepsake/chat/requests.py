@@ -1,7 +1,7 @@
 """What a chat sends. Receipts are rebuilt by these same functions, so they cannot disagree."""
 
 from collections.abc import Sequence
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, zip_longest
 
 from keepsake.library.hits import Hit, memory_message
 from keepsake.library.recalling import question_text
@@ -27,17 +27,22 @@ def replayable(settings: Settings, level: Level, earlier: Sequence[Message]) -> 
     """The latest turns that may go along with a prompt, oldest first."""
     kept: list[Message] = []
     tokens = HISTORY_BUDGET
-    for turn in reversed(earlier):
+    for turn, following in reversed(list(zip_longest(earlier, earlier[1:]))):
         spoken = turn.text and turn.role in (Role.USER, Role.ASSISTANT)
         if not spoken or not privacy.may_replay(settings, level, turn.level):
             continue
-        if turn.role is Role.USER and isinstance(parse_command(turn.text), Forget):
+        model_answered = following and following.role is Role.ASSISTANT and following.text
+        if turn.role is Role.USER and not model_answered and _asks_to_forget(turn):
             continue
         tokens -= estimate_tokens(turn.text)
         if tokens < 0:
             break
         kept.append(turn)
     return list(dropwhile(lambda turn: turn.role is not Role.USER, reversed(kept)))
+
+
+def _asks_to_forget(prompt: Message) -> bool:
+    return isinstance(parse_command(prompt.text), Forget)
 
 
 def reply_request(

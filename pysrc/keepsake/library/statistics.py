@@ -16,6 +16,7 @@ from keepsake.vault.shard import Shard
 
 _POINTS_IN_TIME = 30
 _SHORTEST_SPAN = timedelta(days=7)
+_WITH_MEMORY = (Purpose.REPLY, Purpose.MERGING)
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,14 @@ def _sent(shards: Iterable[Shard]) -> Iterable[_Sent]:
     for shard in shards:
         if shard not in _sent_by_shard:
             records = (entry.record for entry in shard.entries.values())
-            receipts = [
-                each.receipt for each in records if isinstance(each, Message) and each.receipt
-            ]
+            replies = (each for each in records if isinstance(each, Message))
             _sent_by_shard[shard] = [
                 (
                     transfer,
-                    tuple(use.id for use in receipt.used if transfer.purpose is Purpose.REPLY),
+                    tuple(use.id for use in attempt.used if transfer.purpose in _WITH_MEMORY),
                 )
-                for receipt in receipts
-                for transfer in receipt.transfers
+                for reply in replies
+                for attempt in reply.attempts
+                for transfer in attempt.transfers
             ]
         yield from _sent_by_shard[shard]

@@ -1,7 +1,7 @@
 """The two things a turn can order: "Remember that…" and "Forget…"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # A longer turn is a paste that happens to start with the word.
 MAX_COMMAND_CHARACTERS = 4000
@@ -16,6 +16,8 @@ class Remember:
 class Forget:
     words: str
     """What to look for."""
+    may_be_idiom: bool = field(default=False, compare=False)
+    """ "Forget the formatting" is about a memory only if there is such a memory."""
 
 
 _COURTESY = re.compile(
@@ -67,6 +69,13 @@ _STEERING = re.compile(
     r"|^(?:it|that|this)\W*$",
     re.IGNORECASE,
 )
+_IDIOMATIC = re.compile(r"forget (?:about )?(?:the|my|our) ", re.IGNORECASE)
+# Without "that", these serve the task in hand: "Don't forget the imports", "Keep in mind the
+# reader is five, and explain gravity".
+_FOR_THE_TASK = re.compile(
+    r"(?:the|an?|all|some) [a-z-]+(?: of [a-z-]+)?\W*$"
+    r"|.*\b(?:and|then) (?:just |now )?(?:fix|(?:re)?write|explain|summari[sz]e|list|tell me)\b",
+)
 _THANKS = re.compile(r"[,.]? (?:please|thanks|thank you|ok|okay)[.!?]*$", re.IGNORECASE)
 
 
@@ -91,9 +100,9 @@ def _remember(order: str) -> Remember | None:
         return Remember(order[: afterwards.start()]) if afterwards else None
     words = order[match.end() :].strip()
     is_bare = not match["link"].strip()
-    if (is_bare and _REMINISCING.match(words)) or re.match(
-        r"(?i)(?:one )?time (?:we|i|you|when)", words
-    ):
+    if is_bare and (_REMINISCING.match(words) or _is_for_the_task(words)):
+        return None
+    if re.match(r"(?i)(?:one )?time (?:we|i|you|when)", words):
         return None
     if words.endswith("?"):
         # What stands before a closing question is still to be remembered.
@@ -101,6 +110,10 @@ def _remember(order: str) -> Remember | None:
         words = before[1] if before and len(before[1].split()) > 2 else ""
     is_empty = not re.search(r"\w", words) or words.lower().rstrip(".!") in ("that", "this")
     return None if is_empty else Remember(words)
+
+
+def _is_for_the_task(words: str) -> bool:
+    return not re.match(r"(?i)(?:i|we|to)\b", words) and bool(_FOR_THE_TASK.match(words))
 
 
 def _forget(order: str) -> Forget | None:
@@ -111,4 +124,6 @@ def _forget(order: str) -> Forget | None:
     else:
         return None
     words = words.strip().rstrip(".!")
-    return None if not words or "?" in words or _STEERING.search(words) else Forget(words)
+    if not words or "?" in words or _STEERING.search(words):
+        return None
+    return Forget(words, may_be_idiom=bool(_IDIOMATIC.match(order)) and "memor" not in order)

@@ -367,6 +367,15 @@ class Saved(Struct, frozen=True):
     turn: str
 
 
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """What left the device for one try at a reply."""
+
+    at: datetime
+    transfers: tuple[Transfer, ...]
+    used: tuple[Use, ...] = ()
+    followed: tuple[str, ...] = ()
+
+
 class Receipt(Struct, frozen=True, omit_defaults=True):
     """What a reply drew on, what it changed and what left the device for it."""
 
@@ -384,6 +393,8 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     note: str = ""
     """Why nothing was recalled or saved."""
     learning_note: str = ""
+    retried: tuple[Attempt, ...] = ()
+    """The tries that this reply replaced, oldest first."""
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -418,3 +429,11 @@ class Message(Record, frozen=True, kw_only=True):
     @property
     def chat(self) -> str:
         return self.id.partition("/")[0]
+
+    @property
+    def attempts(self) -> tuple[Attempt, ...]:
+        """Every try at this reply, its own last."""
+        if (receipt := self.receipt) is None:
+            return ()
+        own = Attempt(self.at, receipt.transfers, receipt.used, receipt.followed)
+        return (*receipt.retried, own)

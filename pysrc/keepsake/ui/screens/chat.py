@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_reply
-from keepsake.chat.replying import add_prompt
-from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.errors import NotFoundError
 from keepsake.library.hits import load_hits
 from keepsake.memory.records import Chat, Chip, owned_id
 from keepsake.ui.events import Form
@@ -16,6 +15,7 @@ from keepsake.ui.screens.open_chat import (
     OpenChat,
     answer,
     conversation_of,
+    send_prompt,
     show,
     start_new_chat,
 )
@@ -95,9 +95,8 @@ async def new(session: Session, form: Form) -> None:
 
 @action("chat.send")
 async def send(session: Session, form: Form) -> None:
-    state, conversation = session.state(OpenChat), _idle_conversation(session)
-    await add_prompt(conversation, form["message"])
-    answer(session, conversation, skip_recall=state.skip_recall)
+    state, conversation = session.state(OpenChat), conversation_of(session)
+    await send_prompt(session, conversation, form["message"])
     state.skip_recall, state.spotlight = False, None
     if session.screen.path == "chat" and state.conversation is conversation:
         _show_address(session, conversation)
@@ -106,14 +105,7 @@ async def send(session: Session, form: Form) -> None:
 
 @action("chat.retry")
 async def retry(session: Session, form: Form) -> None:
-    answer(session, _idle_conversation(session))
-
-
-def _idle_conversation(session: Session) -> Conversation:
-    conversation = conversation_of(session)
-    if conversation.chat.id in session.state(OpenChat).answering:
-        raise InvalidInputError("A reply is still arriving. Wait for it, or stop it.")
-    return conversation
+    answer(session, conversation_of(session))
 
 
 @action("chat.stop")

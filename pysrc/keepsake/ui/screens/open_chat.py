@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.replying import Replying
+from keepsake.chat.replying import Replying, add_prompt
+from keepsake.errors import InvalidInputError
 from keepsake.memory.records import Chat, Connection, Saved
 from keepsake.ui.session import Session
 
@@ -18,6 +19,8 @@ class OpenChat:
     spotlight: str | None = None
     """The turn that a link led to."""
     skip_recall: bool = False
+    sending: set[str] = field(default_factory=set)
+    """The chats whose prompt is being stored."""
     answering: dict[str, tuple[Conversation, Replying]] = field(default_factory=dict)
     """By chat id. A reply goes on arriving while another chat is open."""
 
@@ -43,7 +46,27 @@ def show(session: Session, conversation: Conversation) -> Conversation:
     return conversation
 
 
+def _require_idle(session: Session, conversation: Conversation) -> None:
+    state = session.state(OpenChat)
+    if conversation.chat.id in (*state.answering, *state.sending):
+        raise InvalidInputError("A reply is still arriving. Wait for it, or stop it.")
+
+
+async def send_prompt(session: Session, conversation: Conversation, text: str) -> None:
+    _require_idle(session, conversation)
+    state = session.state(OpenChat)
+    # Read now: opening another chat while the prompt is stored would reset it.
+    skip_recall = state.skip_recall
+    state.sending.add(conversation.chat.id)
+    try:
+        await add_prompt(conversation, text)
+    finally:
+        state.sending.remove(conversation.chat.id)
+    answer(session, conversation, skip_recall=skip_recall)
+
+
 def answer(session: Session, conversation: Conversation, *, skip_recall: bool = False) -> None:
+    _require_idle(session, conversation)
     replying = Replying(conversation, skip_recall=skip_recall, on_text=session.redraw_soon)
     session.state(OpenChat).answering[conversation.chat.id] = (conversation, replying)
     session.spawn(_answer(session, conversation, replying))

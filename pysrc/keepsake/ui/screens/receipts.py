@@ -94,7 +94,7 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
         replaced = session.vault.memories.history(memory)[:1] if memory else []
         view.saved.append(SavedView(saved, memory, replaced))
     indexed = [view.turn.id, *([prompt.id] if prompt else []), *(s.memory for s in receipt.saved)]
-    recipients = [transfer.recipient for transfer in receipt.transfers]
+    recipients = [each.recipient for attempt in view.turn.attempts for each in attempt.transfers]
     if any(was_sent_to_gateway(ledger, text_id) for text_id in indexed):
         recipients.append("Gateway")
     view.recipients = list(dict.fromkeys(recipients))
