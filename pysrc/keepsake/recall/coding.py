@@ -57,9 +57,8 @@ class _Words:
         spellings: list[bytes] = self._keys.take(words, 0).view(_KEY).ravel().tolist()
         places = self.is_long[words].nonzero()[0]
         long = words[places]
-        for place, start, end in np.column_stack(
-            [places, self.starts[long], self._ends[long]]
-        ).tolist():
+        starts, ends = self.starts[long].tolist(), self._ends[long].tolist()
+        for place, start, end in zip(places.tolist(), starts, ends, strict=True):
             spellings[place] = self._text[start:end]
         return spellings
 
@@ -81,8 +80,12 @@ class _Table:
         found = self._slots.take(slots, 0)
         spans = found.view(np.int32)[:, 2:]
         new = ((found[:, 0] != words.hashes) | words.is_long).nonzero()[0]
-        spans[new] = self._add(codes_of_words(words.spellings(new)))
-        short = new[~words.is_long[new]]
+        # A long word's hash covers only its start, so its place stands in as an identity.
+        identities = np.where(words.is_long[new], new.astype(np.uint64), words.hashes[new])
+        _, firsts, repeats = np.unique(identities, return_index=True, return_inverse=True)
+        distinct = new[firsts]
+        spans[new] = self._add(codes_of_words(words.spellings(distinct))).take(repeats, 0)
+        short = distinct[~words.is_long[distinct]]
         found[short, 0] = words.hashes[short]
         self._slots[slots[short]] = found[short]
         places, offsets = ranges(spans[:, 0].astype(np.intp), spans[:, 1].astype(np.intp))

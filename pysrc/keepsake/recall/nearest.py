@@ -88,4 +88,5 @@ def _lowest(distances: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
     near = (distances <= np.partition(sample, rank)[rank]).nonzero()[0]
     if len(near) <= count:
         near = np.arange(len(distances))
-    return near.take(distances.take(near).argpartition(count)[:count])
+    lowest: NDArray[np.intp] = near.take(distances.take(near).argpartition(count)[:count])
+    return lowest

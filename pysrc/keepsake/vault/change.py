@@ -24,7 +24,7 @@ StoredT = TypeVar("StoredT", bound=StoredRecord)
 @dataclass(frozen=True)
 class Plan:
     shards: Iterator[tuple[str, Shard]]
-    """By name. Each is made when it is asked for, so that those before it can go to the disk."""
+    """By name. Each is made when it is asked for, so that other tasks can run in between."""
     deleted: frozenset[str]
     """Ids whose own shelves, if they have any, go too."""
 

@@ -24,8 +24,6 @@ from keepsake.vault.sealing import FORMAT_VERSION, Sealer, new_salt
 
 _SECRET_BYTES = 32
 _READING_PARTS = 8
-_TURNS_BETWEEN_BLOBS = 4
-_BYTES_WRITTEN_AHEAD = 2_000_000
 
 
 def row_id(salt: bytes) -> str:
@@ -113,8 +111,10 @@ class Store:
     ) -> None:
         """A commit that `deletes` something may use the space that is held back for that."""
         old_salts = self.manifest.salts
-        # What is written ahead could not be written again once the reserve is released.
-        new_salts, rows = await self._seal_all(blobs, writes_ahead=not deletes)
+        new_salts, rows = {}, {}
+        for name, blob in blobs:
+            new_salts[name] = salt = new_salt()
+            rows[row_id(salt)] = await self.sealer.seal(blob, purpose="shard", name=name, salt=salt)
         if not new_salts and not drop:
             return
         kept = {name: salt for name, salt in old_salts.items() if name not in drop}
@@ -170,51 +170,9 @@ class Store:
         self.manifest = msgspec.json.decode(plain, type=Manifest)
         self.slots, self._key_file_seen = key_file.slots, data
 
-    async def _seal_all(
-        self, blobs: Iterable[tuple[str, bytes]], *, writes_ahead: bool
-    ) -> tuple[dict[str, bytes], dict[str, bytes]]:
-        """Each blob's salt, and the rows that have yet to be written.
-
-        A large commit's first rows go to the disk while its later blobs are being made.
-        """
-        salts: dict[str, bytes] = {}
-        waiting: dict[str, bytes] = {}
-        size = 0
-        writes: list[asyncio.Task[None]] = []
-        try:
-            for name, blob in blobs:
-                salts[name], waiting[name] = new_salt(), blob
-                size += len(blob)
-                if writes_ahead and size >= _BYTES_WRITTEN_AHEAD:
-                    writes.append(asyncio.create_task(self._write_ahead(waiting, salts)))
-                    waiting, size = {}, 0
-                # A write takes many turns of the event loop.
-                for _ in range(_TURNS_BETWEEN_BLOBS if writes else 0):
-                    await asyncio.sleep(0)
-            rows = await self._seal(waiting, salts)
-        finally:
-            outcomes = await asyncio.gather(*writes, return_exceptions=True)
-        if failure := next(filter(None, outcomes), None):
-            await drawing_on_reserve(self._storage, self._remove_orphans)
-            raise failure
-        return salts, rows
-
-    async def _write_ahead(self, blobs: Mapping[str, bytes], salts: Mapping[str, bytes]) -> None:
-        await self._storage.write_rows(await self._seal(blobs, salts))
-
-    async def _seal(
-        self, blobs: Mapping[str, bytes], salts: Mapping[str, bytes]
-    ) -> dict[str, bytes]:
-        sealing = (
-            self.sealer.seal(blob, purpose="shard", name=name, salt=salts[name])
-            for name, blob in blobs.items()
-        )
-        sealed = await asyncio.gather(*sealing)
-        return {row_id(salts[name]): row for name, row in zip(blobs, sealed, strict=True)}
-
     async def _write(self, rows: Mapping[str, bytes], manifest: Manifest) -> None:
+        await self._storage.write_rows(rows)
         try:
-            await self._storage.write_rows(rows)
             await self._write_key_file(manifest, self.slots)
         except StorageError:
             # The new rows would keep a full disk full. Only the key file tells if they are needed.
