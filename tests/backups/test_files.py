@@ -12,6 +12,7 @@ import pytest
 
 import keepsake
 from keepsake.errors import DamagedError, InvalidInputError, LimitError, StorageError, WrongKeyError
+from keepsake.hosts.native.age import NativeAge
 from keepsake.memory.records import Connection, Document, Organization, Profile
 from keepsake.vault.backup_file import open_backup
 from keepsake.vault.shard import ATTACHMENTS, MEMORIES
@@ -188,3 +189,11 @@ async def test_another_age_file_and_a_newer_backup_are_told_apart():
         await read_lines("Dear diary")
     with pytest.raises(InvalidInputError, match="newer Keepsake"):
         await read_lines(HEADER | {"format": 2})
+
+
+@pytest.mark.parametrize("size", [0, 65_536, 65_537])
+async def test_native_files_are_valid_age_at_a_cost_that_a_browser_takes(size):
+    plain = os.urandom(size)
+    sealed = await NativeAge().encrypt(plain, BACKUP_PASSPHRASE)
+    assert sealed.splitlines()[1].endswith(b" 18")
+    assert pyrage.passphrase.decrypt(sealed, BACKUP_PASSPHRASE) == plain
