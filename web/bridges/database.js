@@ -54,8 +54,6 @@ export async function transact(mode, stores, makeRequests) {
     try {
       const requests = makeRequests(...stores.map((name) => transaction.objectStore(name)));
       transaction.oncomplete = () => resolve(requests.map((request) => request.result));
-      // Otherwise it waits until this thread, which may be busy, has heard of each request.
-      transaction.commit();
     } catch (error) {
       reject(plainError(error));
       transaction.abort();
