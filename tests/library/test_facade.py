@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 import keepsake
-from keepsake.errors import DocumentError, NotFoundError, PrivacyError
+from keepsake.errors import DocumentError, InvalidInputError, NotFoundError, PrivacyError
+from keepsake.library.exporting import Selection
 from keepsake.memory.scopes import Place
 from tests.support.documents import make_pdf
 from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
@@ -196,3 +197,51 @@ async def test_the_list_is_searched_as_one_types_and_follows_edits(vault):
     assert found("canoe") == [canoe.text]
     await vault.memories.edit([canoe.id], text="The user owns a kayak.")
     assert (found("canoe"), found("kayak")) == ([], ["The user owns a kayak."])
+
+
+async def quotes_in_export(vault):
+    return "".join(
+        (await vault.exports.gather(Selection(home(vault), highest_level="private"))).ndjson()
+    )
+
+
+@pytest.mark.parametrize("change", ["delete", "reword", "raise"])
+async def test_no_other_memory_keeps_a_quote_of_what_was_withdrawn(vault, change):
+    ill, _ = await vault.memory().learn("I have epilepsy and I love jazz.")
+    assert "epilepsy" in await quotes_in_export(vault)
+    if change == "delete":
+        await vault.memory().forget(ill.id)
+    elif change == "reword":
+        await vault.memories.edit([ill.id], text="The user avoids strobe lights.")
+    else:
+        await vault.memories.edit([ill.id], level=keepsake.Level.ENCRYPTED)
+        assert "epilepsy" in vault.memories.find(ill.id).source.quote
+    exported = await quotes_in_export(vault)
+    assert "jazz" in exported
+    assert "epilepsy" not in exported
+
+
+async def test_a_value_of_the_wrong_type_is_refused_and_the_vault_still_opens(tmp_path):
+    async with keepsake.create(tmp_path, passphrase=PASSPHRASE) as vault:
+        memory = vault.memory()
+        saved = await memory.remember("The user rows.")
+        for call in (
+            vault.configure(tier_aware="no"),
+            vault.configure(no_such_switch=True),
+            vault.configure_device(idle_minutes="5"),
+            vault.memories.edit([saved.id], pinned=1),
+            memory.record("call", None),
+            memory.learn("I ran a race last week", at=datetime.min.replace(tzinfo=UTC)),
+            memory.preview_tidy(age=5),
+            memory.tidy([1]),
+        ):
+            with pytest.raises(InvalidInputError):
+                await call
+    async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault:
+        assert vault.settings.tier_aware is True
+
+
+@pytest.mark.parametrize(("name", "data"), [(None, b"Text"), ("a.txt", "Text"), ("a.txt", None)])
+def test_reading_a_document_takes_a_name_and_bytes(name, data):
+    with pytest.raises(InvalidInputError):
+        keepsake.read_document(name, data)

@@ -65,7 +65,7 @@ async def test_unchanged_and_edited_lines_keep_identity_level_and_source(vault, 
     assert vault.memories.find(dog.id) == dog
     edited = vault.memories.find(tea.id)
     assert (edited.text, edited.level) == ("The user likes black coffee.", Level.ANONYMOUS)
-    assert edited.source == tea.source
+    assert (edited.source.origin, edited.source.quote) == (tea.source.origin, "")
 
 
 async def test_an_unrelated_line_in_place_of_another_is_a_deletion(owner):

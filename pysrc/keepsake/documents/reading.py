@@ -15,6 +15,7 @@ from keepsake.documents.signatures import (
     ZIP_SIGNATURE,
 )
 from keepsake.documents.text import read_markdown, read_plain_text
+from keepsake.memory.validation import valid_file
 
 __all__ = [
     "EXTENSIONS",
@@ -58,7 +59,7 @@ def required_package(name: str, data: bytes) -> str | None:
 
 def read_document(name: str, data: bytes) -> str:
     """Return a file's whole text, or raise a `DocumentError` that names the cause."""
-    return BLOCK_SEPARATOR.join(block.text for block in read_blocks(name, data))
+    return BLOCK_SEPARATOR.join(block.text for block in read_blocks(*valid_file(name, data)))
 
 
 def read_blocks(name: str, data: bytes) -> Iterator[Block]:

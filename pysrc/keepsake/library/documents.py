@@ -19,7 +19,7 @@ from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Content, Document, Passage, new_id
 from keepsake.memory.scopes import Place
-from keepsake.memory.validation import MAX_FILE_NAME_LENGTH, valid_name, valid_text
+from keepsake.memory.validation import valid_file, valid_name, valid_text, with_fields
 from keepsake.vault.change import Change
 
 MAX_DOCUMENTS = 50
@@ -67,7 +67,7 @@ class Documents:
         on_progress: OnProgress | None = None,
     ) -> Document:
         """Read a file and store it in one commit, in place of any earlier file of that name."""
-        name = valid_text(name, "file name", MAX_FILE_NAME_LENGTH)
+        name, data = valid_file(name, data)
         check_size(len(data))
         self._require_room(place, self.named(name, place, workbench=workbench))
         passages = chunk(await self._read(name, data, on_progress))
@@ -118,11 +118,11 @@ class Documents:
 
     async def set_paused(self, document_id: str, *, paused: bool) -> None:
         async with self._ledger.change() as change:
-            change.update(self._ledger.require(Document, document_id), paused=paused)
+            change.put(with_fields(self._ledger.require(Document, document_id), paused=paused))
 
     async def set_level(self, document_id: str, level: Level) -> None:
         async with self._ledger.change() as change:
-            change.update(self._ledger.require(Document, document_id), level=level)
+            change.put(with_fields(self._ledger.require(Document, document_id), level=level))
 
     async def delete(self, document_id: str) -> None:
         async with self._ledger.change() as change:

@@ -1,20 +1,21 @@
 """Stored chats, and conversations that other programs record."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import structs
 
-from keepsake.errors import InvalidInputError
 from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Message, Role, new_id, owned_id, owner_of
+from keepsake.memory.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.memory.validation import (
     MAX_NAME_LENGTH,
+    valid_list,
     valid_name,
     valid_text,
     valid_time,
@@ -37,6 +38,11 @@ class Turn:
 def in_order(turns: Iterable[Message]) -> list[Message]:
     """Two devices can give turns the same position; then the earlier comes first."""
     return sorted(turns, key=lambda turn: (turn.position, turn.at, turn.id))
+
+
+def recorded_turn_id(chat_id: str, external_id: str) -> str:
+    """It follows from the turn's own id, so that an imported quote can point at it."""
+    return owned_id(chat_id, hashlib.sha256(external_id.encode()).hexdigest()[:ID_LENGTH])
 
 
 class History:
@@ -76,7 +82,7 @@ class History:
 
     async def record(self, name: str, turns: Sequence[Turn], *, place: Place, level: Level) -> Chat:
         """Add turns to the conversation of this name. A turn that it already has is updated."""
-        name = valid_name(name)
+        name, turns = valid_name(name), valid_list(turns, Turn)
         async with self._ledger.change() as change:
             self._core.permissions(privacy.Situation(level)).require_writes()
             known = (
@@ -107,19 +113,18 @@ class History:
         return change.put(structs.replace(chat, updated_at=latest))
 
     def _message(self, chat: Chat, turn: Turn, position: int) -> Message:
-        if not isinstance(turn, Turn):
-            raise InvalidInputError("Give each turn as a keepsake.Turn.")
+        external_id = valid_text(turn.id, "turn's id", MAX_NAME_LENGTH)
         speaker = valid_text(turn.speaker, "speaker", MAX_NAME_LENGTH, may_be_empty=True)
         role = next((role for role in Role if role == speaker.casefold()), None)
         return Message(
-            id=owned_id(chat.id, new_id()),
+            id=recorded_turn_id(chat.id, external_id),
             position=position,
             role=role or Role.USER,
             speaker="" if role else speaker,
             text=valid_turn_text(turn.text, may_be_empty=True),
             at=valid_time(turn.at, self._core.now()),
             level=chat.level,
-            external_id=valid_text(turn.id, "turn's id", MAX_NAME_LENGTH),
+            external_id=external_id,
         )
 
 

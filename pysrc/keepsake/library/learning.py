@@ -56,7 +56,7 @@ async def undo(core: Core, saved: Saved) -> None:
                 if old.superseded_by == memory.id:
                     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
                     change.update(old, state=state, superseded_by=memory.superseded_by)
-            await removal.retire_turns(ledger, change, memory.turns)
+            await removal.retire_origins(ledger, change, [memory])
         elif saved.turn in memory.turns:
             change.put(_without_repeat(memory, saved.turn, core.now()))
             await removal.retire_turns(ledger, change, [saved.turn])

@@ -27,7 +27,7 @@ from keepsake.memory.records import (
     owner_of,
 )
 from keepsake.memory.scopes import Place, Scope
-from keepsake.memory.validation import valid_importance, valid_memory_text
+from keepsake.memory.validation import valid_importance, valid_memory_text, with_fields
 from keepsake.vault.change import Change
 from keepsake.vault.shard import MEMORIES, Shard
 
@@ -80,10 +80,9 @@ class Memories:
             place=place,
             source=Source(Origin.HAND),
             said_at=self._core.now(),
-            category=category,
             importance=valid_importance(importance),
-            pinned=pinned,
         )
+        memory = with_fields(memory, category=category, pinned=pinned)
         async with self._ledger.change() as change:
             privacy.require_workspace_memory(self._core.settings)
             return Admission(self._core, change).admit(memory)
@@ -111,23 +110,26 @@ class Memories:
         given = {name: value for name, value in fields.items() if value is not None}
         async with self._ledger.change() as change:
             olds = [self._ledger.require(Memory, memory_id) for memory_id in memory_ids]
-            await self.rewrite(change, [structs.replace(old, **given) for old in olds])
+            await self.rewrite(change, [with_fields(old, **given) for old in olds])
 
     async def rewrite(self, change: Change, edited: Collection[Memory]) -> None:
         """Store the user's edits, along with what follows from them."""
-        outdated_turns: list[str] = []
+        outdated: list[Memory] = []
+        reworded = set()
         for memory in edited:
             old = self._ledger.require(Memory, memory.id)
             change.put(memory)
             if memory.text != old.text:
                 change.update(memory, subject=subject_of(memory.text), edited_at=self._core.now())
+                reworded.add(memory.id)
             family = removal.with_history(self._ledger, [old])
             if not privacy.may_combine(memory, old):
                 for earlier in family:
                     change.update(earlier, level=memory.level, place=memory.place)
             if removal.outdates_turns(old, memory):
-                outdated_turns += [turn for each in family for turn in each.turns]
-        await removal.retire_turns(self._ledger, change, outdated_turns)
+                outdated += family
+        spared = {each.id for each in outdated} - reworded
+        await removal.retire_origins(self._ledger, change, outdated, spared=spared)
 
     async def lower(self, text_id: str, level: Level) -> None:
         """Let chats of this level recall a withheld memory, turn or passage's whole document."""

@@ -1,7 +1,7 @@
 """How far each kind of removal reaches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 
 from msgspec import structs
 
@@ -35,9 +35,23 @@ def with_history(ledger: Ledger, memories: Iterable[Memory]) -> list[Memory]:
 
 async def delete_memories(ledger: Ledger, change: Change, memories: Iterable[Memory]) -> None:
     doomed = with_history(ledger, memories)
-    await retire_turns(ledger, change, [turn for memory in doomed for turn in memory.turns])
     for memory in doomed:
         change.delete(memory.id)
+    await retire_origins(ledger, change, doomed)
+
+
+async def retire_origins(
+    ledger: Ledger, change: Change, memories: Collection[Memory], *, spared: Container[str] = ()
+) -> None:
+    """Stop the words that these came from being told: by their turns, or by any quote of them.
+
+    One sentence can teach several things, and each of those quotes all of it. The memories
+    whose ids are `spared` keep their quotes.
+    """
+    await retire_turns(ledger, change, [turn for memory in memories for turn in memory.turns])
+    quotes = {each.quote for memory in memories for each in (memory.source, *memory.repeats)} - {""}
+    if quotes:
+        _clear_sources(change, lambda source: source.quote in quotes, spared, quote="")
 
 
 async def delete_conventions(
@@ -108,21 +122,26 @@ def delete_chats(ledger: Ledger, change: Change, chats: Iterable[Chat]) -> None:
 
 
 def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
-    def quotes_doomed(source: Source) -> bool:
-        return owner_of(source.turn or "") in chat_ids
+    _clear_sources(
+        change, lambda source: owner_of(source.turn or "") in chat_ids, (), quote="", turn=None
+    )
 
-    def unquoted(source: Source) -> Source:
-        return structs.replace(source, turn=None, quote="") if quotes_doomed(source) else source
+
+def _clear_sources(
+    change: Change, applies: Callable[[Source], bool], spared: Container[str], **blanks: str | None
+) -> None:
+    def cleared(source: Source) -> Source:
+        return structs.replace(source, **blanks) if applies(source) else source
 
     for memory in change.all(Memory):
-        if quotes_doomed(memory.source):
-            change.update(memory, source=unquoted(memory.source))
-        if any(map(quotes_doomed, memory.repeats)):
-            kept = tuple(source for source in memory.repeats if not quotes_doomed(source))
-            change.update(memory, repeats=kept)
+        if memory.id not in spared and any(map(applies, (memory.source, *memory.repeats))):
+            repeats = tuple(
+                each for each in map(cleared, memory.repeats) if each.turn or each.quote
+            )
+            change.update(memory, source=cleared(memory.source), repeats=repeats)
     for convention in change.all(Convention):
         signals = (
-            structs.replace(each, source=unquoted(each.source)) for each in convention.signals
+            structs.replace(each, source=cleared(each.source)) for each in convention.signals
         )
         change.update(convention, signals=tuple(signals))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.errors import NotFoundError
 from keepsake.library.admission import Result
 from keepsake.library.files import FileChanges
 from keepsake.library.history import Turn
@@ -31,7 +31,14 @@ from keepsake.memory.records import (
     Source,
 )
 from keepsake.memory.tidying import DEFAULT_AGE, Finding
-from keepsake.memory.validation import valid_limit, valid_name, valid_time, valid_turn_text
+from keepsake.memory.validation import (
+    valid_age,
+    valid_limit,
+    valid_list,
+    valid_name,
+    valid_time,
+    valid_turn_text,
+)
 from keepsake.vault.shard import MEMORIES
 
 if TYPE_CHECKING:
@@ -126,11 +133,11 @@ class ScopedMemory:
 
     async def preview_tidy(self, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
         """What is redundant, outdated, expired or older than `age`. Nothing changes."""
-        return await self._vault.tidy.preview(await self._reader(), age=age)
+        return await self._vault.tidy.preview(await self._reader(), age=valid_age(age))
 
     async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
         """Carry out findings of `preview_tidy`, and return those that still held."""
-        return await self._vault.tidy.apply(await self._writer(), findings)
+        return await self._vault.tidy.apply(await self._writer(), valid_list(findings, Finding))
 
     async def record(self, conversation: str, turns: Sequence[Turn]) -> None:
         """Make turns searchable. The same name goes on with the same conversation."""
@@ -147,10 +154,8 @@ class ScopedMemory:
 
     async def import_document(self, name: str, data: bytes) -> Document:
         """Read a file into passages, in place of any earlier file of that name."""
-        if not isinstance(data, bytes | bytearray | memoryview):
-            raise InvalidInputError("Give the file's contents as bytes, as from read_bytes().")
         place = (await self._writer()).place
-        document = await self._vault.documents.add(name, bytes(data), place=place, level=self.level)
+        document = await self._vault.documents.add(name, data, place=place, level=self.level)
         await self._vault.backfill.fill(document.id)
         return document
 

@@ -30,7 +30,7 @@ from keepsake.library.syncing import Syncing
 from keepsake.library.tidy import Tidy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import DeviceSettings, Settings
-from keepsake.memory.validation import valid_name
+from keepsake.memory.validation import valid_name, with_fields
 from keepsake.ports import Host, Storage
 from keepsake.sync.engine import Report
 from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
@@ -119,7 +119,7 @@ class Vault:
     async def configure(self, **switches: Any) -> None:
         """Change fields of `Settings`."""
         async with self.core.ledger.change() as change:
-            change.update(self.settings, **switches)
+            change.put(with_fields(self.settings, **switches))
 
     @property
     def device_settings(self) -> DeviceSettings:
@@ -128,7 +128,7 @@ class Vault:
     async def configure_device(self, **fields: Any) -> None:
         """Change fields of `DeviceSettings`, which stay on this device."""
         async with self.core.ledger.change() as change:
-            change.update(self.device_settings, **fields)
+            change.put(with_fields(self.device_settings, **fields))
 
     async def backup(self, path: str | PathLike[str], *, passphrase: str) -> None:
         """Write the whole account to an age file, which `keepsake.restore` and `age -d` open."""

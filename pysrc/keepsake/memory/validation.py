@@ -1,14 +1,24 @@
 """Checks on what people and programs hand in."""
 
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+import msgspec
 
 from keepsake.errors import InvalidInputError, LimitError
-from keepsake.memory.records import MAX_IMPORTANCE
+from keepsake.memory.records import MAX_IMPORTANCE, Record
+
+ItemT = TypeVar("ItemT")
+RecordT = TypeVar("RecordT", bound=Record)
 
 MAX_NAME_LENGTH = 200
 MAX_FILE_NAME_LENGTH = 1024
 MAX_MEMORY_LENGTH = 10_000
 MAX_TURN_LENGTH = 4_000_000
+# These leave room to count forwards and back from any time.
+_YEARS = range(1900, 3000)
+_LONGEST_AGE = timedelta(days=100 * 365)
 
 
 def valid_text(text: object, what: str, limit: int, *, may_be_empty: bool = False) -> str:
@@ -54,6 +64,35 @@ def valid_time(at: object, now: datetime) -> datetime:
     """No time means now, and a time with no zone is the user's."""
     if at is None:
         return now
-    if not isinstance(at, datetime):
-        raise InvalidInputError("Give the time as a datetime.")
+    if not isinstance(at, datetime) or at.year not in _YEARS:
+        raise InvalidInputError(f"Give the time as a datetime, from {_YEARS[0]} to {_YEARS[-1]}.")
     return at if at.tzinfo else at.replace(tzinfo=now.tzinfo)
+
+
+def valid_age(age: object) -> timedelta:
+    if not isinstance(age, timedelta) or age < timedelta():
+        raise InvalidInputError("Give the age as a timedelta that is not negative.")
+    return min(age, _LONGEST_AGE)
+
+
+def valid_file(name: object, data: object) -> tuple[str, bytes]:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InvalidInputError("Give the file's contents as bytes, as from read_bytes().")
+    return valid_text(name, "file name", MAX_FILE_NAME_LENGTH), bytes(data)
+
+
+def valid_list(items: object, kind: type[ItemT]) -> list[ItemT]:
+    listed = list(items) if isinstance(items, Iterable) else None
+    if listed is None or not all(isinstance(item, kind) for item in listed):
+        raise InvalidInputError(f"Give a list of {kind.__name__} objects.")
+    return listed
+
+
+def with_fields(record: RecordT, **fields: object) -> RecordT:
+    """A record with a caller's values. One of the wrong type could be stored, but never read."""
+    try:
+        changed = msgspec.structs.replace(record, **fields)
+        return msgspec.convert(msgspec.to_builtins(changed), type(record))
+    except (TypeError, msgspec.ValidationError):
+        names = ", ".join(fields)
+        raise InvalidInputError(f"Check the names and types of these: {names}.") from None
