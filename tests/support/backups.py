@@ -1,4 +1,4 @@
-"""Backups without the second that scrypt takes, and what a vault holds, for comparing."""
+"""Backups on the page, and natively without the second that scrypt takes."""
 
 from keepsake.vault.backup_file import Backup
 from keepsake.vault.transfer import all_parcels
@@ -22,3 +22,19 @@ async def restore_twice(vault, backup, **choices):
     once = await entries(vault)
     await vault.backups.restore(backup, **choices)
     assert await entries(vault) == once
+
+
+def download_backup(person, path):
+    person.visit("settings/account/backup")
+    person.button("Make a backup").click()
+    person.field("Backup passphrase").fill(BACKUP_PASSPHRASE)
+    person.field("Confirm passphrase").fill(BACKUP_PASSPHRASE)
+    with person.page.expect_download() as download:
+        person.button("Download").click()
+    download.value.save_as(path)
+
+
+def submit_backup(person, path, button, passphrase=BACKUP_PASSPHRASE):
+    person.field("Backup file").set_input_files(path)
+    person.field("Backup passphrase").fill(passphrase)
+    person.button(button).click()
