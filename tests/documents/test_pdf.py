@@ -1,5 +1,6 @@
 import pytest
 
+from keepsake.documents.chunking import chunk
 from keepsake.documents.reading import read_blocks, read_document
 from keepsake.documents.typesetting import undo_typesetting
 from tests.support.documents import draw_text, make_drawn_pdf, make_pdf
@@ -83,3 +84,16 @@ def test_notes_and_filled_form_fields_are_read():
         extra_objects=annotations,
     )
     assert read(data) == "Claim form\n\nCheck this sum\n\nSurname: Okafor"
+
+
+def test_a_table_of_figures_has_its_column_names_in_every_chunk():
+    rows = [
+        f"Crate of winter pears from the hill {number} {number * 3} 4.50" for number in range(80)
+    ]
+    first = "\n".join(["The harvest was good.", "Item Lot Weight Price", *rows[:40]])
+    pdf = make_pdf([first, "\n".join(rows[40:]), "It rained on 3 May\nand the barn flooded."])
+    *tables, prose = chunk(list(read_blocks("a.pdf", pdf)))
+    assert len(tables) > 2
+    assert all(each.text.count("Item Lot Weight Price\n") == 1 for each in tables)
+    assert sum(each.text.count("Crate") for each in tables) == 80
+    assert "Item" not in prose.text

@@ -130,3 +130,7 @@ def test_entities_are_refused(encoding):
     body = xml("w:document", "<w:body><w:p><w:t>&a;</w:t></w:p></w:body>")
     part = f'<!DOCTYPE d [<!ENTITY a "text">]>{body}'.encode(encoding)
     assert_refused("a.docx", make_package({"word/document.xml": part}), "damaged")
+
+
+def test_empty_paragraphs_count_towards_the_limit():
+    assert_refused("hollow.docx", make_word_file("<p/>" * 260_000), "too-large")

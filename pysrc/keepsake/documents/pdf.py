@@ -14,6 +14,7 @@ import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
+from keepsake.documents.printed_tables import with_column_names
 from keepsake.documents.typesetting import rejoin_across_pages, undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
@@ -33,7 +34,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
     _check_streams(data)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
-            yield from rejoin_across_pages(_pages(document))
+            yield from with_column_names(rejoin_across_pages(_pages(document)))
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise refusals.password() from None

@@ -27,12 +27,19 @@ def read_docx(main: Part) -> Iterator[Block]:
         yield Block(text, 0, Location(("header",)))
     outline = Outline()
     reader = main.reader()
-    for paragraph in _Story(document, main).paragraphs(reader.children_of("body")):
+    for paragraph in _Story(document, main).paragraphs(_counted(reader.children_of("body"))):
         yield outline.place(paragraph, reader.progress)
     for text in document.notes.values():
         yield Block(text, 1, Location(("notes",)))
     for text in document.running_texts("footer"):
         yield Block(text, 1, Location(("footer",)))
+
+
+def _counted(elements: Iterable[Element]) -> Iterator[Element]:
+    """Empty paragraphs give no block, but take time to read."""
+    for count, element in enumerate(elements, start=1):
+        limits.check_count(count, limits.MAX_BLOCKS, "paragraphs and rows")
+        yield element
 
 
 class _Document:
