@@ -178,3 +178,27 @@ async def test_markdown_is_readable_and_its_memories_return_at_its_highest_level
     assert sorted(texts(waiting)) == sorted(texts(vault.memories.around(home(vault))))
     assert {each.level for each in waiting} == {Level.ENCRYPTED}
     assert texts(each for each in waiting if each.pinned) == ["The user is away.\nAsk Ida."]
+
+
+async def test_a_quote_keeps_its_turn_so_deleting_the_memory_still_retires_it(vault, other):
+    chat = await start_chat(vault)
+    for prompt in ("I keep bees.", "Hello", "Thanks"):
+        await say(chat, prompt)
+    await bring_in(other, (await exported(vault)).encode())
+    await accept_all(other)
+    (memory,) = await other.memory().all()
+    found = await other.memory().search_sessions("bees", limit=1)
+    assert [hit.record.id for hit in found] == [memory.source.turn]
+    await other.memory().forget(memory.id)
+    assert "bees" not in await exported(other)
+
+
+async def test_what_awaited_approval_still_does_after_a_round_trip(vault, other):
+    await vault.configure(require_approval=True)
+    await vault.memory().learn("I keep bees.")
+    await vault.memory().learn("No, use single quotes")
+    await bring_in(other, (await exported(vault)).encode())
+    await accept_all(other)
+    held = [*other.core.ledger.all(Memory), *other.core.ledger.all(Convention)]
+    assert [each.state for each in held] == [State.AWAITING_APPROVAL] * 2
+    assert "quotes" not in await exported(other, form="markdown")

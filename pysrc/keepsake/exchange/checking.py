@@ -85,6 +85,8 @@ def _source(source: PortableSource) -> PortableSource:
         name=_label(source.name, MAX_FILE_NAME_LENGTH),
         location=_label(source.location, MAX_FILE_NAME_LENGTH),
         quote=_label(source.quote, MAX_MEMORY_LENGTH),
+        conversation=_label(source.conversation),
+        turn=_label(source.turn),
     )
 
 

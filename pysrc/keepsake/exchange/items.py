@@ -16,6 +16,9 @@ class PortableSource(Struct, frozen=True, kw_only=True):
     name: str = ""
     location: str = ""
     quote: str = ""
+    conversation: str = ""
+    turn: str = ""
+    """With `conversation`, the ids of the turn that it quotes, if the same file holds that."""
 
 
 class PortableMemory(Struct, frozen=True, kw_only=True, tag="memory"):
@@ -53,6 +56,7 @@ class PortableConvention(Struct, frozen=True, kw_only=True, tag="convention"):
     level: Level = Level.ANONYMOUS
     scope: Scope | None = None
     project: str = ""
+    state: State = State.LIVE
     ignored: bool = False
     signals: tuple[PortableSignal, ...]
 

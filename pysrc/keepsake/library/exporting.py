@@ -1,6 +1,6 @@
 """Taking memory out in plain text: as NDJSON that can be imported again, or as Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -9,6 +9,7 @@ from msgspec import structs
 
 from keepsake.exchange.items import (
     Portable,
+    PortableConvention,
     PortableConversation,
     PortableDocument,
     PortableMemory,
@@ -38,6 +39,7 @@ from keepsake.memory.records import (
 )
 from keepsake.memory.scopes import Place
 
+PortableT = TypeVar("PortableT", bound=Portable)
 PlacedT = TypeVar("PlacedT", Memory, Convention, Document, Chat)
 
 _EXPORTED_STATES = (State.LIVE, State.ARCHIVED, State.AWAITING_APPROVAL)
@@ -66,17 +68,24 @@ class Export:
         return sorted({item.level for item in self.items})
 
     def count(self, kind: type[Portable]) -> int:
-        return sum(isinstance(item, kind) for item in self.items)
+        return len(self._of(kind))
 
     def ndjson(self) -> Iterator[str]:
         """Lines, each with its line end."""
         return ndjson_lines(Header(levels=tuple(self.levels), exported_at=self.made_at), self.items)
 
     def markdown(self) -> Iterator[str]:
-        """Parts to be joined. It leaves out history and the archive."""
-        others = [item for item in self.items if not isinstance(item, PortableMemory)]
+        """Parts to be joined. It leaves out history, the archive and what awaits approval."""
+        others: list[Portable] = [
+            *(each for each in self._of(PortableConvention) if each.state is State.LIVE),
+            *self._of(PortableDocument),
+            *self._of(PortableConversation),
+        ]
         levels = {each.level for each in self.live_memories} | {each.level for each in others}
         return markdown_parts(self.live_memories, others, sorted(levels), self.made_at)
+
+    def _of(self, kind: type[PortableT]) -> list[PortableT]:
+        return [item for item in self.items if isinstance(item, kind)]
 
 
 class Exports:
@@ -89,20 +98,29 @@ class Exports:
         documents = self._selected(Document, selection) if selection.documents else []
         chats = self._selected(Chat, selection) if selection.conversations else []
         await self._ledger.load([*(each.id for each in documents), *(each.id for each in chats)])
+        items: list[Portable] = []
+        turn_names: dict[str, str] = {}
+        pace = Pace()
+        # Conversations come first, so that a reader has met the turns that later lines quote.
+        for chat in chats:
+            if turns := self._turns(chat, selection):
+                items.append(self._conversation(chat, turns))
+                turn_names.update((turn.id, _name_of(turn)) for turn in turns)
+            await pace.step()
         memories = [
             each for each in self._selected(Memory, selection) if each.state in _EXPORTED_STATES
         ]
-        items: list[Portable] = [self._memory(each, selection) for each in memories]
-        for convention in self._selected(Convention, selection):
-            if convention.state is State.LIVE:
-                items.append(portable_convention(convention, self._project(convention.place)))
+        items += [self._memory(each, selection, turn_names) for each in memories]
+        items += [
+            portable_convention(each, self._project(each.place), turn_names)
+            for each in self._selected(Convention, selection)
+        ]
         items += [self._document(each) for each in documents if self._ledger.get(Document, each.id)]
-        pace = Pace()
-        for chat in chats:
-            items += self._conversation(chat, selection)
-            await pace.step()
-        live = list(filter(privacy.is_recallable, memories))
-        return Export(items, live, self._core.now())
+        now = self._core.now()
+        live = [
+            each for each in memories if privacy.is_recallable(each) and not each.has_expired(now)
+        ]
+        return Export(items, live, now)
 
     def _selected(self, kind: type[PlacedT], selection: Selection) -> list[PlacedT]:
         place = selection.place
@@ -117,14 +135,16 @@ class Exports:
         project = self._ledger.get(Project, place.project)
         return project.name if project else ""
 
-    def _memory(self, memory: Memory, selection: Selection) -> PortableMemory:
+    def _memory(
+        self, memory: Memory, selection: Selection, turn_names: Mapping[str, str]
+    ) -> PortableMemory:
         project = self._project(memory.place)
         history = tuple(
-            portable_memory(earlier, project)
+            portable_memory(earlier, project, turn_names)
             for earlier in removal.with_history(self._ledger, [memory])[1:]
             if earlier.level <= selection.highest_level
         )
-        return structs.replace(portable_memory(memory, project), history=history)
+        return structs.replace(portable_memory(memory, project, turn_names), history=history)
 
     def _document(self, document: Document) -> PortableDocument:
         content = self._ledger.require(Content, content_id(document.id))
@@ -141,28 +161,32 @@ class Exports:
             ),
         )
 
-    def _conversation(self, chat: Chat, selection: Selection) -> Iterator[PortableConversation]:
+    def _turns(self, chat: Chat, selection: Selection) -> list[Message]:
         """Only what recall could find, so that a deleted memory does not leave in its turn."""
-        every_turn = in_order(self._ledger.owned(Message, chat.id))
-        turns = [
+        return [
             turn
-            for turn in every_turn
+            for turn in in_order(self._ledger.owned(Message, chat.id))
             if turn.searchable
             and turn.text
             and turn.level <= selection.highest_level
             and not echoes_hidden_text(self._ledger, turn)
         ]
-        if not turns:
-            return
-        title_quotes_no_other = chat.external_id is not None or turns[0] is every_turn[0]
-        yield PortableConversation(
+
+    def _conversation(self, chat: Chat, turns: Sequence[Message]) -> PortableConversation:
+        # A title may quote the first turn.
+        spoken = (turn for turn in self._ledger.owned(Message, chat.id) if turn.text)
+        return PortableConversation(
             id=chat.id,
-            title=chat.title if title_quotes_no_other else "",
+            title=chat.title if in_order(spoken)[0] is turns[0] else "",
             level=privacy.derived_level(turn.level for turn in turns),
             turns=tuple(map(_turn, turns)),
         )
 
 
+def _name_of(turn: Message) -> str:
+    return turn.external_id or turn.id.partition("/")[2]
+
+
 def _turn(turn: Message) -> PortableTurn:
-    name = turn.external_id or turn.id.partition("/")[2]
-    return PortableTurn(id=name, speaker=turn.speaker or turn.role, text=turn.text, at=turn.at)
+    speaker = turn.speaker or turn.role
+    return PortableTurn(id=_name_of(turn), speaker=speaker, text=turn.text, at=turn.at)

@@ -89,7 +89,8 @@ class _Storing:
         self._place = place
         self._level = level
         self._report = report
-        self._arrival = Arrival(place, level, core.now())
+        self._chats: dict[str, str] = {}
+        self._arrival = Arrival(place, level, core.now(), self._chats.get)
 
     async def store(self, batch: Sequence[Newcomer]) -> None:
         chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
@@ -131,7 +132,7 @@ class _Storing:
         )
         chat = structs.replace(chat, level=max(chat.level, self._level, item.level))
         turns = [Turn(turn.id, turn.speaker, turn.text, turn.at) for turn in item.turns]
-        History(self._core).add_turns(change, chat, turns)
+        self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
 
     def _put_document(self, change: Change, document_id: str, item: PortableDocument) -> None:
         document = Document(

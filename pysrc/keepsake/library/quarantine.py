@@ -77,18 +77,22 @@ class Quarantine:
     async def purge(self) -> None:
         """Delete what has waited too long."""
         now = self._core.now()
-        due = [
-            each.id for each in self._ledger.derived(_quarantined, Memory) if each.has_expired(now)
-        ]
+        due = [each for each in self._ledger.derived(_quarantined, Memory) if each.has_expired(now)]
         # A full disk must not keep the vault shut. What is due cannot be accepted meanwhile.
         with suppress(VaultError):
             if due:
-                await self.reject(due)
+                await self._drop([each.id for each in due])
 
     async def keep_purging(self) -> None:
         while True:
             await asyncio.sleep(_PURGE_INTERVAL_SECONDS)
             await self.purge()
+
+    async def _drop(self, memory_ids: Collection[str]) -> None:
+        """Unlike a rejection, this says nothing against the turns that they quote."""
+        async with self._ledger.change() as change:
+            for memory in removal.with_history(self._ledger, self._held(memory_ids)):
+                change.delete(memory.id)
 
     def _held(self, memory_ids: Collection[str]) -> list[Memory]:
         wanted = set(memory_ids)
@@ -117,14 +121,18 @@ class Quarantine:
                     level=memory.level,
                     place=home,
                     signals=pattern.signals,
+                    state=State.AWAITING_APPROVAL
+                    if proposal.state is State.AWAITING_APPROVAL
+                    else State.LIVE,
                     ignored=pattern.ignored,
                 )
             )
             return
-        if proposal.archived:
-            kept = change.put(_released(memory, home, State.ARCHIVED))
+        released = _released(memory, home, proposal.state)
+        if proposal.state is State.LIVE:
+            kept = admission.admit(released).memory
         else:
-            kept = admission.admit(_released(memory, home, State.LIVE)).memory
+            kept = change.put(released)
         for earlier in removal.with_history(self._ledger, [memory])[1:]:
             change.put(_released(earlier, home, State.SUPERSEDED))
             if earlier.superseded_by == memory.id:

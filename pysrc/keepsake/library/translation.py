@@ -1,5 +1,6 @@
 """Between stored memories and the lines of an export."""
 
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
 from msgspec import structs
@@ -10,6 +11,7 @@ from keepsake.exchange.items import (
     PortableSignal,
     PortableSource,
 )
+from keepsake.library.history import recorded_turn_id
 from keepsake.memory.levels import Level
 from keepsake.memory.records import (
     Category,
@@ -26,19 +28,20 @@ from keepsake.memory.records import (
 from keepsake.memory.scopes import Place
 
 QUARANTINE_DAYS = 30
+_STATES_ON_ACCEPTING = {State.SUPERSEDED: State.ARCHIVED, State.QUARANTINED: State.LIVE}
 
 _COPIED_FIELDS = ("text", "category", "importance", "pinned", "repeated_at", "edited_at")
 
 
-def portable_memory(memory: Memory, project: str) -> PortableMemory:
+def portable_memory(memory: Memory, project: str, turn_names: Mapping[str, str]) -> PortableMemory:
     return PortableMemory(
         id=memory.id,
         level=memory.level,
         scope=memory.place.scope,
         project=project,
         state=memory.state,
-        source=_portable_source(memory.source),
-        repeats=tuple(map(_portable_source, memory.repeats)),
+        source=_portable_source(memory.source, turn_names),
+        repeats=tuple(_portable_source(each, turn_names) for each in memory.repeats),
         said_at=memory.said_at,
         expires_at=memory.expires_at,
         superseded_by=memory.superseded_by,
@@ -46,10 +49,15 @@ def portable_memory(memory: Memory, project: str) -> PortableMemory:
     )
 
 
-def portable_convention(convention: Convention, project: str) -> PortableConvention:
+def portable_convention(
+    convention: Convention, project: str, turn_names: Mapping[str, str]
+) -> PortableConvention:
     signals = tuple(
         PortableSignal(
-            at=each.at, accepted=each.accepted, cue=each.cue, source=_portable_source(each.source)
+            at=each.at,
+            accepted=each.accepted,
+            cue=each.cue,
+            source=_portable_source(each.source, turn_names),
         )
         for each in convention.signals
     )
@@ -59,24 +67,33 @@ def portable_convention(convention: Convention, project: str) -> PortableConvent
         level=convention.level,
         scope=convention.place.scope,
         project=project,
+        state=convention.state,
         ignored=convention.ignored,
         signals=signals,
     )
 
 
-def _portable_source(source: Source) -> PortableSource:
+def _portable_source(source: Source, turn_names: Mapping[str, str]) -> PortableSource:
+    """`turn_names` gives, for each turn that the export holds, its id there."""
+    turn = turn_names.get(source.turn or "", "")
     return PortableSource(
         origin=source.original or source.origin,
         name=source.name,
         location=source.location,
         quote=source.quote,
+        conversation=(source.turn or "").partition("/")[0] if turn else "",
+        turn=turn,
     )
 
 
 class Arrival:
     """Makes quarantined records of one file's lines."""
 
-    def __init__(self, place: Place, level: Level, now: datetime) -> None:
+    def __init__(
+        self, place: Place, level: Level, now: datetime, find_chat: Callable[[str], str | None]
+    ) -> None:
+        """`find_chat` gives the id of the chat that one of the file's conversations became."""
+        self._find_chat = find_chat
         self._place = place
         self._level = level
         self._now = now
@@ -97,7 +114,7 @@ class Arrival:
     def convention(self, record_id: str, item: PortableConvention, product: str) -> Memory:
         """It waits as a memory, so that nothing which reads conventions can come upon it."""
         signals = tuple(
-            Signal(each.at, each.accepted, each.cue, _imported_source(each.source, product))
+            Signal(each.at, each.accepted, each.cue, self._source(each.source, product))
             for each in item.signals
         )
         line = PortableMemory(
@@ -105,6 +122,7 @@ class Arrival:
             category=Category.PATTERNS,
             said_at=signals[0].at,
             scope=item.scope,
+            state=item.state,
             project=item.project,
         )
         pattern = Pattern(item.topic, signals, item.ignored)
@@ -122,7 +140,7 @@ class Arrival:
         proposal = Proposal(
             scope=item.scope or self._place.scope,
             project=item.project,
-            archived=item.state in (State.ARCHIVED, State.SUPERSEDED),
+            state=_STATES_ON_ACCEPTING.get(item.state, item.state),
             expires_at=item.expires_at,
             pattern=pattern,
         )
@@ -131,19 +149,23 @@ class Arrival:
             level=level,
             place=self._place,
             state=State.QUARANTINED,
-            source=_imported_source(item.source, product),
-            repeats=tuple(_imported_source(source, product) for source in item.repeats),
+            source=self._source(item.source, product),
+            repeats=tuple(self._source(source, product) for source in item.repeats),
             said_at=item.said_at or self._now,
             expires_at=self._now + timedelta(days=QUARANTINE_DAYS),
             proposal=proposal,
             **{name: getattr(item, name) for name in _COPIED_FIELDS},
         )
 
-
-def _imported_source(source: PortableSource, product: str) -> Source:
-    """Whatever a file claims, what came from it is an import, and so never an instruction."""
-    if source.origin is Origin.IMPORT:
-        return Source(Origin.IMPORT, source.name or product, source.location, quote=source.quote)
-    return Source(
-        Origin.IMPORT, source.name, source.location, quote=source.quote, original=source.origin
-    )
+    def _source(self, source: PortableSource, product: str) -> Source:
+        """Whatever a file claims, what came from it is an import, and so never an instruction."""
+        chat = self._find_chat(source.conversation) if source.turn else None
+        is_import = source.origin is Origin.IMPORT
+        return Source(
+            Origin.IMPORT,
+            source.name or (product if is_import else ""),
+            source.location,
+            turn=recorded_turn_id(chat, source.turn) if chat else None,
+            quote=source.quote,
+            original=None if is_import else source.origin,
+        )

@@ -221,7 +221,7 @@ class Proposal(Struct, frozen=True, omit_defaults=True):
     scope: Scope
     project: str = ""
     """The name of the project that it was bound to."""
-    archived: bool = False
+    state: State = State.LIVE
     expires_at: datetime | None = None
     pattern: Pattern | None = None
 
