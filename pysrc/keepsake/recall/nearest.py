@@ -17,6 +17,8 @@ _SIZE_QUANTILES = (0.3, 0.7)
 """A wrong sign costs nothing in the query's smallest dimensions, then one, then two."""
 _SAMPLE = 256
 _SAMPLING_STEP = 16
+_MOST_DIMENSIONS_IN_A_BYTE = 384
+"""Unrelated vectors are half this far apart. A rare distance that overflows is merely rescored."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class ShelfVectors:
         cuts = (np.array(_SIZE_QUANTILES) * len(sizes)).astype(np.intp)
         bars = np.partition(sizes, cuts)[cuts]
         signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
-        distances = np.zeros(len(self.places), np.uint16)
+        distances = np.zeros(
+            len(self.places), np.uint8 if len(vector) <= _MOST_DIMENSIONS_IN_A_BYTE else np.uint16
+        )
         differing = np.empty(len(self.places), np.uint64)
         # One word at a time, in one buffer, stays in the processor's cache.
         for column, sign, once, twice in zip(self._signs, signs, *masks, strict=True):
@@ -81,7 +85,7 @@ class ShelfVectors:
         return np.ascontiguousarray(self.space.signs.values.take(self.entries[self.places], 0).T)
 
 
-def _lowest(distances: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
+def _lowest(distances: NDArray[np.unsignedinteger], count: int) -> NDArray[np.intp]:
     """Where the `count` lowest stand. A sample sets a bar that spares most of the comparing."""
     sample = distances[::_SAMPLING_STEP]
     rank = min(3 * count // (2 * _SAMPLING_STEP), len(sample) - 1)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, ClassVar
 from zlib import crc32
@@ -151,7 +153,7 @@ class Segment:
 
 def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArray[np.void]]:
     rows = np.zeros(len(items), ROW)
-    rows["at"] = [item.at.timestamp() for item in items]
+    rows["at"] = [_timestamp(item.at) for item in items]
     rows["position"] = [item.position for item in items]
     rows["checksum"] = [crc32(embedding_text(item).encode(errors="replace")) for item in items]
     rows["kind"] = [int(item.kind) for item in items]
@@ -171,6 +173,12 @@ def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArra
         }
         rows[name] = list(map(numbers.__getitem__, values))
     return [str(label) for label in labels], rows
+
+
+@lru_cache(maxsize=1)
+def _timestamp(at: datetime) -> float:
+    """A document's passages share one time, and asking a zone for its offset is slow."""
+    return at.timestamp()
 
 
 def _raw(*arrays: NDArray[Any]) -> list[memoryview]:
