@@ -1,10 +1,13 @@
-// Orama and MiniSearch, with their default settings and the stop words that their docs offer.
+// Orama and MiniSearch, with the stop words that their docs offer.
 
 import { create, insertMultiple, load, save, search } from "@orama/orama";
 import { stopwords } from "@orama/stopwords/english";
 import MiniSearch from "minisearch";
 
 const LIMIT = 10;
+// Orama's default of 0.8 suits other models: with MiniLM it leaves 98% of these queries no vector
+// match at all. At 0.3, 95% of them have ten.
+const SIMILARITY = 0.3;
 const SAVED_FILE = "orama.json";
 const STOP_WORDS = new Set(stopwords);
 
@@ -37,7 +40,8 @@ async function savedFile() {
 async function hybrid({ query }) {
   const { text, embedding } = queries[query];
   const vector = { value: embedding, property: "embedding" };
-  const { hits } = await search(orama, { mode: "hybrid", term: text, vector, limit: LIMIT });
+  const options = { mode: "hybrid", term: text, vector, similarity: SIMILARITY, limit: LIMIT };
+  const { hits } = await search(orama, options);
   return hits.length;
 }
 

@@ -40,9 +40,8 @@ class ShelfVectors:
         cuts = (np.array(_SIZE_QUANTILES) * len(sizes)).astype(np.intp)
         bars = np.partition(sizes, cuts)[cuts]
         signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
-        distances = np.zeros(
-            len(self.places), np.uint8 if len(vector) <= _MOST_DIMENSIONS_IN_A_BYTE else np.uint16
-        )
+        width = np.uint8 if len(vector) <= _MOST_DIMENSIONS_IN_A_BYTE else np.uint16
+        distances: NDArray[np.unsignedinteger] = np.zeros(len(self.places), width)
         differing = np.empty(len(self.places), np.uint64)
         # One word at a time, in one buffer, stays in the processor's cache.
         for column, sign, once, twice in zip(self._signs, signs, *masks, strict=True):
