@@ -87,3 +87,11 @@ async def test_a_past_event_is_dated_and_a_temporary_fact_has_expired(vault):
 async def test_only_a_stated_rule_or_correction_is_an_instruction(vault):
     learned = await vault.memory().learn("Never use emojis. No, I live in Ghent. I keep bees.")
     assert [is_instruction(each) for each in learned] == [True, True, False]
+
+
+async def test_an_event_of_long_ago_does_not_overturn_what_holds_now(vault):
+    memory = vault.memory()
+    await memory.learn("I live in Ghent.")
+    await memory.learn("I moved to Porto in 2010.")
+    assert len(await memory.all()) == 2
+    assert await memory.preview_tidy() == []

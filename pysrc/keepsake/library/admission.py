@@ -10,7 +10,7 @@ from msgspec import structs
 
 from keepsake.library.core import Core
 from keepsake.memory import privacy
-from keepsake.memory.reconcile import Relation, relation, says_more, subject_of, topic_of
+from keepsake.memory.reconcile import Relation, relation_to_earlier, says_more, subject_of, topic_of
 from keepsake.memory.records import MAX_IMPORTANCE, Memory, Origin, State
 from keepsake.recall.items import Query
 from keepsake.vault.change import Change
@@ -49,7 +49,7 @@ class Admission:
     def admit(self, memory: Memory) -> Admitted:
         """Store a memory that is live, or one that awaits approval and so may alter no other."""
         memory = structs.replace(memory, subject=subject_of(memory.text))
-        related = [(old, relation(memory.text, old.text)) for old in self._candidates(memory)]
+        related = [(old, relation_to_earlier(memory, old)) for old in self._candidates(memory)]
         repeated = [old for old, how in related if how is Relation.REPEAT]
         contradicted = [old for old, how in related if how is Relation.CONTRADICTION]
         if memory.state is not State.LIVE:
@@ -73,7 +73,7 @@ class Admission:
         """Whether a memory may supersede, unasked, all that it contradicts."""
         memory = structs.replace(memory, subject=subject_of(memory.text))
         return not any(
-            relation(memory.text, old.text) is Relation.CONTRADICTION
+            relation_to_earlier(memory, old) is Relation.CONTRADICTION
             for old in self._candidates(memory)
             if not privacy.may_overrule(memory, old)
         )

@@ -8,7 +8,7 @@ from keepsake.library.core import Core
 from keepsake.library.hits import Hit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.reconcile import Relation, relation, topic_of
+from keepsake.memory.reconcile import Relation, relation_to_earlier, topic_of
 from keepsake.memory.records import Chat, Convention, Document, Memory, Message, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.recall.items import Kind
@@ -84,7 +84,7 @@ class Sight:
             and other.last_said_at > memory.last_said_at
             and self.sees(other)
             and privacy.may_overrule(other, memory)
-            and relation(other.text, memory.text) is not Relation.UNRELATED
+            and relation_to_earlier(other, memory) is not Relation.UNRELATED
             for other in (*same_subject, *same_topic)
         )
 

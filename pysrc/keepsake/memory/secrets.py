@@ -46,8 +46,10 @@ _AUTHORIZATION = re.compile(
 _LABELLED = re.compile(
     r"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))
     (?: (?P<password>pass(?:word|phrase|code|wd|wort)|pwd?|mot\ de\ passe|contraseña|wachtwoord)
-      | (?P<pin>pin(?:\ code|\ number)?|cv[vc]2?|(?:security|door|alarm|access)\ code)
-      | (?:api|access|secret|private|licen[cs]e|account|recovery)[\ _-]?key|token|secret )
+      | (?P<pin>pin(?:\ code|\ number)?|cv[vc]2?|(?:security|door|alarm|access)\ code
+          |ssn|social\ security\ number)
+      | (?:api|access|secret|private|licen[cs]e|account|recovery|wi-?fi|encryption)[\ _-]?key
+      | token|secret )
     (?![a-z])
     (?: ["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=](?!=)|(?<=\ )[-–](?=\ ))[ \t]{0,8}
       | (?:\ (?:for|to|of|on|at)(?:\ [\w.@'’-]{1,40}){1,4}?)?

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from keepsake.memory import privacy
 from keepsake.memory.english import word_set
-from keepsake.memory.reconcile import Relation, relation, says_more
+from keepsake.memory.reconcile import Relation, relation_to_earlier, says_more
 from keepsake.memory.records import Memory, Origin
 
 DEFAULT_AGE = timedelta(days=365)
@@ -79,7 +79,7 @@ def _against(memory: Memory, newer: list[Memory]) -> Finding | None:
     for other in newer:
         if not privacy.may_overrule(other, memory):
             continue
-        verdict = _VERDICTS.get(relation(other.text, memory.text))
+        verdict = _VERDICTS.get(relation_to_earlier(other, memory))
         if verdict is Verdict.REDUNDANT and says_more(memory.text, other.text):
             # A file or an agent must not put words into the user's own memory, so both stay.
             if privacy.is_foreign(memory) and not privacy.is_foreign(other):

@@ -7,6 +7,7 @@ unless it is one of the much fewer kinds of talk about the task in hand.
 import re
 
 from keepsake.memory.english import QUOTED, any_of, is_adverb, phrase
+from keepsake.memory.learning.small_talk import is_small_talk
 from keepsake.memory.secrets import MASK
 
 _SUBORDINATOR = any_of(
@@ -29,7 +30,7 @@ _COMPANION = phrase(r"(?:my \w+(?: \w+)?|\w+) and I |(?:me|I) and (?:my )?\w+ ")
 _UNREAL = phrase(
     r"^(?:if|unless|maybe|perhaps)\b|\bif (?:I|we) (?:were|was|had|could|won|lived)\b|\bI wish\b"
     r"|\b(?:would|could)\b(?! (?:\w+ly |much )?(?:rather|prefer|never|not))|\b(?:said|says|told"
-    r"|wrote|writes|claims?|asked|thinks)(?: \w+)?,? (?:that |[\"“']|I )"
+    r"|wrote|writes|texted|claims?|asked|thinks)(?: \w+)?,? (?:that |[\"“']|I )"
 )
 _FOR_THE_ASSISTANT = phrase(
     r"\b(?:you|your|yours|(?-i:u)|the following|the above|attached(?! to))\b|\b(?:above|below)$"
@@ -151,7 +152,8 @@ _NEGATED_VERB = phrase(r"(?:do|did) not (?:\w+ly |even |quite )?")
 
 _MY_PASSING = phrase(
     r"(?:my|our) (?:\w+ )?(?:bad|apologies|question|request|point|guess|mistake|answer|problem"
-    r"|issue|understanding|task|prompt|attempt|thought|concern|turn|pleasure|goodness|god)\b"
+    r"|issue|understanding|task|prompt|attempt|thought|concern|turn|pleasure|goodness|god"
+    r"|login(?= is)|credentials)\b"
 )
 _HAS_PREDICATE = phrase(r"(?:my|our)(?: [\w'’-]+){1,8}? (?:is|are|was|were|has|have|had)\b ?\S")
 _ABOUT_ME = phrase(
@@ -232,7 +234,8 @@ def _is_passing_predicate(main: str, predicate: str) -> bool:
         return True
     if _RESTRICTS.match(main) or _LASTING_USE.match(predicate):
         return False
-    return bool(_PASSING_VERB.match(predicate) or _PASSING_STATE.match(predicate))
+    is_of_the_moment = _PASSING_VERB.match(predicate) or _PASSING_STATE.match(predicate)
+    return bool(is_of_the_moment) or (not negation and is_small_talk(predicate))
 
 
 def _main_clause(clause: str) -> str:

@@ -39,6 +39,7 @@ _WORK_ON_TEXT = phrase(
     + rf" (?:(?:this|these|the|my|each)(?: \w+)? {_TEXT}s?\b|(?:the |my )?(?:grammar|spelling"
     rf"|tone))"
     r"|\bhow (?:do|would|can) (?:you|i) say\b|\bhow to say\b|\bgrammatical"
+    r"|^is (?:this|the following)(?: \w+)? (?:correct|right|natural)\?$"
     r"|^(?:übersetze|tradu[ciz]\w*|vertaal|переведи)|翻译|翻訳"
 )
 _POINTS_AT_MATERIAL = phrase(
@@ -52,7 +53,8 @@ _MAKE_BELIEVE = phrase(
     r"(?:pretend|imagine|suppose|supposing|assume|assuming|act (?:as|like)|picture (?:this"
     r"|yourself)"
     r"|play (?:the|a) (?:role|part|game)|speak (?:as|like)|embody|take on the)\b"
-    r"|\brole[- ]?play(?! ?(?:ing )?games?)|\bhypothetical|\bin character\b|\bthought experiment"
+    r"|\brole[- ]?play(?! ?(?:ing )?games?)|\bas (?:if|though) i (?:were|am)\b"
+    r"|\bhypothetical|\bin character\b|\bthought experiment"
     r"|^(?:let['’]?s |let us )?say,? (?:that )?(?:i|we|my)\b|^what if\b|\bthe (?:role|persona) of\b"
     r"|^(?:you are|you['’]re) (?:now )?(?:an?|my|the) |\bfor the sake of argument"
     r"|\b(?:in|for) (?:this|my|our|the) (?:story|novel|scenario|scene|game|campaign|exercise),"
@@ -60,7 +62,9 @@ _MAKE_BELIEVE = phrase(
     r"|^(?:stell dir vor|angenommen|tu so|imagina|supongamos|finge|imaginez|supposons|fais comme"
     r"|immagina|stel je voor|представь)|假装|假设|扮演"
 )
-_TAKEN_BACK = phrase(r"\b(?:just kidding|only joking|just joking|jk|that was a (?:lie|joke))\b")
+_TAKEN_BACK = phrase(
+    r"\b(?:just kidding|only joking|just joking|jk|lol not really|that was a (?:lie|joke))\b"
+)
 _WORD_PROBLEM = phrase(
     r"\bhow (?:many|much|old)\b[^.?]{0,60}\b(?:left|remain\w*|in total|altogether|(?:do|did|will) i"
     r" (?:now )?(?:have|spend|pay)|am i|is (?:my|he|she)|does \w+ have)\b"

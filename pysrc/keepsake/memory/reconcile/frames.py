@@ -23,7 +23,8 @@ _ATTRIBUTE = any_of(
     """name nickname surname age birthday time_?zone e-?mail address phone_number number postcode
     (?:native|first|preferred|main)_language pronouns job job_title occupation employer manager boss
     (?:main|primary|default|current|preferred)_\\w+ editor blood_type \\w+_size password pin
-    username hometown deadline budget goal_weight dentist doctor landlord"""
+    username hometown deadline budget goal_weight dentist doctor landlord
+    (?:deploy(?:ment)?|build)_target database hosting_provider package_manager operating_system"""
 )
 _ONE_OF = (
     "single married engaged divorced widowed",
@@ -59,6 +60,12 @@ _NO_PLACE = phrase(
     r"|poverty|jeans|sales|management|linux|windows|mac|macos|android|ios|python|rust|go|vim|neovim"
     r"|emacs|typescript|react|postgres|aws|azure|github|gitlab|firefox|excel|slack)\b"
 )
+# In lower case, several words are seldom a name: "constant pain", "minimum wage".
+_DESCRIPTION = re.compile(
+    r"(?!(?:new|san|santa|são|sao|los|las|st|saint|rio|hong|cape|tel|buenos|kuala|fort) )"
+    r"[a-z]+ (?!as |city\b)[a-z]"
+)
+_FOR_A_WHILE = phrase(r"\b(?:until|till|temporarily|for the (?:next|summer|winter|time being))\b")
 # People have several of these, so two statements may be about two of them.
 _ONE_OF_MANY = phrase(r"\b(?:friend|colleague|co-?worker|cousin|neighbou?r|client|student)\b")
 
@@ -74,7 +81,7 @@ def _key(text: str) -> str:
 def _residence(match: re.Match[str]) -> Claim | None:
     place, *rest = re.split(r", | (?=with |in |from |for )", match["value"], maxsplit=1)
     extent = extent_of(place)
-    is_unnamed = _NO_PLACE.match(place)
+    is_unnamed = _NO_PLACE.match(place) or _DESCRIPTION.match(place)
     if (is_unnamed and extent is Extent.TOWN) or re.search(
         r"\b(?:and|but|during|on|at)\b", match["value"]
     ):
@@ -84,7 +91,9 @@ def _residence(match: re.Match[str]) -> Claim | None:
 
 
 def _employer(match: re.Match[str]) -> Claim | None:
-    is_unnamed = re.match(r"(?:an?|the|their|home|night|\w+ing|\d+|fun|free)\b", match["value"])
+    is_unnamed = re.match(
+        r"(?:an?|the|their|home|night|weekends|\w+ing|\d+|fun|free)\b", match["value"]
+    ) or _DESCRIPTION.match(match["value"])
     if is_unnamed or re.search(r"\b(?:on|and|but|during|at)\b", match["value"]):
         return None
     name, _, role = match["value"].partition(" as ")
@@ -144,7 +153,8 @@ def _measure(match: re.Match[str]) -> Claim | None:
     if re.match(r"(?i)(?:it|this|that|there|he|she|they|an?|the user)\b(?!')", match["what"]):
         return None
     unit = _key(match["unit"] or match["label"] or "")
-    kind = "date" if match["date"] else "time" if match["time"] else f"number {unit}"
+    is_time = match["time"] or re.fullmatch(r"at \d\d?", match["value"])
+    kind = "date" if match["date"] else "time" if is_time else f"number {unit}"
     verb = (
         ""
         if re.match(r"is|are|will|(?:has |was )?moved|takes|happens", match["verb"])
@@ -244,7 +254,7 @@ _FRAMES = [(phrase(pattern), reader) for pattern, reader in _WORDINGS]
 
 
 def framed(core: str) -> Claim | None:
-    if _SECOND_PREDICATE.search(core) or _ONE_OF_MANY.search(core):
+    if _SECOND_PREDICATE.search(core) or _ONE_OF_MANY.search(core) or _FOR_A_WHILE.search(core):
         return None
     for pattern, reader in _FRAMES:
         if (match := pattern.fullmatch(core)) and (claim := reader(match)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from keepsake.memory.english import any_of, phrase
 from keepsake.memory.reconcile.claims import Claim
+from keepsake.memory.reconcile.events import resulting_state
 from keepsake.memory.reconcile.frames import framed
 from keepsake.memory.reconcile.values import DATE, NUMBER
 from keepsake.memory.reconcile.wording import wording_of, words_of
@@ -24,6 +25,7 @@ _EMPHASIS = phrase(
     + r"\b(?<!\bhow much)(?<!\btoo much) ?"
 )
 _CHANGE = phrase(r"\b(?:now|these days|nowadays|moved|relocated|switched|became|new job)\b")
+_ADDITION = phrase(r"\balso\b")
 _ASIDE = phrase(
     rf"(?:,? (?:because|due to|since|named|called(?<!is called)(?<!be called))|, (?:so|as|not)) .*"
     rf"| for {NUMBER} (?:years|months)$"
@@ -34,18 +36,27 @@ _WHEN = phrase(rf"^(?:in|on) (?:{DATE}|\d{{4}}),? | (?:in|on) (?:{DATE}|\d{{4}})
 def claim_of(text: str) -> Claim:
     if len(text) > MAX_CLAIM_CHARACTERS:
         return Claim("", tuple(text.casefold().split()))
+    if state := resulting_state(text):
+        claim = _stated(state)
+        return replace(claim, detail=claim.detail | set(words_of(text)) - set(words_of(state)))
+    return _stated(text)
+
+
+def _stated(text: str) -> Claim:
     wording = wording_of(text)
     # Anybody may be the "I" of a text stored as given, so no frame applies to it.
     if wording.first_person:
         return Claim("", words_of(wording.affirmed), wording.negated)
     core, detail = _core_and_detail(wording.affirmed)
     claim = framed(core) or Claim("", words_of(core))
+    adds = _ADDITION.search(text)
     return replace(
         claim,
+        kind="" if adds else claim.kind,
         # "Does not dislike" is not "likes".
         subject=claim.subject + (" a little" if wording.negated and claim.negated else ""),
         negated=wording.negated != claim.negated,
-        changed=bool(_CHANGE.search(text)),
+        changed=bool(_CHANGE.search(text)) and not adds,
         detail=claim.detail | detail | frozenset(re.findall("used to", text)),
     )
 

@@ -2,11 +2,19 @@
 
 from enum import Enum, auto
 
+from keepsake.memory.english import phrase
 from keepsake.memory.reconcile.claims import Claim
+from keepsake.memory.reconcile.events import year_of_event
 from keepsake.memory.reconcile.places import Extent
 from keepsake.memory.reconcile.reading import claim_of
+from keepsake.memory.records import Memory
 
 _MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
+# "My son is 5" and "My son is 9" may be about two sons, unless one of them reports a change.
+_OF_ONE_AMONG_SEVERAL = phrase(
+    r"(?:user )?(?:'s )?(?:son|daughter|child|kid|brother|sister|aunt|uncle|niece|nephew|dog|cat)"
+    r"(?: 's (?:name|age)| lives in)?$"
+)
 
 
 class Relation(Enum):
@@ -31,6 +39,16 @@ def relation(new: str, old: str) -> Relation:
     if new.split() == old.split():
         return Relation.REPEAT
     return compare(claim_of(new), claim_of(old))
+
+
+def relation_to_earlier(memory: Memory, earlier: Memory) -> Relation:
+    """An event of years ago does not overturn what was said after it took place."""
+    found = relation(memory.text, earlier.text)
+    if found is not Relation.CONTRADICTION:
+        return found
+    year = year_of_event(memory.text)
+    is_old_news = year is not None and year < earlier.last_said_at.year - 1
+    return Relation.UNRELATED if is_old_news else found
 
 
 def says_more(new: str, old: str) -> bool:
@@ -67,6 +85,8 @@ def _exclude(one: Claim, other: Claim) -> bool:
     # "Ana" and "Ana Silva" may be the same name.
     shorter, longer = sorted((set(one.value), set(other.value)), key=len)
     if shorter <= longer:
+        return False
+    if _OF_ONE_AMONG_SEVERAL.match(one.subject) and not (one.changed or other.changed):
         return False
     is_same_kind = bool(one.kind) and one.kind == other.kind
     # A move to a country may be the very move to one of its states.
