@@ -101,6 +101,7 @@ def join_in_browser(profile: Path, url: str, code: str) -> float:
         person.button("Continue").wait_for()
         seconds = time.perf_counter() - start
         person.button("Continue").click()
+        expect(person.status_bar).to_contain_text("Synced")
         person.visit("memory")
         expect(person.document_row("report-")).to_have_count(DOCUMENTS)
         assert "Indexing" not in person.status_bar.inner_text()
@@ -231,6 +232,7 @@ def main() -> None:
         with running("relay", "--database", folder / "crowd.sqlite") as relay:
             results["sqlite"] = asyncio.run(measure_crowd([relay.url]))
     if PROGRAMS:
+        print(f"Before PostgreSQL: {json.dumps(results)}", flush=True)
         with (
             running_postgres() as postgres,
             running("relay", "--database", postgres.url) as one,

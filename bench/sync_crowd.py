@@ -8,6 +8,7 @@ import re
 import secrets
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ class _Crowd:
         self.all_delivered = asyncio.Event()
         self._due: dict[bytes, float] = {}
         self._heads: dict[str, int] = {}
+        self._writing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def new_vault(self, urls: Sequence[str]) -> list[RelayClient]:
         vault = secrets.token_hex(16)
@@ -87,9 +89,10 @@ class _Crowd:
     async def write(self, device: RelayClient, due: float) -> None:
         blob = Blob(secrets.token_bytes(16), secrets.token_bytes(BLOB_BYTES))
         self._due[blob.id] = due
-        base = self._heads[device.vault]
-        await device.push(Push(base, b"checkpoint", [blob]))
-        self._heads[device.vault] = position_after(base, 1)
+        async with self._writing[device.vault]:
+            base = self._heads[device.vault]
+            await device.push(Push(base, b"checkpoint", [blob]))
+            self._heads[device.vault] = position_after(base, 1)
 
 
 async def measure_crowd(urls: Sequence[str]) -> dict[str, float]:

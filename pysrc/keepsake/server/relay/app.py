@@ -60,8 +60,7 @@ class Relay:
         self._waiting.wake(None)
 
     async def check(self) -> None:
-        async with self._database.transaction(writes=False) as sql:
-            await sql.run("SELECT 1 FROM relay_vaults LIMIT 1")
+        await self._database.read("SELECT 1 FROM relay_vaults LIMIT 1")
 
     async def health(self, _: Request) -> Response:
         await self.check()

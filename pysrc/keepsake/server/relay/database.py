@@ -53,6 +53,9 @@ class Transaction(Protocol):
 class Database(Protocol):
     listener: Listener
 
+    async def read(self, query: str, *values: object) -> Sequence[Row]:
+        """One query, without the round trips of a transaction."""
+
     def transaction(self, *, writes: bool) -> AbstractAsyncContextManager[Transaction]:
         """One that only reads sees a single moment. A failure raises `DatabaseError`."""
 

@@ -51,28 +51,38 @@ class Postgres:
                 max_size=_MAX_CONNECTIONS,
                 command_timeout=_TIMEOUT_SECONDS,
                 server_settings=_SESSION,
+                reset=_leave_as_is,
             )
             await pool.execute(_CREATE)
         except (*_FAILURES, ValueError) as error:
             raise _failed(error) from None
         return cls(url, pool)
 
+    async def read(self, query: str, *values: object) -> Sequence[Row]:
+        async with self._connection() as connection:
+            return await _Transaction(connection).run(query, *values)
+
     @asynccontextmanager
     async def transaction(self, *, writes: bool) -> AsyncIterator[_Transaction]:
         isolation = "read_committed" if writes else "repeatable_read"
-        try:
-            async with (
-                self._pool.acquire(timeout=_TIMEOUT_SECONDS) as connection,
-                connection.transaction(isolation=isolation, readonly=not writes),
-            ):
-                yield _Transaction(connection)
-        except _FAILURES as error:
-            raise _failed(error) from None
+        async with (
+            self._connection() as connection,
+            connection.transaction(isolation=isolation, readonly=not writes),
+        ):
+            yield _Transaction(connection)
 
     async def aclose(self) -> None:
         self._listening.cancel()
         await asyncio.wait([self._listening])
         self._pool.terminate()
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[asyncpg.Connection]:
+        try:
+            async with self._pool.acquire(timeout=_TIMEOUT_SECONDS) as connection:
+                yield connection
+        except _FAILURES as error:
+            raise _failed(error) from None
 
     async def _keep_listening(self) -> None:
         while True:
@@ -94,6 +104,10 @@ class Postgres:
 
     def _hear(self, _connection: object, _process: int, _channel: str, vault: str) -> None:
         self.listener(vault)
+
+
+async def _leave_as_is(_: asyncpg.Connection) -> None:
+    """The relay leaves nothing in a session, which saves the pool a round trip to clean up."""
 
 
 def _failed(error: Exception) -> DatabaseError:

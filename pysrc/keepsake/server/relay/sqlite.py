@@ -44,6 +44,10 @@ class Sqlite:
         self._connection: sqlite3.Connection | None = None
         self._one_at_a_time = asyncio.Lock()
 
+    async def read(self, query: str, *values: object) -> Sequence[Row]:
+        async with self.transaction(writes=False) as sql:
+            return await sql.run(query, *values)
+
     @asynccontextmanager
     async def transaction(self, *, writes: bool) -> AsyncIterator[_Transaction]:
         try:

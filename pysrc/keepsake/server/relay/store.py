@@ -22,8 +22,8 @@ class RelayStore:
 
     async def head(self, vault: str, member: bytes) -> Head:
         """Raises unless this is one of the vault's members."""
-        async with self._database.transaction(writes=False) as sql:
-            (head,) = await _vault(sql, vault, member, "head")
+        query = "SELECT members, head FROM relay_vaults WHERE id = $1"
+        (head,) = _admitted(await self._database.read(query, vault), member)
         return Head(head)
 
     async def create(self, vault: str, push: Push) -> Head:
@@ -43,10 +43,9 @@ class RelayStore:
         return Head(head)
 
     async def pull(self, vault: str, member: bytes, pull: Pull) -> Page:
+        query = "SELECT members, head, checkpoint, keyring FROM relay_vaults WHERE id = $1"
         async with self._database.transaction(writes=False) as sql:
-            head, checkpoint, keyring = await _vault(
-                sql, vault, member, "head, checkpoint, keyring"
-            )
+            head, checkpoint, keyring = _admitted(await sql.run(query, vault), member)
             end = await _page_end(sql, vault, pull.since, head)
             rows = await sql.run(
                 "SELECT id, sealed FROM relay_blobs "
@@ -107,11 +106,6 @@ class RelayStore:
         if not found:
             raise HTTPException(HTTPStatus.GONE, "There is no such invitation.")
         return Invitation(claim.invitation, found[0][0])
-
-
-async def _vault(sql: Transaction, vault: str, member: bytes, columns: str) -> Row:
-    rows = await sql.run(f"SELECT members, {columns} FROM relay_vaults WHERE id = $1", vault)
-    return _admitted(rows, member)
 
 
 async def _hold(sql: Transaction, vault: str, member: bytes, base: int | None = None) -> None:
