@@ -37,7 +37,7 @@ from tools.steps import say
 SIZES = (100, 25_000)
 MEM0 = ("mem0ai==2.2.1", "qdrant-client==1.21.0", "faiss-cpu==1.15.1")
 MEM0_STORES = ("qdrant", "faiss")
-"""Qdrant, embedded, is its default. FAISS is its fastest local store."""
+"""Qdrant, embedded, is its default. FAISS is a faster local store."""
 COMMAND_ROUNDS = 3
 TOOL_ROUNDS = 15
 HELP_ROUNDS = 21
