@@ -94,7 +94,10 @@ def browser() -> Iterator[Any]:
         sync_playwright() as playwright,
         tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile,
     ):
-        person = Person(playwright, profile, f"{origin}/bench/", service_workers="block")
+        flags = ["--enable-blink-features=ForceEagerMeasureMemory"]
+        person = Person(
+            playwright, profile, f"{origin}/bench/", args=flags, service_workers="block"
+        )
         try:
             yield person
         finally:

@@ -19,13 +19,21 @@ _MEMORIES_ACCOUNT = "Memories"
 _REPEATS = 10
 _PROMPTS = 20
 _MEGABYTE = 1_000_000
+_RELEASE_MS = 5_000
+"""The allocator gives freed pages back to the system only after a pause."""
+
+
+@dataclass(frozen=True)
+class Footprint:
+    before_collection_mb: int | None
+    mb: int | None
 
 
 @dataclass(frozen=True)
 class PageFigures:
     send_to_request: Timing
-    memory_mb_with_documents: int | None
-    memory_mb_with_memories: int | None
+    memory_with_documents: Footprint
+    memory_with_memories: Footprint
     memory_page: dict[str, Timing]
 
 
@@ -36,11 +44,11 @@ def measure_page(person: Any, queries: list[str]) -> PageFigures:
 
     _sign_in(person, DOCUMENTS_ACCOUNT)
     sending = _send_to_request(person, queries[: _PROMPTS + 1])
-    with_documents = _megabytes(person)
+    with_documents = _footprint(person)
 
     _sign_in(person, _MEMORIES_ACCOUNT)
     actions = _memory_page(person, queries[:_REPEATS])
-    with_memories = _megabytes(person)
+    with_memories = _footprint(person)
     return PageFigures(sending, with_documents, with_memories, actions)
 
 
@@ -50,6 +58,14 @@ def _sign_in(person: Any, account: str) -> None:
     person.page.add_init_script(path=SCRIPTS / "stopwatch.js")
     person.page.goto(person.url.removesuffix("bench/") + "#/unlock")
     person.unlock(account)
+
+
+def _footprint(person: Any) -> Footprint:
+    before = _megabytes(person)
+    # This collects the garbage of the page and its workers. Its own figure leaves out WebAssembly.
+    person.page.evaluate("performance.measureUserAgentSpecificMemory()")
+    person.page.wait_for_timeout(_RELEASE_MS)
+    return Footprint(before, _megabytes(person))
 
 
 def _megabytes(person: Any) -> int | None:
