@@ -232,7 +232,6 @@ def main() -> None:
         with running("relay", "--database", folder / "crowd.sqlite") as relay:
             results["sqlite"] = asyncio.run(measure_crowd([relay.url]))
     if PROGRAMS:
-        print(f"Before PostgreSQL: {json.dumps(results)}", flush=True)
         with (
             running_postgres() as postgres,
             running("relay", "--database", postgres.url) as one,
