@@ -61,14 +61,14 @@ def _sign_in(person: Any, account: str) -> None:
 
 
 def _footprint(person: Any) -> Footprint:
-    before = _megabytes(person)
+    before = megabytes(person)
     # This collects the garbage of the page and its workers. Its own figure leaves out WebAssembly.
     person.page.evaluate("performance.measureUserAgentSpecificMemory()")
     person.page.wait_for_timeout(_RELEASE_MS)
-    return Footprint(before, _megabytes(person))
+    return Footprint(before, megabytes(person))
 
 
-def _megabytes(person: Any) -> int | None:
+def megabytes(person: Any) -> int | None:
     """The private memory of the tab's process, which runs its workers too. Only Linux tells it."""
     devtools = person.context.browser.new_browser_cdp_session()
     processes = devtools.send("SystemInfo.getProcessInfo")["processInfo"]
