@@ -20,7 +20,7 @@ import numpy as np
 from keepsake.errors import ServiceError
 from keepsake.hosts.browser.accounts import BrowserAccounts
 from keepsake.hosts.browser.cipher import BrowserCipher
-from keepsake.hosts.browser.host import browser_host, site_url
+from keepsake.hosts.browser.host import browser_host
 from keepsake.library.accounts import Accounts
 from keepsake.library.documents import MAX_DOCUMENTS
 from keepsake.library.history import Turn
@@ -218,7 +218,7 @@ class Commands:
         return _Texts(texts, vectors.reshape(len(texts), -1))
 
     async def _get(self, file: str) -> bytes:
-        url = f"{site_url()}bench/corpus/{file}"
+        url = f"corpus/{file}"
         async with self._host.http.request("GET", url, headers={}) as response:
             return b"".join([part async for part in response.chunks()])
 
