@@ -115,7 +115,8 @@ class Reader:
         return b"".join(map(self.shard, self.salts))
 
     def entries(self):
-        for shard in map(self.shard, self.salts):
+        names = (name for name in self.salts if not name.startswith("attachments/"))
+        for shard in map(self.shard, names):
             yield from json.loads(shard[8 + int.from_bytes(shard[:8], "little") :])["entries"]
 
     def records(self, kind):
