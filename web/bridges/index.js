@@ -1,17 +1,11 @@
 // Everything that Python may ask of the browser. keepsake/hosts/browser/bridge.py mirrors it.
 
-import { SITE } from "../folders.js";
-
 export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
 export { ageDecrypt, ageEncrypt } from "./age.js";
 export { agree, importKeys, stretch } from "./cipher.js";
 export { runModel, tokenize } from "./embedder.js";
 export { startRequest } from "./http.js";
 export { openStore } from "./store.js";
-
-export function siteUrl() {
-  return SITE.href;
-}
 
 /** The key file needs handles that only a worker in a secure context has. */
 export function canStore() {

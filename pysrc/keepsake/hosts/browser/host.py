@@ -2,7 +2,6 @@
 
 from keepsake.embedding.minilm import MiniLM
 from keepsake.hosts.browser.age import BrowserAge
-from keepsake.hosts.browser.bridge import bridge
 from keepsake.hosts.browser.cipher import BrowserCipher
 from keepsake.hosts.browser.clock import BrowserClock
 from keepsake.hosts.browser.http import BrowserHttp
@@ -21,8 +20,3 @@ def browser_host() -> Host:
         clock=BrowserClock(),
         age=BrowserAge(),
     )
-
-
-def site_url() -> str:
-    """The absolute URL of the page's folder, with its closing slash."""
-    return bridge.siteUrl()
