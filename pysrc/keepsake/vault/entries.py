@@ -29,6 +29,8 @@ StoredRecord: TypeAlias = (
     | records.Message
 )
 
+_NEVER = "0000000000000000-0"
+
 
 class Entry(Struct, frozen=True, omit_defaults=True):
     id: str
@@ -51,7 +53,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 def written(before: Entry | None, record: StoredRecord, stamp: str) -> Entry:
     """The entry after writing `record` over `before`."""
     if before is None:
-        return Entry(record.id, stamp, record)
+        return Entry(record.id, stamp, record, _untouched_switches(record))
     if before.record is None:
         return before
     changed = [
@@ -82,6 +84,14 @@ def merge(one: Entry, other: Entry) -> Entry:
         values["level"] = max(filter(None, levels.values()))
     record = structs.replace(one.record, **values)
     return Entry(one.id, clock, record, edits, levels if len(levels) > 1 else {})
+
+
+def _untouched_switches(record: StoredRecord) -> dict[str, str]:
+    """Every vault makes its own settings, and a default must not outvote another's choice."""
+    if not isinstance(record, records.Settings):
+        return {}
+    defaults = structs.asdict(records.Settings())
+    return {field: _NEVER for field, value in defaults.items() if getattr(record, field) == value}
 
 
 def _level_of(record: StoredRecord | None) -> Level | None:
