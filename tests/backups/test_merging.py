@@ -2,10 +2,19 @@ import pytest
 
 import keepsake
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Document, Memory, Message, Organization, Profile, Project
+from keepsake.memory.records import (
+    Chat,
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Organization,
+    Profile,
+    Project,
+)
 from keepsake.vault.shard import MEMORIES
 from tests.support.backups import entries, restore_twice, snapshot
-from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
+from tests.support.vaults import PASSPHRASE, home, say, start_chat, tell, texts
 
 BEES, UNITS = "The user keeps bees.", "The user prefers metric units."
 SHED = b"The tool shed is locked at dusk."
@@ -197,3 +206,27 @@ async def test_another_account_joins_places_of_the_same_name_and_repeats_nothing
     assert [len(ledger.all(kind)) for kind in (Organization, Profile, Project, Document)] == [1] * 4
     assert await live(vault, project="Garden") == [BEES, "The user lives in Oslo.", UNITS]
     assert vault.settings.tier_aware
+
+
+async def test_purged_chats_come_back_with_their_conventions_quotes(vault):
+    await say(await start_chat(vault), "Use tabs, not spaces.")
+    backup = await snapshot(vault)
+    await vault.history.purge()
+    assert not any(each.source.quote for each in vault.core.ledger.all(Convention))
+
+    await restore_twice(vault, backup, bring_back=True)
+    conventions = vault.core.ledger.all(Convention)
+    assert conventions
+    for source in (each.source for each in conventions):
+        assert source.quote
+        assert source.quote in vault.core.ledger.get(Message, source.turn).text
+
+
+async def test_a_backups_turn_does_not_tell_a_memory_that_was_deleted_here(vault, other):
+    await tell(vault, "I live in Ghent.")
+    await other.backups.fill_new_vault(await snapshot(vault))
+    await other.memories.delete([each.id for each in other.core.ledger.all(Memory)])
+    await tell(vault, "I live in Ghent.")
+
+    await restore_twice(other, await snapshot(vault))
+    assert await found_turns(other, "Ghent") == []

@@ -45,5 +45,12 @@ async def say(conversation, text, *, skip_recall=False):
     return conversation.turn(reply.id)
 
 
+async def tell(vault, text):
+    """Say one thing in a new Private chat, and have it learned from at once."""
+    conversation = await start_chat(vault, level="private")
+    await say(conversation, text)
+    await extraction.extract(conversation, None)
+
+
 def texts(items):
     return [item.text for item in items]

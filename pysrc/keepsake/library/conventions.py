@@ -1,6 +1,6 @@
 """Conventions: weighing what the user says about style, and their own review of the result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import structs
@@ -9,7 +9,7 @@ from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.library.sight import Reader
 from keepsake.memory import privacy
-from keepsake.memory.conventions.confidence import MAX_SIGNALS, Status, status
+from keepsake.memory.conventions.confidence import Status, latest_signals, status
 from keepsake.memory.conventions.corrections import MAX_CORRECTION_CHARACTERS, corrections_in
 from keepsake.memory.conventions.styles import Opinion, Style
 from keepsake.memory.levels import Level
@@ -98,6 +98,7 @@ class Conventions:
                 change.update(convention, ignored=ignored)
             if level is not None:
                 change.update(convention, level=level)
+                removal.unquote_if_lowered(change, convention)
                 if level > convention.level:
                     await removal.retire_turns(self._ledger, change, convention.turns)
 
@@ -117,6 +118,7 @@ class Conventions:
                     change.update(each, signals=kept)
                 else:
                     change.delete(each.id)
+            await removal.retire_turns(self._ledger, change, [turn])
 
     async def delete(self, convention_id: str) -> None:
         async with self._ledger.change() as change:
@@ -147,12 +149,12 @@ class Conventions:
         against = [structs.replace(each, accepted=False) for each in new.signals if each.accepted]
         for rival in self._of_topic(change, weighed):
             if against and rival.text != weighed.text and rival.state is State.LIVE:
-                change.update(rival, signals=_latest([*rival.signals, *against]))
+                change.update(rival, signals=latest_signals([*rival.signals, *against]))
         return weighed
 
     def _join(self, change: Change, new: Convention, state: State) -> Convention:
         if twin := self._twin(change, new, state):
-            return change.update(twin, signals=_latest([*twin.signals, *new.signals]))
+            return change.update(twin, signals=latest_signals([*twin.signals, *new.signals]))
         return change.put(structs.replace(new, state=state))
 
     def _twin(self, change: Change, convention: Convention, state: State) -> Convention | None:
@@ -180,7 +182,3 @@ def _new(style: Style, reader: Reader, signal: Signal) -> Convention:
         place=reader.place,
         signals=(signal,),
     )
-
-
-def _latest(signals: Sequence[Signal]) -> tuple[Signal, ...]:
-    return tuple(sorted(signals, key=lambda signal: signal.at)[-MAX_SIGNALS:])

@@ -49,7 +49,7 @@ async def retire_origins(
     whose ids are `spared` keep their quotes.
     """
     await retire_turns(ledger, change, [turn for memory in memories for turn in memory.turns])
-    quotes = {each.quote for memory in memories for each in (memory.source, *memory.repeats)} - {""}
+    quotes = {each.quote for memory in memories for each in _sources(memory)} - {""}
     if quotes:
         _clear_sources(change, lambda source: source.quote in quotes, spared, quote="")
 
@@ -58,23 +58,27 @@ async def delete_conventions(
     ledger: Ledger, change: Change, conventions: Collection[Convention]
 ) -> None:
     """The turns that asked for them are no longer recalled, or they would go on asking."""
-    asked_in = [
+    await retire_turns(ledger, change, turns_asking_for(conventions))
+    for convention in conventions:
+        change.delete(convention.id)
+
+
+def turns_asking_for(conventions: Iterable[Convention]) -> list[str]:
+    return [
         signal.source.turn
         for convention in conventions
         for signal in convention.signals
         if signal.accepted and signal.source.quote and signal.source.turn
     ]
-    await retire_turns(ledger, change, asked_in)
-    for convention in conventions:
-        change.delete(convention.id)
 
 
 async def retire_turns(ledger: Ledger, change: Change, turn_ids: Collection[str]) -> None:
     """Keep turns in their chats but out of recall and learning, with the replies that echo them."""
     chats = {chat for chat in map(owner_of, turn_ids) if chat}
+    if not chats:
+        return
     await ledger.load(chats)
-    turns = (turn for chat in chats for turn in ledger.owned(Message, chat))
-    for turn in with_replies(turns, set(turn_ids)):
+    for turn in with_replies(change.owned(Message, chats), set(turn_ids)):
         change.update(turn, searchable=False)
 
 
@@ -127,23 +131,44 @@ def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
     )
 
 
+def unquote_if_lowered(change: Change, before: Memory | Convention) -> None:
+    """Lowering frees a record's text, but not the rest of the sentence that it was taken from."""
+    after = change.get(type(before), before.id)
+    if isinstance(after, Memory | Convention) and after.level < before.level:
+        quotes = {source.quote for source in _sources(before)}
+        _clear_sources_of(change, after, lambda source: source.quote in quotes, quote="")
+
+
 def _clear_sources(
     change: Change, applies: Callable[[Source], bool], spared: Container[str], **blanks: str | None
+) -> None:
+    quoting: list[Memory | Convention] = [*change.all(Memory), *change.all(Convention)]
+    for record in quoting:
+        if record.id not in spared and any(map(applies, _sources(record))):
+            _clear_sources_of(change, record, applies, **blanks)
+
+
+def _clear_sources_of(
+    change: Change,
+    record: Memory | Convention,
+    applies: Callable[[Source], bool],
+    **blanks: str | None,
 ) -> None:
     def cleared(source: Source) -> Source:
         return structs.replace(source, **blanks) if applies(source) else source
 
-    for memory in change.all(Memory):
-        if memory.id not in spared and any(map(applies, (memory.source, *memory.repeats))):
-            repeats = tuple(
-                each for each in map(cleared, memory.repeats) if each.turn or each.quote
-            )
-            change.update(memory, source=cleared(memory.source), repeats=repeats)
-    for convention in change.all(Convention):
-        signals = (
-            structs.replace(each, source=cleared(each.source)) for each in convention.signals
-        )
-        change.update(convention, signals=tuple(signals))
+    if isinstance(record, Memory):
+        repeats = tuple(each for each in map(cleared, record.repeats) if each.turn or each.quote)
+        change.update(record, source=cleared(record.source), repeats=repeats)
+    else:
+        signals = (structs.replace(each, source=cleared(each.source)) for each in record.signals)
+        change.update(record, signals=tuple(signals))
+
+
+def _sources(record: Memory | Convention) -> list[Source]:
+    if isinstance(record, Memory):
+        return [record.source, *record.repeats]
+    return [signal.source for signal in record.signals]
 
 
 def _by_successor(memories: list[Memory]) -> dict[str, list[Memory]]:

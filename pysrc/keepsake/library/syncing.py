@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import partial
 
 from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, UnreachableError
-from keepsake.library import reunion
+from keepsake.library import divergence, reunion
 from keepsake.library.core import Core
 from keepsake.memory.records import Organization, Profile
 from keepsake.memory.validation import valid_name
@@ -51,7 +51,8 @@ class Syncing:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
-        self._engine = Engine(core.ledger, core.host, partial(reunion.settle, core))
+        reconcile = partial(divergence.reconcile, core.ledger)
+        self._engine = Engine(core.ledger, core.host, reconcile, partial(reunion.settle, core))
         self._membership = Membership(core.ledger, core.host, self._engine)
         self._one_at_a_time = asyncio.Lock()
         self._failure: KeepsakeError | None = None

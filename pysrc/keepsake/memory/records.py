@@ -15,10 +15,16 @@ from keepsake.memory.scopes import Place, Scope
 DEFAULT_IMPORTANCE = 5
 MAX_IMPORTANCE = 10
 ID_LENGTH = 16
+_MARK_LENGTH = 8
 
 
 def new_id() -> str:
     return secrets.token_hex(ID_LENGTH // 2)
+
+
+def turn_mark(turn_id: str) -> str:
+    """Enough of an id to tell a turn within its chat. Each reply lists hundreds of them."""
+    return turn_id[-_MARK_LENGTH:]
 
 
 def owned_id(owner: str, name: str | int) -> str:
@@ -206,6 +212,11 @@ class Signal(Struct, frozen=True):
     cue: Cue
     source: Source
 
+    @property
+    def occasion(self) -> tuple[datetime, bool, Cue]:
+        """What tells it from others, even after its source has gone with its chat."""
+        return self.at, self.accepted, self.cue
+
 
 class Pattern(Struct, frozen=True):
     """What makes a quarantined memory a convention once it is accepted."""
@@ -358,6 +369,8 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
     model: str
     turns: tuple[str, ...] = ()
     system_prompt: str = ""
+    history: str = ""
+    """The `turn_mark` of each earlier turn that went along, with spaces between."""
 
 
 class Saved(Struct, frozen=True):

@@ -6,7 +6,7 @@ other tab or process has moved the state meanwhile; otherwise it starts again fr
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -21,6 +21,8 @@ from keepsake.sync.marks import NO_TOTAL, Mark
 from keepsake.sync.outgoing import Batch, next_batch
 from keepsake.sync.protocol import Blob, Page, Pull, Push, digest, position_after
 from keepsake.sync.state import Draft, Link, State
+from keepsake.vault.change import Change
+from keepsake.vault.entries import Entry
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.transfer import Parcel
 
@@ -40,10 +42,17 @@ class Report:
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, host: Host, settle: Callable[[], Awaitable[None]]) -> None:
-        """`settle` is called between taking in records and sending any."""
+    def __init__(
+        self,
+        ledger: Ledger,
+        host: Host,
+        reconcile: Callable[[Change, Sequence[Entry]], Awaitable[None]],
+        settle: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`reconcile` joins each change that takes in entries. `settle` follows the last one."""
         self._ledger = ledger
         self._host = host
+        self._reconcile = reconcile
         self._settle = settle
         self.state = State(ledger)
 
@@ -111,6 +120,7 @@ class Engine:
                 if not self.state.is_current(draft):
                     continue
                 await incoming.merge(change, early + parcels, bereft)
+                await self._reconcile(change, [parcel.entry for parcel in parcels])
                 if change.entries:
                     draft.update(owes_settling=True)
                 self.state.save(change, draft)

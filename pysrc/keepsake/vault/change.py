@@ -1,7 +1,7 @@
 """A set of writes that are committed together, and the shards that they lead to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
@@ -76,6 +76,17 @@ class Change:
         ids = dict.fromkeys([*(record.id for record in self._shelves.all(kind)), *self.entries])
         return [record for record_id in ids if (record := self.get(kind, record_id))]
 
+    def owned(self, kind: type[RecordT], owners: Set[str]) -> list[RecordT]:
+        """The records of these loaded chats or documents, as this change has left them so far."""
+        stored = {entry.id: entry for owner in owners for entry in self._shelves.entries(owner)}
+        newer = {key: entry for key, entry in self.entries.items() if owner_of(key) in owners}
+        records = (entry.record for entry in (stored | newer).values())
+        return [record for record in records if isinstance(record, kind)]
+
+    def is_deleted(self, record_id: str) -> bool:
+        entry = self._entry(record_id)
+        return entry is not None and entry.record is None
+
     def put(self, record: StoredT) -> StoredT:
         self.merge(written(self._entry(record.id), record, self._stamper.next()))
         return record
@@ -111,7 +122,7 @@ class Change:
         by_shard: dict[str, dict[str, Entry]] = defaultdict(dict)
         newcomers: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
-            if self._is_deleted(owner_of(entry.id) or ""):
+            if self.is_deleted(owner_of(entry.id) or ""):
                 continue
             if home := self._shelves.home(entry.id):
                 by_shard[home][entry.id] = entry
@@ -144,7 +155,7 @@ class Change:
         offers: dict[str, list[Embedded]] = defaultdict(list)
         for record_id, vectors in self._offered.items():
             home = homes.get(record_id) or self._shelves.home(record_id)
-            if home and not self._is_deleted(shelf_of(home)):
+            if home and not self.is_deleted(shelf_of(home)):
                 offers[home] += vectors
         return offers
 
@@ -157,10 +168,6 @@ class Change:
 
     def _shard(self, name: str) -> Shard | None:
         return self._reindexed.get(name) or self._shelves.shard(name)
-
-    def _is_deleted(self, record_id: str) -> bool:
-        entry = self._entry(record_id)
-        return entry is not None and entry.record is None
 
     def _find_room(
         self, shelf: str, entries: Sequence[Entry]

@@ -11,11 +11,20 @@ from datetime import datetime
 
 from msgspec import structs
 
-from keepsake.library import removal
+from keepsake.library import divergence, removal
 from keepsake.library.backups.counterparts import Counterparts, Renaming, unowned_entries
 from keepsake.memory import privacy
 from keepsake.memory.reconcile import Relation, relation
-from keepsake.memory.records import Chat, Content, Memory, Message, Settings, State, owner_of
+from keepsake.memory.records import (
+    Chat,
+    Content,
+    Convention,
+    Memory,
+    Message,
+    Settings,
+    State,
+    owner_of,
+)
 from keepsake.vault.backup_file import Backup
 from keepsake.vault.change import Change
 from keepsake.vault.entries import Entry, StoredRecord, merge
@@ -79,11 +88,13 @@ class Restoration:
         await take_in(self._ledger, change, parcels)
         if bring_back:
             self._revive_quotes(change, self._deleted - left_out, renaming)
+            self._revive_signals(change, self._deleted - left_out, renaming)
             self._revive_turns(change, renaming, left_out)
         for parcel in parcels:
             record = parcel.entry.record and change.get(type(parcel.entry.record), parcel.entry.id)
             if record and not isinstance(record, Content):
                 change.put(renaming.references(record))
+        await divergence.reconcile(self._ledger, change, list(self._saved.values()))
         gone = {entry.id for entry in self._saved.values() if entry.record is None}
         removal.remove_quotes(change, gone | left_out)
         self._settle_contradictions(change, renaming)
@@ -166,13 +177,28 @@ class Restoration:
         """Give memories that outlived their chats the links and quotes that they lost."""
         for saved in self._saved_memories():
             held = self._ledger.get(Memory, renaming.id(saved.id))
-            if held is None:
+            if held is None or not _may_quote(held, saved):
                 continue
             if owner_of(saved.source.turn or "") in returned and not held.source.turn:
                 change.update(held, source=saved.source)
             lost = [each for each in saved.repeats if owner_of(each.turn or "") in returned]
             if lost:
                 change.update(held, repeats=tuple(dict.fromkeys([*lost, *held.repeats])))
+
+    def _revive_signals(self, change: Change, returned: set[str], renaming: Renaming) -> None:
+        """Do the same for conventions."""
+        for saved in (entry.record for entry in self._saved.values()):
+            if not isinstance(saved, Convention):
+                continue
+            held = change.get(Convention, renaming.id(saved.id))
+            if held and held.level >= saved.level:
+                whole = {
+                    each.occasion: each
+                    for each in saved.signals
+                    if owner_of(each.source.turn or "") in returned
+                }
+                signals = (whole.get(each.occasion, each) for each in held.signals)
+                change.update(held, signals=tuple(signals))
 
     def _settle_contradictions(self, change: Change, renaming: Renaming) -> None:
         """Of a restored memory and one that the backup never knew, the later statement stands."""
@@ -193,6 +219,11 @@ def _supersede_earlier(change: Change, *memory_ids: str) -> None:
         earlier, later = sorted(live, key=lambda memory: memory.last_said_at)
         if relation(later.text, earlier.text) is Relation.CONTRADICTION:
             change.update(earlier, state=State.SUPERSEDED, superseded_by=later.id)
+
+
+def _may_quote(held: Memory, saved: Memory) -> bool:
+    """Rewording or lowering a memory took its quotes away on purpose."""
+    return held.text == saved.text and held.level >= saved.level
 
 
 def _places(record: StoredRecord) -> list[str]:

@@ -79,3 +79,8 @@ def in_force(conventions: Iterable[Convention], now: datetime) -> list[Conventio
 def _drifted(step: Step, until: datetime) -> float:
     half_lives = max((until - step.signal.at) / HALF_LIFE, 0)
     return UNDECIDED + (step.after - UNDECIDED) * float(0.5**half_lives)
+
+
+def latest_signals(signals: Iterable[Signal]) -> tuple[Signal, ...]:
+    """Those that a convention keeps, oldest first."""
+    return tuple(sorted(signals, key=lambda signal: signal.at)[-MAX_SIGNALS:])

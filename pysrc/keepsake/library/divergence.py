@@ -1,0 +1,122 @@
+"""Puts right what the merge rule loses when two copies of a memory or a convention meet.
+
+A copy knows only the turns that its own device has seen. So whoever deleted, reworded or raised it
+could not retire the other's turns, and of two lists of turns the merge keeps only the later.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from msgspec import structs
+
+from keepsake.library import removal
+from keepsake.memory.conventions.confidence import latest_signals
+from keepsake.memory.records import Convention, Memory, Message, Source, State, owner_of
+from keepsake.vault.change import Change
+from keepsake.vault.entries import Entry
+from keepsake.vault.ledger import Ledger
+
+QuotingT = TypeVar("QuotingT", Memory, Convention)
+
+
+@dataclass(frozen=True)
+class _Copy(Generic[QuotingT]):
+    """A record as one side had it."""
+
+    record: QuotingT
+    merged: QuotingT | None
+    """None if it is deleted."""
+    known: frozenset[str]
+    """The turns of the other side's copy."""
+
+
+async def reconcile(ledger: Ledger, change: Change, incoming: Sequence[Entry]) -> None:
+    """Call this in the change that has merged `incoming`, while the ledger has the old entries."""
+    memories = list(_copies(Memory, ledger, change, incoming))
+    conventions = list(_copies(Convention, ledger, change, incoming))
+    await _withdraw_memories(ledger, change, memories)
+    await _withdraw_conventions(ledger, change, conventions)
+    for memory in memories:
+        await _keep_repeats(ledger, change, memory.record)
+    for convention in conventions:
+        await _keep_signals(ledger, change, convention.record)
+
+
+def _copies(
+    kind: type[QuotingT], ledger: Ledger, change: Change, incoming: Iterable[Entry]
+) -> Iterator[_Copy[QuotingT]]:
+    """Those that the merge has not left as they were."""
+    for entry in incoming:
+        held = None if owner_of(entry.id) else ledger.entry(entry.id)
+        if held is None:
+            continue
+        merged = change.get(kind, entry.id)
+        for own, other in ((held.record, entry.record), (entry.record, held.record)):
+            if isinstance(own, kind) and own != merged:
+                yield _Copy(own, merged, frozenset(other.turns if isinstance(other, kind) else ()))
+
+
+def _deleted(
+    kind: type[QuotingT], change: Change, copies: Iterable[_Copy[QuotingT]]
+) -> list[QuotingT]:
+    """Not what ran out in quarantine, nor what lives on under another id, as after a restore."""
+    gone = [each.record for each in copies if each.merged is None]
+    told = {(each.text, each.level) for each in change.all(kind)} if gone else set()
+    return [
+        each
+        for each in gone
+        if each.state is not State.QUARANTINED and (each.text, each.level) not in told
+    ]
+
+
+async def _withdraw_memories(ledger: Ledger, change: Change, copies: list[_Copy[Memory]]) -> None:
+    outdated, spared = _deleted(Memory, change, copies), set()
+    for copy in copies:
+        memory, merged = copy.record, copy.merged
+        if merged and removal.outdates_turns(memory, merged):
+            unknown = tuple(each for each in memory.repeats if each.turn not in copy.known)
+            stranger = structs.replace(memory, source=Source(memory.source.origin), repeats=unknown)
+            outdated.append(stranger)
+            if merged.text == memory.text:
+                spared.add(memory.id)
+    await removal.retire_origins(ledger, change, outdated, spared=spared)
+
+
+async def _withdraw_conventions(
+    ledger: Ledger, change: Change, copies: list[_Copy[Convention]]
+) -> None:
+    turns = removal.turns_asking_for(_deleted(Convention, change, copies))
+    for copy in copies:
+        if copy.merged and copy.merged.level > copy.record.level:
+            turns += set(copy.record.turns) - copy.known
+    await removal.retire_turns(ledger, change, turns)
+
+
+async def _keep_repeats(ledger: Ledger, change: Change, copy: Memory) -> None:
+    if merged := change.get(Memory, copy.id):
+        lost = [each for each in copy.repeats if each.turn and each.turn not in merged.turns]
+        if kept := [each for each in lost if await _stands(ledger, change, each)]:
+            change.update(merged, repeats=(*merged.repeats, *kept))
+        removal.unquote_if_lowered(change, copy)
+
+
+async def _keep_signals(ledger: Ledger, change: Change, copy: Convention) -> None:
+    if merged := change.get(Convention, copy.id):
+        known = {each.occasion for each in merged.signals}
+        lost = [each for each in copy.signals if each.occasion not in known]
+        if kept := [each for each in lost if await _stands(ledger, change, each.source)]:
+            change.update(merged, signals=latest_signals([*merged.signals, *kept]))
+        removal.unquote_if_lowered(change, copy)
+
+
+async def _stands(ledger: Ledger, change: Change, source: Source) -> bool:
+    """Whatever takes a source off a list on purpose also retires or deletes its turn."""
+    chat = owner_of(source.turn or "")
+    if source.turn is None or chat is None:
+        return True
+    await ledger.load([chat])
+    if change.is_deleted(chat) or change.is_deleted(source.turn):
+        return False
+    turn = change.get(Message, source.turn)
+    return turn is None or turn.searchable

@@ -1,0 +1,77 @@
+"""Two devices change one memory, convention or setting while apart."""
+
+import pytest
+
+import keepsake
+from keepsake.memory.levels import Level
+from keepsake.memory.records import Convention, Memory
+from tests.support.relay import sync
+from tests.support.vaults import PASSPHRASE, tell, texts
+
+GHENT = "I live in Ghent."
+TABS = "Use tabs, not spaces."
+
+
+async def found_turns(vault, words):
+    return texts(await vault.memory().search_sessions(words))
+
+
+def convention(vault):
+    return next(each for each in vault.core.ledger.all(Convention) if "tabs" in each.text)
+
+
+WITHDRAWALS = {
+    "deleted": lambda vault, each: vault.memories.delete([each.id]),
+    "raised": lambda vault, each: vault.memories.edit([each.id], level=Level.ENCRYPTED),
+    "reworded": lambda vault, each: vault.memories.edit([each.id], text="The user moved."),
+}
+
+
+@pytest.mark.parametrize(
+    ("how", "repeater_first"), [("deleted", False), ("raised", True), ("reworded", False)]
+)
+async def test_a_withdrawn_memory_is_not_told_by_a_turn_that_repeated_it_elsewhere(
+    vault, phone, how, repeater_first
+):
+    await tell(vault, GHENT)
+    await sync(vault, phone)
+    (memory,) = vault.core.ledger.all(Memory)
+
+    await WITHDRAWALS[how](vault, memory)
+    await tell(phone, GHENT)
+    assert GHENT in await found_turns(phone, "Ghent")
+    await (sync(phone, vault) if repeater_first else sync(vault, phone))
+
+    for device in (vault, phone):
+        assert await found_turns(device, "Ghent") == []
+        if how != "raised":
+            assert "Ghent" not in repr(device.core.ledger.all(Memory))
+
+
+async def test_repeats_and_signals_made_apart_are_all_kept_but_not_an_undone_one(vault, phone):
+    for text in (GHENT, TABS):
+        await tell(vault, text)
+    await sync(vault, phone)
+
+    for device in (vault, phone):
+        for text in (GHENT, TABS):
+            await tell(device, text)
+    await sync(vault, phone)
+
+    for device in (vault, phone):
+        assert len(set(device.core.ledger.all(Memory)[0].turns)) == 3
+        assert len(convention(device).signals) == 3
+
+    await vault.conventions.undo(convention(vault).id, convention(vault).turns[-1])
+    await sync(vault, phone)
+    assert [len(convention(device).signals) for device in (vault, phone)] == [2, 2]
+
+
+async def test_pairing_a_newer_vault_does_not_reset_the_others_switches(tmp_path, relay, vault):
+    await vault.configure(require_approval=True)
+    code = await vault.start_sync(relay.url)
+
+    async with keepsake.create(tmp_path / "newer", passphrase=PASSPHRASE) as newer:
+        await newer.syncing.pair(code)
+        await vault.sync()
+        assert [each.settings.require_approval for each in (vault, newer)] == [True, True]
