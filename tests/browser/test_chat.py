@@ -96,3 +96,16 @@ def test_markup_in_any_field_stays_text(visitor, chat_server):
     visitor.page.get_by_role("button", name="Sent to").click()
     expect(visitor.dialog).to_contain_text("<script>")
     expect(visitor.page.locator("#app :is(img, script, [href^=javascript])")).to_have_count(0)
+
+
+def test_a_second_prompt_sent_in_the_same_instant_stays_in_the_field(ada):
+    ada.field("Message").evaluate(
+        """(field) => {
+            for (const text of ["First prompt", "Second prompt"]) {
+                field.value = text;
+                field.form.requestSubmit();
+            }
+        }"""
+    )
+    expect(ada.field("Message")).to_have_value("Second prompt")
+    expect(ada.page.locator(".turn.prompt")).to_have_text(["First prompt"])

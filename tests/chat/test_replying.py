@@ -214,3 +214,13 @@ async def test_a_retry_keeps_the_record_of_what_earlier_tries_sent(vault, chat_s
     ]
     assert shown == [request.messages for request in chat_server.requests]
     assert len(shown) == 2
+
+
+async def test_a_reply_that_told_a_memory_leaves_recall_when_that_is_reworded(vault, chat_server):
+    saved = await vault.memory().remember(ALLERGY)
+    chat_server.queue(Reply("Avoid peanuts, since you are allergic."))
+    await say(await start_chat(vault, await connect(vault, chat_server)), SNACKS)
+    owner = vault.memory(level="encrypted")
+    assert "peanuts" in str(texts(await owner.search_sessions("peanuts")))
+    await vault.memories.edit([saved.id], text="The user is allergic to sesame.")
+    assert "peanuts" not in str(texts(await owner.search_sessions("peanuts")))

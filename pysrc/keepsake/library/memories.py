@@ -1,9 +1,6 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
-from unicodedata import normalize
+from collections.abc import Collection, Iterator
 from weakref import WeakKeyDictionary
 
 from msgspec import structs
@@ -11,6 +8,7 @@ from msgspec import structs
 from keepsake.library import removal
 from keepsake.library.admission import Admission, Admitted
 from keepsake.library.core import Core
+from keepsake.library.listings import Listings, SearchableShard, newest_first, plain
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import subject_of
@@ -31,14 +29,12 @@ from keepsake.memory.validation import valid_importance, valid_memory_text, with
 from keepsake.vault.change import Change
 from keepsake.vault.shard import MEMORIES, Shard
 
-_ACCENT = re.compile("[\u0300-\u036f]")
-
 
 class Memories:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
-        self._searchable: WeakKeyDictionary[Shard, _SearchableShard] = WeakKeyDictionary()
+        self._searchable: WeakKeyDictionary[Shard, SearchableShard] = WeakKeyDictionary()
 
     def find(self, memory_id: str) -> Memory | None:
         return self._ledger.get(Memory, memory_id)
@@ -48,12 +44,12 @@ class Memories:
 
         A live memory leaves the list when it expires.
         """
-        listings = self._ledger.derived(_Listings, Memory)
+        listings = self._ledger.derived(Listings, Memory)
         return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
 
     def containing(self, memories: list[Memory], words: str) -> list[Memory]:
         """Those whose text or source has every one of these words, whatever the case or accents."""
-        wanted = _plain(words).split()
+        wanted = plain(words).split()
         if not wanted:
             return memories
         found = set().union(*(each.having(wanted) for each in self._searchable_shards()))
@@ -61,7 +57,7 @@ class Memories:
 
     def history(self, memory: Memory) -> list[Memory]:
         """The statements that a memory superseded, newest first."""
-        return _newest_first(removal.with_history(self._ledger, [memory])[1:])
+        return newest_first(removal.with_history(self._ledger, [memory])[1:])
 
     async def add(
         self,
@@ -181,65 +177,12 @@ class Memories:
         async with self._ledger.change() as change:
             await removal.clear(self._ledger, change, place)
 
-    def _searchable_shards(self) -> Iterator["_SearchableShard"]:
+    def _searchable_shards(self) -> Iterator[SearchableShard]:
         for shard in self._ledger.shards(MEMORIES).values():
             if shard not in self._searchable:
                 records = (entry.record for entry in shard.entries.values())
-                self._searchable[shard] = _SearchableShard(records)
+                self._searchable[shard] = SearchableShard(records)
             yield self._searchable[shard]
 
     def _existing(self, memory_ids: Collection[str]) -> list[Memory]:
         return [memory for memory in map(self.find, memory_ids) if memory]
-
-
-def _newest_first(memories: list[Memory]) -> list[Memory]:
-    return sorted(memories, key=lambda memory: memory.last_said_at, reverse=True)
-
-
-def _plain(text: str) -> str:
-    return text.lower() if text.isascii() else _ACCENT.sub("", normalize("NFKD", text.casefold()))
-
-
-class _Listings:
-    """Lists that the page asks for at every redraw, kept until a memory changes."""
-
-    def __init__(self, memories: list[Memory]) -> None:
-        self._memories = memories
-        self._around: dict[tuple[Place, State], list[Memory]] = {}
-        self._next_expiry: datetime | None = None
-
-    def around(self, profile: Place, state: State, now: datetime) -> list[Memory]:
-        if not self._around or (self._next_expiry and self._next_expiry <= now):
-            ends = (each.expires_at for each in self._memories if each.expires_at)
-            self._around, self._next_expiry = {}, min((at for at in ends if at > now), default=None)
-        if (profile, state) not in self._around:
-            in_state = [memory for memory in self._memories if memory.state is state]
-            if state is State.LIVE:
-                in_state = [
-                    each for each in in_state if not (each.expires_at and each.has_expired(now))
-                ]
-            places = {memory.place for memory in in_state}
-            near = {place for place in places if profile.contains(place) or profile.sees(place)}
-            found = [memory for memory in in_state if memory.place in near]
-            self._around[profile, state] = _newest_first(found)
-        return self._around[profile, state]
-
-
-class _SearchableShard:
-    """Lasts as long as its shard, so a change to one memory costs the next search little."""
-
-    def __init__(self, records: Iterable[object]) -> None:
-        memories = (each for each in records if isinstance(each, Memory))
-        self._texts = {each.id: _plain(f"{each.text} {each.source.name}") for each in memories}
-        self._words: list[str] = []
-        self._found = list(self._texts)
-
-    def having(self, words: list[str]) -> list[str]:
-        """The ids of those with every word. Typing on searches only what was found so far."""
-        if words != self._words:
-            narrows = all(any(old in new for new in words) for old in self._words)
-            found, texts = self._found if narrows else list(self._texts), self._texts
-            for word in sorted(words, key=len, reverse=True):
-                found = [each for each in found if word in texts[each]]
-            self._words, self._found = words, found
-        return self._found

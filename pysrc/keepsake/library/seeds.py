@@ -3,6 +3,7 @@
 from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.memory import privacy
+from keepsake.memory.english import comparable
 from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import subject_of
 from keepsake.memory.records import Memory, Origin, Source, State, new_id
@@ -32,9 +33,9 @@ class Seeds:
     async def save(self, organization: str, text: str, level: Level = Level.ANONYMOUS) -> None:
         """Apply the difference. New lines get `level`, and unchanged ones keep theirs."""
         typed = valid_text(text, "seed memory", MAX_SEED_LENGTH, may_be_empty=True).splitlines()
-        wanted = {_comparable(line): line.strip() for line in typed if line.strip()}
+        wanted = {comparable(line): line.strip() for line in typed if line.strip()}
         async with self._ledger.change() as change:
-            old = {_comparable(memory.text): memory for memory in self.lines(organization)}
+            old = {comparable(memory.text): memory for memory in self.lines(organization)}
             gone = [memory for key, memory in old.items() if key not in wanted]
             await removal.delete_memories(self._ledger, change, gone)
             for key, line in wanted.items():
@@ -55,7 +56,3 @@ class Seeds:
             importance=_SEED_IMPORTANCE,
             subject=subject_of(line),
         )
-
-
-def _comparable(line: str) -> str:
-    return " ".join(line.casefold().split())

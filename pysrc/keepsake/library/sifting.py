@@ -20,6 +20,7 @@ from keepsake.library.core import Core
 from keepsake.library.documents import Documents
 from keepsake.library.import_ids import Slot, Standing, slot_for
 from keepsake.library.pacing import OnProgress, Pace
+from keepsake.memory.english import comparable
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Convention, Memory
 from keepsake.memory.scopes import Place
@@ -95,7 +96,7 @@ class Sifting:
         self._seen: set[str] = set()
         self._projects: set[str] = set()
         held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
-        self._texts = {_comparable(each.text) for each in held if place.sees(each.place)}
+        self._texts = {comparable(each.text) for each in held if place.sees(each.place)}
         self._documents = Documents(core)
 
     async def newcomers(
@@ -140,7 +141,7 @@ class Sifting:
             twin = self._documents.named(item.name, place, workbench=item.workbench)
             slot = slot_for(ledger, place, "document", item.name, str(item.workbench))
             return Slot(slot.id, Standing.PRESENT) if twin else slot
-        text = _comparable(item.text)
+        text = comparable(item.text)
         own_id = item.id if isinstance(item, PortableMemory) else item.topic
         slot = slot_for(ledger, place, "memory", own_id, item.project, text)
         return (
@@ -155,7 +156,7 @@ class Sifting:
         return (
             original is not None
             and self._place.contains(original.place)
-            and _comparable(original.text) == text
+            and comparable(original.text) == text
         )
 
     def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
@@ -184,7 +185,3 @@ class Sifting:
             check_count(self.report.memories, MAX_MEMORIES, "memories")
             self._projects.add(item.project)
             check_count(len(self._projects), MAX_PROJECTS, "projects")
-
-
-def _comparable(text: str) -> str:
-    return " ".join(text.casefold().split())

@@ -104,15 +104,24 @@ class Sight:
 
 
 def echoes_hidden_text(ledger: Ledger, reply: Message) -> bool:
-    """Whether a reply drew on text that has since been deleted, or raised above the reply."""
+    """Whether a reply drew on text that has since been deleted, reworded or raised above it."""
     uses = reply.receipt.used if reply.receipt else ()
-    for text_id in (each for use in uses for each in use.summarises or (use.id,)):
-        entry = ledger.entry(owner_of(text_id) or text_id)
-        if entry is None or entry.record is None:
-            return True
-        if isinstance(entry.record, Memory | Document) and entry.record.level > reply.level:
-            return True
-    return False
+    drawn_on = (each for use in uses for each in use.summarises or (use.id,))
+    return any(_was_withdrawn(ledger, text_id, reply) for text_id in drawn_on)
+
+
+def _was_withdrawn(ledger: Ledger, text_id: str, reply: Message) -> bool:
+    entry = ledger.entry(owner_of(text_id) or text_id)
+    match entry.record if entry else None:
+        case Memory(level=level, edited_at=edited_at):
+            return level > reply.level or (edited_at is not None and edited_at > reply.at)
+        case Document(level=level):
+            return level > reply.level
+        case Chat():
+            turn = ledger.get(Message, text_id)
+            return turn is not None and not turn.searchable
+        case record:
+            return record is None
 
 
 def _topic(memory: Memory) -> str:

@@ -8,6 +8,11 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def comparable(text: str) -> str:
+    """The same for two texts that differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
 def any_of(words: str) -> str:
     """A pattern for one of these words. An underscore stands for a space."""
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
