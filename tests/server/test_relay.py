@@ -80,7 +80,8 @@ def test_one_vaults_token_opens_no_other_vault(caller):
         "delete": Head(1),
     }
     for call, message in messages.items():
-        assert caller.post(call, message, other.token).status_code == 401
+        refusal = caller.post(call, message, other.token)
+        assert (refusal.status_code, refusal.headers["WWW-Authenticate"]) == (401, "Bearer")
     other.vault = caller.vault
     assert other.create() == 409
 

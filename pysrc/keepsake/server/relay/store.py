@@ -121,7 +121,8 @@ def _admitted(rows: Sequence[Row], member: bytes) -> Row:
         raise HTTPException(HTTPStatus.GONE, "The relay holds no such vault.")
     members, *columns = rows[0]
     if member not in _split(members):
-        raise HTTPException(HTTPStatus.UNAUTHORIZED, "Send the token of one of its devices.")
+        advice = "Send the token of one of its devices."
+        raise HTTPException(HTTPStatus.UNAUTHORIZED, advice, {"WWW-Authenticate": "Bearer"})
     return columns
 
 
