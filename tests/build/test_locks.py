@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from importlib.metadata import requires
 
 import pytest
 from packaging.requirements import Requirement
@@ -30,6 +31,13 @@ def test_the_lock_satisfies_every_declared_dependency():
         )
     ]
     assert not unmet, "Run `python build.py lock`."
+
+
+def test_the_wheel_is_built_with_the_locked_versions():
+    required = tomllib.loads(paths.PYPROJECT.read_text())["build-system"]["requires"]
+    needs = map(Requirement, requires("hatchling"))
+    names = {"hatchling", *(each.name for each in needs if not each.marker)}
+    assert required == [f"{name}=={pin}" for name, pin in pins(paths.NATIVE_LOCK) if name in names]
 
 
 def test_the_browser_has_the_same_versions_as_cpython():
