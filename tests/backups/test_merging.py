@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 import keepsake
@@ -230,3 +232,13 @@ async def test_a_backups_turn_does_not_tell_a_memory_that_was_deleted_here(vault
 
     await restore_twice(other, await snapshot(vault))
     assert await found_turns(other, "Ghent") == []
+
+
+async def test_an_interrupted_restore_leaves_no_empty_vault(tmp_path, vault, other):
+    restoring = asyncio.create_task(other.backups.fill_new_vault(await snapshot(vault)))
+    async with other.core.ledger.store.exclusive():
+        await asyncio.sleep(0)
+        restoring.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await restoring
+    assert [path.name for path in (tmp_path / "other").iterdir()] == ["lock"]

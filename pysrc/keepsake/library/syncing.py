@@ -110,7 +110,7 @@ class Syncing:
                 for starter in (*self._ledger.all(Organization), *self._ledger.all(Profile)):
                     change.delete(starter.id)
             await self.pair(code, name=name)
-        except KeepsakeError:
+        except (KeepsakeError, asyncio.CancelledError):
             await self._ledger.store.destroy()
             raise
 

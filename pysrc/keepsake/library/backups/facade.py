@@ -1,5 +1,6 @@
 """`vault.backups`: what the page, the command line and programs call."""
 
+import asyncio
 import os
 import tempfile
 from collections.abc import Collection, Iterator
@@ -9,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
-from keepsake.errors import InvalidInputError, StorageError
+from keepsake.errors import InvalidInputError, KeepsakeError, StorageError
 from keepsake.library import reunion
 from keepsake.library.backups.reminders import Reminders
 from keepsake.library.backups.restoration import Preview, Restoration
@@ -78,7 +79,7 @@ class Backups:
                 for starter in starters if has_places else ():
                     change.delete(starter.id)
                 change.update(self._core.settings, backed_up_at=backup.created_at)
-        except StorageError:
+        except (KeepsakeError, asyncio.CancelledError):
             await self._ledger.store.destroy()
             raise
 
