@@ -128,3 +128,13 @@ async def test_secrets_are_masked_before_they_are_stored(vault):
 async def test_too_many_turns_are_refused(vault):
     with pytest.raises(LimitError):
         await agent(vault).record("long", [Event(Role.USER, "Hi")] * (MAX_EVENTS + 1), agent="A")
+
+
+async def test_a_memory_is_no_handle_on_a_version_of_it_above_the_ceiling(vault):
+    earlier, later = [await vault.memory().remember(text) for text in (OSLO, PARIS)]
+    async with vault.core.ledger.change() as change:
+        # As when another device raised it before hearing that it was replaced.
+        change.update(earlier, level=Level.ENCRYPTED)
+
+    with pytest.raises(PrivacyError):
+        await OwnerMemory(vault, Address(), Level.PRIVATE).find([later.id])

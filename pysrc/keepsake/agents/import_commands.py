@@ -42,7 +42,8 @@ async def import_file(
         holds_memories = kind == "memories" if kind else is_export(path.name, stream)
         if dry_run and not holds_memories:
             raise click.UsageError("--dry-run is for exports, and this file is a document.")
-        async with call.memory(needs=level) as memory:
+        # An export's count of what is already here would confirm guesses at any level's text.
+        async with call.memory(needs=Level.ENCRYPTED if holds_memories else level) as memory:
             if holds_memories:
                 choices = None if dry_run else Choices(level, bring_back=bring_back)
                 report = await _read_export(memory, path.name, stream, choices)
