@@ -19,6 +19,7 @@ from keepsake.memory.records import (
     Receipt,
     Role,
     Transfer,
+    turn_mark,
 )
 from keepsake.memory.validation import valid_turn_text
 
@@ -130,9 +131,10 @@ class Asking:
     async def _note(
         self, purpose: Purpose, connections: Sequence[Connection], **reply_fields: object
     ) -> None:
-        turns = tuple(turn.id for turn in self._sent)
+        *earlier, prompt = self._sent
+        turns, history = (prompt.id,), " ".join(turn_mark(turn.id) for turn in earlier)
         transfers = (
-            Transfer(purpose, each.name, each.url, each.model, turns, each.system_prompt)
+            Transfer(purpose, each.name, each.url, each.model, turns, each.system_prompt, history)
             for each in connections
         )
         self._receipt = structs.replace(

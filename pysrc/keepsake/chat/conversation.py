@@ -28,6 +28,8 @@ class Conversation:
         self._ledger = vault.core.ledger
         self._unstored_chat = chat
         self._unstored_turns: dict[str, Message] = {}
+        self._stored_turns: tuple[int, list[Message]] = (-1, [])
+        """The ledger's revision, and the turns as of then: each redraw asks for them."""
 
     @classmethod
     def new(
@@ -56,9 +58,13 @@ class Conversation:
 
     @property
     def turns(self) -> list[Message]:
-        return in_order(
-            [*self._unstored_turns.values(), *self._ledger.owned(Message, self.chat.id)]
-        )
+        if self._unstored_turns:
+            return in_order(self._unstored_turns.values())
+        revision, turns = self._stored_turns
+        if revision != self._ledger.revision:
+            turns = in_order(self._ledger.owned(Message, self.chat.id))
+            self._stored_turns = (self._ledger.revision, turns)
+        return turns.copy()
 
     def turn(self, turn_id: str) -> Message:
         return self._unstored_turns.get(turn_id) or self._ledger.require(Message, turn_id)

@@ -24,6 +24,7 @@ from keepsake.memory.records import (
     Role,
     Transfer,
     Use,
+    turn_mark,
 )
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.segment import embedding_text
@@ -74,7 +75,8 @@ def _indexing(core: Core) -> Transfer:
 def _disclosure(
     conversation: Conversation, attempt: Attempt, transfer: Transfer, answers: Sequence[Answer]
 ) -> Disclosure:
-    turns = [turn for turn in conversation.turns if turn.id in transfer.turns]
+    marks = {*transfer.history.split(), *map(turn_mark, transfer.turns)}
+    turns = [turn for turn in conversation.turns if turn_mark(turn.id) in marks]
     match transfer.purpose:
         case Purpose.RECALL:
             return Disclosure(transfer, [PromptMessage("input", searched_text(turns))])

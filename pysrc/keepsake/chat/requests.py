@@ -1,7 +1,7 @@
 """What a chat sends. Receipts are rebuilt by these same functions, so they cannot disagree."""
 
 from collections.abc import Sequence
-from itertools import dropwhile, groupby, zip_longest
+from itertools import chain, dropwhile, groupby
 
 from keepsake.library.hits import Hit, memory_message
 from keepsake.library.recalling import question_text
@@ -27,7 +27,7 @@ def replayable(settings: Settings, level: Level, earlier: Sequence[Message]) -> 
     """The latest turns that may go along with a prompt, oldest first."""
     kept: list[Message] = []
     tokens = HISTORY_BUDGET
-    for turn, following in reversed(list(zip_longest(earlier, earlier[1:]))):
+    for turn, following in zip(reversed(earlier), chain([None], reversed(earlier)), strict=False):
         spoken = turn.text and turn.role in (Role.USER, Role.ASSISTANT)
         if not spoken or not privacy.may_replay(settings, level, turn.level):
             continue

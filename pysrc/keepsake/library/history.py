@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -37,7 +38,7 @@ class Turn:
 
 def in_order(turns: Iterable[Message]) -> list[Message]:
     """Two devices can give turns the same position; then the earlier comes first."""
-    return sorted(turns, key=lambda turn: (turn.position, turn.at, turn.id))
+    return sorted(turns, key=attrgetter("position", "at", "id"))
 
 
 def recorded_turn_id(chat_id: str, external_id: str) -> str:
