@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import BinaryIO, Protocol
+from enum import StrEnum
+from typing import BinaryIO, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from keepsake.errors import InvalidInputError
 from keepsake.memory.levels import Level
+
+ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 
 
 class Event(Struct, frozen=True):
@@ -48,6 +51,12 @@ class Form:
         except ValueError:
             raise InvalidInputError(f"Give the {name} as a whole number.") from None
 
+    def choice(self, name: str, options: type[ChoiceT]) -> ChoiceT:
+        try:
+            return options(self[name])
+        except ValueError:
+            raise InvalidInputError(f"Choose a {name}: {', '.join(options)}.") from None
+
     def file(self) -> PickedFile:
         if not self.files:
             raise InvalidInputError("Choose a file first.")
@@ -84,5 +93,7 @@ class Outbox:
     def flush(self, *, done: int | None = None, error: str = "") -> None:
         if self._patches or self._effects or done is not None:
             message = {"patches": self._patches, "effects": self._effects, "done": done}
-            self._post(msgspec.json.encode({**message, "error": error, "account": self.account}).decode())
+            self._post(
+                msgspec.json.encode({**message, "error": error, "account": self.account}).decode()
+            )
             self._patches, self._effects = {}, []

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Category, Chip
 from keepsake.ui import wording
-from keepsake.ui.markdown import cached_markdown
+from keepsake.ui.markdown import render_markdown
 from keepsake.ui.registry import settings_menu
 
 
@@ -57,7 +57,7 @@ def environment() -> Environment:
         day=wording.day,
         excerpt=wording.excerpt,
         listed=wording.listed,
-        markdown=cached_markdown,
+        markdown=render_markdown,
     )
     return jinja
 

@@ -8,7 +8,6 @@ from keepsake.errors import NotFoundError
 from keepsake.library.hits import load_hits
 from keepsake.memory.records import Chat, Chip, owned_id
 from keepsake.ui.events import Form
-from keepsake.ui.markdown import render_markdown
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import (
     TURNS_AT_A_TIME,
@@ -36,7 +35,9 @@ async def _enter(session: Session, parts: list[str]) -> None:
     ids = [turn.id for turn in conversation.turns]
     if len(parts) > 1 and (wanted := owned_id(parts[0], parts[1])) in ids:
         state.spotlight = wanted
-        state.turns_shown = max(state.turns_shown, len(ids) - ids.index(wanted) + 2)
+        from_there = len(ids) - ids.index(wanted)
+        state.later_hidden = max(from_there - TURNS_AT_A_TIME, 0)
+        state.turns_shown = max(state.turns_shown, from_there - state.later_hidden + 2)
         session.page.effect("reveal", id=wanted)
     else:
         _show_address(session, conversation)
@@ -69,6 +70,7 @@ def view(session: Session) -> Mapping[str, object]:
     state, conversation = session.state(OpenChat), conversation_of(session)
     chat, turns, arriving = conversation.chat, conversation.turns, conversation.arriving
     connection = session.vault.connections.find(chat.connection)
+    turns = turns[: len(turns) - state.later_hidden]
     return {
         "conversation": conversation,
         "chat": chat,
@@ -78,7 +80,7 @@ def view(session: Session) -> Mapping[str, object]:
         "has_earlier": len(turns) > state.turns_shown,
         "busy": chat.id in state.answering,
         "arriving": arriving,
-        "arriving_html": render_markdown(arriving.text) if arriving else "",
+        "arriving_html": state.arriving.render(arriving.text) if arriving else "",
         "connection": connection,
         "sources": session.vault.documents.picked_by(chat),
         "connections": session.vault.connections.all(),
@@ -97,7 +99,7 @@ async def new(session: Session, form: Form) -> None:
 async def send(session: Session, form: Form) -> None:
     state, conversation = session.state(OpenChat), conversation_of(session)
     await send_prompt(session, conversation, form["message"])
-    state.skip_recall, state.spotlight = False, None
+    state.skip_recall, state.spotlight, state.later_hidden = False, None, 0
     if session.screen.path == "chat" and state.conversation is conversation:
         _show_address(session, conversation)
         session.page.effect("scrollToEnd")
@@ -121,6 +123,14 @@ def _stop(session: Session, chat_id: str) -> None:
 @action("chat.earlier")
 async def show_earlier(session: Session, form: Form) -> None:
     session.state(OpenChat).turns_shown += TURNS_AT_A_TIME
+
+
+@action("chat.later")
+async def show_later(session: Session, form: Form) -> None:
+    state = session.state(OpenChat)
+    revealed = min(state.later_hidden, TURNS_AT_A_TIME)
+    state.later_hidden -= revealed
+    state.turns_shown += revealed
 
 
 @action("chat.whole_turn")
@@ -172,7 +182,7 @@ async def toggle_skip_recall(session: Session, form: Form) -> None:
 
 @action("chat.chip")
 async def set_chip(session: Session, form: Form) -> None:
-    await conversation_of(session).save(chip=Chip(form["chip"]))
+    await conversation_of(session).save(chip=form.choice("chip", Chip))
 
 
 @action("chat.ask_title")

@@ -64,10 +64,10 @@ def view(session: Session) -> Mapping[str, object]:
 async def add(session: Session, form: Form) -> None:
     admitted = await session.vault.memories.add(
         form["text"],
-        place=session.place.widened(Scope(form["scope"])),
+        place=session.place.widened(form.choice("scope", Scope)),
         level=form.level(),
         importance=form.number("importance"),
-        category=Category(form["category"]),
+        category=form.choice("category", Category),
     )
     repeated = admitted.result is Result.REPEATED
     session.toast("Keepsake knew that already, and holds it more firmly." if repeated else "Saved.")
@@ -99,7 +99,7 @@ async def change_selected(session: Session, form: Form) -> None:
         ids,
         level=form.level() if form["level"] else None,
         importance=form.number("importance") if form["importance"] else None,
-        category=Category(form["category"]) if form["category"] else None,
+        category=form.choice("category", Category) if form["category"] else None,
     )
     session.state(Listing).selected.clear()
     session.close_dialog()

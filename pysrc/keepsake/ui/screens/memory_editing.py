@@ -30,13 +30,15 @@ async def save(session: Session, form: Form) -> None:
         """Only what the user touched is written, so another tab's edit is not undone."""
         return form[name] != str(was)
 
-    scope = Scope(form["scope"])
+    scope = form.choice("scope", Scope)
     await session.vault.memories.edit(
         [opened.id],
         text=form["text"] if changed("text", opened.text) else None,
         importance=form.number("importance") if changed("importance", opened.importance) else None,
         level=form.level() if changed("level", opened.level) else None,
-        category=Category(form["category"]) if changed("category", opened.category) else None,
+        category=form.choice("category", Category)
+        if changed("category", opened.category)
+        else None,
         place=session.place.widened(scope) if scope is not opened.place.scope else None,
         pinned=form.flag("pinned") if form.flag("pinned") != opened.pinned else None,
     )

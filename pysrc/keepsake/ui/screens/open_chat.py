@@ -7,6 +7,7 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError
 from keepsake.memory.records import Chat, Connection, Saved
+from keepsake.ui.markdown import GrowingMarkdown
 from keepsake.ui.session import Session
 
 TURNS_AT_A_TIME = 40
@@ -16,6 +17,9 @@ TURNS_AT_A_TIME = 40
 class OpenChat:
     conversation: Conversation | None = None
     turns_shown: int = TURNS_AT_A_TIME
+    later_hidden: int = 0
+    """How many of the latest turns are left out, because a link led far back."""
+    arriving: GrowingMarkdown = field(default_factory=GrowingMarkdown)
     spotlight: str | None = None
     """The turn that a link led to."""
     skip_recall: bool = False
@@ -41,6 +45,7 @@ def show(session: Session, conversation: Conversation) -> Conversation:
     state = session.state(OpenChat)
     left, state.conversation = state.conversation, conversation
     state.turns_shown, state.spotlight, state.skip_recall = TURNS_AT_A_TIME, None, False
+    state.later_hidden = 0
     if left and left.is_stored and left.chat.id not in (*state.answering, conversation.chat.id):
         session.spawn(learn(session, left, None))
     return conversation

@@ -66,8 +66,8 @@ async def open_palette(session: Session, form: Form) -> None:
 @action("palette.run")
 async def run(session: Session, form: Form) -> None:
     """Enter in the field runs the first command for what is typed by then."""
-    commands = islice(_commands(session, form["typed"]), int(form["number"] or 0), None)
-    if command := next(commands, None):
+    commands = dict(enumerate(_commands(session, form["typed"])))
+    if command := commands.get(form.number("number") if form["number"] else 0):
         session.close_dialog()
         values = {name: [value] for name, value in command.values.items()}
         await ACTIONS[command.action](session, Form(values))

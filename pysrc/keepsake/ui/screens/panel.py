@@ -66,8 +66,10 @@ def _items(
         yield from _turns_shown_nowhere_else(session)
 
 
-def _searchable_turns(session: Session) -> Iterator[Message]:
+def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Message]:
     for chat in session.vault.history.chats(session.place):
+        if chat.id == but_chat:
+            continue
         turns = reversed(in_order(session.vault.core.ledger.owned(Message, chat.id)))
         yield from (turn for turn in turns if turn.searchable)
 
@@ -77,15 +79,15 @@ def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
     ledger, open_chat = session.vault.core.ledger, conversation_of(session).chat.id
     learned = ledger.derived(memories_by_turn, Memory)
     corrections = ledger.derived(correcting_turns, Convention)
-    for turn in _searchable_turns(session):
-        if turn.chat != open_chat and turn.id not in learned and turn.id not in corrections:
+    for turn in _searchable_turns(session, but_chat=open_chat):
+        if turn.id not in learned and turn.id not in corrections:
             yield turn
 
 
 @action("panel.filter")
 async def choose_filter(session: Session, form: Form) -> None:
     state = session.state(Panel)
-    state.category = Category(form["category"]) if form["category"] else None
+    state.category = form.choice("category", Category) if form["category"] else None
     state.shown = _ITEMS_AT_A_TIME
 
 

@@ -47,7 +47,7 @@ async def turn_page(session: Session, form: Form) -> None:
 
 @action("quarantine.accept")
 async def accept(session: Session, form: Form) -> None:
-    await session.vault.quarantine.accept([form["id"]], scope=Scope(form["scope"]))
+    await session.vault.quarantine.accept([form["id"]], scope=form.choice("scope", Scope))
 
 
 @action("quarantine.reject")
@@ -86,7 +86,7 @@ async def accept_all(session: Session, form: Form) -> None:
 
     session.close_dialog()
     try:
-        scope = Scope(form["scope"]) if form["scope"] else None
+        scope = form.choice("scope", Scope) if form["scope"] else None
         count = await session.vault.quarantine.accept(ids, scope=scope, on_progress=show_progress)
     finally:
         review.progress = None

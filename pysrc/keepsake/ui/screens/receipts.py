@@ -128,7 +128,7 @@ async def lower(session: Session, form: Form) -> None:
 @action("receipt.undo")
 async def undo_saving(session: Session, form: Form) -> None:
     session.dismiss_toast(form["toast"])
-    for memory, turn in reversed(list(zip(form.all("memory"), form.all("turn"), strict=True))):
+    for memory, turn in reversed(list(zip(form.all("memory"), form.all("turn"), strict=False))):
         await undo(session.vault.core, Saved(memory, turn))
 
 
