@@ -121,7 +121,7 @@ def test_an_export_is_previewed_reviewed_exported_and_deleted(ada):
     with ada.page.expect_download() as started:
         ada.button("Export portable copy").click()
     lines = [json.loads(line) for line in started.value.path().read_text().splitlines()]
-    assert [line["type"] for line in lines] == ["keepsake", "memory", "memory", "conversation"]
+    assert [line["type"] for line in lines] == ["keepsake", "conversation", "memory", "memory"]
     ada.page.evaluate(CANCEL_SAVING)
     ada.button("Export as Markdown").click()
     expect(ada.page.locator("[data-cancelled]")).to_be_attached()
