@@ -3,13 +3,14 @@ import pytest
 from keepsake.errors import LimitError, NotFoundError, PrivacyError
 from keepsake.library.agents import MAX_EVENTS, AgentMemory, Event
 from keepsake.library.owner import OwnerMemory
+from keepsake.library.sharing import Sharing
 from keepsake.library.visit import Address
 from keepsake.memory import privacy
 from keepsake.memory.files import FileName
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Message, Role, State
 from keepsake.memory.scopes import Scope
-from tests.support.vaults import home, texts
+from tests.support.vaults import home, tell, texts
 
 OSLO = "The user lives in Oslo."
 PARIS = "The user lives in Paris."
@@ -138,3 +139,27 @@ async def test_a_memory_is_no_handle_on_a_version_of_it_above_the_ceiling(vault)
 
     with pytest.raises(PrivacyError):
         await OwnerMemory(vault, Address(), Level.PRIVATE).find([later.id])
+
+
+async def test_an_earlier_version_whose_level_is_changed_leaves_the_history(vault):
+    earlier, later = [await vault.memory().remember(text) for text in (OSLO, PARIS)]
+    await vault.memories.edit([earlier.id], level=Level.ENCRYPTED)
+    await vault.memory().forget(later.id)
+    assert vault.memories.find(earlier.id).state is State.ARCHIVED
+
+
+async def test_a_lowered_memory_does_not_bring_the_rest_of_its_sentence_along(vault):
+    await tell(vault, "I live in Oslo and I am allergic to peanuts.")
+    lowered = next(each for each in await vault.memory().all() if "peanuts" not in each.text)
+    assert "peanuts" in lowered.source.quote
+    await vault.memories.lower(lowered.id, Level.ANONYMOUS)
+
+    capped = OwnerMemory(vault, Address(), Level.ANONYMOUS)
+    exported = "".join((await capped.export(documents=True, conversations=True)).ndjson())
+    assert ("Oslo" in exported, "peanuts" in exported) == (True, False)
+
+
+async def test_a_shared_file_confirms_no_guess_at_a_higher_memory(vault):
+    await vault.memory(level="encrypted").remember(OSLO)
+    guess = b'{"type": "memory", "text": "%s"}' % OSLO.encode()
+    assert await Sharing(agent(vault, project="Shop")).receive(guess) == 1

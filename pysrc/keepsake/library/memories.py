@@ -111,7 +111,7 @@ class Memories:
     async def rewrite(self, change: Change, edited: Collection[Memory]) -> None:
         """Store the user's edits, along with what follows from them."""
         outdated: list[Memory] = []
-        reworded = set()
+        reworded, moved = set(), {memory.id for memory in edited}
         for memory in edited:
             old = self._ledger.require(Memory, memory.id)
             change.put(memory)
@@ -122,6 +122,10 @@ class Memories:
             if not privacy.may_combine(memory, old):
                 for earlier in family:
                     change.update(earlier, level=memory.level, place=memory.place)
+                    removal.unquote_if_lowered(change, earlier)
+                if old.state is State.SUPERSEDED and old.superseded_by not in moved:
+                    # A history shares its memory's level and place, so this one leaves it.
+                    change.update(memory, state=State.ARCHIVED, superseded_by=None)
             if removal.outdates_turns(old, memory):
                 outdated += family
         spared = {each.id for each in outdated} - reworded

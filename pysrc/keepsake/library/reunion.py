@@ -89,7 +89,7 @@ def _unquote_deleted_chats(ledger: Ledger, change: Change) -> None:
     """A device that had not heard of a chat's deletion may have quoted it again."""
     quoting: list[Memory | Convention] = [*ledger.all(Memory), *ledger.all(Convention)]
     chats = {owner_of(turn) for record in quoting for turn in record.turns}
-    if deleted := {chat for chat in chats if chat and ledger.is_deleted(chat)}:
+    if deleted := {chat for chat in chats if chat and change.is_deleted(chat)}:
         removal.remove_quotes(change, deleted)
 
 

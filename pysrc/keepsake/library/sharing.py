@@ -13,6 +13,7 @@ from keepsake.errors import InvalidInputError
 from keepsake.exchange.items import Portable, PortableConvention, PortableMemory, PortableSource
 from keepsake.exchange.reading import Found, read_export
 from keepsake.library.exporting import Export, Selection
+from keepsake.library.sifting import Choices
 from keepsake.library.visit import Visit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
@@ -58,8 +59,11 @@ class Sharing:
         if project and project.shared_digest == _digest(data):
             return 0
         stream = io.BytesIO(_encoded(self._read(data), self._vault.core.now()))
-        place = (await self._visit.writer()).place
-        report = await self._vault.imports.run(SHARED_FILE, stream, place=place)
+        writer = await self._visit.writer()
+        choices = Choices(ceiling=writer.situation.ceiling)
+        report = await self._vault.imports.run(
+            SHARED_FILE, stream, place=writer.place, choices=choices
+        )
         await self.note_seen(data)
         return report.memories
 

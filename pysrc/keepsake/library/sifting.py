@@ -71,6 +71,8 @@ class Choices:
     documents: bool = True
     bring_back: bool = False
     """Whether to import again what was rejected or deleted."""
+    ceiling: Level = Level.ENCRYPTED
+    """Higher memories count as unknown, or the report would confirm a guess at their text."""
 
     def include(self, item: Portable) -> bool:
         if isinstance(item, PortableConversation):
@@ -96,7 +98,8 @@ class Sifting:
         self._seen: set[str] = set()
         self._projects: set[str] = set()
         held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
-        self._texts = {comparable(each.text) for each in held if place.sees(each.place)}
+        known = (each for each in held if each.level <= choices.ceiling and place.sees(each.place))
+        self._texts = {comparable(each.text) for each in known}
         self._documents = Documents(core)
 
     async def newcomers(
