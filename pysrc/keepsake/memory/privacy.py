@@ -212,9 +212,10 @@ def is_standing(memory: Memory) -> bool:
     return memory.category is Category.PATTERNS and is_instruction(memory)
 
 
-# Every write to a chat reads all of its turns again, and masking a pasted book takes a second.
+# Each write to a chat, and each redraw of search results, reads the turns again, and masking a
+# pasted book takes a second.
 _PASTE_LENGTH = 50_000
-_masked_paste = lru_cache(maxsize=4)(mask_secrets)
+_masked_paste = lru_cache(maxsize=64)(mask_secrets)
 
 
 def reusable_text(turn_text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
@@ -51,6 +52,8 @@ def audience(level: Level, settings: Settings) -> str:
     return f"{who} The gateway never sees it."
 
 
+# Each redraw asks again, and finding the best part of a pasted book takes half a second.
+@lru_cache(maxsize=512)
 def excerpt(text: str, words: str, length: int) -> Markup:
     """The part of `text` that has the most of `words`, with those words marked."""
     stems = {word[:_STEM_LENGTH].casefold() for word in _LONG_WORD.findall(words[:1000])}
