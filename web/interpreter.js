@@ -17,6 +17,7 @@ const WORD_BYTES = 4;
  * @param {string} folder The URL of the runtime's folder, with a closing slash.
  * @param {Promise<Uint8Array>} packages A tar archive of the installed packages.
  * @param {Promise<Uint8Array>[]} layers The snapshot, lowest layer first. None starts afresh.
+ *   The list is emptied, because Pyodide keeps alive all that its options can reach.
  * @param {import("pyodide").PyodideConfig & Record<string, unknown>} options
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
@@ -31,9 +32,9 @@ export async function startInterpreter(folder, packages, layers, options) {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
     const created = (await emscripten).default(settings);
-    const [module, snapshot] = await Promise.all([created, Promise.all(layers), linked]);
+    const [module] = await Promise.all([created, linked, Promise.all(layers)]);
     if (restoring) {
-      const header = restoreHeap(module, snapshot);
+      const header = restoreHeap(module, await Promise.all(layers.splice(0)));
       const { restoreSnapshot } = module.API;
       module.API.restoreSnapshot = () => restoreSnapshot(header);
     }

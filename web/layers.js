@@ -51,7 +51,7 @@ export function applyLayer(layer, heap) {
   for (let at = runsStart; at < words.length; at += 2 + words[at + 1]) {
     heap.set(words.subarray(at + 2, at + 2 + words[at + 1]), words[at]);
   }
-  return layer.subarray(2 * WORD_BYTES, runsStart * WORD_BYTES);
+  return layer.slice(2 * WORD_BYTES, runsStart * WORD_BYTES);
 }
 
 /** @param {Uint8Array} bytes */

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapp
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol, TypeAlias
+from typing import Protocol, SupportsBytes, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,19 @@ Vectors: TypeAlias = NDArray[np.float32]
 NONCE_BYTES = 12
 
 
+Sealed: TypeAlias = SupportsBytes
+"""Ciphertext. On its way between the cipher and storage it need not be copied into Python."""
+
+
 class Keys(Protocol):
     """AES-256-GCM under keys that HKDF-SHA-256 derives from one secret, a salt and a purpose."""
 
-    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes:
+    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> Sealed:
         """Return a fresh nonce, the ciphertext and the tag. `bound` is the associated data."""
 
-    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
+    async def open(
+        self, sealed: Sealed, *, salt: bytes, purpose: str, bound: bytes
+    ) -> bytes | None:
         """Undo `seal`, or return None if the bytes do not authenticate."""
 
 
@@ -69,9 +75,9 @@ class Storage(Protocol):
 
     async def row_ids(self) -> list[str]: ...
 
-    async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]: ...
+    async def read_rows(self, ids: Sequence[str]) -> Sequence[Sealed | None]: ...
 
-    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+    async def write_rows(self, rows: Mapping[str, Sealed], *, remove: Collection[str] = ()) -> None:
         """Store and remove rows in one transaction."""
 
     async def reserve(self, size: int) -> None:

@@ -19,9 +19,13 @@ from tools.site.package import browser_package
 PRELUDE = """
 import asyncio, js, secrets
 from keepsake.hosts.browser.accounts import BrowserAccounts
-from keepsake.hosts.browser.host import browser_host, site_url
+from keepsake.hosts.browser.host import browser_host
 
 host, accounts = browser_host(), BrowserAccounts()
+site = js.URL.new(".", js.location.href).href
+
+async def read_rows(storage, ids):
+    return [None if row is None else bytes(row) for row in await storage.read_rows(ids)]
 
 async def slot(vault_id, name, content=None):
     root = await js.navigator.storage.getDirectory()
@@ -182,7 +186,8 @@ def test_a_failed_download_at_start_is_reported(chromium, url, name):
 
 
 def test_the_site_works_below_any_path(engine, url):
-    assert engine.run("site_url()") == url
+    assert engine.run("site") == url
+    assert engine.run("(await host.embedder.embed(['hello'])).shape") == [1, 384]
 
 
 def test_the_clock_is_in_the_browsers_zone(engine):
@@ -197,7 +202,7 @@ def test_each_cipher_opens_what_the_other_sealed(engine):
         keys = await host.cipher.keys(b"s" * 32)
         context = {"salt": b"salt", "purpose": "é", "bound": b"id"}
         [(await keys.open(bytes.fromhex(sealed), **context)).decode(),
-         (await keys.seal(b"from the browser", **context)).hex()]
+         bytes(await keys.seal(b"from the browser", **context)).hex()]
         """,
         sealed=natively(native.seal(b"from CPython", **context)).hex(),
     )
@@ -210,7 +215,7 @@ def test_changed_bytes_or_context_do_not_open(engine):
         engine.run("""
         keys = await host.cipher.keys(secrets.token_bytes(32))
         context = {"salt": b"salt", "purpose": "rows", "bound": b"id"}
-        sealed = await keys.seal(b"", **context)
+        sealed = bytes(await keys.seal(b"", **context))
         assert await keys.open(sealed, **context) == b""
         changes = [{"salt": b"other"}, {"purpose": "other"}, {"bound": b"other"}]
         damaged = [b"", sealed[:5], sealed[:-1], sealed[:-1] + bytes([sealed[-1] ^ 1])]
@@ -234,7 +239,7 @@ def test_rows_are_written_read_and_removed_within_one_vault(engine, vault_id):
         async with storage.exclusive():
             await storage.write_rows({"a": b"one", "b": b"two", "empty": b""})
             await storage.write_rows({"c": b"three"}, remove={"a"})
-            rows = await storage.read_rows(["c", "a", "b", "empty", "z"])
+            rows = await read_rows(storage, ["c", "a", "b", "empty", "z"])
             ids = await storage.row_ids()
         [ids, repr(rows)]
     """) == [["b", "c", "empty"], "[b'three', None, b'two', b'', None]"]
@@ -293,7 +298,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(chromium, url):
                     await write
                 except StorageError as error:
                     errors.append(str(error))
-            [errors, repr([await storage.read_key_file(), await storage.read_rows(["a", "b"])])]
+            [errors, repr([await storage.read_key_file(), await read_rows(storage, ["a", "b"])])]
         """)
     assert ["no room" in error for error in errors] == [True, True]
     assert kept == "[b'keys', [b'row', None]]"
@@ -345,7 +350,7 @@ def test_device_keys_reach_another_tab_and_cannot_be_exported(engine, other_tab,
     assert engine.run("await accounts.device_keys(vault_id)") is None
     sealed = engine.run("""
         keys = await accounts.create_device_keys(vault_id)
-        (await keys.seal(b"secret", salt=b"s", purpose="p", bound=b"")).hex()
+        bytes(await keys.seal(b"secret", salt=b"s", purpose="p", bound=b"")).hex()
     """)
     opened = other_tab.run(
         """
@@ -390,7 +395,7 @@ def test_a_request_carries_no_cookie_or_referrer(engine):
     status, headers, seen = engine.run("""
         import json
         async with host.http.request(
-            "POST", site_url() + "echo", headers={"Authorization": "Bearer key"}, body="é".encode()
+            "POST", site + "echo", headers={"Authorization": "Bearer key"}, body="é".encode()
         ) as response:
             body = b"".join([chunk async for chunk in response.chunks()])
         [response.status, [response.header("x-answer"), response.header("no")], json.loads(body)]
@@ -404,7 +409,7 @@ def test_a_reply_streams_and_cancelling_ends_the_request(engine):
     first = engine.run("""
         received = asyncio.Queue()
         async def read():
-            async with host.http.request("GET", site_url() + "endless", headers={}) as response:
+            async with host.http.request("GET", site + "endless", headers={}) as response:
                 async for chunk in response.chunks():
                     received.put_nowait(chunk.decode())
         reader = asyncio.create_task(read())
@@ -423,7 +428,7 @@ def test_a_reply_streams_and_cancelling_ends_the_request(engine):
 def test_a_failed_request_says_why_and_never_quotes_the_key(engine, path, key, message):
     with pytest.raises(SnippetError, match=f"UnreachableError: .*{message}") as failure:
         engine.run(
-            "async with host.http.request('GET', site_url() + path, headers={'Key': key}): pass",
+            "async with host.http.request('GET', site + path, headers={'Key': key}): pass",
             path=path,
             key=key,
         )

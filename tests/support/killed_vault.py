@@ -4,15 +4,19 @@ import asyncio
 import contextvars
 import io
 
+import js
+
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import WrongKeyError
 from keepsake.hosts.browser.accounts import BrowserAccounts
-from keepsake.hosts.browser.host import browser_host, site_url
+from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.storage import BrowserStorage
 from keepsake.library import removal
 from keepsake.library.accounts import Accounts
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Content, Document, Memory
+
+SITE = js.URL.new(".", js.location.href).href
 
 host = browser_host()
 opened = {}
@@ -20,7 +24,7 @@ yet_to_write = contextvars.ContextVar("yet_to_write", default=())
 
 
 async def fetch(path):
-    async with host.http.request("GET", site_url() + path, headers={}) as response:
+    async with host.http.request("GET", SITE + path, headers={}) as response:
         return b"".join([piece async for piece in response.chunks()])
 
 
@@ -44,7 +48,7 @@ class WatchedAccounts(BrowserAccounts):
         return WatchedStorage(vault_id)
 
 
-accounts = Accounts(WatchedAccounts(), host, GatewayClient(host.http, site_url()))
+accounts = Accounts(WatchedAccounts(), host, GatewayClient(host.http, SITE))
 
 
 async def create(passphrase):

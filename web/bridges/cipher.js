@@ -36,7 +36,7 @@ export class Keys {
   }
 
   /**
-   * @param {PythonBytes} sealed
+   * @param {PythonBytes | Bytes} sealed
    * @param {Bytes} salt
    * @param {string} purpose
    * @param {Bytes} additionalData
@@ -70,10 +70,11 @@ export class Keys {
 /**
  * Lend Python's own memory to a WebCrypto call, which takes its copy before it returns.
  * @template Result
- * @param {PythonBytes} bytes
+ * @param {PythonBytes | Bytes} bytes
  * @param {(bytes: Bytes) => Result} use
  */
 function borrow(bytes, use) {
+  if (ArrayBuffer.isView(bytes)) return use(bytes);
   const view = bytes.getBuffer("u8");
   try {
     return use(/** @type {Bytes} */ (view.data));

@@ -1,7 +1,7 @@
 """One organization's loaded segments, and searching them."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,10 @@ class Index:
         self._entries: dict[str, _Entry] = {}
         self._groups: Counter[str] = Counter()
         self._shelves: dict[frozenset[str], list[Shelf]] = {}
+
+    def expect(self, segments: Sequence[Segment]) -> None:
+        """Announce segments that are about to be put."""
+        self._store.expect(segments)
 
     def put(self, name: str, segment: Segment) -> None:
         """Add a segment, or replace the one of that name."""
@@ -86,6 +90,7 @@ class Index:
         """Copy the live segments. As many rows died first, which pays for it."""
         self._store = Store()
         self._shelves.clear()
+        self.expect([entry.segment for entry in self._entries.values()])
         for name, entry in self._entries.items():
             self._entries[name] = _Entry(
                 entry.segment, self._store.add(entry.segment), entry.groups

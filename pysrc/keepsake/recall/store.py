@@ -1,5 +1,7 @@
 """The arrays of many segments laid end to end, so that one numpy call serves them all."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,7 @@ from keepsake.recall.runs import ranges
 from keepsake.recall.segment import LABELS, ROW, Segment
 
 _TERM_BITS = 32
+_GROWTH = 1.25
 
 
 class Column:
@@ -20,13 +23,20 @@ class Column:
         self._room = np.empty((0, *width), dtype)
         self.values: NDArray[Any] = self._room
 
+    def expect(self, count: int) -> None:
+        """Make room at once for what will come in parts."""
+        start = len(self.values)
+        if start + count > len(self._room):
+            size = int((start + count) * _GROWTH)
+            self._room = np.empty((size, *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.values
+            self.values = self._room[:start]
+
     def extend(self, values: NDArray[Any]) -> NDArray[Any]:
         """Append `values` and return the part of the column that now holds them."""
         start = len(self.values)
         end = start + len(values)
-        if end > len(self._room):
-            self._room = np.empty((max(end, 2 * start), *self._room.shape[1:]), self._room.dtype)
-            self._room[:start] = self.values
+        self.expect(len(values))
         self._room[start:end] = values
         self.values = self._room[:end]
         return self._room[start:end]
@@ -85,6 +95,22 @@ class Store:
     def records(self, rows: NDArray[np.intp]) -> NDArray[np.void]:
         return self._rows.values.take(rows, 0).view(ROW)[:, 0]
 
+    def expect(self, segments: Sequence[Segment]) -> None:
+        """Growing step by step would copy often, and leave holes in a heap that cannot shrink."""
+        terms = sum(len(each.postings.terms) for each in segments)
+        postings = sum(len(each.postings.rows) for each in segments)
+        self._rows.expect(sum(len(each.ids) for each in segments))
+        self._keys.expect(terms)
+        self._bounds.expect(terms)
+        self._posting_rows.expect(postings)
+        self._posting_counts.expect(postings)
+        counts: Counter[Space] = Counter()
+        for segment in segments:
+            for model, vectors in segment.vectors.items():
+                counts[self._space(model, vectors.dimensions)] += len(vectors.rows)
+        for space, count in counts.items():
+            space.codes.expect(count)
+
     def add(self, segment: Segment) -> int:
         number, first_row = len(self.first_rows.values) - 1, len(self.ids)
         self.ids.extend(segment.ids)
@@ -98,10 +124,7 @@ class Store:
         self._posting_rows.extend(postings.rows)[:] += first_row
         self._posting_counts.extend(postings.counts)
         for model, vectors in segment.vectors.items():
-            key = (model, vectors.dimensions)
-            if key not in self.spaces:
-                self.spaces[key] = Space(vectors.dimensions)
-            self.spaces[key].extend(vectors, first_row)
+            self._space(model, vectors.dimensions).extend(vectors, first_row)
         return number
 
     def retire(self, number: int) -> None:
@@ -126,6 +149,11 @@ class Store:
         postings, offsets = ranges(starts, sizes)
         rows, counts = self._posting_rows.values, self._posting_counts.values
         return Hits(offsets[:: len(segments)], rows.take(postings), counts.take(postings))
+
+    def _space(self, model: str, dimensions: int) -> Space:
+        if (model, dimensions) not in self.spaces:
+            self.spaces[model, dimensions] = Space(dimensions)
+        return self.spaces[model, dimensions]
 
     def _add_rows(self, segment: Segment) -> None:
         raw = segment.rows.view(np.uint8).reshape(-1, ROW.itemsize)

@@ -96,7 +96,7 @@ async def wrap(cipher: Cipher, credential: Credential, vault: str, secret: bytes
     cost = _FLOOR if isinstance(credential, Passphrase) else None
     keys = await _keys(cipher, credential, salt, cost)
     bound = associated_data("slot", vault, credential.slot)
-    sealed = await keys.seal(secret, salt=salt, purpose="slot", bound=bound)
+    sealed = bytes(await keys.seal(secret, salt=salt, purpose="slot", bound=bound))
     return Slot(salt, sealed, zlib.crc32(salt + sealed), cost)
 
 

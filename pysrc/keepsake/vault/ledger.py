@@ -117,6 +117,7 @@ class Ledger(Shelves):
         for name in self._salts.keys() - salts.keys():
             self._shelve(name, None)
             del self._salts[name]
+        self.index.expect([shard.segment for shard in shards.values() if shard.segment])
         for name, shard in shards.items():
             self._shelve(name, shard)
             self._salts[name] = salts[name]

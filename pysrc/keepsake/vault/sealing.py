@@ -4,7 +4,7 @@ import secrets
 import struct
 from dataclasses import dataclass
 
-from keepsake.ports import Keys
+from keepsake.ports import Keys, Sealed
 
 FORMAT_VERSION = 1
 
@@ -36,6 +36,11 @@ class Sealer:
     smallest: int = _SMALLEST_PADDED_SIZE
 
     async def seal(self, plain: bytes, *, purpose: str, name: str, salt: bytes) -> bytes:
+        return bytes(await self.seal_for_storage(plain, purpose=purpose, name=name, salt=salt))
+
+    async def seal_for_storage(
+        self, plain: bytes, *, purpose: str, name: str, salt: bytes
+    ) -> Sealed:
         size = _LENGTH.size + len(plain)
         padding = bytes(padded_size(size, self.smallest) - size)
         padded = b"".join((_LENGTH.pack(len(plain)), plain, padding))
@@ -43,7 +48,7 @@ class Sealer:
         return await self.keys.seal(padded, salt=salt, purpose=purpose, bound=bound)
 
     async def open(
-        self, sealed: bytes, *, purpose: str, name: str, salt: bytes
+        self, sealed: Sealed, *, purpose: str, name: str, salt: bytes
     ) -> memoryview | None:
         """The plain bytes, or None if they were not sealed for this purpose, name and salt."""
         bound = associated_data(purpose, self.vault, name)

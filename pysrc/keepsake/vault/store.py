@@ -16,7 +16,7 @@ import msgspec
 
 from keepsake.errors import DamagedError, LockedError, StorageError, SwappedError, VaultError
 from keepsake.memory.records import new_id
-from keepsake.ports import Cipher, Storage
+from keepsake.ports import Cipher, Sealed, Storage
 from keepsake.vault.credentials import Credential, Slot, unwrap, wrap
 from keepsake.vault.key_file import KeyFile, Manifest, damaged_key_file, parse_key_file
 from keepsake.vault.reserve import drawing_on_reserve, refill_reserve
@@ -114,7 +114,9 @@ class Store:
         new_salts, rows = {}, {}
         for name, blob in blobs:
             new_salts[name] = salt = new_salt()
-            rows[row_id(salt)] = await self.sealer.seal(blob, purpose="shard", name=name, salt=salt)
+            rows[row_id(salt)] = await self.sealer.seal_for_storage(
+                blob, purpose="shard", name=name, salt=salt
+            )
         if not new_salts and not drop:
             return
         kept = {name: salt for name, salt in old_salts.items() if name not in drop}
@@ -170,7 +172,7 @@ class Store:
         self.manifest = msgspec.json.decode(plain, type=Manifest)
         self.slots, self._key_file_seen = key_file.slots, data
 
-    async def _write(self, rows: Mapping[str, bytes], manifest: Manifest) -> None:
+    async def _write(self, rows: Mapping[str, Sealed], manifest: Manifest) -> None:
         await self._storage.write_rows(rows)
         try:
             await self._write_key_file(manifest, self.slots)
@@ -213,13 +215,13 @@ class Store:
                 raise await self._diagnose(row)
         return [plain for plain in opened if plain is not None]
 
-    async def _open_row(self, name: str, row: bytes | None) -> memoryview | None:
+    async def _open_row(self, name: str, row: Sealed | None) -> memoryview | None:
         if row is None:
             return None
         salt = self.manifest.salts[name]
         return await self.sealer.open(row, purpose="shard", name=name, salt=salt)
 
-    async def _diagnose(self, row: bytes | None) -> VaultError:
+    async def _diagnose(self, row: Sealed | None) -> VaultError:
         advice = "Keepsake changed nothing. Restore a backup."
         if row is None:
             return DamagedError(f"A sealed record is missing from this vault. {advice}")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import NewType, Protocol, cast
+from typing import NewType, Protocol, SupportsBytes, cast
 
 from pyodide.ffi import JsException, to_js
 
@@ -17,12 +17,26 @@ from keepsake.errors import DamagedError, KeepsakeError, NotFoundError, StorageE
 JsValue = NewType("JsValue", object)
 
 
-def copy_to_js(value: Sequence[str | int | tuple[str, str | bytes]]) -> JsValue:
+def copy_to_js(value: Sequence[str | int | tuple[str, "str | bytes | JsBuffer"]]) -> JsValue:
     return JsValue(to_js(value, create_pyproxies=False))
 
 
 class JsBuffer(Protocol):
     def to_bytes(self) -> bytes: ...
+
+
+class HeldBytes:
+    """Bytes that stay in JavaScript until Python asks for them: its heap never shrinks."""
+
+    def __init__(self, buffer: JsBuffer) -> None:
+        self.buffer = buffer
+
+    def __bytes__(self) -> bytes:
+        return self.buffer.to_bytes()
+
+
+def without_copying(data: SupportsBytes) -> JsBuffer | bytes:
+    return data.buffer if isinstance(data, HeldBytes) else bytes(data)
 
 
 class JsKeys(Protocol):
@@ -31,7 +45,7 @@ class JsKeys(Protocol):
     async def seal(self, plain: bytes, salt: JsValue, purpose: str, bound: JsValue) -> JsBuffer: ...
 
     async def open(
-        self, sealed: bytes, salt: JsValue, purpose: str, bound: JsValue
+        self, sealed: JsBuffer | bytes, salt: JsValue, purpose: str, bound: JsValue
     ) -> JsBuffer | None: ...
 
 

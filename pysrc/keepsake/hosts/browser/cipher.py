@@ -1,7 +1,15 @@
 """The cipher, on WebCrypto and hash-wasm."""
 
 from keepsake.errors import VaultError
-from keepsake.hosts.browser.bridge import JsKeys, bridge, copy_to_js, js_errors_as
+from keepsake.hosts.browser.bridge import (
+    HeldBytes,
+    JsKeys,
+    bridge,
+    copy_to_js,
+    js_errors_as,
+    without_copying,
+)
+from keepsake.ports import Sealed
 
 _NO_WEBCRYPTO = "This browser offers no encryption here. Open Keepsake over HTTPS or at 127.0.0.1."
 _NO_X25519 = "This browser lacks the X25519 keys that sync needs. Update it."
@@ -15,12 +23,14 @@ class BrowserKeys:
     def __init__(self, keys: JsKeys) -> None:
         self._keys = keys
 
-    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes:
-        sealed = await self._keys.seal(plain, copy_to_js(salt), purpose, copy_to_js(bound))
-        return sealed.to_bytes()
+    async def seal(self, plain: bytes, *, salt: bytes, purpose: str, bound: bytes) -> Sealed:
+        return HeldBytes(await self._keys.seal(plain, copy_to_js(salt), purpose, copy_to_js(bound)))
 
-    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
-        plain = await self._keys.open(sealed, copy_to_js(salt), purpose, copy_to_js(bound))
+    async def open(
+        self, sealed: Sealed, *, salt: bytes, purpose: str, bound: bytes
+    ) -> bytes | None:
+        given = without_copying(sealed)
+        plain = await self._keys.open(given, copy_to_js(salt), purpose, copy_to_js(bound))
         return None if plain is None else plain.to_bytes()
 
 

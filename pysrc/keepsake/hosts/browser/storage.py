@@ -3,7 +3,14 @@
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 
-from keepsake.hosts.browser.bridge import bridge, copy_to_js, storage_errors
+from keepsake.hosts.browser.bridge import (
+    HeldBytes,
+    bridge,
+    copy_to_js,
+    storage_errors,
+    without_copying,
+)
+from keepsake.ports import Sealed
 
 
 class BrowserStorage:
@@ -45,14 +52,15 @@ class BrowserStorage:
         with storage_errors():
             return list(await self._store.rowIds())
 
-    async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]:
+    async def read_rows(self, ids: Sequence[str]) -> Sequence[Sealed | None]:
         with storage_errors():
             rows = await self._store.readRows(copy_to_js(list(ids)))
-        return [None if row is None else row.to_bytes() for row in rows]
+        return [None if row is None else HeldBytes(row) for row in rows]
 
-    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+    async def write_rows(self, rows: Mapping[str, Sealed], *, remove: Collection[str] = ()) -> None:
+        written = [(row_id, without_copying(row)) for row_id, row in rows.items()]
         with storage_errors():
-            await self._store.writeRows(copy_to_js(list(rows.items())), copy_to_js(list(remove)))
+            await self._store.writeRows(copy_to_js(written), copy_to_js(list(remove)))
 
     async def reserve(self, size: int) -> None:
         with storage_errors():

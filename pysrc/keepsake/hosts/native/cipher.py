@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from keepsake.ports import NONCE_BYTES
+from keepsake.ports import NONCE_BYTES, Sealed
 
 _KEY_BYTES = 32
 
@@ -23,7 +23,10 @@ class NativeKeys:
         nonce = secrets.token_bytes(NONCE_BYTES)
         return nonce + self._key(salt, purpose).encrypt(nonce, plain, bound)
 
-    async def open(self, sealed: bytes, *, salt: bytes, purpose: str, bound: bytes) -> bytes | None:
+    async def open(
+        self, sealed: Sealed, *, salt: bytes, purpose: str, bound: bytes
+    ) -> bytes | None:
+        sealed = bytes(sealed)
         nonce, ciphertext = sealed[:NONCE_BYTES], memoryview(sealed)[NONCE_BYTES:]
         if len(nonce) < NONCE_BYTES:
             return None

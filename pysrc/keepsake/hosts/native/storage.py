@@ -9,6 +9,7 @@ from pathlib import Path
 
 from keepsake.errors import DamagedError, StorageError
 from keepsake.hosts.native import lock
+from keepsake.ports import Sealed
 
 KEY_FILE = "keys.json"
 DATABASE = "vault.sqlite"
@@ -73,9 +74,10 @@ class FolderStorage:
             found = [self._database.execute(query, (row_id,)).fetchone() for row_id in ids]
         return [row[0] if row else None for row in found]
 
-    async def write_rows(self, rows: Mapping[str, bytes], *, remove: Collection[str] = ()) -> None:
+    async def write_rows(self, rows: Mapping[str, Sealed], *, remove: Collection[str] = ()) -> None:
         with _storage_errors(), self._database as database:
-            database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", rows.items())
+            written = [(row_id, bytes(row)) for row_id, row in rows.items()]
+            database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", written)
             database.executemany("DELETE FROM rows WHERE id = ?", [(each,) for each in remove])
 
     async def reserve(self, size: int) -> None:
