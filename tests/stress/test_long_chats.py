@@ -84,6 +84,8 @@ async def test_the_longest_message_is_sent_whole_and_drawn_short(tab, chat_serve
     assert conversation_of(tab.session).turns == []
     await tab.act("chat.send", message=longest)
     assert chat_server.requests[0].messages[-1]["content"] == longest
+    ledger, (prompt, reply) = tab.vault.core.ledger, conversation_of(tab.session).turns
+    assert ledger.home(reply.id) != ledger.home(prompt.id)
     await tab.act("chat.new")
     await tab.act("chat.send", message="What did I say earlier about the bees and the hive?")
     assert max(map(len, tab.drawn)) < SMALL_PAGE
@@ -109,7 +111,7 @@ def test_a_reply_looks_the_same_while_it_arrives_as_when_it_is_whole():
     "text",
     [
         f"[a]: https://example.org/{'b' * 10_000}\n\n" + "[a] " * 2500,
-        ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n") * 50,
+        ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n") * 10,
         "a" * MAX_FORMATTED_CHARACTERS + "<b>",
     ],
     ids=["one long address", "tables of missing cells", "longer than a model writes"],

@@ -177,7 +177,7 @@ class Change:
         for number in count(max(len(self._shelves.shards(shelf)) - 1, 0)):
             name = shard_name(shelf, number)
             shard = self._shard(name)
-            room = MAX_ENTRIES - (len(shard.entries) if shard else 0)
+            room = shard.room if shard else MAX_ENTRIES
             if room > 0:
                 yield name, entries[start : start + room]
                 start += room

@@ -13,6 +13,8 @@ from keepsake.vault.entries import Entry, StoredRecord
 
 # A change seals its whole shard again, and unlocking pays for each shard: this suits both.
 MAX_ENTRIES = 128
+# Past this size a shard takes no more records, or each later turn would seal a pasted book again.
+_FULL_BYTES = 2**20
 
 CATALOG = "catalog"
 MEMORIES = "memories"
@@ -69,6 +71,11 @@ class Shard:
     def to_bytes(self) -> bytes:
         segment = b"" if self.segment is None else self.segment.to_bytes()
         return b"".join((_LENGTH.pack(len(segment)), segment, self._encoded_contents))
+
+    @property
+    def room(self) -> int:
+        """How many more entries it takes."""
+        return MAX_ENTRIES - len(self.entries) if len(self._encoded_contents) < _FULL_BYTES else 0
 
     @cached_property
     def _contents(self) -> _Contents:
