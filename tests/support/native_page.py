@@ -15,6 +15,8 @@ from keepsake.library.accounts import Accounts
 from keepsake.ui.app import App
 from tests.support.vaults import PASSPHRASE
 
+_PATIENCE_SECONDS = 60
+
 
 class File:
     def __init__(self, name, data):
@@ -102,7 +104,7 @@ class NativePage:
         self.effects += message["effects"]
         if answer := self._answers.pop(message["done"], None):
             answer.set_result(message["error"])
-        elif "dialog-confirm" in message["patches"].get("dialog", ""):
+        if "dialog-confirm" in message["patches"].get("dialog", ""):
             self._send("dialog.close", (), {})
 
     def _send(self, action, files, values):
@@ -115,11 +117,11 @@ class NativePage:
         """Give the error that the page shows, if any. Whatever asks first is declined."""
         answer = asyncio.get_running_loop().create_future()
         self._answers[self._send(action, files, values)] = answer
-        error = await answer
-        while self.session and self.session.is_working:  # noqa: ASYNC110 (nothing signals it)
-            await asyncio.sleep(0.002)
-        if self.session:
-            self.session.show_frame()
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            error = await answer
+            while self.session and self.session.is_working:
+                await asyncio.wait(self.session._tasks)
+                self.session.show_frame()
         return error
 
     async def act(self, action, /, *files, **values):

@@ -76,7 +76,7 @@ def view(session: Session) -> Mapping[str, object]:
 @action("tidy.preview")
 async def preview(session: Session, form: Form) -> None:
     state = session.state(Tidying)
-    state.days = form.number("days")
+    state.days = min(max(form.number("days"), min(_AGES)), max(_AGES))
     age = timedelta(days=state.days)
     state.findings = await session.vault.tidy.preview(_reader(session), age=age)
     state.spared, state.shown = set(), _ROWS_AT_A_TIME
