@@ -10,5 +10,6 @@ export async function readBytes(path) {
 export function startFrom(folder, layers, options) {
   const url = pathToFileURL(`${folder}/`).href;
   const packages = readBytes(`${folder}/packages.tar`);
-  return startInterpreter(url, packages, layers, { indexURL: folder, ...options });
+  // It empties the list that it is given, and a new layer is still to be made against these.
+  return startInterpreter(url, packages, [...layers], { indexURL: folder, ...options });
 }
