@@ -12,6 +12,7 @@ from keepsake.ui.markdown import render_markdown
 from keepsake.ui.registry import settings_menu
 
 
+@cache
 def icon(name: str) -> Markup:
     """A Lucide icon. The build finds the names by looking for calls of this function."""
     return Markup('<svg class="icon" aria-hidden="true"><use href="#{}"></use></svg>').format(name)
