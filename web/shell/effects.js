@@ -3,21 +3,26 @@
 import { byId } from "./dom.js";
 import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
 import { send } from "./engine.js";
+import { closeMenu } from "./keyboard.js";
 import { offerToLead } from "./leading.js";
 import { prepareOffline, update } from "./offline.js";
 import { tellTabs, watchIdleness } from "./presence.js";
 import { download, saveAs } from "./saving.js";
 
 async function persist() {
+  /** @param {boolean} persistent */
+  const report = (persistent) => send("session.storage", { persistent: [String(persistent)] });
+  // Firefox asks the user, who may never answer. Until then, the vault can be evicted.
+  report(await navigator.storage.persisted());
   // Only a page may ask for this, not a worker.
-  send("session.storage", { persistent: [String(await navigator.storage.persist())] });
+  report(await navigator.storage.persist());
 }
 
 /** @type {Record<string, (effect: any) => unknown>} */
 const EFFECTS = {
   address({ hash, replace, title }) {
     document.title = `${title} · Keepsake`;
-    document.body.classList.remove("sidebar-open");
+    closeMenu();
     if (hash !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", hash);
   },
   conceal,

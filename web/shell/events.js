@@ -4,6 +4,7 @@ import { byId, closest, isTextField } from "./dom.js";
 import { isSignedIn, showSignIn } from "./door.js";
 import { keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
+import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";
 import { onKeyDown } from "./keyboard.js";
 import { download } from "./saving.js";
 
@@ -98,6 +99,14 @@ function fillComposer(text) {
   field.focus();
 }
 
+/** @param {string} state */
+function toggle(state) {
+  document.body.classList.toggle(state);
+  // The menu covers the button that opens it, and comes before it in the tab order.
+  if (state === "sidebar-open") focusWithin(byId("sidebar"));
+  rescueFocus();
+}
+
 /** @param {MouseEvent} event */
 function onClick(event) {
   const element = closest(event, "button, a, [data-untoggle]");
@@ -107,7 +116,8 @@ function onClick(event) {
   if (data.copy) copy(element);
   if (data.download) download(data.download, [data.text ?? ""]);
   if (data.fill) fillComposer(data.fill);
-  if (data.toggle) document.body.classList.toggle(data.toggle);
+  if (data.toggle) toggle(data.toggle);
+  if ("skip" in data) focusContent();
   if ("untoggle" in data) document.body.classList.remove("sidebar-open", "panel-toggled");
   if ("print" in data) print();
   // A link to the present address raises no hashchange, yet should still close menus and dialogs.
@@ -132,6 +142,7 @@ function onNavigate() {
 }
 
 export function listen() {
+  trackFocus();
   addEventListener("submit", onSubmit);
   addEventListener("change", onChange);
   addEventListener("input", onInput);

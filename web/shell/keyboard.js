@@ -3,6 +3,7 @@
 import { closest } from "./dom.js";
 import { isSignedIn } from "./door.js";
 import { send } from "./engine.js";
+import { rescueFocus } from "./focus.js";
 
 /** With Ctrl, or with Command on a Mac. */
 const SHORTCUTS = new Map([
@@ -41,8 +42,13 @@ function moveFocus(event) {
   return true;
 }
 
+export function closeMenu() {
+  document.body.classList.remove("sidebar-open");
+  rescueFocus();
+}
+
 /** @param {KeyboardEvent} event */
 export function onKeyDown(event) {
   if (shortcut(event) || submit(event) || moveFocus(event)) event.preventDefault();
-  if (event.key === "Escape") document.body.classList.remove("sidebar-open");
+  if (event.key === "Escape") closeMenu();
 }

@@ -3,6 +3,7 @@
 import { Idiomorph } from "../vendor/idiomorph.js";
 import { byId, isTextField } from "./dom.js";
 import { restoreDrafts } from "./drafts.js";
+import { rescueFocus } from "./focus.js";
 
 const NEAR_END_PX = 80;
 
@@ -17,6 +18,11 @@ const callbacks = {
   beforeNodeMorphed(shown, next) {
     // Typing changes no attribute, so an equal node is one that Python has not changed.
     if (shown.isEqualNode(next)) return false;
+    if (shown instanceof Text && next instanceof Text && next.data.startsWith(shown.data)) {
+      // Replacing the text of a reply as it streams would drop what the user has selected in it.
+      shown.appendData(next.data.slice(shown.length));
+      return false;
+    }
     if (shown instanceof HTMLElement && "keep" in shown.dataset) return false;
     if (isTextField(shown) && isTextField(next) && shown.defaultValue === next.defaultValue) {
       keepsItsText.add(shown);
@@ -54,4 +60,6 @@ export function patch(id, html) {
   const after = region.querySelector("[data-follow]");
   if (after && (wasAtEnd || after !== before)) after.scrollTop = after.scrollHeight;
   /** @type {HTMLDialogElement | null} */ (region.querySelector("dialog:not([open])"))?.showModal();
+  // Other regions of the same update may still bring back, or remove, the focused control.
+  queueMicrotask(rescueFocus);
 }

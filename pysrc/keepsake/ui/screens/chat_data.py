@@ -1,4 +1,4 @@
-"""Settings > Safety & privacy > Chat data."""
+"""Settings > Safety & privacy > Conversations."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from keepsake.ui.session import Session
 from keepsake.ui.wording import counted
 
 
-@screen("settings/privacy/chats", "Chat data", position=9)
+@screen("settings/privacy/chats", "Conversations", position=9)
 def view(session: Session) -> Mapping[str, object]:
     return {"chats": len(session.vault.core.ledger.all(Chat))}
 
