@@ -15,6 +15,8 @@ from tools.steps import BuildError, say
 
 INTERRUPTED = 130
 TYPED_SOURCE = ["pysrc", "tools", "bench", "build.py"]
+# More would starve each other: every browser test keeps more than one core busy.
+TWO_FILES_AT_A_TIME = ("--numprocesses=2", "--dist=loadfile")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -27,7 +29,7 @@ def test(arguments: Sequence[str]) -> int:
     """[pytest arguments]: set up, then run every test"""
     set_up()
     ensure_chromium()
-    return _hand_over([paths.PYTHON, "-m", "pytest", *arguments])
+    return _hand_over([paths.PYTHON, "-m", "pytest", *TWO_FILES_AT_A_TIME, *arguments])
 
 
 def setup(_: Sequence[str]) -> int:
