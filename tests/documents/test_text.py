@@ -87,3 +87,8 @@ def test_a_long_markdown_table_has_its_column_names_in_every_chunk():
     assert len(passages) > 3
     assert all(passage.text.startswith("| Item | Weight |\n|") for passage in passages)
     assert sum(passage.text.count("| Crate ") for passage in passages) == 300
+
+
+@pytest.mark.parametrize("text", ["Café à Zürich", "Il caffè è più buono"])
+def test_a_few_western_words_are_not_taken_for_another_code_page(text):
+    assert read_document("note.txt", text.encode("cp1252")) == text

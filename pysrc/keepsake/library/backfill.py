@@ -121,10 +121,10 @@ class Backfill:
                 # The text may just have been deleted, or raised above what the gateway may see.
                 return True
             texts = [embedding_text(item) for item in batch.items]
-            vectors = None
+            vectors, sent = None, False
             if route and route.model == batch.model:
-                vectors = await self._router.by_gateway(texts, batch.level, route)
-            sent = vectors is not None
+                # A request that then fails has still left the device.
+                vectors, sent = await self._router.by_gateway(texts, batch.level, route), True
             if vectors is None and batch.model == self._router.device_model:
                 vectors = await self._router.on_device(texts)
             if vectors is None:

@@ -50,15 +50,20 @@ class Passphrase:
     refusal: ClassVar[str] = "That passphrase is wrong. Try again, or use your recovery key."
     text: str = field(repr=False)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise InvalidInputError("Give the passphrase as text.")
+
     @classmethod
     def chosen(cls, text: str) -> "Passphrase":
         """A new passphrase, which must be long enough."""
+        passphrase = cls(text)
         if not MIN_PASSPHRASE_LENGTH <= len(text) <= MAX_PASSPHRASE_LENGTH:
             raise InvalidInputError(
                 f"Choose a passphrase of {MIN_PASSPHRASE_LENGTH} to {MAX_PASSPHRASE_LENGTH:,} "
                 "characters. A few unrelated words work well."
             )
-        return cls(text)
+        return passphrase
 
 
 @dataclass(frozen=True)
