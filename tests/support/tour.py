@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support.backups import download_backup, submit_backup
 from tests.support.chat_server import Reply
 from tests.support.exports import as_lines
 from tests.support.vaults import PASSPHRASE
@@ -88,7 +89,9 @@ def _sign_up(person):
 def _chat(person, chat_server):
     person.say("Remember that I keep bees")
     person.say("What should I cook tonight?")
+    person.say("When is the tool shed locked?")
     yield "chat-memory-only"
+    yield from _dialog(person, person.transcript.get_by_role("button", name="Allotment rules"))
     person.add_connection(chat_server.url, "encrypted", name="Laptop")
     person.add_connection(chat_server.url, "private", name="Cloud")
     person.new_chat(connection="Cloud")
@@ -154,6 +157,27 @@ def _dialogs_that_need_input(person):
     _open(person, "memory")
     person.field("Select all").check()
     yield from _dialog(person, person.button("Change selected"))
+
+    _open(person, "settings/knowledge/project")
+    person.field("Prompt").fill("Which units do I use?")
+    yield from _dialog(person, person.button("Copy context"))
+
+    _open(person, "settings/account/security")
+    person.button("Replace key").click()
+    person.field("Passphrase").fill(PASSPHRASE)
+    person.button("Replace").click()
+    expect(person.button("Print")).to_be_visible()
+    yield "dialog-recovery_key"
+    _close_dialog(person)
+
+    _open(person, "settings/account/backup")
+    backup = person.profile.with_name("backup.age")
+    download_backup(person, backup)
+    person.button("Choose a backup").click()
+    submit_backup(person, backup, "Preview")
+    expect(person.button("Restore")).to_be_visible()
+    yield "dialog-restore"
+    _close_dialog(person)
 
     person.page.locator(".switcher").click()
     expect(person.dialog).to_be_visible()
