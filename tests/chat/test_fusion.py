@@ -7,7 +7,8 @@ from keepsake.chat.disclosure import disclose
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError, PrivacyError
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Convention, Outcome, Purpose
+from keepsake.memory.receipts import Purpose
+from keepsake.memory.records import Convention, Outcome
 from tests.support.chat_server import ChatServer, Reply
 from tests.support.vaults import connect, say, start_chat, texts
 

@@ -5,7 +5,8 @@ import pytest
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.disclosure import disclose
-from keepsake.memory.records import Message, Purpose, Role, new_id, owned_id
+from keepsake.memory.receipts import Purpose
+from keepsake.memory.records import Message, Role, new_id, owned_id
 from keepsake.memory.validation import MAX_TURN_LENGTH
 from keepsake.providers.replies import MAX_REPLY_CHARACTERS
 from keepsake.ui.markdown import MAX_FORMATTED_CHARACTERS, GrowingMarkdown, render_markdown

@@ -10,17 +10,8 @@ from keepsake.chat.requests import merging_request, replayable, reply_request
 from keepsake.chat.streaming import Arriving, Streams
 from keepsake.library.hits import Hit, hit_of_use
 from keepsake.memory import privacy
-from keepsake.memory.records import (
-    Answer,
-    Connection,
-    Message,
-    Outcome,
-    Purpose,
-    Receipt,
-    Role,
-    Transfer,
-    turn_mark,
-)
+from keepsake.memory.receipts import Purpose, Receipt, Transfer
+from keepsake.memory.records import Answer, Connection, Message, Outcome, Role, turn_mark
 from keepsake.memory.validation import valid_turn_text
 
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."

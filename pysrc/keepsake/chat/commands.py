@@ -7,7 +7,8 @@ from keepsake.chat.requests import searched_text
 from keepsake.library.learning import save_statements
 from keepsake.memory.commands import Remember
 from keepsake.memory.learning.rules import asked_statement
-from keepsake.memory.records import Message, Receipt, Saved
+from keepsake.memory.receipts import Receipt, Saved
+from keepsake.memory.records import Message
 from keepsake.recall.items import Kind
 
 _FACTS = frozenset({Kind.FACT})

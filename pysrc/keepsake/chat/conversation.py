@@ -12,7 +12,8 @@ from keepsake.library.sight import Reader
 from keepsake.library.vault import Vault
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Connection, Message, Receipt, Role, new_id, owned_id
+from keepsake.memory.receipts import Receipt
+from keepsake.memory.records import Chat, Connection, Message, Role, new_id, owned_id
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
 

@@ -10,7 +10,8 @@ from keepsake.errors import InvalidInputError
 from keepsake.memory import privacy
 from keepsake.memory.conventions.corrections import corrections_in
 from keepsake.memory.conventions.edits import opinions_of_edit
-from keepsake.memory.records import Convention, Cue, Message, Role, Saved
+from keepsake.memory.receipts import Saved
+from keepsake.memory.records import Convention, Cue, Message, Role
 from keepsake.memory.validation import valid_turn_text
 
 

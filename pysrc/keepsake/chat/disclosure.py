@@ -14,18 +14,8 @@ from keepsake.chat.requests import learning_request, merging_request, reply_requ
 from keepsake.library.core import Core
 from keepsake.library.hits import hit_of_use, load_hits
 from keepsake.memory import privacy
-from keepsake.memory.records import (
-    Answer,
-    Attempt,
-    Memory,
-    Message,
-    Outcome,
-    Purpose,
-    Role,
-    Transfer,
-    Use,
-    turn_mark,
-)
+from keepsake.memory.receipts import Attempt, Purpose, Transfer, Use
+from keepsake.memory.records import Answer, Memory, Message, Outcome, Role, turn_mark
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.segment import embedding_text
 from keepsake.vault.ledger import Ledger

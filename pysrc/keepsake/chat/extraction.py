@@ -9,7 +9,8 @@ from keepsake.library.learning import save_statements
 from keepsake.memory.conventions.corrections import only_corrects_style
 from keepsake.memory.learning.model import MAX_REPLY_TOKENS, UserTurn, combined, read_extraction
 from keepsake.memory.learning.statement import Statement
-from keepsake.memory.records import Connection, Message, Outcome, Purpose, Role, Saved, Transfer
+from keepsake.memory.receipts import Purpose, Saved, Transfer
+from keepsake.memory.records import Connection, Message, Outcome, Role
 from keepsake.providers.client import complete
 
 REPLIES_PER_EXTRACTION = 3

@@ -15,7 +15,8 @@ from keepsake.errors import InvalidInputError
 from keepsake.library.context import Context
 from keepsake.memory import privacy
 from keepsake.memory.commands import Forget, Remember, parse_command
-from keepsake.memory.records import Message, Receipt, Role
+from keepsake.memory.receipts import Receipt
+from keepsake.memory.records import Message, Role
 from keepsake.memory.validation import valid_turn_text
 
 _TITLE_LENGTH = 60

@@ -11,7 +11,8 @@ from keepsake.library.overview import OVERVIEW_BUDGET, overview
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory import privacy
-from keepsake.memory.records import Chip, Convention, Memory, Origin, Transfer, owned_id
+from keepsake.memory.receipts import Transfer
+from keepsake.memory.records import Chip, Convention, Memory, Origin, owned_id
 from keepsake.recall.intent import asks_about_history, asks_for_everything
 from keepsake.recall.items import Kind
 from keepsake.recall.message import estimate_tokens

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
+from keepsake.memory.receipts import Use
 from keepsake.memory.records import (
     Chat,
     Content,
@@ -17,7 +18,6 @@ from keepsake.memory.records import (
     Origin,
     Role,
     Source,
-    Use,
     owned_id,
     owner_of,
 )

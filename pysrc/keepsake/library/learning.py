@@ -12,8 +12,9 @@ from keepsake.library.core import Core
 from keepsake.library.sight import Reader
 from keepsake.memory.learning.rules import statements
 from keepsake.memory.learning.statement import Statement
+from keepsake.memory.receipts import Saved
 from keepsake.memory.reconcile import Relation, relation
-from keepsake.memory.records import Convention, Memory, Origin, Saved, Source, State, new_id
+from keepsake.memory.records import Convention, Memory, Origin, Source, State, new_id
 from keepsake.memory.validation import valid_memory_text
 from keepsake.vault.change import Change
 

@@ -11,7 +11,8 @@ from keepsake.library.core import Core
 from keepsake.library.hits import Hit, find_hit
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory import privacy
-from keepsake.memory.records import Chat, Document, Purpose, Transfer
+from keepsake.memory.receipts import Purpose, Transfer
+from keepsake.memory.records import Chat, Document
 from keepsake.memory.scopes import Place
 from keepsake.ports import Vectors
 from keepsake.recall.followup import standalone

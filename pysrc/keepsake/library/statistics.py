@@ -9,7 +9,8 @@ from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Chat, Memory, Message, Purpose, Transfer
+from keepsake.memory.receipts import Purpose, Transfer
+from keepsake.memory.records import Category, Chat, Memory, Message
 from keepsake.memory.scopes import Place, Scope
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.shard import Shard

@@ -10,6 +10,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from keepsake.memory.levels import Level
+from keepsake.memory.receipts import Attempt, Receipt
 from keepsake.memory.scopes import Place, Scope
 
 DEFAULT_IMPORTANCE = 5
@@ -337,77 +338,6 @@ class Outcome(StrEnum):
     COMPLETED = "completed"
     STOPPED = "stopped"
     FAILED = "failed"
-
-
-class Use(Struct, frozen=True, omit_defaults=True):
-    """One recalled text, by the id that recall gave it, and why it was chosen."""
-
-    id: str
-    reasons: tuple[str, ...] = ()
-    standing: bool = False
-    """It goes with every prompt; it did not have to match."""
-    summarises: tuple[str, ...] = ()
-    """For a summary, which is never stored: the memories whose words it holds."""
-    left_out: int = 0
-    """For a summary: how many more memories it only counts."""
-
-
-class Purpose(StrEnum):
-    RECALL = "recall"
-    REPLY = "reply"
-    MERGING = "merging"
-    LEARNING = "learning"
-    INDEXING = "indexing"
-
-
-class Transfer(Struct, frozen=True, omit_defaults=True):
-    """One request that left the device, told by reference."""
-
-    purpose: Purpose
-    recipient: str
-    url: str
-    model: str
-    turns: tuple[str, ...] = ()
-    system_prompt: str = ""
-    history: str = ""
-    """The `turn_mark` of each earlier turn that went along, with spaces between."""
-
-
-class Saved(Struct, frozen=True):
-    """A memory or a convention that a turn made or strengthened."""
-
-    memory: str
-    turn: str
-
-
-class Attempt(Struct, frozen=True, omit_defaults=True):
-    """What left the device for one try at a reply."""
-
-    at: datetime
-    transfers: tuple[Transfer, ...]
-    used: tuple[Use, ...] = ()
-    followed: tuple[str, ...] = ()
-
-
-class Receipt(Struct, frozen=True, omit_defaults=True):
-    """What a reply drew on, what it changed and what left the device for it."""
-
-    used: tuple[Use, ...] = ()
-    withheld: tuple[str, ...] = ()
-    transfers: tuple[Transfer, ...] = ()
-    saved: tuple[Saved, ...] = ()
-    followed: tuple[str, ...] = ()
-    """The conventions that went with the prompt."""
-    taught: tuple[Saved, ...] = ()
-    """The conventions that the prompt, or an edit of the reply, accepted or rejected."""
-    to_forget: tuple[str, ...] = ()
-    model: str = ""
-    """Empty if Keepsake answered by itself."""
-    note: str = ""
-    """Why nothing was recalled or saved."""
-    learning_note: str = ""
-    retried: tuple[Attempt, ...] = ()
-    """The tries that this reply replaced, oldest first."""
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):

@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 from keepsake.errors import KeepsakeError, LockedError
 from keepsake.library.accounts import Accounts
 from keepsake.library.vault import Vault
-from keepsake.memory.records import Saved, new_id
+from keepsake.memory.receipts import Saved
+from keepsake.memory.records import new_id
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Outbox
 from keepsake.ui.registry import REGIONS, SCREENS, Screen, settings_menu

@@ -6,7 +6,8 @@ from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError
-from keepsake.memory.records import Chat, Connection, Saved
+from keepsake.memory.receipts import Saved
+from keepsake.memory.records import Chat, Connection
 from keepsake.ui.markdown import GrowingMarkdown
 from keepsake.ui.session import Session
 

@@ -10,7 +10,8 @@ from keepsake.library.hits import Hit, find_hit, hit_of_use
 from keepsake.library.learning import undo
 from keepsake.memory.commands import parse_command
 from keepsake.memory.learning.rules import statements
-from keepsake.memory.records import Convention, Memory, Message, Receipt, Role, Saved, owner_of
+from keepsake.memory.receipts import Receipt, Saved
+from keepsake.memory.records import Convention, Memory, Message, Role, owner_of
 from keepsake.recall.items import Kind
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
