@@ -88,7 +88,8 @@ def _unless_foreign(findings: Iterator[Finding]) -> Iterator[Finding]:
     held: list[Problem] = []
     for finding in findings:
         if isinstance(finding, Found):
-            yield from (*held, finding)
+            yield from held
+            yield finding
             yield from findings
             return
         held.append(finding)
