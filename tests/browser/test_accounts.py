@@ -74,7 +74,7 @@ def test_changing_recovering_and_deleting(ada):
     ada.field("New passphrase").fill(PASSPHRASE)
     ada.field("Confirm passphrase").fill(PASSPHRASE)
     ada.button("Recover").click()
-    expect(ada.page.get_by_role("complementary")).to_contain_text(FACT)
+    expect(ada.page.get_by_role("complementary", name="Memory panel")).to_contain_text(FACT)
 
     ada.visit("settings/account/security")
     ada.button("Delete account").click()
@@ -82,7 +82,7 @@ def test_changing_recovering_and_deleting(ada):
     ada.button("Delete for good").click()
     expect(ada.button("Create account")).to_be_visible()
     ada.create_account()
-    expect(ada.page.get_by_role("complementary")).not_to_contain_text(FACT)
+    expect(ada.page.get_by_role("complementary", name="Memory panel")).not_to_contain_text(FACT)
 
 
 def test_staying_signed_in_lasts_until_it_is_locked(visitor):

@@ -71,7 +71,7 @@ def test_chats_are_kept_renamed_deleted_and_purged(ada):
 
 
 def test_forget_and_approval_each_wait_for_the_user(ada):
-    panel = ada.page.get_by_role("complementary")
+    panel = ada.page.get_by_role("complementary", name="Memory panel")
     ada.set_switch("Require approval before saving memory", on=True)
     ada.new_chat()
     reply = ada.say("Remember that I keep bees")

@@ -133,7 +133,8 @@ def test_a_question_about_a_paper_finds_its_passage():
 def test_a_fact_on_the_topic_of_a_personal_prompt_needs_no_shared_word():
     diet = fact("The user is vegetarian.")
     index = index_of([diet, *OTHERS])
-    assert relevant(search(index, "What should I cook tonight?")) == [diet.id]
+    for prompt in ("What should I cook tonight?", "What food should I cook for dinner tonight?"):
+        assert relevant(search(index, prompt)) == [diet.id]
     assert relevant(search(index, "How do ants find food?")) == []
 
 

@@ -22,6 +22,8 @@ _BY_WORDS = 200
 _WORDS_BESIDE_SIMILARITY = 0.1
 _PER_IMPORTANCE_POINT = 0.08
 _SAID_IN_ASKED_PERIOD = 3.0
+_ON_THE_TOPIC_OF_ADVICE = 2.0
+"""Beyond the fitted weight: the public data counts every apt fact but the labelled one as wrong."""
 _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 """An estimated similarity is an average, and so is never as high as a good match's would be."""
 
@@ -37,12 +39,13 @@ def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
     importance = candidates.records["importance"].astype(np.float32)
     bonus = _PER_IMPORTANCE_POINT * (importance - DEFAULT_IMPORTANCE)
+    topics = _shared_topics(candidates, query)
+    if intent.asks_for_advice(query.text):
+        bonus += _ON_THE_TOPIC_OF_ADVICE * _any_of(topics, candidates)
     in_period = period.holds(candidates.records["at"]) if period else None
     if in_period is not None:
         bonus += _SAID_IN_ASKED_PERIOD * in_period
-    return Verdict(
-        candidates, merit + bonus, confidence + bonus, in_period, _shared_topics(candidates, query)
-    )
+    return Verdict(candidates, merit + bonus, confidence + bonus, in_period, topics)
 
 
 def fact_candidates(shelf: Shelf, query: Query, period: Period | None = None) -> Candidates:
@@ -85,9 +88,7 @@ def _with_words(similarity: Scores, candidates: Candidates) -> Scores:
 
 
 def _shared_with_prompt(candidates: Candidates, query: Query) -> Signals:
-    on_topic = np.zeros(len(candidates.places), np.bool_)
-    for shares_it in _shared_topics(candidates, query).values():
-        on_topic |= shares_it
+    on_topic = _any_of(_shared_topics(candidates, query), candidates)
     return {
         "holds_a_name_from_the_prompt": _holds_any(candidates, name_terms(query.text)),
         "holds_what_the_prompt_calls_mine": _holds_any(candidates, owned_terms(query.text)),
@@ -100,6 +101,11 @@ def _shared_topics(candidates: Candidates, query: Query) -> dict[str, Flags]:
         return {}
     cues = cues_of(query.text)
     return {f"about {name}": candidates.has(cue) for cue, name in TOPICS.items() if cue in cues}
+
+
+def _any_of(topics: dict[str, Flags], candidates: Candidates) -> Flags:
+    none = np.zeros(len(candidates.places), np.bool_)
+    return np.asarray(np.any([none, *topics.values()], axis=0))
 
 
 def _holds_any(candidates: Candidates, terms: set[int]) -> Flags:
