@@ -211,5 +211,9 @@ class Engine:
             draft.update(keyring_digest=digest(roster.keyring), borrowed_token="")
         position = position_after(link.position, len(blobs))
         checkpoint = await codec.checkpoint(draft.marks.total, position, draft.link.keyring_digest)
-        await self.relay(link).push(Push(link.position, checkpoint, blobs, roster))
+        try:
+            await self.relay(link).push(Push(link.position, checkpoint, blobs, roster))
+        except NotAdmittedError:
+            # The relay may have been refilled since the pull. Only a pull tells that from removal.
+            raise OutdatedError("The relay's list of devices has changed. Try again.") from None
         draft.update(position=position, owes_roster=False, owes_repair=False)
