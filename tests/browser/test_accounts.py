@@ -59,12 +59,7 @@ def test_a_wrong_passphrase_and_each_kind_of_damage_have_their_own_error(ada):
 
 def test_changing_recovering_and_deleting(ada):
     ada.add_memory(FACT)
-    ada.visit("settings/account/security")
-    ada.button("Change passphrase").click()
-    ada.field("Current passphrase").fill(PASSPHRASE)
-    ada.field("New passphrase").fill(NEW_PASSPHRASE)
-    ada.field("Confirm passphrase").fill(NEW_PASSPHRASE)
-    ada.confirm("Change")
+    ada.change_passphrase(NEW_PASSPHRASE)
     ada.lock()
     ada.try_to_unlock()
     expect(ada.page.get_by_role("alert")).to_contain_text("passphrase is wrong")

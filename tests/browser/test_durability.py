@@ -89,12 +89,7 @@ def test_a_copy_of_the_profile_gives_back_nothing_that_was_removed(ada):
     check(clear_all, ["zqcleared", "zqname", "zqpassage"])
 
     old_slot = json.loads(browser_bytes(ada.page)[0])["slots"]["passphrase"]["sealed"].encode()
-    ada.visit("settings/account/security")
-    ada.button("Change passphrase").click()
-    ada.field("Current passphrase").fill(PASSPHRASE)
-    ada.field("New passphrase").fill(NEW_PASSPHRASE)
-    ada.field("Confirm passphrase").fill(NEW_PASSPHRASE)
-    ada.confirm("Change")
+    ada.change_passphrase(NEW_PASSPHRASE)
     ada.close_browser()
     copy = every_byte(ada.profile)
     assert old_slot not in copy

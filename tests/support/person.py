@@ -101,6 +101,14 @@ class Person:
         self.try_to_unlock(name, passphrase)
         expect(self.status_bar).to_be_visible()
 
+    def change_passphrase(self, new):
+        self.visit("settings/account/security")
+        self.button("Change passphrase").click()
+        self.field("Current passphrase").fill(PASSPHRASE)
+        self.field("New passphrase").fill(new)
+        self.field("Confirm passphrase").fill(new)
+        self.confirm("Change")
+
     def lock(self):
         self.button("Lock").click()
         expect(self.button("Unlock")).to_be_visible()
