@@ -99,7 +99,8 @@ def test_the_switcher_the_panel_and_the_chip_decide_what_a_chat_knows(ada):
 
     within(panel, "Project").click()
     item = panel.get_by_role("listitem")
-    expect(item).to_contain_text("project-bound")
+    expect(item).to_contain_text(["project-bound"])
+    expect(item).to_have_count(1)
     item.hover()
     item.get_by_role("link", name="Go to its turn").click()
     expect(ada.page.locator(".spotlight")).to_contain_text("Our project uses Postgres.")
@@ -118,4 +119,5 @@ def test_the_switcher_the_panel_and_the_chip_decide_what_a_chat_knows(ada):
     ada.confirm("No project")
     expect(ada.field("Memory chip")).to_have_value("automatic")
     within(panel, "All").click()
-    expect(item).to_contain_text("green tea")
+    expect(item).to_contain_text(["green tea"])
+    expect(item).to_have_count(1)
