@@ -137,8 +137,9 @@ async def test_a_memory_is_no_handle_on_a_version_of_it_above_the_ceiling(vault)
         # As when another device raised it before hearing that it was replaced.
         change.update(earlier, level=Level.ENCRYPTED)
 
-    with pytest.raises(PrivacyError):
-        await OwnerMemory(vault, Address(), Level.PRIVATE).find([later.id])
+    await vault.memories.edit([later.id], level=Level.ANONYMOUS)
+    await vault.memory().forget(later.id)
+    assert vault.memories.find(earlier.id).level is Level.ENCRYPTED
 
 
 async def test_an_earlier_version_whose_level_is_changed_leaves_the_history(vault):

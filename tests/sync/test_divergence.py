@@ -4,7 +4,7 @@ import pytest
 
 import keepsake
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Convention, Memory
+from keepsake.memory.records import Convention, Memory, State
 from tests.support.relay import sync
 from tests.support.vaults import PASSPHRASE, tell, texts
 
@@ -46,6 +46,31 @@ async def test_a_withdrawn_memory_is_not_told_by_a_turn_that_repeated_it_elsewhe
         assert await found_turns(device, "Ghent") == []
         if how != "raised":
             assert "Ghent" not in repr(device.core.ledger.all(Memory))
+
+
+async def test_a_memory_raised_here_and_superseded_there_outlives_its_successor(vault, phone):
+    earlier = await vault.memory().remember("The user lives in Ghent.")
+    await sync(vault, phone)
+
+    await vault.memories.edit([earlier.id], level=Level.ENCRYPTED)
+    later = await phone.memory().remember("The user lives in Porto.")
+    assert phone.memories.find(earlier.id).superseded_by == later.id
+    await sync(vault, phone)
+    await phone.memory().forget(later.id)
+    await sync(phone, vault)
+
+    for device in (vault, phone):
+        (kept,) = device.core.ledger.all(Memory)
+        assert (kept.id, kept.level, kept.state) == (earlier.id, Level.ENCRYPTED, State.ARCHIVED)
+
+
+async def test_versions_that_supersede_each_other_can_be_restored(vault):
+    earlier = await vault.memory().remember("The user lives in Ghent.")
+    later = await vault.memory().remember("The user lives in Porto.")
+    async with vault.core.ledger.change() as change:
+        change.update(later, state=State.SUPERSEDED, superseded_by=earlier.id)
+    await vault.memories.restore(later.id)
+    assert texts(await vault.memory().all()) == [later.text]
 
 
 async def test_repeats_and_signals_made_apart_are_all_kept_but_not_an_undone_one(vault, phone):

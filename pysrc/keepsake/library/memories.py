@@ -124,8 +124,7 @@ class Memories:
                     change.update(earlier, level=memory.level, place=memory.place)
                     removal.unquote_if_lowered(change, earlier)
                 if old.state is State.SUPERSEDED and old.superseded_by not in moved:
-                    # A history shares its memory's level and place, so this one leaves it.
-                    change.update(memory, state=State.ARCHIVED, superseded_by=None)
+                    removal.leave_history(change, memory)
             if removal.outdates_turns(old, memory):
                 outdated += family
         spared = {each.id for each in outdated} - reworded
@@ -159,9 +158,7 @@ class Memories:
                 admission.admit(self._revived(change, self._ledger.require(Memory, memory_id)))
 
     def _revived(self, change: Change, memory: Memory) -> Memory:
-        successor = memory
-        while later := change.get(Memory, successor.superseded_by):
-            successor = later
+        successor = _latest_version(change, memory)
         if successor.state is State.LIVE and successor is not memory:
             change.update(successor, state=State.SUPERSEDED, superseded_by=memory.id)
         now = self._core.now()
@@ -190,3 +187,14 @@ class Memories:
 
     def _existing(self, memory_ids: Collection[str]) -> list[Memory]:
         return [memory for memory in map(self.find, memory_ids) if memory]
+
+
+def _latest_version(change: Change, memory: Memory) -> Memory:
+    """Devices that were apart can each have put one version into the history of the other."""
+    seen = {memory.id}
+    while (later := change.get(Memory, memory.superseded_by)) and later.id not in seen:
+        if not privacy.may_combine(later, memory):
+            break
+        memory = later
+        seen.add(later.id)
+    return memory

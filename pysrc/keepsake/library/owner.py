@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import IO, TypeAlias, TypeVar
 
 from keepsake.errors import InvalidInputError, NotFoundError, PrivacyError
-from keepsake.library import removal
 from keepsake.library.admission import Admitted
 from keepsake.library.exporting import Export, Selection
 from keepsake.library.pacing import OnProgress
@@ -61,16 +60,10 @@ class OwnerMemory(Visit):
         return nearby if everywhere else [each for each in nearby if each.place in seen]
 
     async def find(self, ids: Sequence[str]) -> list[Memory]:
-        """Memories of this profile, live or not, by their ids or the beginnings of them.
-
-        Changing one changes its earlier and later versions, so they too must be within the ceiling.
-        """
+        """Memories of this profile, live or not, by their ids or the beginnings of them."""
         states = (State.LIVE, State.ARCHIVED, State.SUPERSEDED)
         lists = [await self.memories(state, everywhere=True) for state in states]
-        found = picked([memory for each in lists for memory in each], ids)
-        for relative in removal.with_history(self._ledger, map(self._latest_version, found)):
-            self.require_level(relative.level)
-        return found
+        return picked([memory for each in lists for memory in each], ids)
 
     async def export(self, *, documents: bool, conversations: bool) -> Export:
         place = (await self.reader()).place
@@ -118,13 +111,6 @@ class OwnerMemory(Visit):
         for each in waiting:
             if isinstance(each, Convention):
                 await self.vault.conventions.review(each.id, accepted=accepted)
-
-    def _latest_version(self, memory: Memory) -> Memory:
-        seen = {memory.id}
-        while (later := self._ledger.get(Memory, memory.superseded_by)) and later.id not in seen:
-            memory = later
-            seen.add(later.id)
-        return memory
 
     def _within_ceiling(self, records: Iterable[RecordT]) -> list[RecordT]:
         levels = {level for level in Level if level <= self.ceiling}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator
 
 from msgspec import structs
 
+from keepsake.memory import privacy
 from keepsake.memory.records import (
     Chat,
     Convention,
@@ -13,6 +14,7 @@ from keepsake.memory.records import (
     Message,
     Role,
     Source,
+    State,
     owner_of,
 )
 from keepsake.memory.scopes import Place
@@ -29,8 +31,14 @@ def with_history(ledger: Ledger, memories: Iterable[Memory]) -> list[Memory]:
         memory = waiting.pop()
         if memory.id not in found:
             found[memory.id] = memory
-            waiting += replaced.get(memory.id, [])
+            earlier = replaced.get(memory.id, [])
+            waiting += [each for each in earlier if privacy.may_combine(each, memory)]
     return list(found.values())
+
+
+def leave_history(change: Change, memory: Memory) -> None:
+    """A history shares its memory's level and place, so a version that differs is archived."""
+    change.update(memory, state=State.ARCHIVED, superseded_by=None)
 
 
 async def delete_memories(ledger: Ledger, change: Change, memories: Iterable[Memory]) -> None:

@@ -12,6 +12,7 @@ from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
 from keepsake.library.repositories import is_same_repository
+from keepsake.memory import privacy
 from keepsake.memory.records import Convention, Memory, Organization, Profile, Project, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
@@ -31,6 +32,7 @@ async def settle(core: Core) -> None:
         for named in (ledger.all(Organization), ledger.all(Profile), ledger.all(Project)):
             _fold_twins(ledger, change, named, signposts)
         _rehome(ledger, change, signposts)
+        _part_histories(change)
         _unquote_deleted_chats(ledger, change)
     # Two devices can each delete the place that the other kept as its last.
     places = Places(core)
@@ -83,6 +85,14 @@ def _rehome(ledger: Ledger, change: Change, signposts: _Signposts) -> None:
         elif home != place:
             for record in records:
                 change.update(record, place=home)
+
+
+def _part_histories(change: Change) -> None:
+    """One device may have changed a memory's level or place while another superseded it."""
+    for memory in change.all(Memory):
+        successor = change.get(Memory, memory.superseded_by)
+        if successor and not privacy.may_combine(memory, successor):
+            removal.leave_history(change, memory)
 
 
 def _unquote_deleted_chats(ledger: Ledger, change: Change) -> None:
