@@ -121,6 +121,19 @@ async def test_a_round_trip_loses_no_field(vault, other):
     assert not any(map(privacy.is_accepted_rule, other.core.ledger.all(Convention)))
 
 
+async def test_each_turn_keeps_its_own_level_through_a_round_trip(vault, other):
+    turns = [keepsake.Turn("1", "Ana", "We sow beans."), keepsake.Turn("2", "Ana", "We sow peas.")]
+    await vault.memory(level="encrypted").record("Call", turns)
+    (beans,) = await vault.memory(level="encrypted").search_sessions("beans", limit=1)
+    await vault.memories.lower(beans.record.id, Level.ANONYMOUS)
+    before = await exported(vault)
+    assert json.loads(before.splitlines()[0])["levels"] == ["anonymous", "encrypted"]
+
+    await bring_in(other, before.encode(), level=Level.PRIVATE)
+    found = await other.memory(level="encrypted").search_sessions("sow")
+    assert {hit.id: hit.level for hit in found} == {"1": Level.PRIVATE, "2": Level.ENCRYPTED}
+
+
 def test_every_field_of_a_memory_has_a_place_in_the_format():
     derived = {"subject", "proposal", "place", "derived_from"}
     assert set(Memory.__struct_fields__) - derived <= set(PortableMemory.__struct_fields__)

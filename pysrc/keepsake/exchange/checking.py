@@ -97,11 +97,15 @@ def _conversation(conversation: PortableConversation, now: datetime) -> Portable
             speaker=_label(turn.speaker),
             text=valid_turn_text(turn.text, may_be_empty=True),
             at=_clamped(turn.at, now),
+            level=turn.level,
         )
         for position, turn in enumerate(conversation.turns)
     )
     title = " ".join(_label(conversation.title).split())
-    return structs.replace(conversation, id=_label(conversation.id), title=title, turns=turns)
+    level = max([conversation.level, *(turn.level for turn in turns if turn.level)])
+    return structs.replace(
+        conversation, id=_label(conversation.id), title=title, level=level, turns=turns
+    )
 
 
 def _document(document: PortableDocument, now: datetime) -> PortableDocument:

@@ -66,12 +66,15 @@ class PortableTurn(Struct, frozen=True, kw_only=True):
     speaker: str
     text: str
     at: datetime | None = None
+    level: Level | None = None
+    """None is its conversation's."""
 
 
 class PortableConversation(Struct, frozen=True, kw_only=True, tag="conversation"):
     id: str
     title: str = ""
     level: Level = Level.ANONYMOUS
+    """No turn's is higher."""
     turns: tuple[PortableTurn, ...]
 
 

@@ -65,7 +65,7 @@ class Export:
 
     @property
     def levels(self) -> list[Level]:
-        return sorted({item.level for item in self.items})
+        return _levels_in(self.items)
 
     def count(self, kind: type[Portable]) -> int:
         return len(self._of(kind))
@@ -81,8 +81,8 @@ class Export:
             *self._of(PortableDocument),
             *self._of(PortableConversation),
         ]
-        levels = {each.level for each in self.live_memories} | {each.level for each in others}
-        return markdown_parts(self.live_memories, others, sorted(levels), self.made_at)
+        levels = _levels_in([*self.live_memories, *others])
+        return markdown_parts(self.live_memories, others, levels, self.made_at)
 
     def _of(self, kind: type[PortableT]) -> list[PortableT]:
         return [item for item in self.items if isinstance(item, kind)]
@@ -183,10 +183,18 @@ class Exports:
         )
 
 
+def _levels_in(items: Sequence[Portable | Memory]) -> list[Level]:
+    conversations = (each for each in items if isinstance(each, PortableConversation))
+    of_turns = {turn.level for each in conversations for turn in each.turns if turn.level}
+    return sorted({each.level for each in items} | of_turns)
+
+
 def _name_of(turn: Message) -> str:
     return turn.external_id or turn.id.partition("/")[2]
 
 
 def _turn(turn: Message) -> PortableTurn:
     speaker = turn.speaker or turn.role
-    return PortableTurn(id=_name_of(turn), speaker=speaker, text=turn.text, at=turn.at)
+    return PortableTurn(
+        id=_name_of(turn), speaker=speaker, text=turn.text, at=turn.at, level=turn.level
+    )

@@ -100,20 +100,20 @@ class History:
                 external_id=name,
             )
             await self._ledger.load([chat.id])
-            return self.add_turns(change, chat, turns)
+            return self.add_turns(change, chat, [(turn, level) for turn in turns])
 
-    def add_turns(self, change: Change, chat: Chat, turns: Sequence[Turn]) -> Chat:
+    def add_turns(self, change: Change, chat: Chat, turns: Iterable[tuple[Turn, Level]]) -> Chat:
         """Write a recorded conversation, which must be new or loaded, into a change."""
         stored = {turn.external_id: turn for turn in self._ledger.owned(Message, chat.id)}
-        for turn in turns:
-            message = self._message(chat, turn, position=len(stored))
+        for turn, level in turns:
+            message = self._message(chat, turn, level, position=len(stored))
             if old := stored.get(message.external_id):
                 message = structs.replace(old, text=message.text, speaker=message.speaker)
             stored[message.external_id] = change.put(message)
         latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
         return change.put(structs.replace(chat, updated_at=latest))
 
-    def _message(self, chat: Chat, turn: Turn, position: int) -> Message:
+    def _message(self, chat: Chat, turn: Turn, level: Level, position: int) -> Message:
         external_id = valid_text(turn.id, "turn's id", MAX_NAME_LENGTH)
         speaker = valid_text(turn.speaker, "speaker", MAX_NAME_LENGTH, may_be_empty=True)
         role = next((role for role in Role if role == speaker.casefold()), None)
@@ -124,7 +124,7 @@ class History:
             speaker="" if role else speaker,
             text=valid_turn_text(turn.text, may_be_empty=True),
             at=valid_time(turn.at, self._core.now()),
-            level=chat.level,
+            level=level,
             external_id=external_id,
         )
 

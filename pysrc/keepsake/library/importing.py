@@ -131,7 +131,13 @@ class _Storing:
             external_id=f"{product}: {item.id}",
         )
         chat = structs.replace(chat, level=max(chat.level, self._level, item.level))
-        turns = [Turn(turn.id, turn.speaker, turn.text, turn.at) for turn in item.turns]
+        turns = [
+            (
+                Turn(turn.id, turn.speaker, turn.text, turn.at),
+                max(self._level, turn.level or chat.level),
+            )
+            for turn in item.turns
+        ]
         self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
 
     def _put_document(self, change: Change, document_id: str, item: PortableDocument) -> None:
