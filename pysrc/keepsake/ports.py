@@ -63,7 +63,10 @@ class Storage(Protocol):
         """The key file, if it is certain without the lock that nobody has replaced it."""
 
     def exclusive(self) -> AbstractAsyncContextManager[None]:
-        """Keep out other tabs and processes. Every call below is made inside this lock."""
+        """Keep out other tabs and processes. Every call below is made inside this lock.
+
+        It is held until a write has ended, even if the task that began the write is cancelled.
+        """
 
     async def location(self) -> str:
         """Something that stays the same for these bytes, but differs for a copy of them."""

@@ -190,13 +190,7 @@ class Store:
         plain = msgspec.json.encode(manifest)
         sealed = await self.sealer.seal(plain, purpose="manifest", name="", salt=salt)
         data = msgspec.json.encode(KeyFile(FORMAT_VERSION, self.sealer.vault, slots, salt, sealed))
-        writing = asyncio.ensure_future(self._storage.write_key_file(data))
-        try:
-            await asyncio.shield(writing)
-        except asyncio.CancelledError:
-            # The lock must not be released while the file is still being replaced.
-            await writing
-            raise
+        await self._storage.write_key_file(data)
         self.manifest, self.slots, self._key_file_seen = manifest, slots, data
 
     async def _remove_orphans(self) -> None:
