@@ -10,6 +10,8 @@ from keepsake.errors import NotFoundError
 from keepsake.hosts.folder import Folder
 from keepsake.library.backups.facade import read_backup
 from keepsake.library.vault import Vault
+from keepsake.memory.validation import valid_text
+from keepsake.providers.addresses import MAX_URL_CHARACTERS
 from keepsake.vault.credentials import Passphrase
 
 if sys.platform == "emscripten":
@@ -103,4 +105,6 @@ async def _unlocked(home: Folder, passphrase: str, gateway: str | None) -> Vault
 
 
 def _client(home: Folder, url: str | None) -> GatewayClient | None:
-    return GatewayClient(home.host.http, url) if url else None
+    if not url:
+        return None
+    return GatewayClient(home.host.http, valid_text(url, "gateway's address", MAX_URL_CHARACTERS))

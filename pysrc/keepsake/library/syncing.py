@@ -12,7 +12,7 @@ from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, Unre
 from keepsake.library import divergence, reunion
 from keepsake.library.core import Core
 from keepsake.memory.records import Organization, Profile
-from keepsake.memory.validation import valid_name
+from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.providers.wire import clean_key
 from keepsake.sync.engine import Engine, Report
@@ -185,4 +185,5 @@ class Syncing:
         return Phase.SYNCED if self._synced_at else Phase.SYNCING
 
     def _name(self, typed: str) -> str:
-        return valid_name(typed.strip() or self._core.host.device_name)
+        name = valid_text(typed, "name", MAX_NAME_LENGTH, may_be_empty=True)
+        return valid_name(name or self._core.host.device_name)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -79,6 +81,12 @@ def valid_file(name: object, data: object) -> tuple[str, bytes]:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise InvalidInputError("Give the file's contents as bytes, as from read_bytes().")
     return valid_text(name, "file name", MAX_FILE_NAME_LENGTH), bytes(data)
+
+
+def valid_path(path: object) -> Path:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InvalidInputError("Give the path as text or as a Path.")
+    return Path(path)
 
 
 def valid_list(items: object, kind: type[ItemT]) -> list[ItemT]:

@@ -35,7 +35,7 @@ def normalize_site_url(typed: str) -> str:
 
 
 def _origin_and_path(typed: str, advice: str) -> tuple[str, str]:
-    address = _split(typed.strip().strip("\"'<>"))
+    address = _split(typed.strip().strip("\"'<>")) if isinstance(typed, str) else None
     if address is None:
         raise InvalidInputError(advice)
     if "@" in address.netloc or address.query:

@@ -49,6 +49,8 @@ async def read_body(response: Response, limit: int) -> bytes:
 
 def clean_key(pasted: str) -> str:
     """A key or token that a header can carry."""
+    if not isinstance(pasted, str):
+        raise InvalidInputError("Give the key as text.")
     key = pasted.strip().removeprefix("Bearer ")
     if not _HEADER_TOKEN.fullmatch(key):
         raise InvalidInputError(

@@ -6,8 +6,9 @@ from urllib.parse import unquote
 import msgspec
 
 from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.memory.validation import valid_text
 from keepsake.ports import Host
-from keepsake.providers.addresses import normalize_site_url
+from keepsake.providers.addresses import MAX_URL_CHARACTERS, normalize_site_url
 from keepsake.sync.client import GoneError, RelayClient
 from keepsake.sync.group import Group
 from keepsake.sync.protocol import Claim, Invitation, digest
@@ -16,6 +17,8 @@ from keepsake.vault.sealing import Sealer
 
 _LINK_MARK = "/#/join/"
 _KEY_LETTERS = 32
+# A link holds the addresses of the site and of the relay, either of which may be escaped.
+_MAX_TYPED_LENGTH = 4 * MAX_URL_CHARACTERS
 _PURPOSE = "sync-invitation"
 
 
@@ -28,7 +31,9 @@ class PairingCode:
     @classmethod
     def parse(cls, typed: str) -> "PairingCode":
         """Read a code, or a link that holds one."""
-        code = unquote(typed).rpartition(_LINK_MARK)[2]
+        code = unquote(valid_text(typed, "pairing code", _MAX_TYPED_LENGTH)).rpartition(_LINK_MARK)[
+            2
+        ]
         letters, _, url = code.partition("@")
         key = RecoveryKey(letters)
         if len(key.letters) != _KEY_LETTERS or not url:

@@ -50,11 +50,12 @@ async def seal_backup(ledger: Ledger, age: Age, passphrase: str, now: datetime) 
 
 async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
     """Decrypt and check all of a file, so that a restore never stops halfway."""
+    passphrase = _composed(Passphrase(passphrase).text)
     _check_head(file.read(_HEAD_BYTES), age.max_work_factor)
     _check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
     try:
-        plain = await age.decrypt(file.read(), _composed(passphrase)) if passphrase else None
+        plain = await age.decrypt(file.read(), passphrase) if passphrase else None
     except DamagedError:
         raise _damaged() from None
     if plain is None:

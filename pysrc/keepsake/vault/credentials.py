@@ -72,6 +72,10 @@ class RecoveryKey:
     refusal: ClassVar[str] = "That recovery key does not open this vault. Check it for typos."
     text: str = field(repr=False)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise InvalidInputError("Give the recovery key as text.")
+
     @classmethod
     def generate(cls) -> "RecoveryKey":
         letters = base64.b32encode(secrets.token_bytes(_RECOVERY_KEY_BYTES)).decode()

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from os import PathLike
-from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from keepsake.errors import StorageError
@@ -11,6 +10,7 @@ from keepsake.hosts.browser.bridge import bridge
 from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.storage import BrowserStorage
 from keepsake.hosts.folder import Folder
+from keepsake.memory.validation import valid_path
 
 
 @asynccontextmanager
@@ -20,7 +20,7 @@ async def use_folder(path: str | PathLike[str]) -> AsyncIterator[Folder]:
             "A vault can be kept only from a worker, on a page at HTTPS or 127.0.0.1. "
             'In PyScript, write <script type="py" worker>.'
         )
-    storage = BrowserStorage(f"folder-{quote(str(PurePosixPath(path)), safe='')}")
+    storage = BrowserStorage(f"folder-{quote(str(valid_path(path)), safe='')}")
     async with storage.exclusive():
         holds_vault = await storage.read_key_file() is not None or bool(await storage.row_ids())
     yield Folder(browser_host(), storage, holds_vault)

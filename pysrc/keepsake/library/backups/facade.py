@@ -16,13 +16,14 @@ from keepsake.library.backups.reminders import Reminders
 from keepsake.library.backups.restoration import Preview, Restoration
 from keepsake.library.core import Core
 from keepsake.memory.records import Organization, Profile
+from keepsake.memory.validation import valid_path
 from keepsake.ports import Age
 from keepsake.vault.backup_file import Backup, open_backup, seal_backup
 from keepsake.vault.transfer import take_in
 
 
 async def read_backup(path: str | PathLike[str], age: Age, passphrase: str) -> Backup:
-    with _opened(Path(path)) as file:
+    with _opened(valid_path(path)) as file:
         return await open_backup(file, age, passphrase)
 
 
@@ -41,9 +42,9 @@ class Backups:
 
     async def write(self, path: str | PathLike[str], passphrase: str) -> None:
         """An earlier file of that name stays whole until the new one is on disk."""
-        now = self._core.now()
+        target, now = valid_path(path), self._core.now()
         data = await seal_backup(self._ledger, self._core.host.age, passphrase, now)
-        _replace_file(Path(path), data)
+        _replace_file(target, data)
         await self._note_backup(now)
 
     async def read(self, path: str | PathLike[str], passphrase: str) -> Backup:
