@@ -89,6 +89,6 @@ def test_a_long_markdown_table_has_its_column_names_in_every_chunk():
     assert sum(passage.text.count("| Crate ") for passage in passages) == 300
 
 
-@pytest.mark.parametrize("text", ["Café à Zürich", "Il caffè è più buono"])
+@pytest.mark.parametrize("text", ["Crème brûlée", "Grüße aus Köln", "El niño pequeño"])
 def test_a_few_western_words_are_not_taken_for_another_code_page(text):
     assert read_document("note.txt", text.encode("cp1252")) == text

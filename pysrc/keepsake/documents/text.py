@@ -14,8 +14,6 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("koi8-r", "iso8859-2", "iso8859-7", "cp932", "euc_jp", "cp949", "gb18030", "big5"),
 )
-# A few accents fit several code pages about equally, and this one is by far the commonest.
-_ODDS: dict[str | None, float] = {"cp1252": 1.5}
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
 
@@ -41,15 +39,12 @@ def decode_text(data: bytes) -> str:
     import chardet
 
     # The escapes that colour a log would make it pass for binary.
-    guesses = chardet.detect_all(
+    encoding = chardet.detect(
         data.replace(b"\x1b", b" "),
         max_bytes=MAX_FILE_BYTES,
         include_encodings=_ENCODINGS,
         compat_names=False,
-        ignore_threshold=True,
-    )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
-    encoding = best["encoding"]
+    )["encoding"]
     if encoding is None:
         raise refusals.not_text()
     return data.decode(encoding, errors="replace")
