@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from keepsake.agents import background
 from keepsake.agents.failures import Exit
 from keepsake.server.listening import listen
 from tests.support.relay import LocalRelay
@@ -15,6 +16,13 @@ def paired(terminal, relay, folder):
     code = terminal.json("pair", "--relay", relay.url, "--name", "Desk")["code"]
     assert other.json("pair", code, "--name", "Laptop")["recovery_key"]
     return other
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A busy machine must not pass for a slow relay."""
+    monkeypatch.setattr(background, "_FETCH_SECONDS", 60)
+    monkeypatch.setattr(background, "_SEND_SECONDS", 60)
 
 
 @pytest.fixture
@@ -44,9 +52,10 @@ def test_work_goes_on_offline_and_travels_later(terminal, tmp_path):
         assert other.texts() == [FACT]
 
 
-def test_a_relay_that_never_answers_does_not_hold_a_command_up(terminal, tmp_path):
+def test_a_relay_that_never_answers_does_not_hold_a_command_up(terminal, tmp_path, monkeypatch):
     with LocalRelay(tmp_path) as relay:
         terminal.run("pair", "--relay", relay.url)
+    monkeypatch.setattr(background, "_FETCH_SECONDS", 0.1)
     with listen("127.0.0.1", int(relay.url.rpartition(":")[2])):
         assert "relay is slow" in terminal.run("remember", FACT).stderr
 

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 import unicodedata
 
 import pyrage
@@ -98,7 +97,6 @@ def decrypted_by_age(path):
     command = ["setsid", "--ctty", "--wait", "age", "-d", path]
     with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE) as age:
         os.read(ours, 100)
-        time.sleep(0.1)
         os.write(ours, f"{BACKUP_PASSPHRASE}\n".encode())
         plain = age.stdout.read()
     os.close(ours)

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import pytest
 from msgspec import structs
@@ -135,15 +136,22 @@ async def test_the_merger_gets_nothing_that_was_withdrawn_while_members_answered
 ):
     saved = await vault.memory().remember("The user gets seasick on a ferry.")
     chat = await fusion(vault, servers, (Level.PRIVATE,) * 3)
-    servers[0].queue(Reply("Take the train.", delay=0.3))
+    asked, withdrawn = threading.Event(), threading.Event()
+
+    def answer_once_withdrawn(_):
+        asked.set()
+        withdrawn.wait(30)
+        return "Take the train."
+
+    servers[0].queue(answer_once_withdrawn)
     replying = asyncio.create_task(say(chat, "Train or ferry?"))
-    while not servers[0].requests:  # noqa: ASYNC110 - the server runs in a thread
-        await asyncio.sleep(0.01)
+    assert await asyncio.to_thread(asked.wait, 30)
     await {
         "delete": lambda: vault.memories.delete([saved.id]),
         "raise": lambda: vault.memories.edit([saved.id], level=Level.ENCRYPTED),
         "switch off": lambda: vault.configure(workspace_memory=False),
         "disconnect": lambda: vault.connections.delete(chat.chat.connection),
     }[change]()
+    withdrawn.set()
     assert (await replying).outcome is Outcome.FAILED
     assert servers[2].requests == []

@@ -1,7 +1,7 @@
 import secrets
 import signal
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import httpx
 import msgspec
@@ -32,6 +32,15 @@ class Caller:
             trust_env=False,
             timeout=60,
         )
+
+    @contextmanager
+    def waiting(self, head):
+        """Gives a connection on which a long poll has been sent, and its answer not yet read."""
+        with closing(HTTPConnection(self.url.removeprefix("http://"), timeout=60)) as connection:
+            path = f"{protocol.PREFIX}/vaults/{self.vault}/wait"
+            headers = {"Authorization": f"Bearer {self.token}"}
+            connection.request("POST", path, msgspec.msgpack.encode(head), headers)
+            yield connection
 
     def create(self):
         roster = Roster(b"keys", [digest(self.token.encode())])
@@ -159,12 +168,11 @@ def test_the_command_logs_nothing_and_stops_cleanly_while_a_device_waits(tmp_pat
     with running("relay", "--database", f"sqlite:///{tmp_path}/relay.db") as relay:
         caller = Caller(relay.url)
         caller.create()
-        with ThreadPoolExecutor() as pool:
-            waiting = pool.submit(caller.post, "wait", Head(1))
+        with caller.waiting(Head(1)) as waiting:
             for call in (MARKER, "pull", "push"):
                 caller.post(call, MARKER.encode())
             relay.send_signal(signal.SIGINT)
-            assert waiting.result().status_code == 200
+            assert waiting.getresponse().status == 200
         assert (
             relay.stdout.read() == "It keeps sealed blobs and logs nothing. Press Ctrl+C to stop.\n"
         )

@@ -1,5 +1,6 @@
 """Real servers on loopback, for tests."""
 
+import socket
 import threading
 from contextlib import contextmanager
 
@@ -29,6 +30,11 @@ def dead_url():
 
 
 def free_port():
-    """For a program that cannot be handed a socket, or told to pick its own port."""
-    with listen(LOOPBACK, 0) as listener:
+    """For a program that cannot be handed a socket, or told to pick its own port.
+
+    Hanging up first leaves the port in TIME_WAIT. For a minute, the system then gives it to nobody
+    who asks for any port, while a server that asks for this one gets it.
+    """
+    with listen(LOOPBACK, 0) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
         return listener.getsockname()[1]
