@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.gateway import RecordingGateway
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 
 
 # Playwright's event loop cannot run beside an async test's, so it ends with each module.
@@ -21,7 +21,7 @@ def gateway():
 @pytest.fixture
 def visitor(playwright, gateway, tmp_path):
     """Someone who has just opened the page for the first time."""
-    person = Person(playwright, tmp_path / "profile", gateway.url)
+    person = PatientPerson(playwright, tmp_path / "profile", gateway.url)
     yield person
     person.close_browser()
     assert person.problems == []

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from keepsake.agents.cli import main
 from tests.support.gateway import RecordingGateway
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 from tests.support.servers import LOOPBACK
 
 TOKEN = "the-operators-own-token"
@@ -42,7 +42,7 @@ def visit_site(playwright, host, tmp_path):
     def visit(*options):
         result = CliRunner().invoke(main, ["site", f"{tmp_path}/public{PATH}", *options])
         assert result.exit_code == 0, result.output
-        person = Person(playwright, tmp_path / "profile", host.origin + PATH)
+        person = PatientPerson(playwright, tmp_path / "profile", host.origin + PATH)
         try:
             person.create_account()
             yield person

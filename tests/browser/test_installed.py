@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.documents import make_pdf
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 from tools.paths import ROOT
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
@@ -33,7 +33,9 @@ def do_the_main_job(playwright, folder, program, **environment):
         command, cwd=folder, env=own, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            ada = Person(playwright, folder / "profile", server.stdout.readline().split()[-1])
+            ada = PatientPerson(
+                playwright, folder / "profile", server.stdout.readline().split()[-1]
+            )
             ada.create_account()
             ada.say("Remember that I am allergic to peanuts")
             ada.import_document("handbook.pdf", HANDBOOK)

@@ -8,10 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.documents import make_pdf
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 from tests.support.reader import Reader, browser_bytes
 from tests.support.real_model import MODEL, needs_real_model, real_model
-from tests.support.servers import dead_url
 from tests.support.vaults import PASSPHRASE, SHARED_DATA, needs_shared_data
 
 HANDBOOK = make_pdf(
@@ -63,16 +62,8 @@ def test_a_real_model_answers_from_the_paper(ada):
 @pytest.fixture
 def served(tmp_path):
     """`keepsake serve` as a process of its own. Gives its URL and a file of all that it prints."""
-    url, output = dead_url(), tmp_path / "output"
-    command = [
-        sys.executable,
-        "-m",
-        "keepsake",
-        "serve",
-        "--no-open",
-        "--port",
-        str(urlsplit(url).port),
-    ]
+    output = tmp_path / "output"
+    command = [sys.executable, "-m", "keepsake", "serve", "--no-open", "--port", "0"]
     with output.open("wb") as errors:
         server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, cwd=tmp_path)
     announcement = server.stdout.readline()
@@ -81,7 +72,7 @@ def served(tmp_path):
         server.terminate()
         return announcement + server.communicate()[0] + output.read_bytes()
 
-    yield f"http://127.0.0.1:{urlsplit(url).port}/", stop
+    yield announcement.split()[-1].decode(), stop
     server.kill()
 
 
@@ -99,7 +90,7 @@ def test_nothing_readable_reaches_the_disk_or_the_gateways_output(
         "zqdraft",
         "zqsearch",
     ]
-    ada = Person(playwright, tmp_path / "profile", url)
+    ada = PatientPerson(playwright, tmp_path / "profile", url)
     recovery_key = ada.create_account()
     ada.add_memory("The user's word is zqmemory.")
     ada.field("Search memories").press_sequentially("zqsearch")

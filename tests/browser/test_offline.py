@@ -12,7 +12,7 @@ from keepsake.server.access import Access
 from keepsake.server.app import create_app
 from keepsake.server.site import site_app
 from tests.support.documents import make_pdf
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 from tests.support.servers import serving
 from tools.paths import SITE
 from tools.site.offline import publish_offline
@@ -23,6 +23,10 @@ CACHED_URLS = """async () => {
   const opened = await Promise.all((await caches.keys()).map((name) => caches.open(name)));
   const requests = await Promise.all(opened.map((cache) => cache.keys()));
   return requests.flat().map((request) => request.url);
+}"""
+
+UNTIL_ONE_TAB_IS_LEFT = """async () => {
+  while ((await clients.matchAll({ type: "window", includeUncontrolled: true })).length > 1);
 }"""
 
 
@@ -66,7 +70,7 @@ def site(tmp_path):
 @pytest.fixture
 def ada(playwright, site, tmp_path):
     """Someone whose browser has stored the app."""
-    person = Person(playwright, tmp_path / "profile", site.url, service_workers="allow")
+    person = PatientPerson(playwright, tmp_path / "profile", site.url, service_workers="allow")
     expect(person.button("Create account")).to_be_visible()
     person.create_account()
     person.add_memory("The user is allergic to peanuts.", level="encrypted")
@@ -138,6 +142,7 @@ def test_an_update_waits_to_be_asked_for_and_never_mixes_versions(ada, site):
     offer.click()
     expect(ada.page.get_by_text("open in another tab")).to_be_visible()
     second_tab.close()
+    ada.context.service_workers[-1].evaluate(UNTIL_ONE_TAB_IS_LEFT)
 
     offer.click()
     ada.unlock()

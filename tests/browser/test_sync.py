@@ -17,7 +17,7 @@ from keepsake.hosts.native.host import native_host
 from keepsake.ui.qr import qr_code
 from tests.support.caddy import needs_caddy, running_caddy
 from tests.support.pairing import SCREEN, join, new_code, switch_on
-from tests.support.person import Person
+from tests.support.person import PatientPerson
 from tests.support.postgres import needs_postgres, running_postgres
 from tests.support.relay import facts, running
 from tests.support.servers import LOOPBACK, free_port
@@ -39,7 +39,7 @@ def stack():
 @pytest.fixture
 def arrive(playwright, tmp_path, stack):
     def arrive(name, url, **options):
-        person = Person(playwright, tmp_path / name, url, **options)
+        person = PatientPerson(playwright, tmp_path / name, url, **options)
         stack.callback(lambda: person.problems and pytest.fail(str(person.problems)))
         stack.callback(person.close_browser)
         return person

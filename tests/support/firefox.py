@@ -17,6 +17,7 @@ from tests.support.servers import LOOPBACK, free_port
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 PATIENCE_SECONDS = 90
 COMMAND = 0
+NO_ANSWER_IS_DUE = "//*[@id='app'][@hidden or @data-unanswered='0']"
 # Without this, a release build ignores the preference that keeps it from calling Mozilla.
 ENVIRONMENT = {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
 
@@ -71,7 +72,11 @@ class Firefox:
         return result
 
     def find(self, xpath):
-        """Wait for an element, and give its reference."""
+        """Wait for the page's answers and for an element, and give its reference."""
+        self._wait_for_element(NO_ANSWER_IS_DUE)
+        return self._wait_for_element(xpath)
+
+    def _wait_for_element(self, xpath):
         found = self.command("WebDriver:FindElement", using="xpath", value=xpath)
         (reference,) = found["value"].values()
         return reference

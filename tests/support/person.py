@@ -8,6 +8,13 @@ from tests.support.vaults import PASSPHRASE
 from tools.chromium import chromium_path
 
 PATIENCE_MS = 30_000
+# An action that asks before it goes on stays unanswered for as long as its question shows.
+ANSWER_IS_DUE = "#app:not([data-unanswered='0'], [data-unanswered='1']:has(#dialog-confirm))"
+CHANGE_ADDRESS = """(hash) => new Promise((resolve) => {
+    if (location.hash === hash) return resolve();
+    addEventListener("hashchange", () => resolve(), { once: true });
+    location.hash = hash;
+})"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -32,6 +39,8 @@ class Person:
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("weberror", lambda failure: self.problems.append(str(failure.error)))
         self.context.on("console", self._note)
+        # Nobody can answer that dialog here. Without it, files are downloaded, as in Firefox.
+        self.context.add_init_script("delete window.showSaveFilePicker")
         self.page = self.context.pages[0]
         self.page.goto(self.url)
 
@@ -70,12 +79,17 @@ class Person:
     def status_bar(self):
         return self.page.get_by_role("contentinfo")
 
+    def wait_for_answers(self):
+        """Until the open vault shows the outcome of every action. Background work may go on."""
+        self.page.locator(ANSWER_IS_DUE).wait_for(state="hidden")
+
     def confirm(self, name):
         self.dialog.get_by_role("button", name=name, exact=True).click()
         expect(self.dialog).to_be_hidden()
 
     def visit(self, address):
-        self.page.evaluate("(hash) => { location.hash = hash; }", f"#/{address}")
+        self.wait_for_answers()
+        self.page.evaluate(CHANGE_ADDRESS, f"#/{address}")
 
     def create_account(self, name="Ada", passphrase=PASSPHRASE, *, stay=False, memory=True):
         """Returns the recovery key."""
@@ -114,6 +128,7 @@ class Person:
         expect(self.button("Unlock")).to_be_visible()
 
     def new_chat(self, *, connection=None, level=None, incognito=False):
+        self.wait_for_answers()
         composer = self.field("Message")
         draft = composer.get_attribute("data-draft") if composer.is_visible() else ""
         self.button("New chat").click()
@@ -136,6 +151,7 @@ class Person:
 
     def say(self, text):
         """Send a prompt, and return its reply once that is whole."""
+        self.wait_for_answers()
         replies = self.transcript.locator("article.reply")
         earlier = replies.count()
         self.send(text)
@@ -186,3 +202,24 @@ class Person:
         switch = self.page.get_by_role("switch", name=name)
         switch.set_checked(on)
         expect(switch.and_(self.page.locator("[checked]"))).to_have_count(int(on))
+
+
+class PatientPerson(Person):
+    """Waits for the page's answers before each click, fill and `expect`, so none meets old state.
+
+    Playwright has no such hook before `count`, `inner_text`, `evaluate` or the keyboard: those
+    need an `expect` or `wait_for_answers` first. Benchmarks, which time the page, use `Person`.
+    """
+
+    def open_browser(self):
+        super().open_browser()
+        self._be_patient()
+
+    def new_tab(self):
+        earlier = super().new_tab()
+        self._be_patient()
+        return earlier
+
+    def _be_patient(self):
+        # After the handler, Playwright itself waits until the locator is hidden.
+        self.page.add_locator_handler(self.page.locator(ANSWER_IS_DUE), lambda: None)

@@ -1,5 +1,7 @@
 // The line to the worker in which Python runs.
 
+import { byId } from "./dom.js";
+
 /** @typedef {Record<string, string[]>} Values */
 /** @typedef {{ kind: string } & Record<string, any>} Effect */
 
@@ -8,6 +10,11 @@ let worker;
 let lastId = 0;
 /** @type {Map<number, (error: string) => void>} */
 const waiting = new Map();
+
+/** Tells whatever drives the page whether it shows the outcome of everything done so far. */
+function countUnanswered() {
+  byId("app").dataset.unanswered = String(waiting.size);
+}
 
 /**
  * @param {object} page
@@ -44,6 +51,7 @@ export function connect({ open, patch, perform, fail }) {
     for (const effect of message.effects) perform(effect);
     waiting.get(message.done)?.(message.error);
     waiting.delete(message.done);
+    countUnanswered();
   };
 }
 
@@ -61,5 +69,8 @@ export function send(action, values = {}, files = []) {
     (_, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value),
   );
   worker.postMessage({ event, files });
-  return new Promise((resolve) => waiting.set(id, resolve));
+  return new Promise((resolve) => {
+    waiting.set(id, resolve);
+    countUnanswered();
+  });
 }
