@@ -9,6 +9,7 @@ from itertools import islice
 from msgspec import structs
 
 from keepsake.library.core import Core
+from keepsake.library.groupings import by_subject
 from keepsake.memory import privacy
 from keepsake.memory.reconcile import Relation, relation_to_earlier, says_more, subject_of, topic_of
 from keepsake.memory.records import MAX_IMPORTANCE, Memory, Origin, State
@@ -80,9 +81,8 @@ class Admission:
 
     def _candidates(self, memory: Memory) -> list[Memory]:
         now = self._core.now()
-        key = self._key(memory)
-        similar = [*self._stored_under(key), *self._similar(memory)] if self._searches else []
-        ids = dict.fromkeys([*self._ids_by_key[key], *similar])
+        similar = [*self._same_key(memory), *self._similar(memory)] if self._searches else []
+        ids = dict.fromkeys([*self._ids_by_key[self._key(memory)], *similar])
         return [
             old
             for old_id in ids
@@ -93,10 +93,12 @@ class Admission:
             and privacy.may_combine(memory, old)
         ]
 
-    def _stored_under(self, key: str) -> list[str]:
-        """For a few new memories, a scan for each costs less than sorting all by their keys."""
-        stored = self._core.ledger.all(Memory)
-        return [each.id for each in stored if (each.subject or each.text) == key]
+    def _same_key(self, memory: Memory) -> list[str]:
+        ledger, text = self._core.ledger, memory.text
+        if memory.subject:
+            return [each.id for each in ledger.grouped(by_subject, Memory)[memory.subject]]
+        # Grouping by text would hold a group for every memory, to spare two milliseconds.
+        return [each.id for each in ledger.all(Memory) if each.text == text]
 
     def _similar(self, memory: Memory) -> list[str]:
         groups = frozenset({Group.of_memory(memory).key})

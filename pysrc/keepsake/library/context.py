@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from keepsake.library.core import Core
+from keepsake.library.groupings import STANDING, by_turn, if_standing
 from keepsake.library.guidance import guidance
 from keepsake.library.hits import Hit, find_hit, hit_of_memory, memory_message
-from keepsake.library.learning import correcting_turns, memories_by_turn
+from keepsake.library.learning import correcting_turns
 from keepsake.library.overview import OVERVIEW_BUDGET, overview
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
-from keepsake.memory import privacy
 from keepsake.memory.receipts import Transfer
 from keepsake.memory.records import Chip, Convention, Memory, Origin, owned_id
 from keepsake.recall.intent import asks_about_history, asks_for_everything
@@ -89,16 +89,14 @@ class Contexts:
             return hits
         # A turn adds nothing to the memory learned from it, and must not stand in for one that
         # is outdated or not yet approved.
-        learned = self._ledger.derived(memories_by_turn, Memory)
+        learned = self._ledger.grouped(by_turn, Memory)
         corrections = self._ledger.derived(correcting_turns, Convention)
         found = {hit.id for hit in hits}
         return [
             hit
             for hit in hits
             if hit.id not in corrections
-            and all(
-                each.id not in found and sight.in_reach(each) for each in learned.get(hit.id, ())
-            )
+            and all(each.id not in found and sight.in_reach(each) for each in learned[hit.id])
         ]
 
     def _from_sources(self, question: Question, sight: Sight, reader: Reader) -> list[Hit]:
@@ -112,7 +110,8 @@ class Contexts:
         )
 
     def _standing(self, sight: Sight) -> list[Hit]:
-        standing = filter(sight.sees, self._ledger.derived(_standing_first, Memory))
+        visible = filter(sight.sees, self._ledger.grouped(if_standing, Memory)[STANDING])
+        standing = sorted(visible, key=_seeds_first)
         return sight.current(within_budget(map(hit_of_memory, standing), STANDING_BUDGET))
 
     def _memory_file(self, sight: Sight) -> list[Hit]:
@@ -146,8 +145,5 @@ def _weightiest_first(memories: Sequence[Memory]) -> list[Memory]:
     return sorted(memories, key=lambda each: (each.importance, each.last_said_at), reverse=True)
 
 
-def _standing_first(memories: Sequence[Memory]) -> list[Memory]:
-    standing = filter(privacy.is_standing, memories)
-    return sorted(
-        standing, key=lambda each: (each.source.origin is not Origin.SEED, -each.importance)
-    )
+def _seeds_first(memory: Memory) -> tuple[bool, int]:
+    return memory.source.origin is not Origin.SEED, -memory.importance

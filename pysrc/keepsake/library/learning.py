@@ -1,6 +1,5 @@
 """Saving what was learned from the user's turns."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,6 +8,7 @@ from msgspec import structs
 from keepsake.library import removal
 from keepsake.library.admission import Admission, Admitted
 from keepsake.library.core import Core
+from keepsake.library.groupings import by_successor
 from keepsake.library.sight import Reader
 from keepsake.memory.learning.rules import statements
 from keepsake.memory.learning.statement import Statement
@@ -53,10 +53,9 @@ async def undo(core: Core, saved: Saved) -> None:
         memory = ledger.require(Memory, saved.memory)
         if memory.source.turn == saved.turn:
             change.delete(memory.id)
-            for old in ledger.all(Memory):
-                if old.superseded_by == memory.id:
-                    state = State.SUPERSEDED if memory.superseded_by else State.LIVE
-                    change.update(old, state=state, superseded_by=memory.superseded_by)
+            state = State.SUPERSEDED if memory.superseded_by else State.LIVE
+            for old in ledger.grouped(by_successor, Memory)[memory.id]:
+                change.update(old, state=state, superseded_by=memory.superseded_by)
             await removal.retire_origins(ledger, change, [memory])
         elif saved.turn in memory.turns:
             change.put(_without_repeat(memory, saved.turn, core.now()))
@@ -77,14 +76,6 @@ def _without_repeat(memory: Memory, turn: str, now: datetime) -> Memory:
 def _wordings(memory: Memory, sources: Sequence[Source]) -> set[str]:
     said = (each.text for source in sources for each in statements(source.quote, memory.said_at))
     return {text for text in said if relation(text, memory.text) is Relation.REPEAT}
-
-
-def memories_by_turn(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
-    by_turn = defaultdict(list)
-    for memory in memories:
-        for turn in memory.turns:
-            by_turn[turn].append(memory)
-    return by_turn
 
 
 def correcting_turns(conventions: Sequence[Convention]) -> set[str | None]:

@@ -1,7 +1,8 @@
 """The lists of memories that the page shows and searches, kept from one redraw to the next."""
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left, insort
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from unicodedata import normalize
 
@@ -20,28 +21,65 @@ def plain(text: str) -> str:
 
 
 class Listings:
-    """Lists that the page asks for at every redraw, kept until a memory changes."""
+    """Each profile's memories in each state, newest first. A list that was given never changes."""
 
-    def __init__(self, memories: list[Memory]) -> None:
+    def __init__(self, memories: Collection[Memory]) -> None:
         self._memories = memories
-        self._around: dict[tuple[Place, State], list[Memory]] = {}
-        self._next_expiry: datetime | None = None
+        self._lists: dict[tuple[Place, State], _Listing] = {}
 
     def around(self, profile: Place, state: State, now: datetime) -> list[Memory]:
-        if not self._around or (self._next_expiry and self._next_expiry <= now):
-            ends = (each.expires_at for each in self._memories if each.expires_at)
-            self._around, self._next_expiry = {}, min((at for at in ends if at > now), default=None)
-        if (profile, state) not in self._around:
-            in_state = [memory for memory in self._memories if memory.state is state]
-            if state is State.LIVE:
-                in_state = [
-                    each for each in in_state if not (each.expires_at and each.has_expired(now))
-                ]
-            places = {memory.place for memory in in_state}
-            near = {place for place in places if profile.contains(place) or profile.sees(place)}
-            found = [memory for memory in in_state if memory.place in near]
-            self._around[profile, state] = newest_first(found)
-        return self._around[profile, state]
+        listing = self._lists.get((profile, state))
+        if listing is None or (listing.next_expiry and listing.next_expiry <= now):
+            listing = self._lists[profile, state] = _Listing(profile, state, now, self._memories)
+        return listing.memories
+
+    def replace(self, before: Memory | None, after: Memory | None) -> None:
+        for listing in self._lists.values():
+            listing.replace(before, after)
+
+
+class _Listing:
+    def __init__(
+        self, profile: Place, state: State, now: datetime, memories: Iterable[Memory]
+    ) -> None:
+        self._profile, self._state, self._made_at = profile, state, now
+        self.next_expiry: datetime | None = None
+        self.memories = newest_first(self._belonging(memories))
+        self._await_expiry(self.memories)
+
+    def replace(self, before: Memory | None, after: Memory | None) -> None:
+        leaving = self._belonging([before] if before else [])
+        coming = self._belonging([after] if after else [])
+        if not leaving and not coming:
+            return
+        self.memories = memories = self.memories.copy()
+        self._await_expiry(coming)
+        for old in leaving:
+            position = memories.index(old, bisect_left(memories, _age(old), key=_age))
+            if coming and coming[0].last_said_at == old.last_said_at:
+                memories[position] = coming.pop()
+            else:
+                del memories[position]
+        for new in coming:
+            insort(memories, new, key=_age)
+
+    def _belonging(self, memories: Iterable[Memory]) -> list[Memory]:
+        profile, state, now = self._profile, self._state, self._made_at
+        found = [memory for memory in memories if memory.state is state]
+        if state is State.LIVE:
+            found = [each for each in found if not (each.expires_at and each.has_expired(now))]
+        places = {memory.place for memory in found}
+        near = {place for place in places if profile.contains(place) or profile.sees(place)}
+        return found if near == places else [memory for memory in found if memory.place in near]
+
+    def _await_expiry(self, memories: list[Memory]) -> None:
+        if self._state is State.LIVE:
+            ends = (self.next_expiry, *(memory.expires_at for memory in memories))
+            self.next_expiry = min(filter(None, ends), default=None)
+
+
+def _age(memory: Memory) -> float:
+    return -memory.last_said_at.timestamp()
 
 
 class SearchableShard:

@@ -44,7 +44,7 @@ class Memories:
 
         A live memory leaves the list when it expires.
         """
-        listings = self._ledger.derived(Listings, Memory)
+        listings = self._ledger.view(Listings, Memory)
         return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
 
     def containing(self, memories: list[Memory], words: str) -> list[Memory]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 
@@ -12,6 +12,7 @@ from keepsake.errors import VaultError
 from keepsake.library import removal
 from keepsake.library.admission import Admission
 from keepsake.library.core import Core
+from keepsake.library.groupings import by_state_unless_live
 from keepsake.library.pacing import OnProgress, Pace
 from keepsake.library.places import Places
 from keepsake.memory import privacy
@@ -34,7 +35,7 @@ class Quarantine:
         now = self._core.now()
         return [
             memory
-            for memory in self._ledger.derived(_quarantined, Memory)
+            for memory in self._quarantined()
             if memory.place.profile == place.profile and not memory.has_expired(now)
         ]
 
@@ -77,7 +78,7 @@ class Quarantine:
     async def purge(self) -> None:
         """Delete what has waited too long."""
         now = self._core.now()
-        due = [each for each in self._ledger.derived(_quarantined, Memory) if each.has_expired(now)]
+        due = [each for each in self._quarantined() if each.has_expired(now)]
         # A full disk must not keep the vault shut. What is due cannot be accepted meanwhile.
         with suppress(VaultError):
             if due:
@@ -94,9 +95,13 @@ class Quarantine:
             for memory in removal.with_history(self._ledger, self._held(memory_ids)):
                 change.delete(memory.id)
 
+    def _quarantined(self) -> list[Memory]:
+        held = self._ledger.grouped(by_state_unless_live, Memory)[State.QUARANTINED]
+        return [each for each in held if not each.superseded_by]
+
     def _held(self, memory_ids: Collection[str]) -> list[Memory]:
         wanted = set(memory_ids)
-        return [each for each in self._ledger.derived(_quarantined, Memory) if each.id in wanted]
+        return [each for each in self._quarantined() if each.id in wanted]
 
     async def _home(self, memory: Memory, scope: Scope | None) -> Place:
         """A project-bound memory joins the project it was imported in, or else the one it names."""
@@ -152,7 +157,3 @@ def _released(memory: Memory, home: Place, state: State) -> Memory:
         expires_at=_proposal(memory).expires_at,
         proposal=None,
     )
-
-
-def _quarantined(memories: Sequence[Memory]) -> list[Memory]:
-    return [each for each in memories if each.state is State.QUARANTINED and not each.superseded_by]

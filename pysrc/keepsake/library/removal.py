@@ -1,10 +1,10 @@
 """How far each kind of removal reaches."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 
 from msgspec import structs
 
+from keepsake.library.groupings import by_successor
 from keepsake.memory import privacy
 from keepsake.memory.records import (
     Chat,
@@ -24,14 +24,14 @@ from keepsake.vault.ledger import Ledger
 
 def with_history(ledger: Ledger, memories: Iterable[Memory]) -> list[Memory]:
     """These memories and all that they superseded, however long ago."""
-    replaced = ledger.derived(_by_successor, Memory)
+    replaced = ledger.grouped(by_successor, Memory)
     found: dict[str, Memory] = {}
     waiting = list(memories)
     while waiting:
         memory = waiting.pop()
         if memory.id not in found:
             found[memory.id] = memory
-            earlier = replaced.get(memory.id, [])
+            earlier = replaced[memory.id]
             waiting += [each for each in earlier if privacy.may_combine(each, memory)]
     return list(found.values())
 
@@ -177,11 +177,3 @@ def _sources(record: Memory | Convention) -> list[Source]:
     if isinstance(record, Memory):
         return [record.source, *record.repeats]
     return [signal.source for signal in record.signals]
-
-
-def _by_successor(memories: list[Memory]) -> dict[str, list[Memory]]:
-    by_successor = defaultdict(list)
-    for memory in memories:
-        if memory.superseded_by:
-            by_successor[memory.superseded_by].append(memory)
-    return by_successor

@@ -2,6 +2,7 @@
 
 from keepsake.library import removal
 from keepsake.library.core import Core
+from keepsake.library.groupings import STANDING, if_standing
 from keepsake.memory import privacy
 from keepsake.memory.english import comparable
 from keepsake.memory.levels import Level
@@ -24,7 +25,7 @@ class Seeds:
     def lines(self, organization: str) -> list[Memory]:
         return [
             memory
-            for memory in self._ledger.all(Memory)
+            for memory in self._ledger.grouped(if_standing, Memory)[STANDING]
             if memory.source.origin is Origin.SEED
             and memory.state is State.LIVE
             and memory.place.organization == organization

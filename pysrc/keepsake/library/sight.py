@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from keepsake.library.core import Core
+from keepsake.library.groupings import by_subject
 from keepsake.library.hits import Hit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
@@ -77,7 +78,7 @@ class Sight:
 
     def _is_overtaken(self, memory: Memory, rivals: Mapping[str, list[Memory]]) -> bool:
         """Memories of different levels or scopes never merge, so the newer is preferred here."""
-        same_subject = self._ledger.derived(_by_subject, Memory).get(memory.subject, [])
+        same_subject = self._ledger.grouped(by_subject, Memory)[memory.subject]
         same_topic = rivals.get(_topic(memory), []) if rivals else []
         return any(
             not privacy.may_combine(memory, other)
@@ -126,11 +127,3 @@ def _was_withdrawn(ledger: Ledger, text_id: str, reply: Message) -> bool:
 
 def _topic(memory: Memory) -> str:
     return memory.subject or topic_of(memory.text)
-
-
-def _by_subject(memories: list[Memory]) -> dict[str, list[Memory]]:
-    by_subject = defaultdict(list)
-    for memory in memories:
-        if memory.subject:
-            by_subject[memory.subject].append(memory)
-    return by_subject

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,9 @@ _SIZE_QUANTILES = (0.3, 0.7)
 """A wrong sign costs nothing in the query's smallest dimensions, then one, then two."""
 _SAMPLE = 256
 _SAMPLING_STEP = 16
-_MOST_DIMENSIONS_IN_A_BYTE = 384
-"""Unrelated vectors are half this far apart. A rare distance that overflows is merely rescored."""
+_LANES = 8
+_MOST_WORDS_IN_A_BYTE = 6
+"""Unrelated vectors are then 192 apart. A rare distance that overflows is merely rescored."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,7 @@ class ShelfVectors:
         cuts = (np.array(_SIZE_QUANTILES) * len(sizes)).astype(np.intp)
         bars = np.partition(sizes, cuts)[cuts]
         signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
-        width = np.uint8 if len(vector) <= _MOST_DIMENSIONS_IN_A_BYTE else np.uint16
-        distances: NDArray[np.unsignedinteger] = np.zeros(len(self.places), width)
-        differing = np.empty(len(self.places), np.uint64)
-        # One word at a time, in one buffer, stays in the processor's cache.
-        for column, sign, once, twice in zip(self._signs, signs, *masks, strict=True):
-            np.bitwise_xor(column, sign, out=differing)
-            differing &= once
-            counts = np.bitwise_count(differing)
-            differing &= twice
-            counts += np.bitwise_count(differing)
-            distances += counts
-        return self.places.take(_lowest(distances, count))
+        return self.places.take(_lowest(self._distances(signs, masks), count))
 
     def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
         entries = self.entries.take(places)
@@ -78,10 +69,31 @@ class ShelfVectors:
         centre: NDArray[np.float32] = self.at(self.sample).mean(axis=0)
         return centre
 
+    def _distances(
+        self, signs: NDArray[np.uint64], masks: list[NDArray[np.uint64]]
+    ) -> NDArray[np.unsignedinteger]:
+        """For each of `places`, how many of its signs are wrong under each mask, added up."""
+        words, width = self._signs.shape
+        differing, counts = np.empty(width, np.uint64), np.empty(width, np.uint8)
+        in_a_byte = words <= _MOST_WORDS_IN_A_BYTE
+        distances: NDArray[Any] = np.zeros(width, np.uint8 if in_a_byte else np.uint16)
+        # Without SIMD, adding eight bytes as one number takes as long as adding one.
+        total = distances.view(np.uint64) if in_a_byte else distances
+        addend = counts.view(np.uint64) if in_a_byte else counts
+        # One word at a time, in one buffer, stays in the processor's cache.
+        for column, sign, *word_masks in zip(self._signs, signs, *masks, strict=True):
+            np.bitwise_xor(column, sign, out=differing)
+            for mask in word_masks:
+                differing &= mask
+                np.bitwise_count(differing, out=counts)
+                total += addend
+        return distances[: len(self.places)]
+
     @cached_property
     def _signs(self) -> NDArray[np.uint64]:
-        """One row for each 64 dimensions, one column for each of `places`."""
-        return np.ascontiguousarray(self.space.signs.values.take(self.entries[self.places], 0).T)
+        """One row for each 64 dimensions; one column for each of `places`, and some padding."""
+        entries = np.resize(self.entries[self.places], -(-len(self.places) // _LANES) * _LANES)
+        return np.ascontiguousarray(self.space.signs.values.take(entries, 0).T)
 
 
 def _lowest(distances: NDArray[np.unsignedinteger], count: int) -> NDArray[np.intp]:

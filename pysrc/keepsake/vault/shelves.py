@@ -1,7 +1,7 @@
 """The shards that are in memory, arranged for reading."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar, cast
 
 from keepsake.errors import NotFoundError
@@ -9,6 +9,7 @@ from keepsake.memory.records import Record, owner_of
 from keepsake.recall.index import Index
 from keepsake.vault.entries import Entry, StoredRecord
 from keepsake.vault.shard import CATALOG, MEMORIES, Shard, shelf_of
+from keepsake.vault.views import Grouping, KeysOf, Views, ViewT
 
 RecordT = TypeVar("RecordT", bound=Record)
 ResultT = TypeVar("ResultT")
@@ -28,6 +29,7 @@ class Shelves:
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
         self._revisions: Counter[type] = Counter()
         self._derived: dict[object, tuple[int, Any]] = {}
+        self._views: dict[type, Views] = defaultdict(Views)
 
     def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
         """A record by id. A turn or a document's content is found only once its owner is loaded."""
@@ -42,7 +44,10 @@ class Shelves:
 
     def all(self, kind: type[RecordT]) -> list[RecordT]:
         """Every record of a kind that has no owner."""
-        return cast(list[RecordT], list(self._records[kind].values()))
+        return list(self._current(kind))
+
+    def count(self, kind: type[Record]) -> int:
+        return len(self._records[kind])
 
     def owned(self, kind: type[RecordT], owner: str) -> list[RecordT]:
         return [entry.record for entry in self.entries(owner) if isinstance(entry.record, kind)]
@@ -55,9 +60,22 @@ class Shelves:
             self._derived[compute] = (self._revisions[kind], result)
         return cast(ResultT, result)
 
+    def view(self, make: Callable[[Collection[RecordT]], ViewT], kind: type[RecordT]) -> ViewT:
+        """What `make` builds over the records of a kind. Ask for it again after any change."""
+        return self._views[kind].get(make, lambda: make(self._current(kind)))
+
+    def grouped(self, keys_of: KeysOf[RecordT], kind: type[RecordT]) -> Grouping[RecordT]:
+        return self._views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
+
     def entry(self, record_id: str) -> Entry | None:
-        name = self.home(record_id)
-        return self.shards(shelf_of(name))[name].entries[record_id] if name else None
+        owner = owner_of(record_id)
+        if owner is None:
+            shard = self.shard(self._homes.get(record_id))
+            return shard.entries[record_id] if shard else None
+        for shard in self.shards(owner).values():
+            if entry := shard.entries.get(record_id):
+                return entry
+        return None
 
     def is_deleted(self, record_id: str) -> bool:
         entry = self.entry(record_id)
@@ -80,6 +98,9 @@ class Shelves:
 
     def shard(self, name: str | None) -> Shard | None:
         return self.shards(shelf_of(name)).get(name) if name else None
+
+    def _current(self, kind: type[RecordT]) -> Collection[RecordT]:
+        return cast(Collection[RecordT], self._records[kind].values())
 
     def _shelve(self, name: str, shard: Shard | None) -> None:
         """Put a shard in place of the one of that name, or with None take that one away."""
@@ -115,3 +136,4 @@ class Shelves:
                 kind = type(entry.record)
                 self._records[kind][record_id] = entry.record
             self._revisions[kind] += 1
+            self._views[kind].follow(before, entry.record)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
+from keepsake.library.groupings import by_turn
 from keepsake.library.history import in_order
-from keepsake.library.learning import correcting_turns, memories_by_turn
+from keepsake.library.learning import correcting_turns
 from keepsake.memory.conventions.confidence import Status
 from keepsake.memory.records import Category, Convention, Memory, Message
 from keepsake.ui.events import Form
@@ -77,7 +78,7 @@ def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Messa
 def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
     """The open chat is on the screen already, and what a turn taught stands for it."""
     ledger, open_chat = session.vault.core.ledger, conversation_of(session).chat.id
-    learned = ledger.derived(memories_by_turn, Memory)
+    learned = ledger.grouped(by_turn, Memory)
     corrections = ledger.derived(correcting_turns, Convention)
     for turn in _searchable_turns(session, but_chat=open_chat):
         if turn.id not in learned and turn.id not in corrections:

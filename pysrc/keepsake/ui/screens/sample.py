@@ -17,7 +17,7 @@ def sample_values(session: Session) -> Mapping[str, object]:
     in_sample = sample is not None and sample.id == session.place.organization
     return {
         "sample_questions": QUESTIONS if in_sample else (),
-        "offers_sample": ledger.derived(len, Memory) + len(ledger.all(Document)) == 0,
+        "offers_sample": ledger.count(Memory) + ledger.count(Document) == 0,
     }
 
 

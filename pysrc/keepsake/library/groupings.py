@@ -1,0 +1,26 @@
+"""The keys under which `Ledger.grouped` finds memories without reading them all."""
+
+from keepsake.memory import privacy
+from keepsake.memory.records import Memory, State
+
+STANDING = "standing"
+
+
+def by_subject(memory: Memory) -> list[str]:
+    return [memory.subject]
+
+
+def by_turn(memory: Memory) -> list[str]:
+    return memory.turns
+
+
+def by_successor(memory: Memory) -> list[str | None]:
+    return [memory.superseded_by]
+
+
+def by_state_unless_live(memory: Memory) -> list[str]:
+    return [] if memory.state is State.LIVE else [memory.state]
+
+
+def if_standing(memory: Memory) -> list[str]:
+    return [STANDING] if privacy.is_standing(memory) else []
