@@ -15,7 +15,16 @@ MAX_FORMATTED_CHARACTERS = 150_000
 # gigabytes of HTML. Text that grows past either of these is shown as it was typed.
 _MAX_TOKENS = 150_000
 _MAX_LINK_CHARACTERS = 500_000
+# An excerpt is a few lines, and a page of search results reads twenty replies for them.
+_MAX_UNFORMATTED_CHARACTERS = 8_000
 _LINE_END = re.compile(r"\r\n?|\n")
+_SEPARATORS = {
+    "list_item_open": "· ",
+    **dict.fromkeys(("th_close", "td_close"), "\t"),
+    **dict.fromkeys(
+        ("paragraph_close", "heading_close", "tr_close", "softbreak", "hardbreak"), "\n"
+    ),
+}
 
 
 class _OvergrownError(Exception):
@@ -61,6 +70,23 @@ def render_markdown(text: str) -> Markup:
     except _OvergrownError:
         return _as_typed(text)
     return formatted + _as_typed(text[MAX_FORMATTED_CHARACTERS:])
+
+
+@lru_cache(maxsize=256)
+def without_markdown(text: str) -> str:
+    """The words alone, with a line for each block, list item and table row."""
+    try:
+        tokens = _parser().parse(text[:_MAX_UNFORMATTED_CHARACTERS])
+    except _OvergrownError:
+        return text
+    words = "".join(map(_words_of, tokens)).replace("\t\n", "\n").replace("\t", ", ")
+    return words.rstrip() + text[_MAX_UNFORMATTED_CHARACTERS:]
+
+
+def _words_of(token: Token) -> str:
+    if token.children:
+        return "".join(map(_words_of, token.children))
+    return _SEPARATORS.get(token.type) or token.content.replace("\t", " ")
 
 
 class GrowingMarkdown:

@@ -52,6 +52,7 @@ def environment() -> Environment:
         level_promises=_LEVEL_PROMISES,
     )
     jinja.filters.update(
+        as_read=wording.as_read,
         audience=wording.audience,
         clipped=wording.clipped,
         counted=wording.counted,
@@ -59,6 +60,7 @@ def environment() -> Environment:
         excerpt=wording.excerpt,
         listed=wording.listed,
         markdown=render_markdown,
+        opening=wording.opening,
     )
     return jinja
 

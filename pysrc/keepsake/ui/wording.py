@@ -8,11 +8,14 @@ from markupsafe import Markup, escape
 
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Settings
+from keepsake.memory.records import Message, Role, Settings
+from keepsake.recall.english import FUNCTION_WORDS
+from keepsake.ui.markdown import without_markdown
 
 _PLURALS = {"memory": "memories", "match": "matches", "reply": "replies", "entry": "entries"}
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?·])\s+|(?<=[。！？])")
 _LONG_WORD = re.compile(r"\w{4,}")
+_CLOSING_MARKS = tuple(".,:;!?…。！？")
 _STEM_LENGTH = 6
 _MAX_HIGHLIGHTED_WORDS = 24
 
@@ -27,6 +30,29 @@ def listed(names: list[str]) -> str:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
+def as_read(text: str, record: object) -> str:
+    """A record's text as its chat shows it: a reply is Markdown, and all else is as typed."""
+    is_reply = isinstance(record, Message) and record.role is Role.ASSISTANT
+    return without_markdown(text) if is_reply else text
+
+
+def opening(text: str, record: object, length: int) -> str:
+    """The first words of a record's text, on one line."""
+    # Twice the length leaves room for the marks that go.
+    return clipped(_on_one_line(as_read(clipped(text, 2 * length), record)), length)
+
+
+def _on_one_line(text: str) -> str:
+    """Headings, items and rows are set apart, where a wrapped sentence simply goes on."""
+    pieces: list[str] = []
+    for words in filter(None, map(str.split, text.splitlines())):
+        goes_on = words[0][0].islower() or words[0] == "·"
+        if pieces and not goes_on and not pieces[-1].endswith(_CLOSING_MARKS):
+            pieces.append("·")
+        pieces += words
+    return " ".join(pieces)
 
 
 def day(at: datetime, now: datetime) -> str:
@@ -56,10 +82,11 @@ def audience(level: Level, settings: Settings) -> str:
 @lru_cache(maxsize=512)
 def excerpt(text: str, words: str, length: int) -> Markup:
     """The part of `text` that has the most of `words`, with those words marked."""
-    stems = {word[:_STEM_LENGTH].casefold() for word in _LONG_WORD.findall(words[:1000])}
+    topical = set(_LONG_WORD.findall(words[:1000].casefold())) - FUNCTION_WORDS
+    stems = {word[:_STEM_LENGTH] for word in topical}
     wanted = "|".join(map(re.escape, sorted(stems)[:_MAX_HIGHLIGHTED_WORDS])) or "(?!)"
     pattern = re.compile(rf"\b((?:{wanted})\w*)", re.IGNORECASE)
-    text = " ".join(text.split())
+    text = _on_one_line(text)
     if len(text) > length:
         sentences = _SENTENCE_END.split(text)
         scores = [len(set(pattern.findall(sentence.casefold()))) for sentence in sentences]
