@@ -2,17 +2,22 @@
 
 import { isTextField } from "./dom.js";
 
+// A browser takes seconds to lay out megabytes in a field, and does it again at every key.
+const MOST_SHOWN_CHARACTERS = 50_000;
+
 /** @type {Map<string, string>} */
 const drafts = new Map();
 /** @type {WeakMap<Element, string>} */
 const shownKeys = new WeakMap();
+/** @type {Map<string, string>} By the id of the field. */
+const rescued = new Map();
 let owner = "";
-let rescued = "";
 
 /** A chat that was never stored comes back under a new key, so its text is carried over. */
 export function rescueComposer() {
-  const composer = document.getElementById("message");
-  if (isTextField(composer)) rescued = composer.value;
+  for (const field of document.querySelectorAll("#composer textarea")) {
+    if (isTextField(field) && field.value) rescued.set(field.id, field.value);
+  }
 }
 
 /**
@@ -22,7 +27,7 @@ export function rescueComposer() {
 export function handDraftsTo(account) {
   if (account !== owner) {
     drafts.clear();
-    rescued = "";
+    rescued.clear();
   }
   owner = account;
 }
@@ -36,9 +41,32 @@ export function keepDraft(field) {
  * @param {HTMLInputElement | HTMLTextAreaElement} field
  * @param {string} text
  */
-export function setText(field, text) {
+function show(field, text) {
   field.value = text;
+  const length = document.getElementById(`${field.id}-length`);
+  if (length) length.textContent = text ? text.length.toLocaleString("en") : "";
+}
+
+/**
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {string} text
+ */
+export function setText(field, text) {
+  show(field, text);
   keepDraft(field);
+}
+
+/**
+ * Put a long paste into the hidden field that `data-overflow` names.
+ * @param {InputEvent} event
+ */
+export function divertLongPaste(event) {
+  const { target: field, data } = event;
+  if (!data || data.length <= MOST_SHOWN_CHARACTERS || !isTextField(field)) return;
+  const overflow = document.getElementById(field.dataset.overflow ?? "");
+  if (!isTextField(overflow)) return;
+  event.preventDefault();
+  setText(overflow, overflow.value ? `${overflow.value}\n\n${data}` : data);
 }
 
 /** Whether a reload would lose something that was typed, on this screen or another. */
@@ -58,10 +86,9 @@ export function restoreDrafts(region) {
     const key = field.dataset.draft ?? "";
     if (shownKeys.get(field) === key) continue;
     shownKeys.set(field, key);
-    field.value = drafts.get(key) ?? field.dataset.initial ?? field.defaultValue;
-    if (field.id === "message" && rescued) {
-      setText(field, rescued);
-      rescued = "";
-    }
+    show(field, drafts.get(key) ?? field.dataset.initial ?? field.defaultValue);
+    const carried = rescued.get(field.id);
+    if (carried) setText(field, carried);
+    rescued.delete(field.id);
   }
 }

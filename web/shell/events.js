@@ -2,7 +2,7 @@
 
 import { byId, closest, isTextField } from "./dom.js";
 import { isSignedIn, showSignIn } from "./door.js";
-import { keepDraft, setText } from "./drafts.js";
+import { divertLongPaste, keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
 import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";
 import { onKeyDown } from "./keyboard.js";
@@ -51,17 +51,19 @@ async function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
   event.preventDefault();
   if ("reload" in form.dataset) return location.reload();
-  const field = form.querySelector("[data-clear]");
-  const typed = isTextField(field) ? field.value : "";
-  if (!form.dataset.submit || (field ? !typed.trim() : "busy" in form.dataset)) return;
+  const fields = [...form.querySelectorAll("[data-clear]")].filter(isTextField);
+  const typed = new Map(fields.map((field) => [field, field.value]));
+  const clears = fields.length > 0;
+  const isReady = clears ? fields.some((field) => field.value.trim()) : !("busy" in form.dataset);
+  if (!form.dataset.submit || !isReady) return;
   const files = [...form.querySelectorAll("input")].flatMap((each) => [...(each.files ?? [])]);
   const acting = act(form.dataset.submit, form, form, files);
-  // The field empties at once, so that typing can go on, and gets its text back on failure.
-  if (isTextField(field)) setText(field, "");
-  else form.dataset.busy = "";
+  // A field empties at once, so that typing can go on, and gets its text back on failure.
+  for (const field of fields) setText(field, "");
+  if (!clears) form.dataset.busy = "";
   const error = await acting;
   delete form.dataset.busy;
-  if (error && isTextField(field)) setText(field, typed + field.value);
+  if (error) for (const [field, text] of typed) setText(field, text + field.value);
 }
 
 /** @param {Event} event */
@@ -99,6 +101,12 @@ function fillComposer(text) {
   field.focus();
 }
 
+/** @param {string} id */
+function empty(id) {
+  setText(/** @type {HTMLTextAreaElement} */ (byId(id)), "");
+  rescueFocus();
+}
+
 /** @param {string} state */
 function toggle(state) {
   document.body.classList.toggle(state);
@@ -116,6 +124,7 @@ function onClick(event) {
   if (data.copy) copy(element);
   if (data.download) download(data.download, [data.text ?? ""]);
   if (data.fill) fillComposer(data.fill);
+  if (data.empty) empty(data.empty);
   if (data.toggle) toggle(data.toggle);
   if ("skip" in data) focusContent();
   if ("untoggle" in data) document.body.classList.remove("sidebar-open", "panel-toggled");
@@ -145,6 +154,7 @@ export function listen() {
   trackFocus();
   addEventListener("submit", onSubmit);
   addEventListener("change", onChange);
+  addEventListener("beforeinput", divertLongPaste);
   addEventListener("input", onInput);
   addEventListener("click", onClick);
   addEventListener("keydown", onKeyDown);

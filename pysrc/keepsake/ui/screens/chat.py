@@ -98,7 +98,8 @@ async def new(session: Session, form: Form) -> None:
 @action("chat.send")
 async def send(session: Session, form: Form) -> None:
     state, conversation = session.state(OpenChat), conversation_of(session)
-    await send_prompt(session, conversation, form["message"])
+    text = "\n\n".join(filter(None, (form["message"], form["pasted"])))
+    await send_prompt(session, conversation, text)
     state.skip_recall, state.spotlight, state.later_hidden = False, None, 0
     if session.screen.path == "chat" and state.conversation is conversation:
         _show_address(session, conversation)
