@@ -34,6 +34,7 @@ class Job:
 @dataclass
 class Imports:
     jobs: dict[str, Job] = field(default_factory=dict)
+    unannounced: list[Document] = field(default_factory=list)
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -97,12 +98,21 @@ async def _import(session: Session, job: Job, file: PickedFile, place: Place, le
                 workbench=job.workbench,
                 on_progress=show_progress,
             )
-        session.toast(f"Imported {document.name}: {counted(document.chunks, 'passage')}.")
+        imports.unannounced.append(document)
     except KeepsakeError as error:
         job.error = str(error)
     finally:
         if not job.error:
             imports.jobs.pop(job.id, None)
+        if imports.unannounced and all(each.error for each in imports.jobs.values()):
+            _announce(session, imports)
+
+
+def _announce(session: Session, imports: Imports) -> None:
+    """One notice for all the files that were picked together."""
+    added, imports.unannounced = imports.unannounced, []
+    names = added[0].name if len(added) == 1 else counted(len(added), "document")
+    session.toast(f"Imported {names}: {counted(sum(each.chunks for each in added), 'passage')}.")
 
 
 @action("documents.cancel")

@@ -1,0 +1,36 @@
+"""What only a real layout shows."""
+
+from playwright.sync_api import expect
+
+LONG_PASTE = "A line of a long log.\n" * 3000
+
+
+def test_a_long_paste_is_held_beside_the_composer_and_sent_with_it(ada):
+    held = ada.page.get_by_text("Pasted text")
+
+    def paste():
+        ada.field("Message").focus()
+        ada.page.keyboard.insert_text(LONG_PASTE)
+        expect(held).to_have_text("Pasted text, 66,000 characters")
+
+    ada.field("Message").fill("Read this:")
+    paste()
+    expect(ada.field("Message")).to_have_value("Read this:")
+    ada.button("Remove pasted text").click()
+    expect(held).to_be_hidden()
+
+    paste()
+    ada.visit("memory")
+    expect(ada.field("Add a memory")).to_be_visible()
+    ada.visit("chat")
+    expect(held).to_be_visible()
+    ada.button("Send").click()
+    expect(ada.transcript).to_contain_text("Read this: A line of a long log.")
+    expect(held).to_be_hidden()
+
+
+def test_a_desktop_shows_saved_memories_and_both_ways_of_adding_without_scrolling(ada):
+    ada.add_memory("The user keeps bees.")
+    expect(ada.memory_row("bees")).to_be_in_viewport(ratio=0.99)
+    expect(ada.field("Add a memory")).to_be_in_viewport()
+    expect(ada.field("Choose documents")).to_be_in_viewport()
