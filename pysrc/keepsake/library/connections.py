@@ -1,13 +1,14 @@
 """The chat servers that the user has set up. Saving one contacts nobody."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import structs
 
 from keepsake.library.core import Core
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Connection, Memory
+from keepsake.memory.records import Chat, Connection, Document, Memory
 from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.client import normalize_url
 
@@ -47,9 +48,9 @@ class Connections:
         async with self._ledger.change() as change:
             change.delete(self._ledger.require(Connection, connection_id).id)
 
-    def reach(self, memories: list[Memory]) -> dict[Level, int]:
-        """How many of these memories a chat of each level could recall, with memory on."""
-        counts = Counter(memory.level for memory in memories)
+    def reach(self, records: Iterable[Memory | Document | Chat]) -> dict[Level, int]:
+        """How many of these a chat of each level could recall, with memory on."""
+        counts = Counter(record.level for record in records)
         settings = structs.replace(self._core.settings, workspace_memory=True)
         return {
             level: sum(

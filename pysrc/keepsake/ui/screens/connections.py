@@ -12,6 +12,7 @@ from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
+from keepsake.ui.wording import counted, listed
 
 
 @screen("settings/intelligence/connections", "Connections", position=1)
@@ -28,9 +29,24 @@ async def open_form(session: Session, form: Form) -> None:
         "connection",
         connection=connection,
         preset=preset_at(connection.url) if connection else chosen,
-        reach=vault.connections.reach(vault.memories.around(session.place)),
+        reach=_reach(session),
         models=None,
     )
+
+
+def _reach(session: Session) -> dict[Level, str]:
+    """What a connection of each level could be sent from here, in words."""
+    vault, place = session.vault, session.place
+    counts = {
+        "memory": vault.connections.reach(vault.memories.around(place)),
+        "document": vault.connections.reach(vault.documents.seen_from(place, workbench=False)),
+        "chat": vault.connections.reach(vault.history.chats(place)),
+    }
+    return {
+        level: listed([counted(seen[level], noun) for noun, seen in counts.items() if seen[level]])
+        or counted(0, "memory")
+        for level in Level
+    }
 
 
 def _typed(session: Session, form: Form, level: Level) -> Connection:

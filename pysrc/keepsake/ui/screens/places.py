@@ -1,6 +1,7 @@
 """The switcher of organizations, profiles and projects."""
 
 from keepsake.library.places import place_of
+from keepsake.library.sample import find_sample
 from keepsake.memory.records import Chat, Convention, Document, Memory
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
@@ -29,6 +30,7 @@ async def open_switcher(session: Session, form: Form) -> None:
     session.open_dialog(
         "places",
         here=here,
+        offers_sample=session.vault.settings.workspace_memory and not find_sample(session.vault),
         organizations=places.children(None),
         profiles=places.children(organization),
         projects=places.children(profile),
