@@ -73,6 +73,19 @@ def only(turn):
         ("I already told you I'm vegan!", "is vegan"),
         ("I like it when you give examples.", "likes it when the assistant gives examples"),
         ("I LIVE IN GHENT", "lives IN GHENT"),
+        ("Can you suggest a dessert, I'm allergic to nuts", "is allergic to nuts"),
+        ("give me a workout plan, i have a bad knee", "has a bad knee"),
+        ("I need a cake recipe because I'm a baker.", "is a baker"),
+        ("As someone with ADHD, how do I stay focused?", "has ADHD"),
+        ("I'm not a developer so keep it simple", "is not a developer"),
+        ("been vegan for 3 years", "has been vegan for 3 years"),
+        ("vegetarian here, what's a good protein source", "is a vegetarian"),
+        ("I'm 34, no wait, 35", "is 35"),
+        ("I live in Leeds. Sorry, I meant Leicester.", "lives in Leicester"),
+        ("I like tea, actually no, I prefer coffee", "prefers coffee"),
+        ("I passed my driving test!", "passed their driving test"),
+        ("I went to Japan.", "went to Japan"),
+        ("I have a milk allergy.", "has a milk allergy"),
     ],
 )
 def test_a_statement_is_put_in_the_third_person(turn, predicate):
@@ -111,6 +124,7 @@ def test_nothing_is_learned_from(turn):
         ("Don't apologise to me in future.", "not to apologise to the user"),
         ("I want you to always cite sources.", "to always cite sources"),
         ("When you write code, add type hints.", "to add type hints when it writes code"),
+        ("when I ask for recipes, use grams", "to use grams when the user asks for recipes"),
         ("Remember to use metric units.", "to use metric units"),
     ],
 )
@@ -169,6 +183,11 @@ def test_a_statement_keeps_its_words_and_time_and_an_allergy_outranks_a_taste():
         ("I'm on leave until 3 July.", "is on leave until 3 July", (7, 4)),
         ("I'm in Rome for the next two weeks.", "is in Rome until 4 July 2022", (7, 5)),
         ("I have an exam next month.", "has an exam in July 2022", (8, 1)),
+        ("I'm off work till Monday.", "is off work till 27 June 2022", (6, 28)),
+        ("I went camping last summer.", "went camping in the summer of 2021", None),
+        ("I went to Peru last winter.", "went to Peru in the winter of 2021/22", None),
+        ("I'm moving to Denver in October.", "is moving to Denver in October", (11, 1)),
+        ("I'm in Tokyo for 5 days.", "is in Tokyo for 5 days", (6, 26)),
     ],
 )
 def test_relative_dates_are_resolved_and_temporary_facts_expire(turn, text, expires):
@@ -177,8 +196,11 @@ def test_relative_dates_are_resolved_and_temporary_facts_expire(turn, text, expi
     assert statement.expires_at == (expires and datetime(2022, *expires, tzinfo=UTC))
 
 
-def test_an_illness_expires_without_a_stated_end():
-    assert only("I have a cold.").expires_at > SAID_AT
+@pytest.mark.parametrize(
+    "turn", ["I have a cold.", "I've got a headache", "I'm staying at the Ritz.", "I'm pregnant."]
+)
+def test_a_passing_state_expires_without_a_stated_end(turn):
+    assert only(turn).expires_at > SAID_AT
 
 
 @pytest.mark.parametrize(

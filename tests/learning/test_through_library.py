@@ -9,6 +9,7 @@ from keepsake.memory.learning.rules import statements
 from keepsake.memory.privacy import is_instruction
 from tests.support.learning_cases import (
     BOTH_TRUE,
+    ENDED,
     NOT_THE_USERS_OWN,
     ONE_FACT,
     PASSING,
@@ -37,7 +38,7 @@ async def live_ids(memory):
 
 
 async def test_a_later_statement_supersedes_an_earlier_one(vault):
-    for memory, (earlier, later) in in_new_profiles(vault, REPLACED):
+    for memory, (earlier, later) in in_new_profiles(vault, [*REPLACED, *ENDED]):
         old, *others = await memory.learn(earlier, at=SAID_AT)
         (new,) = await memory.learn(later, at=LATER)
         assert await live_ids(memory) == {new.id, *(each.id for each in others)}, later

@@ -38,6 +38,12 @@ MONTHS = (
     *("August", "September", "October", "November", "December"),
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTH = any_of(" ".join(MONTHS))
+WEEKDAY = any_of(" ".join(WEEKDAYS))
+RELATIVE = any_of(
+    """wife husband partner girlfriend boyfriend daughter son baby sister brother mother father mum
+    mom dad dog cat puppy kitten"""
+)
 NUMBER_WORDS = (
     *("zero", "one", "two", "three", "four", "five", "six"),
     *("seven", "eight", "nine", "ten", "eleven", "twelve"),
@@ -59,7 +65,8 @@ _IRREGULAR_PAST = word_set(
     understood drew broke spent rose drove bought wore chose ate drank slept swam sang taught won
     flew threw caught fought sold found gave forgot rode woke said quit put cut hit set hurt dealt
     learnt dreamt burnt stole hid shot hung bit fed fled froze tore split lent dug stuck overcame
-    underwent withdrew rewrote rebuilt blew shook swore sought"""
+    underwent withdrew rewrote rebuilt blew shook swore sought misread misspoke
+    misunderstood mistook spilt undid redid reran"""
 )
 _IRREGULAR_PARTICIPLES = word_set(
     """been done gone gotten taken seen known become begun written run spoken grown fallen drawn
@@ -96,6 +103,10 @@ _SHORT_FORMS = (
     (r"(?<=\bI )workout\b", "work out"),
     (r"\bwanna\b", "want to"),
     (r"\bgonna\b", "going to"),
+    (r"\b(?:have )?gotta\b", "have to"),
+    (r"\b(?:pls|plz)\b", "please"),
+    (r"\btho\b", "though"),
+    (r"\b(?:bc|cuz|coz)\b(?= (?:I|my)\b)", "because"),
 )
 _SPELLINGS = [(phrase(f"({QUOTED})|{short}"), full) for short, full in _SHORT_FORMS]
 

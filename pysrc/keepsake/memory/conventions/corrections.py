@@ -13,7 +13,7 @@ MAX_CORRECTION_CHARACTERS = 600
 
 _OBJECTION = phrase(
     r"(?:(?:no+|nope|nah|wrong|ugh|again|actually|not like that|that is (?:wrong|not right))"
-    r"(?:\s*[,.!:;—–-]+\s*|$| (?=use|do not|please|make|keep|be|I)\b)"
+    r"(?:\s*[,.!:;—–-]+\s*|$| (?=use|do not|stop|please|make|keep|be|I)\b)"
     r"|actually |I (?:said|told you|asked(?: you)?)(?: for| to)?[,:]? )+"
 )
 _ONCE = phrase(
@@ -22,7 +22,8 @@ _ONCE = phrase(
 _PLEASANTRY = phrase(
     any_of(
         """please thanks thank_you ok okay good great nice better hmm+ sorry yes also again close
-        almost try_again that_is_(?:good|better|fine) looks_good"""
+        (?:just_)?(?:give_me|get_to)_the_(?:code|answer|point) almost try_again
+        that_is_(?:good|better|fine) looks_good"""
     )
 )
 _JOINT = phrase(r"\s*(?:[,;:]|\s[—–-]\s|—|\b(?:and|but|or|nor)\b|&)\s*")
@@ -44,13 +45,13 @@ _USE = any_of(
     stick_(?:to|with) switch_to change_to go_with"""
 )
 _REFUSE = any_of(
-    """no_need_(?:for|to) no_more no (?:I_|we_)?do_not(?:_ever)? not never stop quit avoid without
-    drop skip lose cut(?:_out)? remove omit ditch leave_out get_rid_of enough(?:_with|_of)? less
-    fewer too(?:_many|_much)? I_(?:hate|dislike) you_keep why_(?:are|do)_you(?:_keep)?"""
+    """no_need_(?:for|to) no_more no (?:I_|we_)?do_not(?:_ever)? not never stop(?:_with)? quit avoid
+    without drop skip lose cut(?:_out)? remove omit ditch leave_out get_rid_of enough(?:_with|_of)?
+    less fewer too(?:_many|_much)? I_(?:hate|dislike) you_keep why_(?:are|do)_you(?:_keep)?"""
 )
 _DEGREE = r"(?:(?:much|way|far|even|still|a (?:bit|little|lot)|so(?: many| much)?|more|all|any) )*"
 _SETTING = any_of(
-    """code strings? indent\\w* variables? functions? names? answers? repl(?:y|ies) responses?
+    r"""code strings? indent\w* variables? functions? names? answers? repl(?:y|ies) responses?
     imports python javascript js typescript ts java rust ruby yaml html jsx steps titles headings"""
 )
 # "I prefer tabs", said unprompted, is a fact about the user.

@@ -157,6 +157,10 @@ TRAITS = (
     _extra(r"docstrings", "docstrings", "write"),
     _extra(r"apolog(?:y|ies|i[sz](?:e|ing))|say(?:ing)? sorry", "apologies", "include"),
     _extra(r"disclaimers?|caveats", "disclaimers", "include"),
-    _extra(r"preambles?|pleasantries|intros", "a preamble", "include"),
-    _extra(r"follow[- ]?up questions", "follow-up questions", "ask"),
+    _extra(r"preambles?|pleasantries|intros?", "a preamble", "include"),
+    _extra(
+        r"follow[- ]?up questions|end(?:ing)? with (?:a question|questions)",
+        "follow-up questions",
+        "ask",
+    ),
 )

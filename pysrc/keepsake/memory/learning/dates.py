@@ -1,22 +1,21 @@
-"""Resolving "last week" against the day it was said, and telling when a passing state ends."""
+"""Resolving "last week" against the day it was said."""
 
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from keepsake.memory.english import (
+    MONTH,
     MONTHS,
     NUMBER_WORDS,
     QUOTED,
+    WEEKDAY,
     WEEKDAYS,
     any_of,
     is_past,
     phrase,
 )
-
-# How long a state lasts that is plainly temporary but names no end.
-TEMPORARY_STATE = timedelta(days=14)
 
 _DAY_OFFSETS = {
     "the day before yesterday": -2,
@@ -32,43 +31,34 @@ _DAY_OFFSETS = {
 }
 _STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {word: n for n, word in enumerate(NUMBER_WORDS)}
-_COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
+COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
+# The last month of each season, north of the equator.
+_SEASON_ENDS = {"Spring": 5, "Summer": 8, "Autumn": 11, "Fall": 11, "Winter": 2}
 _UNIT = "(?:day|week|month|year)"
-_WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
-_MONTH = f"(?:{'|'.join(MONTHS)})"
 _PREPOSITION = any_of("until till since from by before after for of starting through to on in")
 
 _RELATIVE = phrase(
     rf"{QUOTED}|(?<!the )(?<!my )(?<!every )(?<!\bour )\b(?:(?P<preposition>{_PREPOSITION}) )??"
     rf"(?:(?:just |earlier |later )?(?:(?P<day>{'|'.join(_DAY_OFFSETS)})"
-    rf"|(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{_WEEKDAY}|{_MONTH}))"
+    rf"|(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{WEEKDAY}|{MONTH}"
+    rf"|{'|'.join(_SEASON_ENDS)}))"
     rf"(?: (?P<part>morning|afternoon|evening|night))?"
-    rf"|(?:about |around )?(?P<back>{_COUNT}) (?P<back_unit>{_UNIT})s? ago"
-    rf"|(?P<lead>in|for the next|for another) (?:about |around )?(?P<ahead>{_COUNT})"
+    rf"|(?:about |around )?(?P<back>{COUNT}) (?P<back_unit>{_UNIT})s? ago"
+    rf"|(?P<lead>in|for the next|for another) (?:about |around )?(?P<ahead>{COUNT})"
     rf" (?P<ahead_unit>{_UNIT})s?"
-    rf"|(?P<link>on|until|till|by) (?P<weekday>{_WEEKDAY})(?!,? (?:\d|and|or|the \d|\w+ings"
+    rf"|(?P<link>on|until|till|by) (?P<weekday>{WEEKDAY})(?!,? (?:\d|and|or|the \d|\w+ings"
     rf"|nights)))"
     r"\b(?!['’]s)"
-)
-_UNTIL_DATE = phrase(
-    rf"\b(?:until|till) (?:the )?(?:(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})\b"
-    r"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (?P<year>20\d\d))?"
 )
 _LOOKS_AHEAD = phrase(
     r"\b(?:will|plans?|hopes?|due|(?:is|are)(?: \w+)? \w+ing|starts?|leaves?|turns?|ends?|flies"
     r"|(?:is|are) (?:in|on|until)|has an? \w+|until|till)\b"
 )
 _HABIT = phrase(r"\b(?:every|each|always|usually|never|often|weekly|birthday|anniversary)\b")
-_TEMPORARY = phrase(
-    r"\b(?:right now|for now|at the moment|for the time being|temporarily"
-    r"|(?:is|are) (?:currently )?(?:sick(?! of)|ill|unwell|jet-?lagged|on (?:holiday|vacation))"
-    r"|has (?:a cold|the flu|a fever|a cough|covid))\b"
-)
-_SLOW_TO_CHANGE = phrase(r"\b(?:lives|works|studies|is an?|favou?rite|likes|loves|prefers)\b")
 
 
 @dataclass(frozen=True)
-class _Tense:
+class Tense:
     is_past: bool
     looks_ahead: bool
     is_habit: bool
@@ -84,13 +74,13 @@ class _Period:
 @dataclass(frozen=True)
 class Dated:
     text: str
-    expires_at: datetime | None
+    last_day: date | None
+    """The last day to come that a relative date stood for."""
 
 
-def resolve_dates(text: str, at: datetime) -> Dated:
+def resolve_dates(text: str, today: date) -> Dated:
     """`text` is a third-person sentence."""
-    today = at.date()
-    tense = _tense_of(text)
+    tense = tense_of(text)
     ends: list[date] = []
 
     def resolved(match: re.Match[str]) -> str:
@@ -105,18 +95,12 @@ def resolve_dates(text: str, at: datetime) -> Dated:
             words += f" ({match['part']})"
         return words[0].upper() + words[1:] if match.start() == 0 else words
 
-    dated = _RELATIVE.sub(resolved, text)
-    if tense.is_past or tense.is_habit:
-        return Dated(dated, None)
-    if last_day := max(ends, default=None) or _stated_end(text, today):
-        return Dated(dated, datetime.combine(last_day + timedelta(days=1), time(), at.tzinfo))
-    is_temporary = _TEMPORARY.search(text) and not _SLOW_TO_CHANGE.search(text)
-    return Dated(dated, at + TEMPORARY_STATE if is_temporary else None)
+    return Dated(_RELATIVE.sub(resolved, text), max(ends, default=None))
 
 
-def _tense_of(text: str) -> _Tense:
+def tense_of(text: str) -> Tense:
     in_past = _is_about_the_past(text)
-    return _Tense(
+    return Tense(
         is_past=in_past,
         looks_ahead=not in_past and bool(_LOOKS_AHEAD.search(text)),
         is_habit=bool(_HABIT.search(text)),
@@ -140,7 +124,7 @@ def _preposition(match: re.Match[str], period: _Period) -> str:
     return period.preposition if stated in ("", "on", "in") else stated
 
 
-def _period(match: re.Match[str], today: date, tense: _Tense) -> _Period | None:
+def _period(match: re.Match[str], today: date, tense: Tense) -> _Period | None:
     if match["day"]:
         return _shifted(today, "day", _DAY_OFFSETS[match["day"].lower()])
     if match["step"]:
@@ -148,9 +132,9 @@ def _period(match: re.Match[str], today: date, tense: _Tense) -> _Period | None:
             today, match["name"].capitalize(), _STEPS[match["step"].lower()], tense.is_past
         )
     if match["back"]:
-        return _shifted(today, match["back_unit"].lower(), -_count(match["back"]))
+        return _shifted(today, match["back_unit"].lower(), -count_of(match["back"]))
     if match["ahead"]:
-        unit, count = match["ahead_unit"].lower(), _count(match["ahead"])
+        unit, count = match["ahead_unit"].lower(), count_of(match["ahead"])
         if match["lead"].lower() != "in":
             return _shifted(today, *(("day", 7 * count) if unit == "week" else (unit, count)))
         # "Has not flown in two years" and "reads a book in a day" are lengths of time.
@@ -158,11 +142,13 @@ def _period(match: re.Match[str], today: date, tense: _Tense) -> _Period | None:
     # "The stand-up is on Monday" may hold every week, so only the user's own doings get a date.
     is_once = not tense.is_habit and match.string.startswith("The user")
     if match["weekday"] and is_once and (tense.is_past or tense.looks_ahead):
-        return _named(today, match["weekday"].capitalize(), 0, tense.is_past)
+        return _named(
+            today, match["weekday"].capitalize(), -1 if tense.is_past else 1, tense.is_past
+        )
     return None
 
 
-def _count(words: str) -> int:
+def count_of(words: str) -> int:
     return int(words) if words.isdigit() else _COUNTS[words.lower()]
 
 
@@ -173,12 +159,26 @@ def _named(today: date, name: str, step: int, in_past: bool) -> _Period:
     if name in MONTHS:
         distance = _distance(MONTHS.index(name) + 1 - today.month, 12, step, in_past)
         return _shifted(today, "month", distance)
+    if name in _SEASON_ENDS:
+        return _season(today, name, step, in_past)
     if name == "Weekend":
         if step == 0 and in_past and today.weekday() < 5:
             step = -1
         saturday = today + timedelta(days=5 - today.weekday(), weeks=step)
         return _Period("on", f"the weekend of {_day_name(saturday)}", saturday + timedelta(days=1))
     return _shifted(today, name.lower(), step)
+
+
+def _season(today: date, name: str, step: int, in_past: bool) -> _Period:
+    months_to_end = (_SEASON_ENDS[name] - today.month) % 12
+    is_under_way = months_to_end < 3
+    if step < 0 or (step == 0 and in_past and not is_under_way):
+        months_to_end -= 12
+    elif step > 0 and is_under_way:
+        months_to_end += 12
+    end = _shifted(today, "month", months_to_end).last_day
+    year = f"{end.year - 1}/{end:%y}" if name == "Winter" else end.year
+    return _Period("in", f"the {name.lower()} of {year}", end)
 
 
 def _distance(difference: int, cycle: int, step: int, in_past: bool) -> int:
@@ -197,21 +197,11 @@ def _shifted(today: date, unit: str, count: int) -> _Period:
         return _Period("in", f"the week of {_day_name(monday)}", monday + timedelta(days=6))
     if unit == "month":
         year, month = divmod(today.year * 12 + today.month - 1 + count, 12)
-        return _Period("in", f"{MONTHS[month]} {year}", _day_of(year, month + 1, 31))
+        return _Period("in", f"{MONTHS[month]} {year}", day_of(year, month + 1, 31))
     return _Period("in", str(today.year + count), date(today.year + count, 12, 31))
 
 
-def _stated_end(text: str, today: date) -> date | None:
-    match = _UNTIL_DATE.search(text)
-    if match is None:
-        return None
-    month = MONTHS.index(match["month"].capitalize()) + 1
-    day = int(match["day"] or match["day_after"] or 31)
-    has_passed = (month, day) < (today.month, today.day)
-    return _day_of(int(match["year"] or today.year + has_passed), month, day)
-
-
-def _day_of(year: int, month: int, day: int) -> date:
+def day_of(year: int, month: int, day: int) -> date:
     return date(year, month, max(1, min(day, monthrange(year, month)[1])))
 
 

@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 
 from keepsake.memory.english import any_of, phrase
 from keepsake.memory.learning.dates import resolve_dates
-from keepsake.memory.learning.lasting import PROJECT_NOUN
+from keepsake.memory.learning.expiry import expiry_of
 from keepsake.memory.learning.statement import Statement
 from keepsake.memory.records import DEFAULT_IMPORTANCE, Category
 from keepsake.memory.scopes import Scope
+from keepsake.memory.software import DEVELOPMENT_TOOL, PROJECT_NOUN
 
 # A fact that ends within this time belongs to the work of these days.
 _SESSION_LENGTH = timedelta(days=31)
@@ -22,20 +23,16 @@ _IMPORTANCE = {
     Category.SESSION: 3,
 }
 
-_TOOL = any_of(
-    """python typescript javascript java rust golang kotlin react vue django rails postgres(?:ql)?
-    mysql sqlite redis mongodb docker kubernetes aws azure gcp terraform git github gitlab jira
-    pytest npm pnpm node graphql ci deploy\\w* port framework tabs linter endpoint"""
-)
+_TOOL = rf"(?:{DEVELOPMENT_TOOL}|ci|deploy\w*|port|framework|tabs|linter|endpoint)"
 _USER = phrase(r"\bthe user\b")
 _TECHNICAL = phrase(rf"\b(?:{_TOOL}|{PROJECT_NOUN})s?\b")
 _PROJECT = phrase(
-    rf"\b(?:the|this|their|user's)"
-    rf" (?!favou?rite)(?:\w+ )?{PROJECT_NOUN}\b(?<!team)(?<!service)(?<!library)"
-    r"(?<!product)|\buser's team\b|\b(?:is|are) (?:\w+ )?(?:building|developing|working on)\b"
+    rf"\b(?:the|this|their|user's) (?!favou?rite)(?:\w+ )?{PROJECT_NOUN}\b"
+    r"(?<!team)(?<!service)(?<!library)(?<!product)"
+    r"|\buser's team\b|\b(?:is|are) (?:\w+ )?(?:building|developing|working on)\b"
 )
 _TEAMWORK = phrase(
-    rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|ship|code|customers|clients|company)\b"
+    rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|using|ship|code|customers|clients|company)\b"
 )
 _PREFERENCE = phrase(
     r"\b(?:prefer\w*|(?:dis)?likes|loves|hates|enjoys|adores|avoids?|despises|loathes|detests"
@@ -69,13 +66,14 @@ def is_teamwork(words: str) -> bool:
 
 def describe(text: str, quote: str, at: datetime, category: Category | None = None) -> Statement:
     """`category` is given where the form of the turn settles it, as for a correction."""
-    dated = resolve_dates(text, at)
+    dated = resolve_dates(text, at.date())
+    expires_at = expiry_of(text, at, dated.last_day)
     # The scope hangs on the text alone, so that a correction lands beside what it corrects.
     about_project = _is_about_project(text)
     if category is None:
-        is_brief = dated.expires_at is not None and dated.expires_at - at <= _SESSION_LENGTH
+        is_brief = expires_at is not None and expires_at - at <= _SESSION_LENGTH
         category = _category(text, about_project, is_brief)
-    pinned = bool(_PINNED.match(text)) and not about_project and dated.expires_at is None
+    pinned = bool(_PINNED.match(text)) and not about_project and expires_at is None
     importance = _PINNED_IMPORTANCE if pinned else _IMPORTANCE[category]
     return Statement(
         text=dated.text,
@@ -85,7 +83,7 @@ def describe(text: str, quote: str, at: datetime, category: Category | None = No
         quote=quote,
         said_at=at,
         pinned=pinned,
-        expires_at=dated.expires_at,
+        expires_at=expires_at,
     )
 
 

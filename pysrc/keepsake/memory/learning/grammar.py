@@ -34,7 +34,7 @@ _ROLES = {
 _TOKEN = re.compile(rf"{QUOTED}|\w+(?:(?:[-'’./@_]|://)\w+)*|\S")
 _OTHERS = phrase(r"\b(?:they|their|themselves)\b")
 _PLURAL = re.compile(r"[\w-]{2,}[^su']s(?<!always)(?<!this)(?<!was)|people|children|them")
-_SHARED = phrase(r"\b(?:both|together|each other|we (?:all|met|first met|are \w+s\b))")
+_SHARED = phrase(r"\b(?:both|together|each other|we (?:all|met|first met|are (?:an? |\w+s\b)))")
 _COMPANION = re.compile(
     r"^(?:((?i:my) \w+(?: \w+)?|[A-Z]\w+) and (?:I|me)|(?i:me|I) and (my \w+|[A-Z]\w+))\b"
 )

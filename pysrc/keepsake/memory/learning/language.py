@@ -6,7 +6,7 @@ from keepsake.memory.english import word_set
 
 _ENGLISH = word_set(
     """i my we our you the is are am was have has and of to with that this not for it at from
-    like love be been on an"""
+    like love be been on an use live work prefer can but"""
 )
 # Common short words of other languages in Latin script that are no English words.
 _FOREIGN = word_set(

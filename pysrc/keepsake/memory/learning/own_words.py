@@ -3,6 +3,7 @@
 import re
 
 from keepsake.memory.english import QUOTED, any_of, phrase
+from keepsake.memory.learning.speech import REPAIR
 from keepsake.memory.secrets import mask_secrets
 
 # Nobody types more than this about themselves. Of a longer turn, only the opening lines are read.
@@ -16,7 +17,7 @@ _NOT_PROSE = re.compile(r"\s*(?:>|#|//|/\*|--\s|\$ |\||<\w)|(?: {4}|\t)\s*[^\s*-
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     rf"(?P<quoted>{QUOTED})|\b(?i:mrs?|ms|dr|st|prof|vs|e\.g|i\.e|approx|jr|sr)\.|\b(?:[A-Z]\.)+"
-    r"(?! (?:I|My)\b)|(?P<end>[.!?…]+(?=\s|$)|[。！？])"
+    rf"(?! (?:I|My)\b)|(?P<end>[.!?…]++(?=\s|$)(?! (?i:{REPAIR}))|[。！？])"
 )
 
 _TEXT = any_of(
@@ -36,8 +37,8 @@ _WORK_ON_TEXT = phrase(
         review rate grade convert turn make change extract reply_to respond_to answer read explain
         simplify format label repeat"""
     )
-    + rf" (?:(?:this|these|the|my|each)(?: \w+)? {_TEXT}s?\b|(?:the |my )?(?:grammar|spelling"
-    rf"|tone))"
+    + rf" (?:(?:this|these|the|my|each)(?: \w+)? {_TEXT}s?\b"
+    r"|(?:the |my )?(?:grammar|spelling|tone))"
     r"|\bhow (?:do|would|can) (?:you|i) say\b|\bhow to say\b|\bgrammatical"
     r"|^is (?:this|the following)(?: \w+)? (?:correct|right|natural)\?$"
     r"|^(?:übersetze|tradu[ciz]\w*|vertaal|переведи)|翻译|翻訳"
@@ -50,20 +51,22 @@ _POINTS_AT_MATERIAL = phrase(
 _POINTS_BACK = phrase(r"\b(?:this|that|it|above)\b|^\W*\w+ (?:in)?to \w+\W*$")
 _MAKE_BELIEVE = phrase(
     r"(?:^|, |\b(?:please|let['’]?s|let us|now|you to|can you|just|and) )"
-    r"(?:pretend|imagine|suppose|supposing|assume|assuming|act (?:as|like)|picture (?:this"
-    r"|yourself)"
+    r"(?:pretend|imagine|suppose|supposing|assume|assuming|act (?:as|like)"
+    r"|picture (?:this|yourself)"
     r"|play (?:the|a) (?:role|part|game)|speak (?:as|like)|embody|take on the)\b"
     r"|\brole[- ]?play(?! ?(?:ing )?games?)|\bas (?:if|though) i (?:were|am)\b"
-    r"|\bhypothetical|\bin character\b|\bthought experiment"
-    r"|^(?:let['’]?s |let us )?say,? (?:that )?(?:i|we|my)\b|^what if\b|\bthe (?:role|persona) of\b"
+    r"|\bhypothetical|\bin character\b|\bthought experiment|\bmock interview"
+    r"|^(?:let['’]?s |let us )?say,? (?:that )?(?:i|im|we|my)\b|^what if\b"
+    r"|\bthe (?:role|persona) of\b"
     r"|^(?:you are|you['’]re) (?:now )?(?:an?|my|the) |\bfor the sake of argument"
-    r"|\b(?:in|for) (?:this|my|our|the) (?:story|novel|scenario|scene|game|campaign|exercise),"
+    r"|\b(?:in|for) (?:this|my|our|the) (?:story|novel|scenario|scene|game|campaign|exercise)"
+    r"(?:,| (?:i|im|you)\b)|\byou(?:['’]ll| will)? (?:be|play) (?:the|an?|my) "
     r"|\bmy character\b|\b(?:first person|point of view of|perspective of)\b|\briddle\b"
     r"|^(?:stell dir vor|angenommen|tu so|imagina|supongamos|finge|imaginez|supposons|fais comme"
     r"|immagina|stel je voor|представь)|假装|假设|扮演"
 )
 _TAKEN_BACK = phrase(
-    r"\b(?:just kidding|only joking|just joking|jk|lol not really|that was a (?:lie|joke))\b"
+    r"\b(?:just kidding|only joking|just joking|jk|lol not really|that was a (?:lie|joke))\b| /s$"
 )
 _WORD_PROBLEM = phrase(
     r"\bhow (?:many|much|old)\b[^.?]{0,60}\b(?:left|remain\w*|in total|altogether|(?:do|did|will) i"

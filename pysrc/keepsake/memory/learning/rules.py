@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from keepsake.memory.commands import Forget, Remember, parse_command
-from keepsake.memory.english import any_of, phrase, spelled_out
+from keepsake.memory.english import RELATIVE, phrase, spelled_out
 from keepsake.memory.learning.clauses import Clause, clauses_of, only_corrects
 from keepsake.memory.learning.describe import describe, is_teamwork
 from keepsake.memory.learning.grammar import finished, third_person
@@ -21,11 +21,7 @@ from keepsake.memory.secrets import MASK
 # The user took the trouble to ask.
 ASKED_IMPORTANCE = 7
 
-_RELATIVE = any_of(
-    """wife husband partner girlfriend boyfriend daughter son sister brother mother father mum mom
-    dad dog cat puppy kitten"""
-)
-_SOLE_RELATIVE = phrase(rf"(?:I have an?|my) ({_RELATIVE})\b(?!.*\b(?:{_RELATIVE}|and|with)\b).*")
+_SOLE_RELATIVE = phrase(rf"(?:I have an?|my) ({RELATIVE})\b(?!.*\b(?:{RELATIVE}|and|with)\b).*")
 _THIRD_PERSON = phrase(r"(?:s?he(?P<short>['’]s(?! been| got))?|(?P<possessive>his|her))(?= )")
 
 

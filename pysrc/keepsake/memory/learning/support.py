@@ -22,7 +22,7 @@ _GLUE = word_set(
 )
 # The user is the silent subject of "Vegan since May" and of "Big jazz fan here".
 _FRAGMENT = phrase(
-    r"(?:been|born|raised|based|living|working|studying|married|retired|allergic|vegan|vegetarian"
+    r"(?:been|born|raised|based|living|working|studying|married|retired|vegan|vegetarian"
     r"|fluent|diagnosed|(?:not a |big |huge )?fan of|(?:father|mother|mum|mom|dad) of)\b"
     r"|[\w -]+(?= here$)"
 )

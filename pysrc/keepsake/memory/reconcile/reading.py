@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from keepsake.memory.english import any_of, phrase
-from keepsake.memory.reconcile.claims import Claim
-from keepsake.memory.reconcile.events import resulting_state
+from keepsake.memory.reconcile.claims import PLACE, Claim
+from keepsake.memory.reconcile.events import resulting_states
 from keepsake.memory.reconcile.frames import framed
-from keepsake.memory.reconcile.values import DATE, NUMBER
+from keepsake.memory.reconcile.values import NUMBER, WHEN
 from keepsake.memory.reconcile.wording import wording_of, words_of
 
 # A longer text says too much to be replaced by one sentence; only its exact words are compared.
@@ -16,30 +16,40 @@ MAX_CLAIM_CHARACTERS = 400
 _EMPHASIS = phrase(
     r"\b"
     + any_of(
-        """really strongly absolutely truly definitely also still currently now just recently quite
-        very_much very a_lot so_much these_days nowadays anymore any_more severely highly extremely
-        at_all new(?=_favou?rite) (?<=assistant_to_)always deeply totally much actually finally
-        severe(?=_\\w+_allergy|_allergy) strong(?=_(?:pre|dis|av))
-        (?:big|huge)(?=_(?:\\w+_){0,2}fan) strict(?=_veg)"""
+        r"""really strongly absolutely truly definitely also still currently now just recently quite
+        very_much very a_lot(?:_of)? lots_of so_much these_days nowadays anymore any_more severely
+        highly extremely at_all new(?=_favou?rite) (?<=assistant_to_)always deeply totally much
+        actually finally severe(?=_\w+_allergy|_allergy) strong(?=_(?:pre|dis|av))
+        (?:big|huge)(?=_(?:\w+_){0,2}fan) strict(?=_veg)"""
     )
     + r"\b(?<!\bhow much)(?<!\btoo much) ?"
 )
-_CHANGE = phrase(r"\b(?:now|these days|nowadays|moved|relocated|switched|became|new job)\b")
+_TURNING_POINT = any_of("moved relocated emigrated switched became joined started hired")
+_CHANGE = phrase(rf"\b(?:now|these days|nowadays|new job|{_TURNING_POINT})\b")
+_YEAR = phrase(r"\b(?:in|on) (?:\w+ ){0,5}((?:19|20)\d\d)\b")
 _ADDITION = phrase(r"\balso\b")
 _ASIDE = phrase(
     rf"(?:,? (?:because|due to|since|named|called(?<!is called)(?<!be called))|, (?:so|as|not)) .*"
     rf"| for {NUMBER} (?:years|months)$"
 )
-_WHEN = phrase(rf"^(?:in|on) (?:{DATE}|\d{{4}}),? | (?:in|on) (?:{DATE}|\d{{4}})$")
+_WHEN = phrase(rf"^{WHEN},? | {WHEN}(?=$| (?:as|with|for|from|and) )")
 
 
 def claim_of(text: str) -> Claim:
     if len(text) > MAX_CLAIM_CHARACTERS:
         return Claim("", tuple(text.casefold().split()))
-    if state := resulting_state(text):
-        claim = _stated(state)
-        return replace(claim, detail=claim.detail | set(words_of(text)) - set(words_of(state)))
-    return _stated(text)
+    stated, states = _stated(text), resulting_states(text)
+    outcomes = tuple(replace(_stated(state), changed=True) for state in states)
+    if not outcomes or stated.kind == PLACE:
+        return replace(stated, implied=outcomes)
+    likeliest, *others = outcomes
+    told = frozenset(words_of(text)) - set(words_of(states[0]))
+    return replace(likeliest, detail=likeliest.detail or told, implied=tuple(others))
+
+
+def year_of_change(text: str) -> int | None:
+    year = _YEAR.search(text)
+    return int(year[1]) if year and claim_of(text).changed else None
 
 
 def _stated(text: str) -> Claim:

@@ -3,17 +3,16 @@
 from enum import Enum, auto
 
 from keepsake.memory.english import phrase
-from keepsake.memory.reconcile.claims import Claim
-from keepsake.memory.reconcile.events import year_of_event
-from keepsake.memory.reconcile.places import Extent
-from keepsake.memory.reconcile.reading import claim_of
+from keepsake.memory.reconcile.claims import COUNT, PLACE, Claim
+from keepsake.memory.reconcile.places import are_apart
+from keepsake.memory.reconcile.reading import claim_of, year_of_change
 from keepsake.memory.records import Memory
 
 _MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
 # "My son is 5" and "My son is 9" may be about two sons, unless one of them reports a change.
 _OF_ONE_AMONG_SEVERAL = phrase(
     r"(?:user )?(?:'s )?(?:son|daughter|child|kid|brother|sister|aunt|uncle|niece|nephew|dog|cat)"
-    r"(?: 's (?:name|age)| lives in)?$"
+    r"(?: 's (?:name|age)| lives in| works at| has .+)?$"
 )
 
 
@@ -46,7 +45,7 @@ def relation_to_earlier(memory: Memory, earlier: Memory) -> Relation:
     found = relation(memory.text, earlier.text)
     if found is not Relation.CONTRADICTION:
         return found
-    year = year_of_event(memory.text)
+    year = year_of_change(memory.text)
     is_old_news = year is not None and year < earlier.last_said_at.year - 1
     return Relation.UNRELATED if is_old_news else found
 
@@ -57,39 +56,54 @@ def says_more(new: str, old: str) -> bool:
 
 
 def compare(one: Claim, other: Claim) -> Relation:
-    if one.subject != other.subject or not (one.subject or one.value):
+    found = _compare_values(one, other) if one.subject == other.subject else Relation.UNRELATED
+    if found is not Relation.UNRELATED or not (one.implied or other.implied):
+        return found
+    pairs = [(each, other) for each in one.implied] + [(each, one) for each in other.implied]
+    is_denied = any(compare(*pair) is Relation.CONTRADICTION for pair in pairs)
+    return Relation.CONTRADICTION if is_denied else Relation.UNRELATED
+
+
+def _compare_values(one: Claim, other: Claim) -> Relation:
+    if not (one.subject or one.value):
         return Relation.UNRELATED
-    if one.value != other.value:
-        return Relation.CONTRADICTION if _exclude(one, other) else Relation.UNRELATED
-    # "A dog named Rex" and "a dog named Kit" are two dogs.
-    is_same_thing = _detail(one) <= _detail(other) or _detail(other) <= _detail(one)
     if one.negated != other.negated:
-        denial, assertion = (one, other) if one.negated else (other, one)
-        is_narrower = "named" in denial.detail and not denial.detail <= assertion.detail
-        return Relation.UNRELATED if is_narrower else Relation.CONTRADICTION
-    return Relation.REPEAT if is_same_thing else Relation.UNRELATED
+        conflicts = _denies(one, other) if one.negated else _denies(other, one)
+    elif one.value != other.value:
+        conflicts = not one.negated and _exclude(one, other)
+    else:
+        # "A dog named Rex" and "a dog named Kit" are two dogs.
+        is_same_thing = _detail(one) <= _detail(other) or _detail(other) <= _detail(one)
+        return Relation.REPEAT if is_same_thing else Relation.UNRELATED
+    return Relation.CONTRADICTION if conflicts else Relation.UNRELATED
 
 
 def _detail(claim: Claim) -> frozenset[str]:
     return claim.detail - _MERE_EMPHASIS
 
 
+def _denies(denial: Claim, assertion: Claim) -> bool:
+    if denial.value == assertion.value:
+        return "named" not in denial.detail or denial.detail <= assertion.detail
+    # "Has no dog" denies "has two dogs", but "sold their car" leaves the second one, and "quit
+    # their job" may mean the one before "joined Globex".
+    may_mean_another = denial.changed and (assertion.kind == COUNT or assertion.changed)
+    return bool(denial.subject) and not denial.value and not may_mean_another
+
+
 def _exclude(one: Claim, other: Claim) -> bool:
-    if not one.subject:
+    """Whether two different values of one subject cannot both hold."""
+    if not (one.subject and one.value and other.value):
         return False
-    if one.negated or other.negated:
-        # "Has no dog" denies "has two dogs".
-        return one.negated != other.negated and not (one if one.negated else other).value
-    if not one.value or not other.value:
+    is_change = one.changed or other.changed
+    if _OF_ONE_AMONG_SEVERAL.match(one.subject) and not is_change:
         return False
+    if places := [claim for claim in (one, other) if claim.kind == PLACE]:
+        is_sure = one.kind == other.kind or places[0].changed
+        return is_sure and are_apart(" ".join(one.value), " ".join(other.value))
     # "Ana" and "Ana Silva" may be the same name.
     shorter, longer = sorted((set(one.value), set(other.value)), key=len)
     if shorter <= longer:
         return False
-    if _OF_ONE_AMONG_SEVERAL.match(one.subject) and not (one.changed or other.changed):
-        return False
     is_same_kind = bool(one.kind) and one.kind == other.kind
-    # A move to a country may be the very move to one of its states.
-    may_nest = {one.kind, other.kind} == {Extent.COUNTRY.name, Extent.STATE.name}
-    can_change = one.subject.endswith(("lives in", "works as", "drives")) and not may_nest
-    return is_same_kind or (can_change and (one.changed or other.changed))
+    return is_same_kind or (is_change and one.yields_to_change and other.yields_to_change)

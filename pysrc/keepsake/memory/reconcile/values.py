@@ -1,19 +1,28 @@
-"""Patterns for the dates, times and numbers that a sentence can give as a value."""
+"""The names, dates, times and numbers that a sentence can give as a value."""
 
 import re
 
-from keepsake.memory.english import MONTHS, NUMBER_WORDS, WEEKDAYS
+from keepsake.memory.english import MONTH, NUMBER_WORDS, WEEKDAY
 
-_MONTH = f"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
-_WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
+_MONTH = f"(?:{MONTH}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 NUMBER = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = (
-    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{_WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?{_MONTH}"
-    rf"(?: {_DAY})?(?:,? \d{{4}})?|{_WEEKDAY}s?|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
+    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?{_MONTH}"
+    rf"(?: {_DAY})?(?:,? \d{{4}})?|{WEEKDAY}s?|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
     rf"|the {_DAY})"
 )
+WHEN = rf"(?:in|on) (?:{DATE}|(?:the \w+ of )?\d{{4}}(?:/\d\d)?)"
 TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|noon|midnight)"
+
+# In lower case, an activity or several words are seldom a name: "catering", "minimum wage".
+_DESCRIPTION = re.compile(
+    r"(?:an?|their|his|her|this|another|the(?! [A-Z]))\b|[a-z]+ing\b|[a-z]+ [a-z]"
+)
+
+
+def is_name(words: str) -> bool:
+    return not _DESCRIPTION.match(words)
 
 
 def plain_value(value: str) -> str:

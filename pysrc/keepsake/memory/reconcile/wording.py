@@ -15,20 +15,31 @@ _NEGATION = phrase(
     r"\b(?:(?:does|do) not|no longer|not(?! only| just| very)|never|no(?= [a-z]))\b ?"
 )
 _VERB = re.compile(r"^((?:really |even |currently |actually )?)(\w+)")
-_GAVE_UP = phrase(
-    r"^the user (?:has |just |recently )?(?:quit|stopped|gave up|given up) (\w+)ing\b"
-)
 _PLAINER = (
     (phrase(r"\bcan not (?:stand|bear)\b"), "hates"),
     (phrase(r"^the user used to\b"), "The user does not"),
     (phrase(r"\b(is|are) (?:forbidden|banned|prohibited)\b"), r"\1 not allowed"),
     (phrase(r"\bpermitted\b"), "allowed"),
+    (phrase(r"^the user and (?:their \w+|others) (?:have )?(?=(?:just )?moved)"), "The user "),
+    (phrase(r"\bfave?\b"), "favourite"),
+    (phrase(r"(?<=^the user )(?:can speak|is fluent in)\b"), "speaks"),
+    (phrase(r"(?<=^the user )(?:comes|is originally) from\b"), "is from"),
+    (phrase(r"(?<=^the user )is an? (\w+) user$"), r"uses \1"),
+    (phrase(r"(?<=^the user )is a smoker$"), "smokes"),
+    (phrase(r"(?<=^the user )is (?:a )?diabetic$"), "has diabetes"),
+    (phrase(r"(?<=^the user )is (\w+)[ -]intolerant$"), r"has \1 intolerance"),
 )
 _FIRST_PERSON = phrase(r"\b(?:I|my|we|our|me)\b")
 _SILENT = word_set("a an the anymore")
-_SPELLINGS = {"favorite": "favourite", "color": "colour", "timezone": "time zone"} | {
-    word: str(number) for number, word in enumerate(NUMBER_WORDS)
-}
+_SPELLINGS = {
+    "favorite": "favourite",
+    "color": "colour",
+    "timezone": "time zone",
+    "movie": "film",
+    "movies": "films",
+    "child": "kid",
+    "children": "kids",
+} | {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,6 @@ def wording_of(text: str) -> Wording:
     text = spelled_out(text).replace("’", "'").replace("cannot", "can not").rstrip(".! ")
     for pattern, plain in _PLAINER:
         text = pattern.sub(plain, text)
-    text = _GAVE_UP.sub(lambda match: f"The user does not {verb_of(match[1])}", text)
     negation = _NEGATION.search(text, 0, _end_of_main_clause(text))
     if negation:
         rest = text[negation.end() :]
