@@ -75,12 +75,14 @@ class Ledger(Shelves):
             for name, salt in manifest.salts.items()
             if self._salts.get(name) != salt and shelf_of(name) in shelves
         ]
-        shards: list[Shard] = []
+        shards: dict[str, Shard] = {}
         for start in range(0, len(changed), _SHARDS_PER_READ):
-            blobs = await self.store.read(changed[start : start + _SHARDS_PER_READ])
-            shards.extend(map(Shard.from_bytes, blobs))
+            names = changed[start : start + _SHARDS_PER_READ]
+            blobs = await self.store.read(names)
+            # Each blob is let go at once, and the next shard takes its memory.
+            shards |= {name: Shard.from_bytes(blobs.pop(0)) for name in names}
         self._stamper.observe(manifest.clock)
-        self._adopt(dict(zip(changed, shards, strict=True)))
+        self._adopt(shards)
 
     async def _commit(self, change: Change) -> None:
         plan = change.plan()

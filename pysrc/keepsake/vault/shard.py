@@ -46,46 +46,49 @@ _decode = msgspec.json.Decoder(_Contents).decode
 
 
 class Shard:
-    """Its records are decoded when first read: a search needs only the segment."""
+    """Its records are decoded when first read, since a search needs only the segment."""
 
-    def __init__(self, encoded_contents: bytes | memoryview, segment: Segment | None) -> None:
-        self._encoded_contents = encoded_contents
+    def __init__(self, contents: _Contents | bytes, segment: Segment | None) -> None:
+        self._stored = contents
         self.segment = segment
 
     @classmethod
     def of(
         cls, entries: Iterable[Entry], segment: Segment | None, sent_to_gateway: Collection[str]
     ) -> "Shard":
-        contents = _Contents(list(entries), frozenset(sent_to_gateway))
-        shard = cls(msgspec.json.encode(contents), segment)
-        shard._contents = contents
-        return shard
+        return cls(_Contents(list(entries), frozenset(sent_to_gateway)), segment)
 
     @classmethod
     def from_bytes(cls, data: memoryview) -> "Shard":
+        """The parts are copied apart, so that the records' bytes can go once they are decoded."""
         (segment_size,) = _LENGTH.unpack_from(data)
         segment_end = _LENGTH.size + segment_size
-        segment = Segment.from_bytes(data[_LENGTH.size : segment_end]) if segment_size else None
-        return cls(data[segment_end:], segment)
+        index = bytes(data[_LENGTH.size : segment_end])
+        return cls(bytes(data[segment_end:]), Segment.from_bytes(index) if index else None)
 
     def to_bytes(self) -> bytes:
         segment = b"" if self.segment is None else self.segment.to_bytes()
-        return b"".join((_LENGTH.pack(len(segment)), segment, self._encoded_contents))
+        return b"".join((_LENGTH.pack(len(segment)), segment, self._encoded()))
 
     @property
     def room(self) -> int:
         """How many more entries it takes."""
-        return MAX_ENTRIES - len(self.entries) if len(self._encoded_contents) < _FULL_BYTES else 0
-
-    @cached_property
-    def _contents(self) -> _Contents:
-        return _decode(self._encoded_contents)
+        return MAX_ENTRIES - len(self.entries) if len(self._encoded()) < _FULL_BYTES else 0
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return {entry.id: entry for entry in self._contents.entries}
+        return {entry.id: entry for entry in self._decoded().entries}
 
     @property
     def sent_to_gateway(self) -> frozenset[str]:
         """The ids of the texts that the gateway has embedded."""
-        return self._contents.sent_to_gateway
+        return self._decoded().sent_to_gateway
+
+    def _encoded(self) -> bytes:
+        stored = self._stored
+        return stored if isinstance(stored, bytes) else msgspec.json.encode(stored)
+
+    def _decoded(self) -> _Contents:
+        if isinstance(self._stored, bytes):
+            self._stored = _decode(self._stored)
+        return self._stored
