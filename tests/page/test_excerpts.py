@@ -5,7 +5,7 @@ import pytest
 from keepsake.library.recalling import HISTORY
 from keepsake.ui.markdown import without_markdown
 from keepsake.ui.screens.lifecycle import owner_reader
-from keepsake.ui.wording import excerpt
+from keepsake.ui.wording import clipped, excerpt
 from tests.support.exports import as_json, bring_in, chatgpt_conversation
 from tests.support.native_page import signed_in
 
@@ -68,3 +68,8 @@ def test_only_the_words_that_carry_the_question_are_marked():
 def test_rows_are_set_apart_and_wrapped_sentences_are_not():
     text = "Plot: 4\nPlot: 5\nThe taps run\nall summer.\nHoses too."
     assert excerpt(text, "", 100) == "Plot: 4 · Plot: 5 · The taps run all summer. Hoses too."
+
+
+def test_text_is_cut_between_words_unless_it_has_none():
+    assert clipped("The kiln needs repairs.", 18) == "The kiln needs…"
+    assert clipped("x" * 50, 30) == "x" * 30 + "…"

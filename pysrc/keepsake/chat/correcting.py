@@ -33,6 +33,21 @@ async def learn_from_correction(conversation: Conversation, prompt: Message) -> 
     return _taught(weighed, prompt)
 
 
+async def edit_turn(conversation: Conversation, turn_id: str, text: str) -> None:
+    """Reword any turn. Only the edit of a reply teaches, and what a turn taught before stays."""
+    turn = conversation.turn(turn_id)
+    if turn.role is Role.ASSISTANT:
+        await edit_reply(conversation, turn_id, text)
+    elif (text := valid_turn_text(text)) != turn.text:
+        await _reword(conversation, turn, text)
+
+
+async def _reword(conversation: Conversation, turn: Message, text: str) -> None:
+    searchable = turn.searchable and conversation.permissions.writes
+    now = conversation.vault.core.now()
+    await conversation.save(structs.replace(turn, text=text, edited_at=now, searchable=searchable))
+
+
 async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> None:
     """The edit stands for the reply from now on. No copy of the old text is kept."""
     vault, reply = conversation.vault, conversation.turn(reply_id)
@@ -41,8 +56,7 @@ async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> No
     text, now = valid_turn_text(text), vault.core.now()
     if text == reply.text:
         return
-    searchable = reply.searchable and conversation.permissions.writes
-    await conversation.save(structs.replace(reply, text=text, edited_at=now, searchable=searchable))
+    await _reword(conversation, reply, text)
     reader = conversation.reader()
     level = privacy.derived_level([reader.situation.level, reply.level])
     reader = replace(reader, situation=replace(reader.situation, level=level))

@@ -7,6 +7,8 @@ from math import isnan
 from keepsake.recall.candidates import Verdict
 from keepsake.recall.dates import MONTHS
 
+LOOSELY_RELATED = "loosely related"
+
 _SIMILAR_FROM = 0.3
 _MOST_WORDS = 4
 
@@ -23,7 +25,7 @@ def reasons_for(verdict: Verdict, candidate: int, now: datetime) -> tuple[str, .
         reasons.append(_said_on(candidates.records["at"][candidate], now))
     reasons += [note for note, holds in verdict.notes.items() if holds[candidate]]
     if not reasons:
-        reasons.append("next to a match" if isnan(similarity) else "loosely related")
+        reasons.append("next to a match" if isnan(similarity) else LOOSELY_RELATED)
     return tuple(reasons)
 
 

@@ -16,6 +16,7 @@ _PLURALS = {"memory": "memories", "match": "matches", "reply": "replies", "entry
 _SENTENCE_END = re.compile(r"(?<=[.!?·])\s+|(?<=[。！？])")
 _LONG_WORD = re.compile(r"\w{4,}")
 _CLOSING_MARKS = tuple(".,:;!?…。！？")
+_LONGEST_DROPPED_WORD = 20
 _STEM_LENGTH = 6
 _MAX_HIGHLIGHTED_WORDS = 24
 
@@ -29,7 +30,11 @@ def listed(names: list[str]) -> str:
 
 
 def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rstrip() + "…"
+    """Cut between words, where one ends near enough."""
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", max(length - _LONGEST_DROPPED_WORD, 0), length + 1)
+    return text[: space if space > 0 else length].rstrip() + "…"
 
 
 def as_read(text: str, record: object) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.correcting import edit_reply
+from keepsake.chat.correcting import edit_turn
 from keepsake.errors import NotFoundError
 from keepsake.library.hits import load_hits
-from keepsake.memory.records import Chat, Chip, owned_id
+from keepsake.memory.records import Chat, Chip, owned_id, owner_of
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import (
@@ -140,16 +140,19 @@ async def show_whole_turn(session: Session, form: Form) -> None:
     session.open_dialog("text", title="Your message", text=turn.text)
 
 
-@action("chat.edit_reply")
-async def open_reply_editor(session: Session, form: Form) -> None:
+@action("chat.edit_turn")
+async def open_turn_editor(session: Session, form: Form) -> None:
+    """The Memory panel offers the turns of other chats too."""
+    if owner_of(form["id"]) != conversation_of(session).chat.id:
+        await session.go(f"chat/{form['id']}")
     conversation = conversation_of(session)
     learns = conversation.permissions.extracts
-    session.open_dialog("reply", turn=conversation.turn(form["id"]), learns=learns)
+    session.open_dialog("turn", turn=conversation.turn(form["id"]), learns=learns)
 
 
-@action("chat.save_reply")
-async def save_reply(session: Session, form: Form) -> None:
-    await edit_reply(conversation_of(session), form["id"], form["text"])
+@action("chat.save_turn")
+async def save_turn(session: Session, form: Form) -> None:
+    await edit_turn(conversation_of(session), form["id"], form["text"])
     session.close_dialog()
 
 

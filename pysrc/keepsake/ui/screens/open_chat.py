@@ -7,11 +7,13 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError
 from keepsake.memory.receipts import Saved
-from keepsake.memory.records import Chat, Connection
+from keepsake.memory.records import Chat, Connection, Memory
 from keepsake.ui.markdown import GrowingMarkdown
 from keepsake.ui.session import Session
+from keepsake.ui.wording import clipped
 
 TURNS_AT_A_TIME = 40
+_QUOTED_CHARACTERS = 120
 
 
 @dataclass
@@ -108,4 +110,11 @@ def _announce(session: Session, saved: tuple[Saved, ...]) -> None:
     if session.vault.settings.require_approval:
         session.toast("Something from an earlier chat awaits your approval on the Memory page.")
     else:
-        session.toast("Memory updated from an earlier chat.", undo=saved)
+        session.toast(f"Memory updated from an earlier chat. {_quote(session, saved)}", undo=saved)
+
+
+def _quote(session: Session, saved: tuple[Saved, ...]) -> str:
+    """What Undo would take back, unless it belongs to a profile or project that was left."""
+    memories = (session.vault.core.ledger.get(Memory, each.memory) for each in saved)
+    texts = [each.text for each in memories if each and session.place.sees(each.place)]
+    return f"“{clipped(' '.join(texts), _QUOTED_CHARACTERS)}”" if texts else ""

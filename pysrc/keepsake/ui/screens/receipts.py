@@ -13,6 +13,7 @@ from keepsake.memory.learning.rules import statements
 from keepsake.memory.receipts import Receipt, Saved
 from keepsake.memory.records import Convention, Memory, Message, Role, owner_of
 from keepsake.recall.items import Kind
+from keepsake.recall.reasons import LOOSELY_RELATED
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import conversation_of
@@ -52,9 +53,15 @@ class TurnView:
 
     @property
     def answers(self) -> list[Hit]:
-        """What Memory only shows outright: every fact, and the best few longer texts."""
-        longer = [hit.id for hit in self.matches if hit.kind is not Kind.FACT]
-        return [hit for hit in self.matches if hit.id not in longer[_LONGER_TEXTS_SHOWN:]]
+        """What Memory only shows outright: every fact, and the best few longer texts.
+
+        Those that are only loosely related show when there is nothing else.
+        """
+        longer = [hit for hit in self.matches if hit.kind is not Kind.FACT]
+        shown = [hit.id for hit in longer if LOOSELY_RELATED not in hit.reasons]
+        del shown[_LONGER_TEXTS_SHOWN:]
+        clear = [hit for hit in self.matches if hit.kind is Kind.FACT or hit.id in shown]
+        return clear or self.matches[:_LONGER_TEXTS_SHOWN]
 
     @property
     def is_command(self) -> bool:
