@@ -83,7 +83,9 @@ class NativePage:
         self._answers = {}
         host = native_host()
         host = replace(host, http=_OwnServersOnly(host.http, [each.url for each in servers]))
-        self._app = App(Accounts(_AccountFolders(folder), host, None), self._receive)
+        self._app = App(
+            Accounts(_AccountFolders(folder), host, None), self._receive, lambda _: "blob:"
+        )
 
     @property
     def session(self):

@@ -1,12 +1,14 @@
 // AES-256-GCM, HKDF and X25519 from WebCrypto, and Argon2id from hash-wasm.
 
+import { borrow } from "./bytes.js";
+
 const NONCE_BYTES = 12;
 const KEY_BYTES = 32;
 // WebCrypto takes a private key only inside PKCS #8, whose header RFC 8410 fixes.
 const X25519_HEADER = [48, 46, 2, 1, 0, 48, 5, 6, 3, 43, 101, 110, 4, 34, 4, 32];
 
-/** @typedef {Uint8Array<ArrayBuffer>} Bytes */
-/** @typedef {import("pyodide/ffi").PyBuffer} PythonBytes */
+/** @typedef {import("./bytes.js").Bytes} Bytes */
+/** @typedef {import("./bytes.js").PythonBytes} PythonBytes */
 
 /** Keys derived from one secret, none of which script can read back. */
 export class Keys {
@@ -64,22 +66,6 @@ export class Keys {
     const hkdf = { name: "HKDF", hash: "SHA-256", salt, info: new TextEncoder().encode(purpose) };
     const aes = { name: "AES-GCM", length: KEY_BYTES * 8 };
     return crypto.subtle.deriveKey(hkdf, this.#secret, aes, false, [usage]);
-  }
-}
-
-/**
- * Lend Python's own memory to a WebCrypto call, which takes its copy before it returns.
- * @template Result
- * @param {PythonBytes | Bytes} bytes
- * @param {(bytes: Bytes) => Result} use
- */
-function borrow(bytes, use) {
-  if (ArrayBuffer.isView(bytes)) return use(bytes);
-  const view = bytes.getBuffer("u8");
-  try {
-    return use(/** @type {Bytes} */ (view.data));
-  } finally {
-    view.release();
   }
 }
 

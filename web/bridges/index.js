@@ -1,5 +1,7 @@
 // Everything that Python may ask of the browser. keepsake/hosts/browser/bridge.py mirrors it.
 
+import { borrow } from "./bytes.js";
+
 export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
 export { ageDecrypt, ageEncrypt } from "./age.js";
 export { agree, importKeys, stretch } from "./cipher.js";
@@ -27,4 +29,12 @@ export function utcOffsetMinutes() {
  */
 export function readSlice(file, start, end) {
   return new FileReaderSync().readAsArrayBuffer(file.slice(start, end));
+}
+
+/**
+ * The page, which shares this worker's origin, downloads from the link and then revokes it.
+ * @param {import("pyodide/ffi").PyBuffer} data
+ */
+export function linkTo(data) {
+  return URL.createObjectURL(borrow(data, (bytes) => new Blob([bytes])));
 }

@@ -7,7 +7,7 @@ import { closeMenu } from "./keyboard.js";
 import { offerToLead } from "./leading.js";
 import { prepareOffline, update } from "./offline.js";
 import { tellTabs, watchIdleness } from "./presence.js";
-import { download, saveAs } from "./saving.js";
+import { downloadFrom, saveAs } from "./saving.js";
 
 async function persist() {
   /** @param {boolean} persistent */
@@ -33,6 +33,7 @@ const EFFECTS = {
       () => {},
     );
   },
+  download: ({ name, url }) => downloadFrom(name, url),
   fatal: ({ cause }) => showFatal(cause),
   focus({ id }) {
     // On a phone, focus would bring up the keyboard unasked.
@@ -49,10 +50,6 @@ const EFFECTS = {
   reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
   async save({ name, parts, saved }) {
     if (await saveAs(name, parts)) send("toast.show", { text: [saved] });
-  },
-  saveBytes({ name, base64 }) {
-    const text = atob(base64);
-    download(name, [new Uint8Array(text.length).map((_, at) => text.charCodeAt(at))]);
   },
   scrollToEnd() {
     const scroller = document.querySelector("[data-follow]");

@@ -8,8 +8,16 @@ const QUICKEST_CANCEL_MS = 250;
  * @param {BlobPart[]} parts
  */
 export function download(name, parts) {
+  downloadFrom(name, URL.createObjectURL(new Blob(parts)));
+}
+
+/**
+ * @param {string} name
+ * @param {string} url Of a blob.
+ */
+export function downloadFrom(name, url) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(parts));
+  link.href = url;
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -69,6 +69,8 @@ async def restore(
                 await vault.backups.restore(backup, bring_back=bring_back)
             else:
                 await vault.backups.fill_new_vault(backup)
+            # This frame lasts as long as the vault is open.
+            del backup
             yield vault
 
 

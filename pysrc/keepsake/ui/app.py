@@ -14,9 +14,11 @@ from keepsake.ui.signin import SignIn
 
 
 class App:
-    def __init__(self, accounts: Accounts, post: Callable[[str], None]) -> None:
+    def __init__(
+        self, accounts: Accounts, post: Callable[[str], None], link_to: Callable[[bytes], str]
+    ) -> None:
         screens.register()
-        self._page = Outbox(post)
+        self._page = Outbox(post, link_to)
         self._sign_in = SignIn(accounts, self._page)
         self._handling: set[asyncio.Task[None]] = set()
 

@@ -74,9 +74,10 @@ class Form:
 class Outbox:
     """Gathers HTML patches and effects, and posts them to the page as one message."""
 
-    def __init__(self, post: Callable[[str], None]) -> None:
+    def __init__(self, post: Callable[[str], None], link_to: Callable[[bytes], str]) -> None:
         self.account = ""
         self._post = post
+        self._link_to = link_to
         self._shown: dict[str, str] = {}
         self._patches: dict[str, str] = {}
         self._effects: list[dict[str, object]] = []
@@ -89,6 +90,10 @@ class Outbox:
     def effect(self, kind: str, **details: object) -> None:
         """Ask for one of the effects in web/shell/effects.js, after the patches."""
         self._effects.append({"kind": kind, **details})
+
+    def download(self, name: str, data: bytes) -> None:
+        """The bytes go by a link: inside a message they would be copied several times over."""
+        self.effect("download", name=name, url=self._link_to(data))
 
     def flush(self, *, done: int | None = None, error: str = "") -> None:
         if self._patches or self._effects or done is not None:

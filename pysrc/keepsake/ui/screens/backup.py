@@ -48,7 +48,7 @@ async def ask_for_passphrase(session: Session, form: Form) -> None:
 async def make(session: Session, form: Form) -> None:
     data = await session.vault.backups.make(form.confirmed_passphrase())
     name = f"keepsake-{session.vault.core.now():%Y-%m-%d}.age"
-    session.page.effect("saveBytes", name=name, base64=data)
+    session.page.download(name, data)
     session.close_dialog()
     session.toast(f"Backup made: {name}. Keep it somewhere other than this device.")
 
