@@ -86,14 +86,55 @@ def test_notes_and_filled_form_fields_are_read():
     assert read(data) == "Claim form\n\nCheck this sum\n\nSurname: Okafor"
 
 
-def test_a_table_of_figures_has_its_column_names_in_every_chunk():
-    rows = [
-        f"Crate of winter pears from the hill {number} {number * 3} 4.50" for number in range(80)
+def draw_rows(rows, top=700, lefts=(72, 220, 400)):
+    return b"".join(
+        draw_text(cell, x, top - 14 * number)
+        for number, row in enumerate(rows)
+        for x, cell in zip(lefts, row, strict=False)
+        if cell
+    )
+
+
+def column_names(*pages):
+    blocks = read_blocks("a.pdf", make_drawn_pdf(list(pages)))
+    return [block.column_names for block in blocks]
+
+
+NAMES = ("Crop", "Grower", "Stored in")
+ROW = ("Winter pears", "Ida of the hill", "The loft")
+PROSE = "The harvest was good that year and nobody had a word to say against the weather"
+
+
+@pytest.mark.parametrize("row", [ROW, ("Winter pears", "12", "4.50")])
+@pytest.mark.parametrize("overleaf", [[], [NAMES]])
+def test_a_table_has_its_column_names_in_every_chunk(row, overleaf):
+    first = draw_rows([[PROSE], NAMES, *[row] * 40]) + draw_text("1", 300, 80)
+    pdf = make_drawn_pdf([first, draw_rows([*overleaf, *[row] * 40]), draw_text(PROSE)])
+    passages = [each.text for each in chunk(list(read_blocks("a.pdf", pdf)))]
+    tables = [text for text in passages if "pears" in text]
+    assert len(tables) > 1
+    assert all(text.count("Crop Grower Stored in\n") == 1 for text in tables)
+    assert sum(text.count("pears") for text in tables) == 80
+    assert passages[-1] == PROSE
+
+
+def test_names_and_cells_may_wrap():
+    rows = [("Crop", "Grown"), ("", "by", "Store"), *[ROW, ("", "and Tom")] * 4, ROW, [PROSE]]
+    assert column_names(draw_rows(rows)) == ["Crop Grown by Store", ""]
+
+
+def test_two_tables_keep_their_own_names():
+    rows = [NAMES, *[ROW] * 4, [PROSE], ("Tool", "Owner", "Shed"), *[ROW] * 4]
+    assert column_names(draw_rows(rows)) == ["Crop Grower Stored in", "", "Tool Owner Shed"]
+
+
+@pytest.mark.parametrize("turn", ["0 1 -1 0 750 0", "-1 0 0 -1 612 792", "0 -1 1 0 -150 700"])
+def test_a_table_may_lie_on_its_side(turn):
+    assert column_names(f"{turn} cm ".encode() + draw_rows([NAMES, *[ROW] * 4])) == [
+        " ".join(NAMES)
     ]
-    first = "\n".join(["The harvest was good.", "Item Lot Weight Price", *rows[:40]])
-    pdf = make_pdf([first, "\n".join(rows[40:]), "It rained on 3 May\nand the barn flooded."])
-    *tables, prose = chunk(list(read_blocks("a.pdf", pdf)))
-    assert len(tables) > 2
-    assert all(each.text.count("Item Lot Weight Price\n") == 1 for each in tables)
-    assert sum(each.text.count("Crate") for each in tables) == 80
-    assert "Item" not in prose.text
+
+
+@pytest.mark.parametrize("row", [["Winter Pears"], ("•", "Winter pears"), ("Crop:", "Pears")])
+def test_lists_and_forms_are_no_tables(row):
+    assert column_names(draw_rows([row] * 8)) == [""]

@@ -14,7 +14,7 @@ import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
-from keepsake.documents.printed_tables import with_column_names
+from keepsake.documents.printed_tables import Line, Span, Tables
 from keepsake.documents.typesetting import rejoin_across_pages, undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
@@ -25,6 +25,7 @@ _NEVER_INFLATED = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
 _FONT = re.compile(rb"/Length1|/Type1C|/CIDFontType0C|/OpenType")
 _STREAM_DICTIONARY_BYTES = 1024
 _INFLATE_STEP_BYTES = 4096
+_WORD = re.compile(r"\S+")
 _ALEF_LAM = re.compile("[آأإا]ل")
 _SILENT_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
 _UNCHECKED = "Off"
@@ -34,7 +35,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
     _check_streams(data)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
-            yield from with_column_names(rejoin_across_pages(_pages(document)))
+            yield from rejoin_across_pages(_pages(document))
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise refusals.password() from None
@@ -75,27 +76,51 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[Block]:
     limits.check_count(count, limits.MAX_PDF_PAGES, "pages")
     document.init_forms()
     running_lines: set[str] = set()
+    tables = Tables()
     for number in range(1, count + 1):
-        with closing(document[number - 1]) as page:
-            texts = [_page_text(page, running_lines), *dict.fromkeys(_annotations(page))]
-        text = BLOCK_SEPARATOR.join(filter(None, texts))
-        yield Block(text, number / count, Location(unit="page", number=number))
+        with closing(document[number - 1]) as page, closing(_upright_text_layer(page)) as layer:
+            stretches = list(tables.split(_lines(page, layer, running_lines)))
+            notes = BLOCK_SEPARATOR.join(filter(None, dict.fromkeys(_annotations(page))))
+        place = number / count, Location(unit="page", number=number)
+        for stretch in stretches:
+            if text := undo_typesetting("\n".join(stretch.lines)):
+                yield Block(text, *place, column_names=undo_typesetting(stretch.column_names))
+        if notes:
+            yield Block(notes, *place)
 
 
-def _page_text(page: pdfium.PdfPage, running_lines: set[str]) -> str:
+def _lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage, running_lines: set[str]) -> list[Line]:
     """Read a page, without the headers and footers that earlier pages added to `running_lines`."""
-    with closing(_upright_text_layer(page)) as layer:
-        lines = _restore_lam_alef(layer.get_text_range(), layer).splitlines()
-        in_margins = _margin_lines(page, layer)
+    in_margins = _margin_lines(page, layer)
     repeated = in_margins & running_lines
     running_lines |= in_margins
-    kept = []
-    for line in map(str.strip, lines):
-        if line in repeated:
-            repeated.remove(line)
-        elif line:
-            kept.append(line)
-    return undo_typesetting("\n".join(kept))
+    lines, offset = [], 0
+    for line in _restore_lam_alef(layer.get_text_range(), layer).splitlines(keepends=True):
+        if (text := line.strip()) in repeated:
+            repeated.remove(text)
+        elif text:
+            lines.append(Line(text, text in in_margins, partial(_words, layer, line, offset)))
+        offset += len(line)
+    return lines
+
+
+def _words(layer: pdfium.PdfTextPage, line: str, offset: int) -> Iterator[Span]:
+    """Where the words of a line stand. `offset` is the line's in the page's text."""
+    rotation = layer.page.get_rotation()
+    for word in _WORD.finditer(line):
+        first = _letter(layer, offset + word.start(), rotation)
+        last = _letter(layer, offset + word.end() - 1, rotation)
+        yield Span(min(first.start, last.start), max(first.end, last.end), first.height)
+
+
+def _letter(layer: pdfium.PdfTextPage, offset: int, rotation: int) -> Span:
+    box = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(layer, raw.FPDFText_GetCharIndexFromTextIndex(layer, offset), box)
+    if rotation in (0, 180):
+        start, end, height = box.left, box.right, box.top - box.bottom
+    else:
+        start, end, height = box.bottom, box.top, box.right - box.left
+    return Span(start, end, height) if rotation < 180 else Span(-end, -start, height)
 
 
 def _upright_text_layer(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
