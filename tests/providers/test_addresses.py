@@ -2,7 +2,7 @@ import pytest
 
 from keepsake.errors import InvalidInputError
 from keepsake.providers import failures, presets
-from keepsake.providers.client import normalize_url
+from keepsake.providers.addresses import normalize_url
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,29 @@
 """`keepsake serve`, `keepsake gateway` and `keepsake relay`."""
 
+import asyncio
+import threading
+import webbrowser
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from socket import socket
+from typing import Any, TypeAlias
 
 import click
+from starlette.types import ASGIApp
 
+from keepsake.hosts.native.model import native_embedder
+from keepsake.providers.addresses import normalize_url
+from keepsake.providers.wire import clean_key
+from keepsake.server.access import Access, HostCheck
+from keepsake.server.app import create_app
+from keepsake.server.listening import allow_many_connections, listen, quiet_server, url_of
+from keepsake.server.relay.app import Relay
 from keepsake.server.relay.limits import MEBIBYTE, Limits
-
-if TYPE_CHECKING:
-    from socket import socket
-
-    from starlette.types import ASGIApp
-
-    from keepsake.server.access import Access
-    from keepsake.server.relay.app import Relay
-    from keepsake.server.upstream import Upstream
+from keepsake.server.relay.opening import open_relay
+from keepsake.server.site import site_app
+from keepsake.server.upstream import Upstream
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8737
@@ -160,22 +166,15 @@ def relay(**options: Any) -> None:
 @dataclass(frozen=True)
 class _Port:
     options: _ServerOptions
-    access: "Access"
-    listener: "socket"
+    access: Access
+    listener: socket
     url: str
 
-    async def serve(self, app: "ASGIApp", on_stop: Callable[[], None] | None = None) -> None:
-        from keepsake.server.listening import quiet_server
-
+    async def serve(self, app: ASGIApp, on_stop: Callable[[], None] | None = None) -> None:
         await quiet_server(app, on_stop).serve([self.listener])
 
 
 def _run(main: Callable[[_Port], Coroutine[None, None, None]], options: _ServerOptions) -> None:
-    import asyncio
-
-    from keepsake.server.access import Access
-    from keepsake.server.listening import listen, url_of
-
     access = Access.parse(
         bind=options.host,
         token=options.token,
@@ -188,12 +187,6 @@ def _run(main: Callable[[_Port], Coroutine[None, None, None]], options: _ServerO
 
 
 async def _serve(port: _Port) -> None:
-    import threading
-    import webbrowser
-
-    from keepsake.server.app import create_app
-    from keepsake.server.site import site_app
-
     site, upstream = site_app(), await _ready_upstream(port.options)
     async with _open_relay(port) as opened:
         _announce("Keepsake", port, _describe(upstream))
@@ -205,26 +198,19 @@ async def _serve(port: _Port) -> None:
 
 
 async def _serve_gateway(port: _Port) -> None:
-    from keepsake.server.app import create_app
-
     upstream = await _ready_upstream(port.options)
     _announce("The gateway", port, _describe(upstream))
     await port.serve(create_app(port.access, upstream))
 
 
 async def _serve_relay(port: _Port) -> None:
-    from keepsake.server.access import HostCheck
-
     async with _open_relay(port) as opened:
         await opened.check()
         _announce("The relay", port, "It keeps sealed blobs and logs nothing.")
         await port.serve(HostCheck(opened.app(), port.access), opened.release)
 
 
-def _open_relay(port: _Port) -> "AbstractAsyncContextManager[Relay]":
-    from keepsake.server.listening import allow_many_connections
-    from keepsake.server.relay.opening import open_relay
-
+def _open_relay(port: _Port) -> AbstractAsyncContextManager[Relay]:
     allow_many_connections()
     limits = Limits(vaults=port.options.max_vaults, vault_bytes=port.options.quota * MEBIBYTE)
     return open_relay(port.options.database, port.access, limits)
@@ -235,9 +221,7 @@ def _announce(name: str, port: _Port, promise: str) -> None:
     click.echo(f"{promise} Press Ctrl+C to stop.")
 
 
-async def _ready_upstream(options: _ServerOptions) -> "Upstream | None":
-    from keepsake.hosts.native.model import native_embedder
-
+async def _ready_upstream(options: _ServerOptions) -> Upstream | None:
     upstream = _upstream(options)
     if upstream is None:
         # A missing model should stop the start, not fail the first request.
@@ -245,11 +229,7 @@ async def _ready_upstream(options: _ServerOptions) -> "Upstream | None":
     return upstream
 
 
-def _upstream(options: _ServerOptions) -> "Upstream | None":
-    from keepsake.providers.addresses import normalize_url
-    from keepsake.providers.wire import clean_key
-    from keepsake.server.upstream import Upstream
-
+def _upstream(options: _ServerOptions) -> Upstream | None:
     if not (options.upstream_url or options.upstream_model):
         return None
     if not (options.upstream_url and options.upstream_model):
@@ -262,7 +242,7 @@ def _upstream(options: _ServerOptions) -> "Upstream | None":
     )
 
 
-def _describe(upstream: "Upstream | None") -> str:
+def _describe(upstream: Upstream | None) -> str:
     if upstream is None:
         return "Text is embedded on this machine and not kept."
     levels = "Anonymous and Private" if upstream.no_store else "Only Anonymous"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from keepsake.errors import KeepsakeError, ServiceError
+from keepsake.errors import KeepsakeError
 from keepsake.memory.records import Connection, Outcome
 from keepsake.ports import Http
 from keepsake.providers.client import PromptMessage, stream_reply
@@ -73,5 +73,3 @@ class Streams:
                 if not delta.reasoning:
                     into.text += delta.text
                 self._on_text()
-        if not into.text.strip():
-            raise ServiceError("The model sent an empty reply. Retry, or choose another model.")

@@ -10,7 +10,7 @@ from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Connection, Document, Memory
 from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
-from keepsake.providers.client import normalize_url
+from keepsake.providers.addresses import normalize_url
 
 _MAX_KEY_LENGTH = 8192
 _MAX_SYSTEM_PROMPT_LENGTH = 50_000

@@ -2,13 +2,12 @@
 
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.library.core import Core
-from keepsake.memory.records import DeviceSettings, GatewayAddress
+from keepsake.memory.records import GatewayAddress
 from keepsake.memory.validation import valid_text
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.providers.wire import clean_key
 
 _MAX_TOKEN_LENGTH = 8192
-_NO_SETTINGS = DeviceSettings()
 
 
 class GatewayChoice:
@@ -25,7 +24,7 @@ class GatewayChoice:
     @property
     def chosen(self) -> GatewayAddress | None:
         """None while the default stands."""
-        return self._settings.gateway
+        return self._core.device_settings.gateway
 
     async def use(self, url: str, token: str = "") -> None:
         """Switch, once the address answers as a gateway. With no token, its saved one is kept."""
@@ -43,13 +42,9 @@ class GatewayChoice:
     async def use_default(self) -> None:
         await self._save(None)
 
-    @property
-    def _settings(self) -> DeviceSettings:
-        return self._core.ledger.get(DeviceSettings, _NO_SETTINGS.id) or _NO_SETTINGS
-
     async def _save(self, address: GatewayAddress | None) -> None:
         async with self._core.ledger.change() as change:
-            change.update(self._settings, gateway=address)
+            change.update(self._core.device_settings, gateway=address)
         await self._core.router.check_gateway()
 
     def _follow(self) -> None:

@@ -12,12 +12,9 @@ from keepsake.errors import ServiceError, UnreachableError
 from keepsake.memory.records import Connection
 from keepsake.ports import Http, Response
 from keepsake.providers import failures, presets
-from keepsake.providers.addresses import normalize_url
 from keepsake.providers.replies import ReplyReader
 from keepsake.providers.thinking import Delta
 from keepsake.providers.wire import decode_json, read_body
-
-__all__ = ["Delta", "PromptMessage", "complete", "list_models", "normalize_url", "stream_reply"]
 
 FIRST_TEXT_SECONDS = 300.0
 """A local server may have to load its model, and a hosted one may reason in silence."""

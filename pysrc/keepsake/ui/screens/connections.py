@@ -6,7 +6,8 @@ from dataclasses import replace
 from keepsake.errors import InvalidInputError
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Connection, new_id
-from keepsake.providers.client import list_models, normalize_url
+from keepsake.providers.addresses import normalize_url
+from keepsake.providers.client import list_models
 from keepsake.providers.presets import PRESETS, preset_at
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
