@@ -138,6 +138,15 @@ def test_a_fact_on_the_topic_of_a_personal_prompt_needs_no_shared_word():
     assert relevant(search(index, "How do ants find food?")) == []
 
 
+@pytest.mark.parametrize("prompt", ["Where do I live?", "What's my address?", "Where am I based?"])
+def test_a_move_answers_where_the_user_lives(prompt):
+    move = fact("The user moved to Oslo in the week of 4 May 2026.")
+    wiring = document("wiring.pdf", ["Never touch a live wire.", "Live parts are marked in red."])
+    matches = search(index_of([move, PEANUTS], wiring), prompt)
+    assert (matches[0].id, matches[0].relevant) == (move.id, True)
+    assert move.id not in relevant(search(index_of([move]), "Where do otters live?"))
+
+
 def test_a_question_about_a_whole_document_gets_its_opening():
     index = index_of(LEASE)
     assert "lease.pdf/0" in relevant(search(index, "What is the document about?"))

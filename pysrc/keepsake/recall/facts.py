@@ -24,6 +24,8 @@ _PER_IMPORTANCE_POINT = 0.08
 _SAID_IN_ASKED_PERIOD = 3.0
 _ON_THE_TOPIC_OF_ADVICE = 2.0
 """Beyond the fitted weight: the public data counts every apt fact but the labelled one as wrong."""
+_TELLS_THE_WHEREABOUTS_ASKED_FOR = 7.0
+"""Enough for "moved to Oslo" to answer "Where do I live?" ahead of a passage on live wires."""
 _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 """An estimated similarity is an average, and so is never as high as a good match's would be."""
 
@@ -42,6 +44,8 @@ def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     topics = _shared_topics(candidates, query)
     if intent.asks_for_advice(query.text):
         bonus += _ON_THE_TOPIC_OF_ADVICE * _any_of(topics, candidates)
+    if intent.asks_whereabouts(query.text):
+        bonus += _TELLS_THE_WHEREABOUTS_ASKED_FOR * candidates.has(Cue.WHEREABOUTS)
     in_period = period.holds(candidates.records["at"]) if period else None
     if in_period is not None:
         bonus += _SAID_IN_ASKED_PERIOD * in_period

@@ -48,6 +48,13 @@ _ASKS_FOR_ADVICE = (
     r"|(?:what|which) (?:are|is|would be) (?:some|a (?:good|great|nice))|looking (?:for|to)"
     r"|(?:plan|find|book|order|pick|choose) (?:me|us|my|our|an?|some)|recipes?|for (?:me|us))\b"
 )
+_ASKS_WHEREABOUTS = (
+    r"\b(?:where|(?:what|which) (?:city|town|country)) (?:do|am|are) (?:i|we)"
+    r"(?: currently| now)? (?:live|living|based|located)\b"
+    r"|\b(?:know|remember|tell me) where (?:i|we) live\b"
+    r"|\b(?:what|which) (?:city|town|country) (?:am i|are we) in\b"
+    r"|\b(?:what|where)(?:'s| is) (?:my|our) (?:home|address|city|location)\W*$"
+)
 _QUOTES = rf"\b(?P<who>i|you)(?:'ve| have| had)?(?: \w+ly| just| once| ever)? {_SAID}\b"
 
 
@@ -65,6 +72,11 @@ def asks_about_history(prompt: str) -> bool:
 def asks_for_advice(prompt: str) -> bool:
     """Whether a good answer depends on the asker's tastes and limits."""
     return bool(re.search(_ASKS_FOR_ADVICE, _plain(prompt)))
+
+
+def asks_whereabouts(prompt: str) -> bool:
+    """Whether it asks where the user lives."""
+    return bool(re.search(_ASKS_WHEREABOUTS, _plain(prompt)))
 
 
 def brings_material(prompt: str) -> bool:
