@@ -45,7 +45,8 @@ def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     if intent.asks_for_advice(query.text):
         bonus += _ON_THE_TOPIC_OF_ADVICE * _any_of(topics, candidates)
     if intent.asks_whereabouts(query.text):
-        bonus += _TELLS_THE_WHEREABOUTS_ASKED_FOR * candidates.has(Cue.WHEREABOUTS)
+        tells = topics[f"about {TOPICS[Cue.WHEREABOUTS]}"] = candidates.has(Cue.WHEREABOUTS)
+        bonus += _TELLS_THE_WHEREABOUTS_ASKED_FOR * tells
     in_period = period.holds(candidates.records["at"]) if period else None
     if in_period is not None:
         bonus += _SAID_IN_ASKED_PERIOD * in_period
