@@ -95,6 +95,16 @@ def test_retry_after_holds_seconds_or_a_date():
     assert failures.refusal(429, "", "soon").wait is None
 
 
+def test_a_retry_date_without_a_zone_is_in_gmt(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EAST-9")
+        time.tzset()
+        patch.setattr(time, "time", lambda: 86_400)
+        wait = failures.refusal(429, "", "Fri Jan  2 00:00:07 1970").wait
+    time.tzset()
+    assert wait == 7
+
+
 @pytest.mark.parametrize(
     ("failure", "advice"),
     [

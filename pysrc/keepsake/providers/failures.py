@@ -75,12 +75,14 @@ def refusal(status: int | None, wording: str, retry_after: str | None = None) ->
 
 def _seconds_until(retry_after: str) -> float | None:
     """Retry-After holds seconds or a date."""
-    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
+    from email.utils import mktime_tz, parsedate_tz  # Slow to import, and seldom needed.
 
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", retry_after):
         return float(retry_after)
     try:
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+        # Of HTTP's three forms of a date, one names no zone. All are in GMT, as this takes it.
+        date = parsedate_tz(retry_after)
+        return max(0, mktime_tz(date) - time.time()) if date else None
     except (ValueError, OverflowError):
         return None
 
