@@ -6,7 +6,7 @@ import keepsake
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Convention, Memory, State
 from tests.support.relay import sync
-from tests.support.vaults import PASSPHRASE, tell, texts
+from tests.support.vaults import PASSPHRASE, home, tell, texts
 
 GHENT = "I live in Ghent."
 TABS = "Use tabs, not spaces."
@@ -100,3 +100,12 @@ async def test_pairing_a_newer_vault_does_not_reset_the_others_switches(tmp_path
         await newer.syncing.pair(code)
         await vault.sync()
         assert [each.settings.require_approval for each in (vault, newer)] == [True, True]
+
+
+async def test_a_seed_line_typed_on_both_devices_goes_when_it_is_removed(vault, phone):
+    organization = home(vault).organization
+    for device in (vault, phone):
+        await device.seeds.save(organization, "Be brief.")
+    await sync(vault, phone)
+    await phone.seeds.save(organization, "")
+    assert phone.seeds.lines(organization) == []

@@ -36,8 +36,9 @@ class Seeds:
         typed = valid_text(text, "seed memory", MAX_SEED_LENGTH, may_be_empty=True).splitlines()
         wanted = {comparable(line): line.strip() for line in typed if line.strip()}
         async with self._ledger.change() as change:
-            old = {comparable(memory.text): memory for memory in self.lines(organization)}
-            gone = [memory for key, memory in old.items() if key not in wanted]
+            stored = self.lines(organization)
+            old = {comparable(memory.text): memory for memory in stored}
+            gone = [memory for memory in stored if comparable(memory.text) not in wanted]
             await removal.delete_memories(self._ledger, change, gone)
             for key, line in wanted.items():
                 if key in old:
