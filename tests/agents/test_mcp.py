@@ -29,6 +29,7 @@ async def test_an_anonymous_agent_saves_recalls_and_archives(slow_terminal, owne
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert all("level" not in tool.input_schema["properties"] for tool in tools.values())
         assert tools["recall"].annotations.read_only_hint
+        assert tools["forget"].annotations.destructive_hint
 
         saved = await call(client, "remember", text=FACT, level="encrypted")
         found = await call(client, "recall", query="What is the release train called?")

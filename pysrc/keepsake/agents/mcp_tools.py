@@ -48,6 +48,8 @@ _SCOPES = {"project": Scope.PROJECT, "personal": Scope.PERSONAL}
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+# In MCP, a tool is destructive unless it only adds.
+_REMOVES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
 @dataclass(frozen=True)
@@ -192,7 +194,6 @@ def create_server(memory: AgentMemory) -> MCPServer[Any]:
         server.add_tool(_explaining(reading), annotations=_READS)
     writings: list[Callable[..., Awaitable[object]]] = [
         tools.remember,
-        tools.forget,
         tools.record_correction,
         tools.record_turns,
         tools.record_tool_call,
@@ -200,6 +201,7 @@ def create_server(memory: AgentMemory) -> MCPServer[Any]:
     ]
     for writing in writings:
         server.add_tool(_explaining(writing), annotations=_WRITES)
+    server.add_tool(_explaining(tools.forget), annotations=_REMOVES)
     for name, read in ((FileName.USER, tools.user_file), (FileName.MEMORY, tools.memory_file)):
         server.resource(f"keepsake:///{name}", name=name.value, mime_type="text/markdown")(read)
     return server
