@@ -12,7 +12,6 @@ from keepsake.library.vault import Vault
 from keepsake.library.visit import Visit
 from keepsake.memory.records import Chat, Document
 from keepsake.ui.wording import counted
-from keepsake.vault.change import Change
 
 # A relay that does not answer may cost a command this much. What was exchanged by then is kept.
 _FETCH_SECONDS = 2
@@ -24,10 +23,10 @@ _PROGRESS_SECONDS = 0.2
 async def in_step(vault: Vault) -> AsyncIterator[None]:
     """Fetch before a command and, if it wrote anything, send after it."""
     is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
-    commits: list[Change] = []
-    vault.core.ledger.on_commit.append(commits.append)
+    wrote = asyncio.Event()
+    vault.core.ledger.on_commit.append(lambda _: wrote.set())
     yield
-    if is_reachable and commits:
+    if is_reachable and wrote.is_set():
         await try_sync(vault, _SEND_SECONDS)
 
 

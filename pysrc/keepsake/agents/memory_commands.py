@@ -175,8 +175,7 @@ async def unarchive(call: Invocation, ids: tuple[str, ...]) -> None:
     """Make archived or superseded memories live again."""
     async with call.memory() as memory:
         chosen = [each.id for each in await memory.find(ids)]
-        for memory_id in chosen:
-            await memory.vault.memories.restore(memory_id)
+        await memory.vault.memories.restore(*chosen)
         await memory.vault.backfill.fill_fresh_facts()
         call.report({"restored": chosen}, [f"Brought back {counted(len(chosen), 'memory')}."])
 
