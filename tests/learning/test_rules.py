@@ -44,6 +44,7 @@ def only(turn):
         ("I knit when I'm anxious.", "knits when they are anxious"),
         ("I avoid cars because I'm green.", "avoids cars because the user is green"),
         ("I grew up in the US.", "grew up in the US"),
+        ("i grew up in the us", "grew up in the us"),
         ("I collect World War I maps.", "collects World War I maps"),
         ('I love the song "I Want My MTV".', 'loves the song "I Want My MTV"'),
         ("My wife and I keep bees.", "and their wife keep bees"),

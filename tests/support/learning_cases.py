@@ -286,6 +286,9 @@ PASSING = [
     "I'll restart the server",
     "I'm reading the docs now",
     "I gotta go",
+    "i'm good for now",
+    "I prefer the shorter version",
+    "I'm planning to refactor this later",
     "my sauce is too salty",
     "my code always crashes",
 ]

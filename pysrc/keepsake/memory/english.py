@@ -96,7 +96,7 @@ _SHORT_FORMS = (
     (r"\b(I|we|you)['’]d(?= (?:\w+ly |never |always )?(?:been|better|had|\w+[^e]ed)\b)", r"\1 had"),
     (r"\b(I|we|you)['’]d\b", r"\1 would"),
     (r"\bcan(?:['’]?t| not)\b", "cannot"),
-    (r"\bwon['’]t\b|\bwont(?= \w)(?! to)", "will not"),
+    (r"\bwon['’]t\b|\bwont(?= \w)(?! to\b)", "will not"),
     (r"\b(do|does|did|is|are|was|were|has|have|had|would|could|should|must)n['’]?t\b", r"\1 not"),
     (r"\b(my (?:name|birthday|favou?rite \w+))['’]s(?! \w+ (?:is|are)\b)", r"\1 is"),
     (r"\b(I|we) have got(?= (?:an?|no|some|two|three|four|\d+)\b)", r"\1 have"),

@@ -63,10 +63,13 @@ _PERFECT = phrase(r"have (?:not )?(?:(?:\w+ly|just|already|never|always) )?(?=(\
 # In "have dyed hair", the participle only describes what the user has.
 _DESCRIBES = phrase(r"\w+ed (?!the |an? |my |yet)[a-z ]+")
 _FUTURE = phrase(r"(?:will|am going to(?! (?:the|an?|my|school|college|university)\b)) (?!not\b)")
+_UNDERTAKING = any_of(
+    """learning studying working living saving planning training building developing renovating
+    raising leading managing staying joining leaving moving"""
+)
 _ONGOING = phrase(
     r"(?:am|was|have been) (?:\w+ly |just |still )?"
-    r"(?!(?:learn|study|work|liv|sav|plann|train|build|develop|renovat|rais|stay|join|leav|mov)ing)"
-    r"\w+ing(?: (?:at|with|on|through))? (?:the|this|that|these)\b"
+    rf"(?!{_UNDERTAKING})\w+ing(?: (?:at|with|on|through))? (?:the|this|that|these)\b"
 )
 
 

@@ -102,6 +102,8 @@ class _Rewrite:
         before = self._words[position - 1] if position else ""
         if word == "i":
             return typed == "I" and before not in _NUMERAL_AFTER
+        if word == "us" and before == "the":
+            return False
         if word == "mine" and before in ("a", "the", "coal", "gold", "i", "to"):
             return False
         # A capital inside a sentence marks a title or an abbreviation: "Despicable Me", "the US".

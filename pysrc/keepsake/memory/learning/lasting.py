@@ -46,7 +46,7 @@ _LASTING_WISH = phrase(
     )
     + r"\b|am (?:\w+ )?looking for (?:a (?:new )?job|work)\b"
     r"|(?:must|have to|need to) (?:avoid|eat)"
-    r"|(?:need|wear|require) (?:glasses|a wheelchair|insulin|a hearing aid)"
+    r"|(?:need|wear|require) (?:glasses|(?:a )?wheelchair|insulin|a hearing aid|\w+[ -]free)"
     r"|.*\b(?:some ?day|one day|when I grow up)\b"
 )
 # A passing verb, in a use that lasts.

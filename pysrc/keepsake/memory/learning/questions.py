@@ -17,7 +17,8 @@ _QUESTION = phrase(
     rf"|(?!give|make){_REQUEST} me (?:an?|some|the|how|what)\b"
     rf"|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations|thoughts)\b)"
     rf"|(?:[,;—–]| -| so)+ (?:so )?{_REQUEST} (?:me|an?|some|the|something)\b"
-    r"|, (?:what|how|quick question)\b|,? so (?:keep|be|use|avoid|skip|make|go easy|no)\b"
+    r"|, (?:what|how|quick question|remind me|help$)\b"
+    r"|,? so (?:keep|be|use|avoid|skip|make|go easy|no)\b"
 )
 _QUESTION_AFTER_PAUSE = phrase(
     rf"(?:[,;—–]| -| so| but| and)+ ?(?:what|how|where|which|why|who|when|any|got|{_ASKING})\b"

@@ -21,15 +21,15 @@ _DEGREE = (
     r"|a (?:bit|little|lot)|(?:kind|sort) of) )*"
 )
 _NOW = (
-    r"(?: (?:today|tonight|just now|right now|now|again|already|here|at the moment|these days"
-    r"|this (?:morning|afternoon|evening)|for (?:\d+|breakfast|lunch|dinner)))*"
+    r"(?: (?:today|tonight|(?:just |right |for )?now|again|already|here|at the moment"
+    r"|this (?:morning|afternoon|evening)|about it|for (?:\d+|breakfast|lunch|dinner)))*"
 )
 _MOOD = any_of(
     """good great fine well alright all_right ok okay bad better worse awful terrible awesome happy
     sad glad angry mad upset nervous calm serious grumpy busy free sleepy awake hungry starving
     thirsty full cold hot stupid dumb silly lost torn sold set in out up down off here home back new
     tired exhausted bored stressed overwhelmed excited thrilled surprised shocked amazed relieved
-    convinced satisfied interested intrigued disappointed embarrassed puzzled stumped scared
+    convinced satisfied interested intrigued disappointed embarrassed rusty puzzled stumped scared
     pleased sceptical skeptical good_to_go open_to_(?:suggestions|ideas|anything) a_(?:robot|bot)"""
 )
 _STOPOVER = any_of(

@@ -3,12 +3,17 @@
 from keepsake.memory.english import any_of, phrase
 
 _FOR_THE_ASSISTANT = phrase(
-    r"\b(?:you|your|yours|(?-i:u)|the following|the above|attached(?! to))\b|\b(?:above|below)$"
+    r"\b(?:you|your|yours|brb|(?-i:u)|the following|the above|attached(?! to))\b|\b(?:above|below)$"
+)
+_PART_OF_A_REPLY = any_of(
+    "tone ending opening intro title wording font layout original version draft suggestion"
 )
 _ABOUT_THE_REPLY = phrase(
     r"(?:,|but|and) (?:this|that|it) (?:seems|looks|sounds|is wrong|does not|hangs|will not)"
     r"|\b(?:option|step|page|number|version) (?:\d\d?|(?-i:[A-D]))$|^option \w\b"
-    r"|\b(?:of|with|at|about|when|where) (?:this|that)(?:$| (?:one|approach|idea|happens|is)\b)"
+    r"|\b(?:of|with|at|about|when|where) (?:this|that) (?:one|approach|idea|happens|is)\b"
+    r"|\b(?:this|(?<!like )that)(?: later| now| all day)?$"
+    rf"|\b(?:like|love|prefer|hate) the (?:\w+ )?{_PART_OF_A_REPLY}$"
     r"|\b(?:the \w+|another|a quick) one$|^(?:either|both|neither) (?:is|are|works?)\b"
     r"|\b(?:is|are) (?:fine|ok|okay|confusing|unclear|clear) (?:for|to) me$"
 )
@@ -49,7 +54,7 @@ _MY_PART_IN_THE_CHAT = phrase(
 )
 _BROKEN_THING = phrase(
     r"my (?:\w+ )?(?:laptop|computer|pc|phone|printer|car|wi-?fi|internet|screen|browser|app|build)"
-    r" (?:will not|does not|is not|keeps|stopped|just|makes|died|broke|froze)\b"
+    r" (?:will not|does not|is not|keeps|stopped|just|is dying|makes|died|broke|froze)\b"
 )
 
 _VERB_GROUP = (
@@ -76,7 +81,8 @@ _CONVERSING = phrase(
         see understand agree disagree apologi[sz]e appreciate thank ask asked said say tried forgot
         forget remember notice heard doubt bet expect hope require should must have_to had_to
         have_no_(?:idea|clue) have_tried have_been_(?:trying_to|getting|wondering) might may
-        have_something_to keep_(?:getting|seeing) get_it give_up take_(?:it|that) do$ can$ can_try
+        have_something_to keep_(?:getting|seeing) get_it give_up take_(?:it|that) do$
+        can(?:not)?(?:_right_now)?$ can_(?:try|wait) better_\w+
         know_(?:that|what|how|why|it|this|the) know$ believe_(?:that|the|it|this|there|so)
         feel_(?:like|that) cannot_(?:find|figure|get|seem|see_(?:the|why|any)|remember|decide|open)
         cannot_(?:log|access|tell|wait|believe|connect|install|understand|think|reproduce)
