@@ -38,8 +38,6 @@ class Status:
     url: str = ""
     devices: tuple[Device, ...] = ()
     this_device: Device | None = None
-    synced_at: datetime | None = None
-    """Since the vault was opened."""
     repaired_at: datetime | None = None
 
     @property
@@ -56,7 +54,7 @@ class Syncing:
         self._membership = Membership(core.ledger, core.host, self._engine)
         self._one_at_a_time = asyncio.Lock()
         self._failure: KeepsakeError | None = None
-        self._synced_at: datetime | None = None
+        self._has_synced = False
         self.live = Live(core.ledger, self._engine, self._run_if_on)
         """`await live.run()` keeps the vault in step until it is closed."""
         self.on_status: list[Callable[[], None]] = []
@@ -77,7 +75,6 @@ class Syncing:
             link.url,
             link.group.devices,
             link.identity.device,
-            self._synced_at,
             link.repaired_at,
         )
 
@@ -147,7 +144,7 @@ class Syncing:
             with suppress(ServiceError):
                 await self._run()
             told = await self._membership.leave()
-            self._failure = self._synced_at = None
+            self._failure, self._has_synced = None, False
             return told
 
     async def _run_if_on(self) -> None:
@@ -162,7 +159,7 @@ class Syncing:
         except KeepsakeError as error:
             self._failure = error
             raise
-        self._failure, self._synced_at = None, self._core.now()
+        self._failure, self._has_synced = None, True
         return report
 
     @asynccontextmanager
@@ -182,7 +179,7 @@ class Syncing:
     def _phase(self) -> Phase:
         if self._failure:
             return Phase.OFFLINE if isinstance(self._failure, UnreachableError) else Phase.FAILED
-        return Phase.SYNCED if self._synced_at else Phase.SYNCING
+        return Phase.SYNCED if self._has_synced else Phase.SYNCING
 
     def _name(self, typed: str) -> str:
         name = valid_text(typed, "name", MAX_NAME_LENGTH, may_be_empty=True)
