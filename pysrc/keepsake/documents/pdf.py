@@ -106,21 +106,24 @@ def _lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage, running_lines: set[s
 
 def _words(layer: pdfium.PdfTextPage, line: str, offset: int) -> Iterator[Span]:
     """Where the words of a line stand. `offset` is the line's in the page's text."""
-    rotation = layer.page.get_rotation()
+    rotation, handle = layer.page.get_rotation(), layer.raw
+    index = raw.FPDFText_GetCharIndexFromTextIndex(handle, offset)
+    first, last = raw.FS_RECTF(), raw.FS_RECTF()
     for word in _WORD.finditer(line):
-        first = _letter(layer, offset + word.start(), rotation)
-        last = _letter(layer, offset + word.end() - 1, rotation)
-        yield Span(min(first.start, last.start), max(first.end, last.end), first.height)
-
-
-def _letter(layer: pdfium.PdfTextPage, offset: int, rotation: int) -> Span:
-    box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(layer, raw.FPDFText_GetCharIndexFromTextIndex(layer, offset), box)
-    if rotation in (0, 180):
-        start, end, height = box.left, box.right, box.top - box.bottom
-    else:
-        start, end, height = box.bottom, box.top, box.right - box.left
-    return Span(start, end, height) if rotation < 180 else Span(-end, -start, height)
+        raw.FPDFText_GetLooseCharBox(handle, index + word.start(), first)
+        raw.FPDFText_GetLooseCharBox(handle, index + word.end() - 1, last)
+        if rotation in (0, 180):
+            edges, height = (
+                (first.left, first.right, last.left, last.right),
+                first.top - first.bottom,
+            )
+        else:
+            edges, height = (
+                (first.bottom, first.top, last.bottom, last.top),
+                first.right - first.left,
+            )
+        low, high = min(edges), max(edges)
+        yield Span(low, high, height) if rotation < 180 else Span(-high, -low, height)
 
 
 def _upright_text_layer(page: pdfium.PdfPage) -> pdfium.PdfTextPage:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import Struct
+
 _MIN_ROWS = 4
 _MAX_LINE_CHARACTERS = 240
 _MAX_WRAPPED_LINES = 6
@@ -21,8 +23,7 @@ _LIST_ITEM = re.compile(r"[^\w#]|\w{1,2}[.)] ")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-−+(]?[$€£¥]?\d[\d.,:/-]*[%)]?")
 
 
-@dataclass(frozen=True, order=True)
-class Span:
+class Span(Struct, frozen=True, order=True):
     """The stretch of a line that a word or a cell takes up."""
 
     start: float
