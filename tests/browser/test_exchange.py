@@ -21,6 +21,9 @@ READ_CHOSEN_FILE = """async () => {
     const handle = await (await navigator.storage.getDirectory()).getFileHandle("chosen");
     return (await handle.getFile()).text();
 }"""
+SHOW_NO_DIALOG = """() => {
+    window.showSaveFilePicker = () => Promise.reject(new DOMException("", "AbortError"));
+}"""
 CANCEL_SAVING = """() => {
     window.showSaveFilePicker = () => new Promise((_, reject) => setTimeout(() => {
         reject(new DOMException("", "AbortError"));
@@ -37,6 +40,8 @@ def picked(files):
 
 def test_documents_import_together_can_be_cancelled_and_resume_after_a_reload(ada, gateway):
     gateway.slow(60)
+    # The device's model would take over from a gateway that is silent for long.
+    ada.context.route("**/model.onnx", lambda _: None)
     # Until the PDF reader arrives, the PDF cannot finish.
     held = []
     ada.context.route("**/pypdfium2*", lambda route: held.append(route))
@@ -50,11 +55,11 @@ def test_documents_import_together_can_be_cancelled_and_resume_after_a_reload(ad
     ada.field("Choose documents").set_input_files(picked(files))
     expect(ada.document_row("plan.docx")).to_be_visible()
     expect(ada.page.locator(".failed", has_text="empty.txt")).to_contain_text("is empty")
-    ada.page.locator("[id^=job-]", has_text="slow.pdf").get_by_text("Cancel").click()
+    ada.page.locator("[id^=job-]", has_text="slow.pdf").get_by_label("Cancel").click()
     expect(ada.document_row("last.txt")).to_contain_text("Searchable by keyword")
     for route in held:
         route.continue_()
-    ada.context.unroute_all()
+    ada.context.unroute("**/pypdfium2*")
 
     ada.page.reload()
     gateway.requests.clear()
@@ -118,6 +123,7 @@ def test_an_export_is_previewed_reviewed_exported_and_deleted(ada):
     ada.visit("settings/knowledge/project")
     downloads = []
     ada.page.on("download", lambda download: downloads.append(download))
+    ada.page.evaluate(SHOW_NO_DIALOG)
     with ada.page.expect_download() as started:
         ada.button("Export portable copy").click()
     lines = [json.loads(line) for line in started.value.path().read_text().splitlines()]

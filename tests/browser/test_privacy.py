@@ -51,7 +51,7 @@ def test_each_level_recalls_embeds_and_learns_as_the_table_says(stocked, gateway
 def test_each_state_reads_and_writes_as_the_table_says(stocked, gateway, chat_server):
     def reads():
         stocked.say(QUESTION)
-        return bool(marked(chat_server.requests[-1].text))
+        return bool(marked(chat_server.last_prompt.text))
 
     def writes(thing):
         return "Memory updated" in stocked.say(f"Remember that I own a {thing}").inner_text()

@@ -99,5 +99,6 @@ def test_a_new_model_re_embeds_by_itself_and_shows_its_progress(ada, gateway):
     ada.unlock()
     expect(ada.status_bar).to_contain_text("Indexing 1 text")
     ada.page.unroute_all()
+    expect(ada.status_bar).to_contain_text("Gateway forwards")
     ada.wait_for_vectors()
     assert gateway.forwarded_texts == [fact]

@@ -98,6 +98,11 @@ class ChatServer:
         self._server.shutdown()
         self._server.server_close()
 
+    @property
+    def last_prompt(self):
+        """The latest request for a reply. One for learning, which is bounded, may come after it."""
+        return [each for each in self.requests if "max_tokens" not in each.body][-1]
+
     def queue(self, *answers):
         self._queue.extend(answers)
 
