@@ -34,3 +34,13 @@ def test_a_desktop_shows_saved_memories_and_both_ways_of_adding_without_scrollin
     expect(ada.memory_row("bees")).to_be_in_viewport(ratio=0.99)
     expect(ada.field("Add a memory")).to_be_in_viewport()
     expect(ada.field("Choose documents")).to_be_in_viewport()
+
+
+def test_a_long_answer_is_shown_from_its_start(ada):
+    for habit in ("keeps bees", "rows on Sundays", "plays the oboe", "builds kites"):
+        ada.add_memory(f"The user {habit}.")
+    ada.new_chat()
+    ada.page.set_viewport_size({"width": 800, "height": 420})
+    reply = ada.say("What do you know about me?")
+    expect(reply.get_by_text("Here is what I remember")).to_be_in_viewport()
+    expect(reply.get_by_text("Used")).not_to_be_in_viewport()

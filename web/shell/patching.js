@@ -6,6 +6,7 @@ import { restoreDrafts } from "./drafts.js";
 import { rescueFocus } from "./focus.js";
 
 const NEAR_END_PX = 80;
+const ROOM_FOR_PROMPT_PX = 80;
 
 /** @type {WeakSet<Node>} */
 const keepsItsText = new WeakSet();
@@ -41,6 +42,11 @@ const callbacks = {
   },
 };
 
+/** @param {Element} region */
+function newestReply(region) {
+  return /** @type {HTMLElement | null} */ (region.querySelector("article.reply:last-of-type"));
+}
+
 /**
  * @param {string} id
  * @param {string} html
@@ -50,6 +56,7 @@ export function patch(id, html) {
   const before = region.querySelector("[data-follow]");
   const wasAtEnd =
     before && before.scrollHeight - before.scrollTop - before.clientHeight < NEAR_END_PX;
+  const earlierReply = newestReply(region);
   const dialog = region.querySelector("dialog");
   // Closing it properly gives the focus back to whatever opened it.
   if (dialog && !html.includes(`id="${dialog.id}"`)) dialog.close();
@@ -58,7 +65,12 @@ export function patch(id, html) {
 
   restoreDrafts(region);
   const after = region.querySelector("[data-follow]");
-  if (after && (wasAtEnd || after !== before)) after.scrollTop = after.scrollHeight;
+  if (after && (wasAtEnd || after !== before)) {
+    // A long reply that arrives all at once is read from its start, where the best match is.
+    const reply = newestReply(region);
+    const hasArrived = reply && reply !== earlierReply && after === before;
+    after.scrollTop = hasArrived ? reply.offsetTop - ROOM_FOR_PROMPT_PX : after.scrollHeight;
+  }
   /** @type {HTMLDialogElement | null} */ (region.querySelector("dialog:not([open])"))?.showModal();
   // Other regions of the same update may still bring back, or remove, the focused control.
   queueMicrotask(rescueFocus);

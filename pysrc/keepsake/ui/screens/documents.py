@@ -101,6 +101,7 @@ async def _import(session: Session, job: Job, file: PickedFile, place: Place, le
         imports.unannounced.append(document)
     except KeepsakeError as error:
         job.error = str(error)
+        session.page.effect("reveal", id=f"job-{job.id}")
     finally:
         if not job.error:
             imports.jobs.pop(job.id, None)
@@ -113,6 +114,12 @@ def _announce(session: Session, imports: Imports) -> None:
     added, imports.unannounced = imports.unannounced, []
     names = added[0].name if len(added) == 1 else counted(len(added), "document")
     session.toast(f"Imported {names}: {counted(sum(each.chunks for each in added), 'passage')}.")
+
+
+@action("documents.reveal")
+async def reveal(session: Session, form: Form) -> None:
+    session.page.effect("reveal", id="documents-title")
+    session.page.effect("focus", id="documents-title")
 
 
 @action("documents.cancel")
