@@ -1,30 +1,37 @@
-"""Thousands of chat turns in one tab of the real page: its memory, and how long a turn takes."""
+"""Thousands of chat turns in one tab of the real page: its memory, and how long a turn takes.
+
+Playwright attaches only between batches of turns, because it has the tab keep every request.
+"""
 
 import argparse
 import json
+import queue
 import re
 import statistics
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Playwright, sync_playwright
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
 
+from bench.plain_chromium import plain_chromium
 from bench.speed_page import megabytes
 from keepsake.server.access import Access
 from keepsake.server.app import create_app
 from keepsake.server.site import site_app
-from tests.support.chat_server import ChatServer, Request
+from tests.support.chat_server import ChatServer
 from tests.support.person import Person
 from tests.support.servers import serving
-from tools import paths
 
-_SAMPLES = 20
+_SAMPLES = 10
+_BATCH_SECONDS = 1800
 # For collected memory to go back to the system.
 _RELEASE_MS = 3000
 _PROMPTS_PER_FACT = 20
@@ -35,7 +42,6 @@ _WORDS = re.findall(
     "saddle mosaic pension telescope canal invoice pottery marathon archive bakery turbine atlas "
     "greenhouse passport chimney workshop sonnet ferry library vineyard schema compass bicycle",
 )
-# Playwright's own round trips would take longer than the turns that they time.
 _TAKE_TURNS = Path(__file__).with_name("browser") / "turns.js"
 
 
@@ -64,27 +70,33 @@ def _reply(number: int) -> str:
     return "".join(sentence.format(*random.sample(_WORDS, 3)) for _ in range(_SENTENCES_PER_REPLY))
 
 
-@contextmanager
-def _chatting() -> Iterator[Any]:
-    """Someone with a new account, and a connection to a model that answers at once."""
-    replies = map(_reply, count())
+class _Tab:
+    """A tab that goes on by itself, and reports each batch of turns."""
 
-    def script(request: Request) -> str:
-        return next(replies) if request.body.get("stream") else "[]"
+    def __init__(self) -> None:
+        self.reports: queue.Queue[dict[str, Any]] = queue.Queue()
 
-    with (
-        serving(create_app(Access(), site=site_app())) as origin,
-        ChatServer(script) as server,
-        sync_playwright() as playwright,
-        tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile,
-    ):
-        person = Person(playwright, profile, origin, args=["--js-flags=--expose-gc"])
-        try:
-            person.create_account(stay=True)
-            person.add_connection(server.url, "private")
-            yield person
-        finally:
-            person.close_browser()
+    async def receive(self, request: Request) -> Response:
+        self.reports.put(await request.json())
+        return Response()
+
+    def wait_for_times(self) -> list[float]:
+        report = self.reports.get(timeout=_BATCH_SECONDS)
+        if report["failure"]:
+            raise SystemExit(report["failure"])
+        return list(report["times"])
+
+
+class _Attached(Person):  # type: ignore[misc]
+    """Takes up the tab of a running browser. Closing leaves both as they are."""
+
+    def __init__(self, playwright: Playwright, address: str) -> None:
+        self._browser = playwright.chromium.connect_over_cdp(address)
+        self.context = self._browser.contexts[0]
+        self.page = self.context.pages[0]
+
+    def close(self) -> None:
+        self._browser.close()
 
 
 def _cpu_ms(person: Any) -> float:
@@ -106,32 +118,42 @@ def _sample(person: Any, turns: int, milliseconds: list[float], cpu_before: floa
     return Sample(turns, round(statistics.median(milliseconds)), cpu_ms, megabytes(person), nodes)
 
 
-def _measure(person: Any, turns: int, per_chat: int) -> Iterator[Sample]:
-    take_turn = f"(prompt) => {{ {_TAKE_TURNS.read_text()}; return takeTurn(prompt); }}"
-    milliseconds: list[float] = []
-    cpu_before = _cpu_ms(person)
-    for number in range(1, turns + 1):
-        if (number - 1) % per_chat == 0:
-            person.new_chat(connection="Scripted")
-        milliseconds.append(person.page.evaluate(take_turn, _prompt(number)))
-        if number % max(turns // _SAMPLES, 1) == 0:
-            yield _sample(person, number, milliseconds, cpu_before)
-            milliseconds, cpu_before = [], _cpu_ms(person)
-    if person.problems:
-        raise SystemExit(f"The page reported problems: {person.problems}")
+def _measure(turns: int, *, new_chats: bool) -> Iterator[Sample]:
+    tab, replies, size = _Tab(), map(_reply, count()), max(turns // _SAMPLES, 1)
+    page = create_app(Access(), site=site_app())
+    routes = [Route("/report", tab.receive, methods=["POST"]), Mount("/", page)]
+    with (
+        serving(Starlette(routes=routes)) as origin,
+        ChatServer(lambda asked: next(replies) if asked.body.get("stream") else "[]") as server,
+        plain_chromium(origin, "--js-flags=--expose-gc", "--window-size=1360,860") as address,
+        sync_playwright() as playwright,
+    ):
+        person: Any = _Attached(playwright, address)
+        person.create_account()
+        person.add_connection(server.url, "private")
+        person.page.evaluate(f"() => {{ {_TAKE_TURNS.read_text()} }}")
+        for done in range(0, turns, size):
+            if new_chats or not done:
+                person.new_chat(connection="Scripted")
+            prompts = [_prompt(done + number + 1) for number in range(size)]
+            cpu_before = _cpu_ms(person)
+            person.page.evaluate("(prompts) => void takeTurns(prompts, '/report')", prompts)
+            person.close()
+            milliseconds = tab.wait_for_times()
+            person = _Attached(playwright, address)
+            yield _sample(person, done + size, milliseconds, cpu_before)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=2000, help="prompts, each with its reply")
-    parser.add_argument("--per-chat", type=int, help="start a new chat after this many")
+    parser.add_argument("--new-chats", action="store_true", help="start a chat for each sample")
     options = parser.parse_args()
     samples = []
-    with _chatting() as person:
-        for sample in _measure(person, options.turns, options.per_chat or options.turns):
-            print(sample, flush=True)
-            samples.append(asdict(sample))
-    print(json.dumps({"per_chat": options.per_chat, "samples": samples}))
+    for sample in _measure(options.turns, new_chats=options.new_chats):
+        print(sample, flush=True)
+        samples.append(asdict(sample))
+    print(json.dumps({"new_chats": options.new_chats, "samples": samples}))
 
 
 if __name__ == "__main__":

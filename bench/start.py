@@ -3,15 +3,11 @@
 Ours is the real page, timed from navigation to the worker's answer to its first event. Stock
 Pyodide loads the same libraries from their wheels, in a module worker, and imports them. It imports
 none of Keepsake. They take turns in one tab, from one server, compressed and cached alike.
-
-Chromium runs with no DevTools client, because one pauses each new worker and copies each response.
 """
 
 import json
-import os
 import queue
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,10 +21,10 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from bench.plain_chromium import plain_chromium
 from keepsake.server.site import CACHE_FOREVER, SECURITY_HEADERS, site_app
 from keepsake.server.site_files import SITE_FOLDER, write_files
 from tests.support.servers import serving
-from tools.chromium import chromium_program
 from tools.site import runtime
 from tools.site.archives import read_zip, zip_of
 from tools.site.publish import Folders, add_folder, publish
@@ -37,16 +33,6 @@ ROUNDS = 9
 # The first visit fills the cache, and V8 keeps compiled code only for scripts that it sees again.
 WARM_UP_ROUNDS = 2
 LOAD_SECONDS = 120
-CHROMIUM_FLAGS = (
-    "--headless",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-    "--remote-debugging-port=0",  # Nothing connects. It keeps a headless browser open.
-)
 
 STOPWATCH = """
 const SETTLE_MS = 500;
@@ -121,16 +107,11 @@ class _Tab:
 
     @contextmanager
     def opened(self, origin: str) -> Iterator[None]:
-        as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-            flags = [*CHROMIUM_FLAGS, *as_root, f"--user-data-dir={profile}"]
-            command = [str(chromium_program()), *flags, f"{origin}/next"]
-            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
-                try:
-                    yield
-                finally:
-                    browser.terminate()
-                    self._paths.put("about:blank")
+        with plain_chromium(f"{origin}/next"):
+            try:
+                yield
+            finally:
+                self._paths.put("about:blank")
 
 
 def measure_start(rounds: int = ROUNDS) -> StartUp:

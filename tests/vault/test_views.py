@@ -29,6 +29,10 @@ fields = st.fixed_dictionaries(
 )
 
 
+def times(listing):
+    return [memory.said_at for memory in listing.memories]
+
+
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("abcde"), st.none() | fields), max_size=25))
 def test_listings_and_groupings_follow_any_run_of_changes(changes):
@@ -46,8 +50,9 @@ def test_listings_and_groupings_follow_any_run_of_changes(changes):
         for state in STATES:
             listed = listings.around(PROFILE, state, now)
             afresh = Listings(records.values()).around(PROFILE, state, now)
-            assert set(listed) == set(afresh)
-            assert [each.said_at for each in listed] == [each.said_at for each in afresh]
+            assert set(listed.memories) == set(afresh.memories)
+            assert times(listed) == times(afresh)
+            assert listed.tally.holdings(now) == afresh.tally.holdings(now)
         grouping = views.get("subjects", lambda: Grouping(by_subject, records.values()))
         for subject in SUBJECTS:
             expected = {each for each in records.values() if subject and each.subject == subject}

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from unicodedata import normalize
 
+from keepsake.library.statistics import Tally
 from keepsake.memory.records import Memory, State
 from keepsake.memory.scopes import Place
 
@@ -21,24 +22,26 @@ def plain(text: str) -> str:
 
 
 class Listings:
-    """Each profile's memories in each state, newest first. A list that was given never changes."""
+    """A listing for each profile and state that was asked for."""
 
     def __init__(self, memories: Collection[Memory]) -> None:
         self._memories = memories
-        self._lists: dict[tuple[Place, State], _Listing] = {}
+        self._lists: dict[tuple[Place, State], Listing] = {}
 
-    def around(self, profile: Place, state: State, now: datetime) -> list[Memory]:
+    def around(self, profile: Place, state: State, now: datetime) -> "Listing":
         listing = self._lists.get((profile, state))
         if listing is None or (listing.next_expiry and listing.next_expiry <= now):
-            listing = self._lists[profile, state] = _Listing(profile, state, now, self._memories)
-        return listing.memories
+            listing = self._lists[profile, state] = Listing(profile, state, now, self._memories)
+        return listing
 
     def replace(self, before: Memory | None, after: Memory | None) -> None:
         for listing in self._lists.values():
             listing.replace(before, after)
 
 
-class _Listing:
+class Listing:
+    """`memories` is newest first. A change replaces that list, so its holders see no change."""
+
     def __init__(
         self, profile: Place, state: State, now: datetime, memories: Iterable[Memory]
     ) -> None:
@@ -46,6 +49,13 @@ class _Listing:
         self.next_expiry: datetime | None = None
         self.memories = newest_first(self._belonging(memories))
         self._await_expiry(self.memories)
+        self._tally: Tally | None = None
+
+    @property
+    def tally(self) -> Tally:
+        if self._tally is None:
+            self._tally = Tally(self.memories)
+        return self._tally
 
     def replace(self, before: Memory | None, after: Memory | None) -> None:
         leaving = self._belonging([before] if before else [])
@@ -54,6 +64,8 @@ class _Listing:
             return
         self.memories = memories = self.memories.copy()
         self._await_expiry(coming)
+        if self._tally:
+            self._tally.replace(leaving, coming)
         for old in leaving:
             position = memories.index(old, bisect_left(memories, _age(old), key=_age))
             if coming and coming[0].last_said_at == old.last_said_at:

@@ -1,6 +1,6 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from weakref import WeakKeyDictionary
 
 from msgspec import structs
@@ -8,7 +8,9 @@ from msgspec import structs
 from keepsake.library import removal
 from keepsake.library.admission import Admission, Admitted
 from keepsake.library.core import Core
-from keepsake.library.listings import Listings, SearchableShard, newest_first, plain
+from keepsake.library.listings import Listing, Listings, SearchableShard, newest_first, plain
+from keepsake.library.pacing import Pace
+from keepsake.library.statistics import Holdings
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import subject_of
@@ -44,15 +46,26 @@ class Memories:
 
         A live memory leaves the list when it expires.
         """
-        listings = self._ledger.view(Listings, Memory)
-        return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
+        return self._listing(place, state).memories
+
+    def holdings(self, place: Place) -> Holdings:
+        """Figures about the live memories `around` a place."""
+        return self._listing(place, State.LIVE).tally.holdings(self._core.now())
+
+    async def prepare_search(self) -> None:
+        """Do now, between other work, what the first call of `containing` would do at once."""
+        pace = Pace()
+        for shard in list(self._ledger.shards(MEMORIES).values()):
+            self._searchable_shard(shard)
+            await pace.step()
 
     def containing(self, memories: list[Memory], words: str) -> list[Memory]:
         """Those whose text or source has every one of these words, whatever the case or accents."""
         wanted = plain(words).split()
         if not wanted:
             return memories
-        found = set().union(*(each.having(wanted) for each in self._searchable_shards()))
+        shards = map(self._searchable_shard, self._ledger.shards(MEMORIES).values())
+        found = set().union(*(each.having(wanted) for each in shards))
         return [memory for memory in memories if memory.id in found]
 
     def history(self, memory: Memory) -> list[Memory]:
@@ -178,12 +191,15 @@ class Memories:
         async with self._ledger.change() as change:
             await removal.clear(self._ledger, change, place)
 
-    def _searchable_shards(self) -> Iterator[SearchableShard]:
-        for shard in self._ledger.shards(MEMORIES).values():
-            if shard not in self._searchable:
-                records = (entry.record for entry in shard.entries.values())
-                self._searchable[shard] = SearchableShard(records)
-            yield self._searchable[shard]
+    def _listing(self, place: Place, state: State) -> Listing:
+        listings = self._ledger.view(Listings, Memory)
+        return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
+
+    def _searchable_shard(self, shard: Shard) -> SearchableShard:
+        if shard not in self._searchable:
+            records = (entry.record for entry in shard.entries.values())
+            self._searchable[shard] = SearchableShard(records)
+        return self._searchable[shard]
 
     def _existing(self, memory_ids: Collection[str]) -> list[Memory]:
         return [memory for memory in map(self.find, memory_ids) if memory]

@@ -212,12 +212,12 @@ def is_standing(memory: Memory) -> bool:
     return memory.category is Category.PATTERNS and is_instruction(memory)
 
 
-# Each write to a chat, and each redraw of search results, reads the turns again, and masking a
-# pasted book takes a second.
-_PASTE_LENGTH = 50_000
-_masked_paste = lru_cache(maxsize=64)(mask_secrets)
+# Each write reads its whole shard again, and each prompt its history. Fewer long texts are kept.
+_LONG_TEXT = 10_000
+_masked_short = lru_cache(maxsize=1024)(mask_secrets)
+_masked_long = lru_cache(maxsize=64)(mask_secrets)
 
 
 def reusable_text(turn_text: str) -> str:
     """A turn as it may be indexed, embedded or replayed."""
-    return (_masked_paste if len(turn_text) > _PASTE_LENGTH else mask_secrets)(turn_text)
+    return (_masked_long if len(turn_text) > _LONG_TEXT else _masked_short)(turn_text)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -23,6 +23,8 @@ _TOAST_SECONDS = 6
 _MAX_TOASTS = 3
 # Background work redraws no faster than this, which leaves the worker free for the user.
 _FRAME_SECONDS = 0.05
+# The screen is drawn before any work that could hold it up.
+_DRAWN_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,15 @@ class Session:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def spawn_once_drawn(self, prepare: Callable[[], Awaitable[object]]) -> None:
+        """For work that only saves time later, and must not delay the screen that asks for it."""
+
+        async def later() -> None:
+            await asyncio.sleep(_DRAWN_SECONDS)
+            await prepare()
+
+        self.spawn(later())
 
     def keep_running(self, service: Coroutine[Any, Any, object]) -> None:
         """Like `spawn`, for what lasts as long as the session and may be cut short at any time."""

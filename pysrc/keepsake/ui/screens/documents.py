@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from keepsake.documents.reading import EXTENSIONS, check_size
 from keepsake.errors import KeepsakeError, UnreachableError
@@ -16,9 +17,6 @@ from keepsake.ui.registry import action
 from keepsake.ui.screens import importing
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted
-
-# The screen is drawn before any work that could hold it up.
-_DRAWN_SECONDS = 0.1
 
 
 @dataclass
@@ -53,11 +51,10 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
 
 async def prepare_readers(session: Session, address: list[str]) -> None:
     """Use the time in which the user looks for a file."""
-    session.spawn(_prepare(session))
+    session.spawn_once_drawn(partial(_prepare, session))
 
 
 async def _prepare(session: Session) -> None:
-    await asyncio.sleep(_DRAWN_SECONDS)
     # Importing a PDF tries again, and says so if that fails too.
     with suppress(UnreachableError):
         await session.vault.documents.prepare()

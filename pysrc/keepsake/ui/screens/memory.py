@@ -41,7 +41,12 @@ def _selected(session: Session) -> list[str]:
     return [memory.id for memory in _found(session) if memory.id in selected] if selected else []
 
 
-@screen("memory", "Memory", enter=prepare_readers)
+async def _enter(session: Session, address: list[str]) -> None:
+    await prepare_readers(session, address)
+    session.spawn_once_drawn(session.vault.memories.prepare_search)
+
+
+@screen("memory", "Memory", enter=_enter)
 def view(session: Session) -> Mapping[str, object]:
     listing, found = session.state(Listing), _found(session)
     listing.page = min(listing.page, max(len(found) - 1, 0) // _PAGE_SIZE)

@@ -1,31 +1,19 @@
 """The pictures on the Memory page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-from keepsake.library.statistics import Holdings, holdings, traffic
-from keepsake.memory.records import Memory
+from keepsake.library.statistics import traffic
 from keepsake.ui.session import Session
 
 _WIDTH, _HEIGHT = 100, 40
 
 
-@dataclass
-class Counted:
-    """Typing in the search field redraws the page, and must not count everything again."""
-
-    memories: Sequence[Memory] | None = None
-    holdings: Holdings | None = None
-
-
 def overview_values(session: Session) -> Mapping[str, object]:
-    vault, counted = session.vault, session.state(Counted)
-    memories = vault.memories.around(session.place)
-    if counted.holdings is None or counted.memories is not memories:
-        counted.memories, counted.holdings = memories, holdings(memories, vault.core.now())
+    vault = session.vault
+    holdings = vault.memories.holdings(session.place)
     return {
-        "holdings": counted.holdings,
-        "growth": _line(counted.holdings.over_time),
+        "holdings": holdings,
+        "growth": _line(holdings.over_time),
         "traffic": traffic(vault.core.ledger, session.place),
     }
 
