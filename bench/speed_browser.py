@@ -28,6 +28,7 @@ from tools import paths
 from tools.steps import fingerprint, run, step
 
 SCRIPTS = Path(__file__).with_name("browser")
+EAGER_COLLECTION = "--enable-blink-features=ForceEagerMeasureMemory"
 _PEERS = speed_corpus.FOLDER / "peers.js"
 _DRIVER = '<!doctype html><title>Speed</title><script src="driver.js"></script>'
 # Browsers give fine timers only to a page that is isolated.
@@ -90,13 +91,16 @@ def browser() -> Iterator[Any]:
     """A `Person` at the benchmark's page. The real page and its gateway are at that origin too."""
     _bundle_peers()
     with (
-        serving(_isolated(create_app(Access(), site=_site()))) as origin,
+        serving(isolated(create_app(Access(), site=_site()))) as origin,
         sync_playwright() as playwright,
         tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile,
     ):
-        flags = ["--enable-blink-features=ForceEagerMeasureMemory"]
         person = Person(
-            playwright, profile, f"{origin}/bench/", args=flags, service_workers="block"
+            playwright,
+            profile,
+            f"{origin}/bench/",
+            args=[EAGER_COLLECTION],
+            service_workers="block",
         )
         try:
             yield person
@@ -126,8 +130,8 @@ def _site() -> ASGIApp:
     return Starlette(routes=[Mount("/bench", routes=own), Mount("/", site_app())])
 
 
-def _isolated(app: ASGIApp) -> ASGIApp:
-    async def isolated(scope: Scope, receive: Receive, send: Send) -> None:
+def isolated(app: ASGIApp) -> ASGIApp:
+    async def isolating(scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_ISOLATION)
@@ -135,4 +139,4 @@ def _isolated(app: ASGIApp) -> ASGIApp:
 
         await app(scope, receive, with_headers)
 
-    return isolated
+    return isolating

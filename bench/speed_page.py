@@ -19,7 +19,7 @@ _MEMORIES_ACCOUNT = "Memories"
 _REPEATS = 10
 _PROMPTS = 20
 _MEGABYTE = 1_000_000
-_RELEASE_MS = 5_000
+RELEASE_MS = 5_000
 """The allocator gives freed pages back to the system only after a pause."""
 
 
@@ -61,18 +61,24 @@ def _sign_in(person: Any, account: str) -> None:
 
 
 def _footprint(person: Any) -> Footprint:
-    before = megabytes(person)
+    processes = renderers(person)
+    before = megabytes(processes)
     # This collects the garbage of the page and its workers. Its own figure leaves out WebAssembly.
     person.page.evaluate("performance.measureUserAgentSpecificMemory()")
-    person.page.wait_for_timeout(_RELEASE_MS)
-    return Footprint(before, megabytes(person))
+    person.page.wait_for_timeout(RELEASE_MS)
+    return Footprint(before, megabytes(processes))
 
 
-def megabytes(person: Any) -> int | None:
-    """The private memory of the tab's process, which runs its workers too. Only Linux tells it."""
+def renderers(person: Any) -> list[int]:
+    """The ids of the processes that run tabs and their workers."""
     devtools = person.context.browser.new_browser_cdp_session()
     processes = devtools.send("SystemInfo.getProcessInfo")["processInfo"]
-    files = [Path(f"/proc/{each['id']}/status") for each in processes if each["type"] == "renderer"]
+    return [each["id"] for each in processes if each["type"] == "renderer"]
+
+
+def megabytes(processes: list[int]) -> int | None:
+    """The private memory of the largest. Only Linux tells it."""
+    files = [Path(f"/proc/{each}/status") for each in processes]
     statuses = "".join(file.read_text() for file in files if file.exists())
     kibibytes = map(int, re.findall(r"RssAnon:\s*(\d+)", statuses))
     return max((size * 1024 // _MEGABYTE for size in kibibytes), default=None)

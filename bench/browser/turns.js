@@ -21,13 +21,19 @@ function takeTurn(prompt) {
   });
 }
 
-/** Posts the times, or why it stopped, to `reportTo`. */
-globalThis.takeTurns = async (prompts, reportTo) => {
-  const report = { times: [], failure: "" };
+/** After each batch, posts its times to `reportTo`; or why it stopped. */
+globalThis.takeTurns = async (batches, reportTo, pauseMs) => {
+  const report = (body) => fetch(reportTo, { method: "POST", body: JSON.stringify(body) });
   try {
-    for (const prompt of prompts) report.times.push(await takeTurn(prompt));
+    for (const prompts of batches) {
+      const times = [];
+      for (const prompt of prompts) times.push(await takeTurn(prompt));
+      // This collects the garbage of the page and its workers.
+      await performance.measureUserAgentSpecificMemory();
+      await new Promise((resume) => setTimeout(resume, pauseMs));
+      await report({ times });
+    }
   } catch (error) {
-    report.failure = String(error);
+    await report({ failure: String(error) });
   }
-  await fetch(reportTo, { method: "POST", body: JSON.stringify(report) });
 };
