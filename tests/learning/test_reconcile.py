@@ -97,3 +97,33 @@ def test_a_repeat_with_a_detail_says_more(fuller, plain):
     assert both_ways(fuller, plain) is Relation.REPEAT
     assert says_more(fuller, plain)
     assert not says_more(plain, fuller)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("works as a bookbinder", "is no longer a bookbinder"),
+        ("works as a bookbinder", "is not a bookbinder anymore"),
+        ("is a bookbinder", "no longer works as a bookbinder"),
+        ("works as a bookbinder", "is no longer a bookbinder, they teach now"),
+        ("works at Globex", "does not work at Globex any more; they freelance"),
+        ("lives in Bath", "no longer works at Globex, and they live in York now"),
+    ],
+)
+def test_an_ending_denies_the_fact_whatever_follows_it(earlier, later):
+    assert relation(f"The user {later}.", f"The user {earlier}.") is Relation.CONTRADICTION
+
+
+def test_an_ending_with_a_sequel_denies_nothing_else():
+    later = "The user is no longer a bookbinder, they teach now."
+    assert relation(later, "The user works at Globex.") is Relation.UNRELATED
+
+
+@pytest.mark.parametrize("work", ["at Heathrow", "at the Leeds office", "for Sarah", "for Dr Rao"])
+def test_a_site_or_a_person_is_no_other_employer(work):
+    assert relation(f"The user works {work}.", "The user works at Globex.") is Relation.UNRELATED
+
+
+def test_one_site_replaces_another():
+    sites = ("The user works at Heathrow.", "The user works at Luton Airport.")
+    assert relation(*sites) is Relation.CONTRADICTION

@@ -240,3 +240,18 @@ def test_any_text_gives_whole_statements(text):
         assert statement.text
         assert statement.scope is not Scope.GLOBAL
         assert 1 <= statement.importance <= 10
+
+
+@pytest.mark.parametrize(
+    ("turn", "scope"),
+    [
+        ("Never commit directly to main", Scope.PROJECT),
+        ("Always run the tests before pushing", Scope.PROJECT),
+        ("Never deploy on Fridays", Scope.PROJECT),
+        ("Never commit to main in any of my projects", Scope.PERSONAL),
+        ("Never suggest a main course with nuts", Scope.PERSONAL),
+        ("Always explain git commands", Scope.PERSONAL),
+    ],
+)
+def test_a_rule_of_workflow_is_bound_to_its_project(turn, scope):
+    assert [statement.scope for statement in statements(turn, SAID_AT)] == [scope]

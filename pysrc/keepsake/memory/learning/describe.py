@@ -31,6 +31,14 @@ _PROJECT = phrase(
     r"(?<!team)(?<!service)(?<!library)(?<!product)"
     r"|\buser's team\b|\b(?:is|are) (?:\w+ )?(?:building|developing|working on)\b"
 )
+# How code is committed, tested and shipped differs from one project to the next.
+_WORKFLOW_RULE = phrase(
+    r"The user wants the assistant (?!.*\b(?:all|any|every)(?: \S+){0,3} (?:project|repo))"
+    r".*\b(?:commit(?:s|ting)?(?! (?:the user|to (?:an?|memory|anything))\b)|force[- ]push\w*"
+    r"|(?:push|merge)\w*(?: \w+)? (?:in)?to (?:main|master|origin)|before (?:push|merg)ing"
+    r"|rebas(?:e|ing)|(?:feature|main|master|new) branch\w*|pull requests?|deploy\w*|migrations?"
+    r"|(?:run|skip) (?:the |all )?(?:\w+ )?(?:tests|linter)|(?:in|on|to) (?:staging|production))\b"
+)
 _TEAMWORK = phrase(
     rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|using|ship|code|customers|clients|company)\b"
 )
@@ -89,7 +97,8 @@ def describe(text: str, quote: str, at: datetime, category: Category | None = No
 
 def _is_about_project(text: str) -> bool:
     is_impersonal = not _USER.search(text)
-    return bool(_PROJECT.search(text) or (is_impersonal and _TECHNICAL.search(text)))
+    names_the_work = _PROJECT.search(text) or _WORKFLOW_RULE.match(text)
+    return bool(names_the_work or (is_impersonal and _TECHNICAL.search(text)))
 
 
 def _category(text: str, about_project: bool, is_brief: bool) -> Category:

@@ -9,7 +9,7 @@ from keepsake.memory.reconcile.values import WHEN
 from keepsake.memory.reconcile.wording import verb_of
 from keepsake.memory.software import APPLICATION, ONLINE_SERVICE
 
-_WHEN = phrase(rf"(?: (?:{WHEN}|a while ago|recently|for good|completely|again|now))+$")
+_WHEN = phrase(rf"(?: (?:{WHEN}|a while ago|recently|for good|completely|again|now|any ?more))+$")
 _REASON = phrase(r",? (?:because|and bought) .*")
 # Whoever "left Ghent this morning" is on a trip.
 _SETS_OFF = phrase(r"\bleft\b.* (?:on|in) (?:\d\d? |the week)")
@@ -26,6 +26,8 @@ _DISMISSED = r"(?:was|got|been) (?:laid off|fired|let go|made redundant|sacked)"
 
 _NOT_AT = "does not work at {it}"
 _NOT_IN = "does not live in {it}"
+_NOT_A = "is not a {it}"
+_NOT_WORKING_AS = "does not work as a {it}"
 _NOT_USING = "does not use {it}"
 
 # Each event, with what holds after it. Where that depends on what "it" is, the likeliest is first.
@@ -48,6 +50,8 @@ _OUTCOMES = {
     r"(?:started|resumed) (?P<doing>eat|drink|smok|us|tak|play)ing\b(?P<rest>.*)": ["{does}{rest}"],
     rf"(?:left|quit) {_IT}(?: for (?-i:[A-Z]).*)?": [_NOT_AT, _NOT_IN, "does not play {it}"],
     rf"(?:gave|given) up {_IT}": ["does not play {it}", "does not eat {it}", "does not drink {it}"],
+    rf"is (?:no longer|not) an? {_IT}": [_NOT_A, _NOT_WORKING_AS],
+    rf"(?:no longer works|does not work) as an? {_IT}": [_NOT_WORKING_AS, _NOT_A],
     r"got (?P<it>married|engaged|divorced)": ["is {it}"],
 }
 _EVENTS = [(phrase(f"{_WHO} {event}"), states) for event, states in _OUTCOMES.items()]

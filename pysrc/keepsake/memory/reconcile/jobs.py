@@ -5,7 +5,7 @@ import re
 from keepsake.memory.english import any_of, phrase
 from keepsake.memory.reconcile.claims import USER, WHO, Claim, Frame, detail_of, subject_for
 from keepsake.memory.reconcile.places import is_place
-from keepsake.memory.reconcile.values import is_name
+from keepsake.memory.reconcile.values import GIVEN_NAMES, is_name
 from keepsake.memory.reconcile.wording import words_of
 from keepsake.memory.software import APPLICATION, ONLINE_SERVICE
 
@@ -30,6 +30,16 @@ _MEMBERSHIP = phrase(
     + r"\b"
 )
 _FOR_MEMBERS = phrase(f"{ONLINE_SERVICE}|{APPLICATION}")
+# Beside an employer one has a place of work and somebody to work for. Neither replaces it.
+_SITE = phrase(
+    r"(?:.* )?"
+    + any_of(
+        r"""airport terminal(?:_\d)? station wharf square street road park campus site office branch
+        depot warehouse headquarters hq heathrow gatwick stansted schiphol orly jfk lax o'hare
+        laguardia changi narita haneda"""
+    )
+)
+_PERSON = phrase(rf"(?:dr|mrs?|ms|miss|prof|professor)\.? .+|{any_of(GIVEN_NAMES)}")
 
 
 def _employer(match: re.Match[str]) -> Claim | None:
@@ -37,9 +47,13 @@ def _employer(match: re.Match[str]) -> Claim | None:
     if not is_name(name) or _NO_EMPLOYER.match(match["employer"]):
         return None
     role = match.groupdict().get("role") or role
-    kind = "" if _ON_THE_SIDE.search(role) else "name"
+    kind = "" if _ON_THE_SIDE.search(role) else _kind_of(name)
     subject = subject_for(match["who"], "works at")
     return Claim(subject, words_of(name), kind=kind, detail=detail_of(role))
+
+
+def _kind_of(name: str) -> str:
+    return "site" if _SITE.fullmatch(name) else "person" if _PERSON.fullmatch(name) else "name"
 
 
 def _joined(match: re.Match[str]) -> Claim | None:

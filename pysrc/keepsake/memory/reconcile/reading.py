@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from keepsake.memory.english import any_of, phrase
+from keepsake.memory.english import any_of, is_past, phrase, singular
 from keepsake.memory.reconcile.claims import PLACE, Claim
 from keepsake.memory.reconcile.events import resulting_states
 from keepsake.memory.reconcile.frames import framed
@@ -33,11 +33,17 @@ _ASIDE = phrase(
     rf"| for {NUMBER} (?:years|months)$"
 )
 _WHEN = phrase(rf"^{WHEN},? | {WHEN}(?=$| (?:as|with|for|from|and) )")
+_ENDING_AND_SEQUEL = phrase(
+    r"(?=[^,;.]*\b(?:no longer|any ?more)\b)(?P<ending>the user [^,;.]+?)"
+    r"(?:[,;.]| [—–-]|,? (?:and|but)) (?:now )?(?:(?P<they>they)|the user) (?P<sequel>.+)"
+)
 
 
 def claim_of(text: str) -> Claim:
     if len(text) > MAX_CLAIM_CHARACTERS:
         return Claim("", tuple(text.casefold().split()))
+    if ending := _ENDING_AND_SEQUEL.fullmatch(text):
+        return _ending_with_sequel(ending)
     stated, states = _stated(text), resulting_states(text)
     outcomes = tuple(replace(_stated(state), changed=True) for state in states)
     if not outcomes or stated.kind == PLACE:
@@ -50,6 +56,17 @@ def claim_of(text: str) -> Claim:
 def year_of_change(text: str) -> int | None:
     year = _YEAR.search(text)
     return int(year[1]) if year and claim_of(text).changed else None
+
+
+def _ending_with_sequel(match: re.Match[str]) -> Claim:
+    """ "No longer lives in Bath, they live in York now" denies what either half denies."""
+    sequel = match["sequel"]
+    if match["they"]:
+        verb, _, rest = sequel.partition(" ")
+        sequel = f"{verb if is_past(verb) else singular(verb)} {rest}"
+    ended, followed = claim_of(match["ending"]), claim_of(f"The user {sequel}")
+    implied = (ended, *ended.implied, *([followed] if followed.changed else []))
+    return Claim("", words_of(match[0]), implied=implied)
 
 
 def _stated(text: str) -> Claim:

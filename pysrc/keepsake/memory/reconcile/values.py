@@ -15,6 +15,17 @@ DATE = (
 WHEN = rf"(?:in|on) (?:{DATE}|(?:the \w+ of )?\d{{4}}(?:/\d\d)?)"
 TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|noon|midnight)"
 
+# Common in English, and alone seldom the name of a company.
+GIVEN_NAMES = """
+    adam ahmed alex ali alice amanda amy ana andrew andy angela anna anne anthony ben bill bob brian
+    carlos carol catherine charles charlie charlotte chris claire dan daniel dave david ed elena
+    elizabeth emily emma eric fatima frank gary george greg hannah harry helen ian jack jake james
+    jane jason jeff jen jennifer jenny jessica jim joe john jose josh juan julia julie karen kate
+    kevin laura linda lisa liz lucy luke maria mark mary matt matthew michael michelle mike mohammed
+    nick nicole olivia omar paul pete peter priya rachel raj rebecca richard rob robert ryan sam
+    sara sarah scott simon sophie stephen steve steven sue susan thomas tim tom tony wei william
+"""
+
 # In lower case, an activity or several words are seldom a name: "catering", "minimum wage".
 _DESCRIPTION = re.compile(
     r"(?:an?|their|his|her|this|another|the(?! [A-Z]))\b|[a-z]+ing\b|[a-z]+ [a-z]"
