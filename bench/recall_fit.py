@@ -17,12 +17,14 @@ from numpy.typing import NDArray
 
 from bench import recall_data as data
 from bench.recall_models import Case, Weights, fit_ranking, fit_relevance
+from bench.recall_topics import write_topic_vectors
 from keepsake.embedding.minilm import MODEL
 from keepsake.hosts.native.model import native_embedder
+from keepsake.memory.reconcile import subject_of
 from keepsake.ports import Vectors
 from keepsake.recall import weights as weights_module
 from keepsake.recall.candidates import Candidates
-from keepsake.recall.facts import fact_candidates, order_signals, relevance_signals
+from keepsake.recall.facts import Facts
 from keepsake.recall.followup import standalone
 from keepsake.recall.items import Item, Kind, Query
 from keepsake.recall.scores import Signals
@@ -31,6 +33,7 @@ from keepsake.recall.shelf import Shelf, shelves_for
 from keepsake.recall.speakers import in_first_person
 from keepsake.recall.store import Store
 from keepsake.recall.turns import Turns
+from keepsake.vault.searchable import unsaid_subject
 
 FOLDS = 5
 QUIET_SHARE = 0.93
@@ -131,7 +134,10 @@ def ask_profiles() -> dict[str, list[Asked]]:
     """Profiles, prompts and the example's facts are each dealt out to the folds."""
 
     def fact_shelf(profile: data.Profile) -> Shelf:
-        return shelf_of([Item(fact, Kind.FACT, fact, GROUP, NOW) for fact in profile.facts])
+        headings = {fact: unsaid_subject(subject_of(fact), fact) for fact in profile.facts}
+        return shelf_of(
+            [Item(fact, Kind.FACT, fact, GROUP, NOW, heading=headings[fact]) for fact in headings]
+        )
 
     def unanswered(prompts: list[str]) -> list[data.Question]:
         return [data.Question(prompt, frozenset()) for prompt in prompts]
@@ -159,12 +165,12 @@ class FactCase:
     relevance: Case
 
     @classmethod
-    def of(cls, source: str, asked: Asked, found: Candidates, estimate: Weights) -> "FactCase":
+    def of(cls, source: str, asked: Asked, facts: Facts, estimate: Weights) -> "FactCase":
         weight = EXAMPLE_WEIGHT if source in ("examples", "unrelated") else 1
-        similarity = found.similarity(estimate)
+        similarity = facts.candidates.similarity(estimate)
         order, relevance = (
-            replace(asked.case(found, signals(found, asked.query, similarity)), weight=weight)
-            for signals in (order_signals, relevance_signals)
+            replace(asked.case(facts.candidates, signals(similarity)), weight=weight)
+            for signals in (facts.order_signals, facts.relevance_signals)
         )
         return cls(source, order, relevance)
 
@@ -197,12 +203,12 @@ def fit_fact_models(cases: list[FactCase]) -> tuple[Weights, Weights]:
 
 def fit_facts() -> tuple[dict[str, Weights], dict[str, float]]:
     asked = [
-        (source, each, fact_candidates(each.shelf, each.query))
+        (source, each, Facts(each.shelf, each.query))
         for source, group in ask_profiles().items()
         for each in group
     ]
-    estimate = fit_estimate(found for _, each, found in asked if each.question.evidence)
-    cases = [FactCase.of(source, each, found, estimate) for source, each, found in asked]
+    estimate = fit_estimate(facts.candidates for _, each, facts in asked if each.question.evidence)
+    cases = [FactCase.of(source, each, facts, estimate) for source, each, facts in asked]
     held_out = [
         fit_fact_models([case for case in cases if case.order.fold != fold])
         for fold in range(FOLDS)
@@ -227,6 +233,7 @@ def write_weights(models: dict[str, Weights]) -> None:
 
 
 def main() -> None:
+    write_topic_vectors(embed)
     (fact_models, fact_figures), (turn_models, turn_figures) = fit_facts(), fit_turns()
     write_weights(fact_models | turn_models)
     figures = fact_figures | turn_figures

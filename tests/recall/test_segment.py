@@ -16,6 +16,11 @@ def unit_vectors(count, dimensions=384):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+def vectors_by_id(segment):
+    held = segment.vectors["m"]
+    return dict(zip((segment.ids[row] for row in held.rows), held.vectors(), strict=True))
+
+
 def test_a_segment_survives_its_bytes():
     vectors = unit_vectors(2)
     data = Segment.build(ITEMS).with_vectors("m", [2, 0], vectors).to_bytes()
@@ -25,7 +30,7 @@ def test_a_segment_survives_its_bytes():
 
     assert segment.to_bytes() == data
     assert segment.lacking("m") == [1]
-    assert segment.vectors_by_id("m")["Cello lessons"] @ vectors[0] > 0.9999
+    assert vectors_by_id(segment)["Cello lessons"] @ vectors[0] > 0.9999
     assert ids(search(index, "cycle", vectors=False)) == ["Cycling on Sundays"]
 
 
@@ -39,7 +44,7 @@ def test_rebuilding_keeps_only_the_vectors_of_unchanged_texts():
 
     assert after.lacking("m") == [0, 2]
     kept = ITEMS[2].id
-    assert np.array_equal(after.vectors_by_id("m")[kept], before.vectors_by_id("m")[kept])
+    assert np.array_equal(vectors_by_id(after)[kept], vectors_by_id(before)[kept])
 
 
 def test_a_removed_item_leaves_no_trace():

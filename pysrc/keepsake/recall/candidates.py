@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.recall.english import Cue
+from keepsake.recall.intent import is_vaguely_worded
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.scores import Flags, Places, Scores, Signals, weighted
 from keepsake.recall.shelf import Shelf
+from keepsake.recall.topics import terms_beyond_topics
 from keepsake.recall.words import Words
 
 _FULL_COVERAGE = 0.9
+_WORDS_BESIDE_SIMILARITY = 0.4
+_FEW_ROWS = 3
+_FULL_SUPPORT = 0.3
+"""The similarity from which commonplace words count like any others."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,35 @@ class Candidates:
         trusted = ~np.isnan(measured) & (self.coverage < _FULL_COVERAGE)
         return np.where(trusted, measured, np.fmax(measured, estimated))
 
+    def topicality(self, estimate: Mapping[str, float], text: str, words: Scores) -> Scores:
+        """Similarity plus the score for `words`, which count in full unless they are commonplace.
+
+        "Live" is all the words of "Where do I live?", yet a text that holds it is seldom an answer.
+        """
+        if not is_vaguely_worded(text, self.words.spellings):
+            return self.similarity(estimate) + _WORDS_BESIDE_SIMILARITY * words
+        similarity = self.measured_similarity
+        supported = np.minimum(words, 1) * (similarity / _FULL_SUPPORT).clip(0, 1)
+        by_words = np.isnan(similarity) | self._rare_holders(text)
+        if by_words.any():
+            similarity = np.where(by_words, self.similarity(estimate), similarity)
+            supported = np.where(by_words, words, supported)
+        topicality: Scores = similarity + _WORDS_BESIDE_SIMILARITY * supported
+        return topicality
+
     def estimate_signals(self) -> Signals:
         return {"no_shared_words": 1.0, "share_of_words": self.coverage}
 
     def has(self, cue: Cue) -> Flags:
         held: Flags = self.records["cues"][:, cue] > 0
         return held
+
+    def _rare_holders(self, text: str) -> Flags | bool:
+        """The few rows that hold all of "Can I sublet?" answer it, whatever else they say."""
+        if not terms_beyond_topics(text):
+            return False
+        holds: Flags = self.coverage >= _FULL_COVERAGE
+        return holds if np.count_nonzero(holds) <= _FEW_ROWS else False
 
 
 @dataclass(frozen=True)

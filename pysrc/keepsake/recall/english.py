@@ -42,24 +42,7 @@ class Cue(IntEnum):
     NUMBER = 6
     POINTER = 7
     PROPOSAL = 8
-    FOOD = 9
-    TRAVEL = 10
-    HEALTH = 11
-    DRIVING = 12
-    PETS = 13
-    WHEREABOUTS = 14
-
-
-# A small model sees no likeness between "What should I cook?" and "is vegetarian". These are the
-# parts of daily life in which a fact most often matters to a prompt that shares no word with it.
-TOPICS = {
-    Cue.FOOD: "food",
-    Cue.TRAVEL: "travel",
-    Cue.HEALTH: "health",
-    Cue.DRIVING: "driving",
-    Cue.PETS: "pets",
-    Cue.WHEREABOUTS: "where you live",
-}
+    OTHER_PERSON = 9
 
 
 CUE_WORDS = {
@@ -75,7 +58,8 @@ CUE_WORDS = {
     Cue.RESTRICTION: _words("""
         avoid avoids refuse refuses never only not no cannot can't don't doesn't won't must without
         allergic allergy allergies intolerant intolerance sensitive unable require requires need
-        needs strict strictly always
+        needs strict strictly always vegetarian vegan pescatarian halal kosher coeliac celiac
+        diabetic teetotal afraid seasick
     """),
     Cue.DECISION: _words("""
         decide decided decision agree agreed settle settled chose chosen conclusion concluded
@@ -83,24 +67,8 @@ CUE_WORDS = {
     """),
     Cue.PROPOSAL: _words("let's we'll final"),
     Cue.POINTER: _words("it that this they them these those"),
-    Cue.FOOD: _words("""
-        food foods eat eats eating cook cooks cooking bake baking recipe recipes meal meals dish
-        dishes snack snacks breakfast brunch lunch dinner supper dessert desserts restaurant
-        restaurants takeaway groceries cuisine diet vegetarian vegan pescatarian halal kosher keto
-        gluten lactose dairy coeliac celiac peanut peanuts nuts shellfish seafood meat spicy
+    Cue.OTHER_PERSON: _words("""
+        wife husband partner girlfriend boyfriend son daughter brother sister mother father mum mom
+        dad parents aunt uncle cousin grandmother grandfather friend colleague neighbour neighbor
     """),
-    Cue.TRAVEL: _words("""
-        travel travels travelling traveling trip trips holiday holidays vacation journey itinerary
-        flight flights fly flies flying airline hotel hotels cruise abroad seasick
-    """),
-    Cue.HEALTH: _words("""
-        health exercise exercises workout workouts fitness gym jog jogging yoga hike hiking injury
-        injured pain knee knees asthma diabetes diabetic arthritis migraine migraines pregnant
-        medication medicine painkiller painkillers doctor symptom symptoms wheelchair
-    """),
-    Cue.DRIVING: _words("car cars drives driving vehicle tyre tyres tires mechanic parking petrol"),
-    Cue.PETS: _words("pet pets dog dogs puppy cat cats kitten vet"),
-    Cue.WHEREABOUTS: _words(
-        "lives moved nearby locally neighbourhood neighborhood weather commute"
-    ),
 }

@@ -25,11 +25,13 @@ _CONTINUES = re.compile(
 _POINTS_WITHIN = re.compile(
     r"(\b(?:my|our) \w.*?)\b(?:s?he|him|her|his|they|them|their|its?)\b", re.I
 )
+# Its words would find where people live.
+_A_LIVING = re.compile(r"\b(?:(?<=for )a|(?:earn|make) (?:a|my)) living\b(?! \w)", re.I)
 
 
 def standalone(prompt: str, earlier_prompts: Sequence[str]) -> str:
     """`prompt`, cut to size, after as many of `earlier_prompts` (oldest first) as it leans on."""
-    parts = [shortened(prompt, LONGEST_QUERY)]
+    parts = [_A_LIVING.sub("work", shortened(prompt, LONGEST_QUERY))]
     for earlier in reversed(earlier_prompts[-_MOST_BORROWED_PROMPTS:]):
         if not _leans_back(parts[0]):
             break

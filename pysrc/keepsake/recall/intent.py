@@ -1,11 +1,16 @@
 """What sort of thing a prompt asks for."""
 
 import re
+from collections.abc import Sequence
 
 from keepsake.memory.records import Role
+from keepsake.recall.terms import name_terms
 
 _LONGEST_READ = 2_000
 """Characters. A request stands near the start of a prompt, however long its paste."""
+_MOST_VAGUE_WORDS = 3
+_LONGEST_COMMON_WORD = 5
+"""Length stands in for a table of frequencies: the common words of a language are short."""
 
 _KNOW = r"(?:know|remember|recall|learn(?:ed|t)?|stored?|saved?|noted?|have|got|told you|tell me)"
 _ME = r"(?:about|of|on|regarding) (?:me|myself)"
@@ -46,14 +51,17 @@ _ASKS_FOR_ADVICE = (
     r"\b(?:recommend\w*|suggest\w*|advi[cs]e|tips?|ideas?|options?|best|ways? to|help me"
     r"|(?:should|shall|can|could|might) (?:i|we)|(?:i|we) (?:should|can|could|might)|how do i"
     r"|(?:what|which) (?:are|is|would be) (?:some|a (?:good|great|nice))|looking (?:for|to)"
-    r"|(?:plan|find|book|order|pick|choose) (?:me|us|my|our|an?|some)|recipes?|for (?:me|us))\b"
+    r"|(?:plan|find|book|order|pick|choose) (?:me|us|my|our|an?|some)|recipes?|make me an?"
+    r"|(?:for|near) (?:me|us))\b"
 )
-_ASKS_WHEREABOUTS = (
-    r"\b(?:where|(?:what|which) (?:city|town|country)) (?:do|am|are) (?:i|we)"
-    r"(?: currently| now)? (?:live|living|based|located)\b"
-    r"|\b(?:know|remember|tell me) where (?:i|we) live\b"
-    r"|\b(?:what|which) (?:city|town|country) (?:am i|are we) in\b"
-    r"|\b(?:what|where)(?:'s| is) (?:my|our) (?:home|address|city|location)\W*$"
+_ASKS_ABOUT_SELF = (
+    r"^\W*(?:(?:and|so|ok|hey|please)\W+)?(?:"
+    r"(?:(?:what|which|where|when|who|how(?! do i))\b[\w' -]{0,40}? )?"
+    r"(?:do|did|don't|am|was|have|can't) (?:i|we)\b(?! (?:have|need) to\b)"
+    r"|(?:what|which|where|when|who|how (?:old|much|many|tall))\b[\w' -]{0,30}?"
+    r"(?:'s|s| are) (?:my|our|mine)\b"
+    r"|(?:(?:do|can) you )?(?:know|remember|remind me|tell me)"
+    r" (?:(?:about|of|what|where|who|when|which) )?(?:i|my)\b)"
 )
 _QUOTES = rf"\b(?P<who>i|you)(?:'ve| have| had)?(?: \w+ly| just| once| ever)? {_SAID}\b"
 
@@ -74,9 +82,11 @@ def asks_for_advice(prompt: str) -> bool:
     return bool(re.search(_ASKS_FOR_ADVICE, _plain(prompt)))
 
 
-def asks_whereabouts(prompt: str) -> bool:
-    """Whether it asks where the user lives."""
-    return bool(re.search(_ASKS_WHEREABOUTS, _plain(prompt)))
+def asks_about_self(prompt: str) -> bool:
+    """Whether it asks for a fact of the user's own life: "Where do I work?", "Who is my vet?"."""
+    if not re.search(_ASKS_ABOUT_SELF, _plain(prompt)):
+        return False
+    return not (asks_for_advice(prompt) or asks_about_history(prompt) or mentions_document(prompt))
 
 
 def brings_material(prompt: str) -> bool:
@@ -89,6 +99,14 @@ def speaks_of_self(prompt: str) -> bool:
     first, *rest = _plain(prompt).strip().split("\n")
     own_words = f"{first} {rest[-1]}" if rest and rest[-1].endswith("?") else first
     return bool(re.search(r"\b(?:i|my|mine|myself|we|our|(?:for|about) me|the user)\b", own_words))
+
+
+def is_vaguely_worded(prompt: str, words: Sequence[str]) -> bool:
+    """Whether a sentence leaves only one common word to search for, or a few about the asker."""
+    if len(words) > _MOST_VAGUE_WORDS or len(prompt.split()) <= len(words):
+        return False
+    is_one_common_word = len(words) == 1 and len(words[0]) <= _LONGEST_COMMON_WORD
+    return (is_one_common_word or speaks_of_self(prompt)) and not name_terms(prompt)
 
 
 def mentions_document(prompt: str) -> bool:

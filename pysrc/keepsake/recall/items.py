@@ -32,7 +32,7 @@ class Item:
     """The document or conversation in which it has neighbours."""
     position: int = 0
     heading: str = ""
-    """The file name and location of a passage: searched, but not part of its text."""
+    """A passage's file name and location, or a fact's subject: searched, but not in its text."""
     speaker: str = ""
     role: Role | None = None
     category: Category = Category.FACT

@@ -73,6 +73,15 @@ class Meaning:
         return typicality
 
 
+def calibrated_vector(query: Query, dimensions: int) -> tuple[str, NDArray[np.float32]] | None:
+    """The query's vector by the model that weights were fitted to, with that model's name."""
+    for model, vector in query.vectors.items():
+        is_calibrated = _CALIBRATED_FAMILY in model.lower() and len(vector) == dimensions
+        if is_calibrated and _can_read(model, query.text):
+            return model, vector
+    return None
+
+
 def _can_read(model: str, text: str) -> bool:
     """To the default model, all texts in one non-Latin script look alike; words do better."""
     if text.isascii() or _CALIBRATED_FAMILY not in model.lower():

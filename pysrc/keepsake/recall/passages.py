@@ -16,7 +16,6 @@ from keepsake.recall.words import Words
 
 _BY_WORDS = 64
 _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
-_WORDS_BESIDE_SIMILARITY = 0.4
 _RELEVANT_FROM = 0.5
 _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
 _RISE_PER_LOG_OF_SIZE = 0.02
@@ -34,8 +33,7 @@ def rank_passages(shelf: Shelf, query: Query) -> Verdict:
     openings = [_openings(shelf)] if about_the_whole else []
     places = union(shelf.size, by_words, *openings, *meaning.shortlists())
     candidates = Candidates(shelf, words, meaning, places)
-    merit = candidates.similarity(_ESTIMATED_SIMILARITY)
-    merit += _WORDS_BESIDE_SIMILARITY * words.scores[places]
+    merit = candidates.topicality(_ESTIMATED_SIMILARITY, query.text, words.scores[places])
     bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM
     bar += _RISE_PER_LOG_OF_SIZE * math.log1p(shelf.size / _SMALL_SHELF)
     notes = {}

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from keepsake.recall import intent
 from keepsake.recall.facts import rank_facts
 from keepsake.recall.followup import LONGEST_QUERY, shortened
 from keepsake.recall.items import Kind, Match, Query
 from keepsake.recall.passages import rank_passages
 from keepsake.recall.reasons import reasons_for
 from keepsake.recall.shelf import Shelf
+from keepsake.recall.topics import terms_beyond_topics
 from keepsake.recall.turns import rank_turns
 from keepsake.recall.variety import best_picks
 
@@ -17,6 +19,9 @@ _RANKERS = {Kind.FACT: rank_facts, Kind.PASSAGE: rank_passages, Kind.TURN: rank_
 _LOG_ODDS_SCALE = 4
 _FURTHEST_BEHIND_THE_BEST = 5.0
 """Log-odds. Beside a clear answer, a marginal match is noise."""
+_LIKELY_ANSWER = 2.5
+_CLEAR_ANSWER = 3.5
+"""Log-odds, both chosen: of a fact that answers the prompt, and of a text to send beside it."""
 
 
 def rank(shelves: Sequence[Shelf], query: Query) -> list[Match]:
@@ -25,7 +30,7 @@ def rank(shelves: Sequence[Shelf], query: Query) -> list[Match]:
     query = replace(query, text=shortened(query.text, LONGEST_QUERY))
     matches = [match for shelf in shelves for match in _matches(shelf, query)]
     matches.sort(key=lambda match: -match.score)
-    return _with_room_for_facts(matches, query.limit)
+    return _with_room_for_facts(_beside_the_users_answer(matches, query), query.limit)
 
 
 def _matches(shelf: Shelf, query: Query) -> list[Match]:
@@ -48,6 +53,22 @@ def _matches(shelf: Shelf, query: Query) -> list[Match]:
 def _score(confidence: float) -> float:
     """Between 0 and 1, with one half at the bar of relevance."""
     return (1 + math.tanh(confidence / (2 * _LOG_ODDS_SCALE))) / 2
+
+
+def _beside_the_users_answer(matches: list[Match], query: Query) -> list[Match]:
+    """To a plain question about the user, another kind must outscore the facts, or be clear."""
+    best = next((match.score for match in matches if match.kind is Kind.FACT), 0)
+    if best < _score(_LIKELY_ANSWER) or not _asks_plainly_about_self(query.text):
+        return matches
+    bar = min(best, _score(_CLEAR_ANSWER))
+    return [
+        match if match.kind is Kind.FACT or match.score >= bar else match._replace(relevant=False)
+        for match in matches
+    ]
+
+
+def _asks_plainly_about_self(text: str) -> bool:
+    return not terms_beyond_topics(text) and intent.asks_about_self(text)
 
 
 def _with_room_for_facts(matches: list[Match], limit: int) -> list[Match]:

@@ -53,7 +53,7 @@ def embedding_text(item: Item) -> str:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Segment:
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
     """Rises whenever the same text would get other terms or cues."""
 
     version: int
@@ -113,13 +113,6 @@ class Segment:
     def only_models(self, models: Collection[str]) -> "Segment":
         kept = {model: held for model, held in self.vectors.items() if model in models}
         return replace(self, vectors=kept)
-
-    def vectors_by_id(self, model: str) -> dict[str, NDArray[np.float32]]:
-        if model not in self.vectors:
-            return {}
-        held = self.vectors[model]
-        ids = [self.ids[row] for row in held.rows.tolist()]
-        return dict(zip(ids, held.vectors(), strict=True))
 
     def to_bytes(self) -> bytes:
         postings = self.postings

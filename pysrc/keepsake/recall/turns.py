@@ -45,7 +45,6 @@ _DECIDES = 1.0
 _PROPOSES = 0.5
 _OWN_SHARE_OF_A_DECISION = 0.05
 _ECHOES_QUESTION = -4.0
-_WORDS_BESIDE_SIMILARITY = 0.4
 _KEPT_BY_A_NEIGHBOUR = 0.85
 _RELEVANT_FROM = 0.62
 _RELEVANT_FROM_IF_HISTORY_IS_ASKED = 0.42
@@ -63,7 +62,7 @@ def rank_turns(shelf: Shelf, query: Query) -> Verdict:
     merit = weighted(turns.signals(similarity), weights.TURNS)
     merit += _BY_QUOTED_ROLE * by_role + _BY_NAMED_SPEAKER * by_name
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
-    confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence(similarity))
+    confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence())
     merit += _ON_TOPIC_WHEN_ASKED * (turns.in_the_talk_asked_for() & (confidence > 0))
     # A decision rarely repeats its subject, so it takes the standing of the talk that led to it.
     decides = firmness > 0
@@ -100,8 +99,9 @@ class Turns:
     def signals(self, similarity: Scores) -> Signals:
         return {**self._of_meaning(similarity), **self._of_words(), **self._of_circumstance()}
 
-    def confidence(self, similarity: Scores) -> Scores:
-        topical = similarity + _WORDS_BESIDE_SIMILARITY * self.candidates.coverage
+    def confidence(self) -> Scores:
+        coverage = self.candidates.coverage
+        topical = self.candidates.topicality(weights.TURN_SIMILARITY, self._text, coverage)
         if not self._about_history:
             asks = self.candidates.has(Cue.QUESTION)
             answered = self._beside(topical * asks, -1) * self._changes_speaker()

@@ -1,31 +1,34 @@
 """Fitted weights, written by `python -m bench.recall_fit`. Do not edit them here."""
 
 FACT_SIMILARITY = {
-    "no_shared_words": 0.157,
-    "share_of_words": 0.44,
+    "no_shared_words": 0.156,
+    "share_of_words": 0.451,
 }
 
 FACT_ORDER = {
-    "similarity_with_words": 20.686,
-    "holds_a_name_from_the_prompt": 0.821,
-    "holds_what_the_prompt_calls_mine": 2.031,
-    "shares_a_topic_with_a_personal_prompt": 1.418,
-    "resembles_most_facts": -15.925,
-    "limits_the_advice_asked_for": 2.642,
+    "similarity_with_words": 19.15,
+    "holds_a_name_from_the_prompt": 0.962,
+    "holds_what_the_prompt_calls_mine": 1.771,
+    "shares_a_topic_with_a_personal_prompt": 2.246,
+    "tells_of_somebody_not_asked_about": -2.722,
+    "limits_the_advice_asked_for": 2.905,
+    "resembles_most_facts": -18.725,
 }
 
 FACT_RELEVANCE = {
-    "baseline": -4.234,
-    "similarity_with_words": 14.907,
-    "holds_a_name_from_the_prompt": 2.41,
-    "holds_what_the_prompt_calls_mine": 2.011,
-    "shares_a_topic_with_a_personal_prompt": 1.156,
-    "limits_the_advice_asked_for": 2.305,
-    "prompt_asks_for_advice": 0.497,
-    "prompt_speaks_of_self": 1.707,
-    "prompt_asks_for_advice_for_self": -1.115,
-    "impersonal_prompt_brings_material": -3.9,
-    "log_of_prompt_terms": -0.96,
+    "baseline": -4.344,
+    "similarity_with_words": 14.543,
+    "holds_a_name_from_the_prompt": 2.345,
+    "holds_what_the_prompt_calls_mine": 2.314,
+    "shares_a_topic_with_a_personal_prompt": 1.91,
+    "tells_of_somebody_not_asked_about": -4.574,
+    "limits_the_advice_asked_for": 2.811,
+    "prompt_asks_for_advice": 0.03,
+    "prompt_speaks_of_self": 1.651,
+    "prompt_asks_for_advice_for_self": -1.05,
+    "prompt_has_a_topic": -0.85,
+    "impersonal_prompt_brings_material": -3.919,
+    "log_of_prompt_terms": -0.882,
 }
 
 TURN_SIMILARITY = {

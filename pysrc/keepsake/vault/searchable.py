@@ -8,6 +8,7 @@ from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Content, Document, Memory, Message, owned_id
 from keepsake.memory.scopes import Place
+from keepsake.recall.english import FUNCTION_WORDS
 from keepsake.recall.items import Item, Kind
 from keepsake.vault.entries import Entry, StoredRecord
 
@@ -48,14 +49,24 @@ def items_of(entries: Iterable[Entry], owner: StoredRecord | None) -> list[Item]
     return [item for entry in entries for item in _items(entry.record, owner)]
 
 
+def unsaid_subject(subject: str, text: str) -> str:
+    """The words of a fact's subject that its text lacks: "works" for "joined Globex"."""
+    said = text.casefold()
+    words = (word for word in subject.split() if word not in FUNCTION_WORDS)
+    return " ".join(word for word in words if word not in said)
+
+
 def _items(record: StoredRecord | None, owner: StoredRecord | None) -> Iterator[Item]:
     if isinstance(record, Memory) and privacy.is_recallable(record):
+        text = privacy.reusable_text(record.text)
         yield Item(
             record.id,
             Kind.FACT,
-            privacy.reusable_text(record.text),
+            text,
             Group.of_memory(record).key,
             record.said_at,
+            # The subject was read from the whole text, so it may hold what is masked here.
+            heading=unsaid_subject(record.subject, text) if text == record.text else "",
             category=record.category,
             importance=record.importance,
         )

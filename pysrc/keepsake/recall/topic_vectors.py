@@ -1,0 +1,196 @@
+"""Each topic's vector as signed bytes in Base64, by `python -m bench.recall_fit`."""
+
+CODES = {
+    "work": (
+        "tBDzCwbp68m01dgH6wTqCPgvMdrt9ebJE+j0K/P24gIUGUYi+jf0CQvX0PTk+k0F5Q8IzzQW+QX/5PLmC/juDRnu"
+        "1eSxu//FnOw76AsTNtwS3PU5zOwWHGf2Qvf+6/XYLn8WC/HB2fjZLAw23Q7ZL8QSKCONNMwNGVLkA7boJgAuOvMu"
+        "Jw0ARi0z3UIdEs40KRn4IQPyuDYYGf79EA0gASX5Bg3Z5SHm6us47ObhNxA6bB4EAg0E++cR9eH2C7IH7Pr/EUsM"
+        "FUMDCdsj5gXwSzkX/eJ8HCb/KEgTCetAEQDu7+LtAgo0+NQeBwHbEsjru9u4FxX1DSIoA8vk8A7kCboV7r7A9zIR"
+        "Euv27t/DCbcW3OwC/C3o5vLWAQYVBk5WJcY3DebiD/AX4+7TFuDwNtPjGgPoH/MM78bI3vYqBwD0KgnYDsPg5D8E"
+        "+MTrE0gNBRb/wxYi2RwBHs4WCjbsGgW59tsm0endBiQg/xzv9Bzu4RnkG/zT3zDnwvELuf4J"
+    ),
+    "where you live": (
+        "XOr/6D3+ycDO6DPZH/wqEBLnIfjtDBQYEPYqSQwPF/f+5iYV/wQECT8NKN7dECAVFMwmJ/oQ6zr5FBvuQP/jCiDz"
+        "+Q4knxAS2O8CBt4DHAIPAyH89/T6AzjvJR7W/tXdKRUaHuTU6xYr+Oom2iAA79EC99kl//La6d3u7E4dIAAs/ukM"
+        "COTx9fQQJAQt2xgQPtPLJ/j76Ojo5P0kAgEUDAsTMUXF9OjxAffu+zwH8fgh/fcGgTgGB9sAW/v8Df3aIrkTCw4G"
+        "VBUsR+wRyDDuEPP7njRK4wLwz/0BFPvr2AD0vw/mvQoLB/cSqwdBAQs1Ggv6GADIzyHe99wO6dnTztkp2CL39QYI"
+        "5APY//Qc8vLK8SY88zXlMQs1Av4K3f8wAQ/xBR30xt3hxf8CWQ4R+hkXzvUsEvb5FgrkO7Ol0QDrLf816SU6GQNG"
+        "BfL25cnp7NftH+gKCA8k1+kDB/0B+/oPCfHwLeDQ+6H1BB0CIu8F/cDk8QMS1OHfGBvCIK8i"
+    ),
+    "your origins": (
+        "Fgf6EDTk4PTaHi6+FtjpQPcCBwDD4FMYWRlBY1wPAxQC/gkYDB3+BBz2CO8d9/4z0wMBCzHmECLbCB8L+g3dB+oG"
+        "HMAFvRcvEzXbItc16RwbPvvu8gYN3AD2Jyb2Hg+5DPv2BO/c+jn/87ggySIB5cwuNRsPAdXs/kSvANXq7wD1FwUa"
+        "8vok8NHT+/EFuxVFtdL/RwQ179TV5xTpyPD/6/TjDfkbzeIwBREdFAYp8sIszxb44eoPDNglFvLn3+4q1OJAKQjs"
+        "ZPACGuP6GRIG/B0cvOki7Arx/gYm6RvKuQDn1xT2w+vjXvrNChgnCvcbDGAR/hT7gQD/6eFFEMsAFuAODBvyBh/l"
+        "ly/XHvEhLAwY4ec3BSLi+k0DFu7e2dvE9hryAdvc79/i2c3sFi0U29QE5fwgBevVLAoB+I6++wDyNrFQLjAcNAUL"
+        "pRQh5xPUDxgIKgopQNrfz9/a+sX/It4FKhu+HvrVJ+ge89r26iMVCe8B5vtA/OoYQiX/Ih0m"
+    ),
+    "your partner": (
+        "ziQ/Gb8W5t44+fHg9v08Gv3yzjmx3dDVCsbw/dZUKg0AB/HHxlRC1eT6UBPaMCb4xh/GEPJTLh3u/AAjL1kD3K8Z"
+        "6g0sRAouix/QKhcMIqSm+DrLzP3X2e3uzBJQztgm2CSdU+RYwxLzdwL/2Onm19PZFN43LH3S2Ar0BfSlLAAkGgAI"
+        "z1L+9AXcMlnSy+EpE1DyC+8O6z/wz0tswefSM1vhIvnw1t9W/+Tp9pD3FydS49MI4z/BBTefEAcIm//j7RYgA9EQ"
+        "3knF7xsaJPw++xA2Jgau4ddcAU0ALAr5ZQDtE+zWafkj3vEbK8g6KO3eIqQ5AwfzJwT78BL6BOvj/OHJWiuh6zrg"
+        "zhLkPSM5OABkFen50u4rymAz+BKsDP43/xj55t8Z3bwmGirO3qI3BuYs+xa4sdbjEfcMwuUMGwD3GtGPCRlh2/ry"
+        "4y4JC/6yc+D4BRTL2u3HdUcnGw0Zwvj09SPi9y4Y5QbbI9MrSgWBE7j6z9HKzzIIH/wTwf3p"
+    ),
+    "children": (
+        "wjzo8xTCIBIWOijK+ikXOkcT99z8HiwDDEEACOg0BsE22wkQIycc/fwgp8v13BDgJ+oS6hox9PXy2T8R7wW04dQE"
+        "PNQUAwwpGBjuNQ0CKwC1GwvZ5hMdr8ck7A1ZHhCuBtCX5v8bPhXk3On0yxnj7BkZ8qsp5NPQOCL9IyiB1wDyIBQq"
+        "ulw6FeH50bgEtflAw9D9Ur9sCBUU8wAk9QfyD/wMz+159+Tu59oCO9UEGu746AMKu/HsQv8RzOQUvezu4ug1Jw39"
+        "DP3dzAPyQ/MBAQgcM87MnfIb6f0HBDJMDgBGBw/x+doOIgUK4d7m0tU59j8F6gYHxAoLyxUACyUxA1IJBPbOAPrM"
+        "EAUME84MKjkKLMzs8QTvKiQTNyEE3MT84QOb3BErEhMRz96u4SEMCzgZ4ML3sAvo9Rci2RDWCwA7ENgeJj78AQAO"
+        "7h8Pzj/eBNktIxEyHBPez+o3nAE4/O8h3gDETQweFBUA9eET4eIcN8Py7OFS7QUv8TZAHRkj"
+    ),
+    "relatives": (
+        "xS3b2LvT5Bz27hbyPeb/PQkhvvHn9DfjASfY7jsI7KnrNRkT+Cw86xdfKbAqIDHw/hT95hNHGjsose424ETg0rLZ"
+        "OegAEgJN5UvNVxEf0/e8GfcF9+wCmvH74eR/BCjhEfCuG+oG4iP+G94w5hzhytcT2K1G+Pyk8Tn6DBXg2gD6agfm"
+        "Fk7jNc757cjLkrla5tsaJs5X4QDm3z4W0Aj0+gzG66dhweTqy+Md++jof8v7A+nT/i/1Azf94hgYjidbD84eDgf2"
+        "Eeuf4vct/0X70EM4MP3C4c89AyH9ESse8gAMADPXTJPy9xz58vEs4fgT9BMvvu0ZDhABuvs1NQHvHEnCM0XQ8he/"
+        "QjP6BNwhKD86OYvDTC8x/0P29g4cAYsw2kuy7/Nb/c36COcixBgK8uXz7LojjSMeF+w5ozvA3wBE/zTSDvAm/Loj"
+        "BfocwT/fFeIg8QTuSzfiByEm/zMDJLsTqen9AxTwFt3h7AFNKtUD7cwatTgGxQskBBJcDD3g"
+    ),
+    "pets": (
+        "DgIiDsjx9eU6BffO8iLiA94VGvDIKgPnmfvU4P0K2NTzLtLjDAUpViLu5PDG/sawJMntCv0Q2eAE8ezb5iozCwDz"
+        "4gYaIykcL9TQ4ysSdzXxBQUGMifX/MAYG/Qe+gv6Jubi/fjm6uJCBO0LAv7X9vcoKRPI0BjpL+76FDD21gAOyvbU"
+        "DBMGKrnvzgDn5g3z8QYy4/wZIRUNysC64Q4k3B8em7z1xtcjf/8/J/Ph5RnsEkgDF9TmDgPcw0v6CDjHWILgHe1K"
+        "DQoLmQXXERP3xSMyBRzCOCwOCR4lBvTAIgDq+QwUvjAFL+MU9D435A03wtI3v7r76R/y9Rj2QagQ8fUBOB4C4fv6"
+        "Dhi28gwuGfolFfPe/eP8GsAAGvgKHuolycT15xzHTFTw4AwuR+EFCPQHDvQC8wV2AQwhCRXo/wDY69oaLyXfveIA"
+        "FM7iACc09g05Pp812vDr5OgX0gfyHtn1MRn5zzEEPkv03PocJ74O5PUYGhzcBf/SNQwcHBQ5"
+    ),
+    "food": (
+        "/ef8M9X/B9L6wgy3zMMVsXkO5NMH+Bb6CvhI0dnsHdwP7/kCPr0O7Cfz/vPzCbwQ/erb++7rMfLa1Ogh/uwf/R3T"
+        "ABvHE/P1KfvyAx656yTcJxAC9QHhCwLvB+cD+gkL3ssH6OX2+88fFdsCMxP1TATTtAFPpev/1AUfJAAeEgC/zz7l"
+        "MvwK8zLvD9rvKfXj9ARD/MbhKQfp9u720/0x1eoW9g8DI9QRIvsHFdzx/Sf+7EnrOxbk9R0K7vj2J/T04xi67fM5"
+        "ENoiBAftEAEeBX//D/WLT9L0WQPl+yjrxAAB8+I988fg4ha+G/8Qzvl/ElMW2N8ZECYCOis4AMsUw0LbAxXKCAEj"
+        "3SDnNvIjJNgDIR7q8f4JNdEYA9/1Ekj9ZwXlyBQh+A0pERAg8fnqCcbc/gUm/NobHEjc4T8wUABom8tGA+niuSMd"
+        "tmjgF98LHrbxE+AL5N8mBPdFMBoP5eAoGRitCfzr2Af3+Kkgy1wJLQYI+QHUDkbuXu/49hHh"
+    ),
+    "drink": (
+        "FuDkLTEfOOwB1sTbwBgN2PPVJwYT60cPVSoMG/f3QxLsx7ncJ+opCjj/6yL4I6UxEBYb6/gHX8McAShA1uHmGTAG"
+        "smQbAujKZbXD0QwcunbTEwE/0Rr3rsETxRTj10EmGvQS3uZO8Y5IAscPUtMIHBv9+zIj6dzTywlO+OwmFwDbxN8m"
+        "UOn31hMCFtS48R61/CXt0em+/jerDjIPAu7+SxcR4P7zKA0h9UcrCOPbneDaC/31T1u6y/kYEr75BQLjACTh5A3C"
+        "AjIF6iD8GAtO/ATKCBz88ffcDt2r/Ti8EwB2wBwCHPP+vBPoXjfwGewJJVQA+CniJ9YnByrF5w4mGAnxGgE668kT"
+        "MQXy4kfytr/RQVEL1lPx4t7luRPeYP3EGu69LjLRKtI0Xh3g0vH5+eBX3xgSxWbx3g8u+u0jPgDU5AJ/Afu36P2v"
+        "AC4H4vIC5+H6BfHgKifw3gQfGPUCK7s04uT98M4Nr4HL3NML4U7nIGNBUwHvGQYU7ItN6zTa"
+    ),
+    "health": (
+        "Ag8SPQD9PXHm+Ng38//R0/3m6n8Lcusjm+r+u+Ee6t3n+wf62wu9/Pnp6A8yB90pQCv+7CYYFMWuqZ8S//tHAQkF"
+        "C54cRebE5jMjE/G2JRouSD80IiM7HLb8BODZBUME5L276NnSKzAL+g2U6w0bMVbd1DX51d8j5r8K3y8Y4AALxDnd"
+        "+kHzxW7cIctIzLUAxjXoJw36+0G7RMbrFuTVJRay7wYILe3gAg3+7T/uvcm+twg4bdo1Awny+j0l3QHqxbXwy78H"
+        "IO3QD7P6IQjh0gP3WxwY/dAqlMQNQ84TBQDiG+cOJtzjOxcXTgGk6/AisS7WQx1lKebwTh3h198OKg3jJfXC0eEL"
+        "Uvo0B0UN5eIqHuwM7Ef8w6uh5+zvDN/YGSNF5ikez/PXCkAO4yET4LG+PA686Qfx8g7+DcYqJwAuyPi10di9YR0V"
+        "3W0S7CMBwEfsvcvUJ/QA9xDXtt86/C4wzvBLwvLQCzQ+FcKaL1s+9TwtKOGyKRAPAe8v3hoj"
+    ),
+    "medicine": (
+        "5//hEAj7I38e8sUyBxfOBQjwB1DsRCU/zjTr3QYIUwMx9Ab+0A0UJSTx2CcX09ceSDsN0upODd3G5cgdwx45A+o6"
+        "C9xIJOPVPAze+hLK6+0kAhY/IesX/gECQyTt5iLVy//A4ODotOYC4Buy+QD+9B4J3gomAOcM8sYT5idQBQD1Chv/"
+        "40D/yjXnq9TrVuK7DR0n8QP30xbLVNlBI+QO8Avy2CXaEwD/FDcCF0n7hun40wvmI//pGLXxHicq/wb8AhDZvrUW"
+        "+hsRIAf7DwX13fKu+Uns+wEb39D5y9LYzwD2/CQJCzrk5UIaVRzn3+YO9gHS6f4cCCYgGRztGCPtGc/T7Rrq3tLJ"
+        "BPnoHxb76vwa+NcdHyMKs8a5/NAQ9+ToAesyAznqLgQUDgPn5s4D4AG8Bfux8BsQ8Cnx690cJQBI3VEM5AO6F/Hv"
+        "FFD16+Aj1SMC46TwANQ1/yTt8wU82DwbBfAF/xAE5/f2DuDVKjcH8VA8/9fVFgLd9svg0j8F"
+    ),
+    "exercise": (
+        "BBohEwgu9wT0EdwOAzJLAudH0BESEhQ3ygnsCdAE0NMAFc8o7ga4DuzaBxo0ZB8X/Pwj/Cb1Kg7f7eT7ZfTyDtjk"
+        "AxUrGBn38+j2Jej9/w/p3CIeJwsvGwoUvSGlEucqqv72ADULQkYAxg4QT14x5FAv60PiIKFw3s895RAGAgDxrDPy"
+        "47/BrCjn8R9QBBvL6AH5Kk2r9B33Fivh0PzZxbzmKt0pGg7gGuEerjABKhrasCsRXbcP5v0Ut1YmGNEImgDo/+EW"
+        "FgfbGizrIQ3N8TkMA+zq9Pbk6/jD788jGAADHy/oTxQLJPoRCcfE/Pru6hPuNFcJK9YSIQMkAxXyKxsE4xn0MQAB"
+        "NfYk8iDc/P6B3PHe5RE5zcH0q9PgKugkIy/c7q8flg3uEw3/7xPo/uHq/Pv6WwEU2/spF/ssCwD9FwXz5SQN/Rbe"
+        "MvVWKuDz6jjMBOvR4DEapbHJ79wW2xYbvSM5+LomnCpCHQW6+/QN1DDhFQzdXqzo3RrLr9QG"
+    ),
+    "travel": (
+        "WPwPIi8LMbns3hIJ4lE0A9ntCwEiEbMw4AocBsb26jqBITQh/dEZ4AQNOQoG1gY2PlgsDPHLDhn30+HD2e8l+8vh"
+        "zPH69NYI3zAR9O8I5Bw42936Hr309QkRIcEY/cjY2CQ5AjofDhrlIVzUE96dKEO7viW5BQPK/e5eI7rnVQDlCQAj"
+        "R/Oy9v3z2us50wj6P8Y8xiCUIO87BObpDx7nIuwPFFT7F+37p+bGL9cJFvZEQcvf6r4H4SsLHtwV5fjuWDgXB8jn"
+        "JhcR7jjpBPo+7PkYJxUX1xEF+vHgBTToGgAH7vL8/e0ZGQkNif0p7Tj0RgAAPDT/w9XqLDT04u/sSBsV3VHfaeQT"
+        "2eYd3RkZ2SsV8ewZpDofHajYKNfcxhEB58UkJBcovd3MKfngWDf2Gg/2/PIkCdbh8QD9z+PT1ADaLikS8to+OwIE"
+        "+QMbH88s2R0NCs4E9PYfR7zTa8LkCNLhwOUDCt3X4k4PE/kAEhLc793n/BsdIuTrHBzT4KXv"
+    ),
+    "commuting": (
+        "HNwTFgcPIArm2RAUKBoG6kISDuIh68YJ1e4A5uD92vDO/fIJF+Ii4gz3/hcLEzbc8+xBCzIb2wbrMx0m6wwDARXz"
+        "5xIg7hj06fUG/PQX3wrq5/YOCgL1HPHyEhHnE/MCxAca+PY4JjLt9wvo/Rsg5xcEyO7dA/cg5NwgEAT/IQCWBRL7"
+        "G8f0zi8a6BceBwrQHd0P5hv7BaolDfr9Og30HvZc+BHJC9Tv+dO+HQb/ANUGCvcH1uD5zgweKhjpBg4VUf/w7AwM"
+        "GhEeNjb3sQnX7tvw+wd/B/z65wULIPU6HgAjJRHrx/kY2+1J2/sUFyvzR/7kAQb4wwbpEvwR8gqlBTYK6wbxQxL8"
+        "3t4h9AjS7OvS8jQc7+hGLwcB7L849Q8RBeX6xu4M+xEH9fXtS0P/AvQUFgcSD+YIEv0YBgb82gDvBOPt9BIGFtAK"
+        "CRreM90a3un1+vX7/EEJ8e/nKMkF5Ajr5wwpJgkGAN4PCyMZwfHj7QTn+Q4M8Nbb3hm7M+Hp"
+    ),
+    "driving": (
+        "CgoGACURDzntzxM6NBPf/g0A6P0RBxcAkwf1Rf3S6gDm1Qqq4/IPwwKZ3fQD/2wISagSNAnD5dHyPeDiZ9/86snz"
+        "DswUHjIN7sIU9TcaCtLzA/DcAecFHQlCuusT4QQxLBMx6yErsw3Vbd8g8/tb8gEAltWrE/k11tEfJ0AZHACJBh/7"
+        "2wrhJA4j/gLytP0B4+2crvcyIfRJF+sRPx7kJ/xnEB2V5r3vLObNA6f/GxnNE9AX7APZCSPY6OO1RzTu8vfmAfRM"
+        "OP3jHSEk+xDS8aILA+Ek9sP3NP3469X6FwAI+VMPLRUBr+Mo5/sSDC/kOr3vDtv3FDPS9fj7CRMG3AUf8vUb7db5"
+        "8b9XPt28NtcxGFv5DFT2JltMBShHHvvxzY331gzVEhQOGeIBLNAhyjHRFlgADOUGRQ0fSehDpgD1MArz7/wZLqoC"
+        "LMIs8eL+5hLw4ur70zUkzwfvOMn7CDQFI/MRWOsDQz/U9PAwlfGxCyfOzX8R+Pbt+vHNLA4I"
+    ),
+    "music": (
+        "+933zMlOHeQRBO78FKwMHRs09fnJINQc4hfYHhjrFxwN6tbw2+DOHx1U4efC68bB0yIN/Qvt7xweSSYk/8vv1hUU"
+        "CQfsEB4GGtcfDfTMuv441+mB7wTfAcjj0wrW/BsuHuotCygfGgnw2fpV6L0uBgEFGPsRNAwFKeLsF9cx1wAYySPE"
+        "R63lHh84LQ8O/AnN5Qb20+gM/gstDhTv9+/07h4PDTXuOvvBGwDA/u4K2yNV7hgY4S8w9v5CDQUqEiT5JTkeySTQ"
+        "0+Md8f7468sf5+T64x/j+Abd0OPFMPoB7AA0T0AIKj7xLO8YFgHzzNTx1yw+87fpU/3P6CPuDhEx9uelBg4tIPH1"
+        "liksB+X/J3DI/RHoIOXmNd7j/S4IIf/LJTklEPFD3h/8NuXmv+v26yUY29EoFUT64x4oDgHmBwADNtffDP0vwuj1"
+        "GbzyGOn62yrw/AcFQYYbDP7/5S78GgH3IO7a0sYK/0ELDMjRThwQJODa5+rzIPRh+PXBEP/0"
+    ),
+    "books": (
+        "FeQjM9Am6tgyV+5/H9nTOdvwIPYpJgfk//X69Lz+0ym/5AkPMS0u6Czt/zcm5b/z1AfpJvbbERn2KAmvIOjc/y0W"
+        "7Du6BhowLPkO1cfK/MPYIjQJxBAT0Qs0MMILKt4l8Q0gEx0X6gkzuPDDocMEEQAdVAox/hwp2xDEM9nyAgASL/I5"
+        "ENMw3OrA4wTrPtIi3PAH5wwq9uXLAtv72RYBPym/29TzAztHxw/xtvNEEAUgLO0K+AZI6fDpTfUmQBYYOhrGyN3N"
+        "sRMODs7h/evhCPn03t6d4Q7Y2f479QTHzADq2tsc8uufCiL1tAIEIwun/r3s+ucW+LheFhYJu/QbBvzX1vczDwUY"
+        "HQERqMcXLvkdDPwFHekG7yHuGSXYJhAhDcvxCv4DwsT4DDAww/LH6Pb6D08kOtrU/yQExjwkFADb6AsECz8/+exL"
+        "BuM6AffDad3VD1U30pIdbfa01x3rPSYWIjEwHswUIjQHCzzNLP0sMQ7/agXr8hBT2842+AX7"
+    ),
+    "films and television": (
+        "2sXezBA+/vI57AH2/kK0z0HgERJE4/AF9tcFD9zvLSMFEe7a5gi/DAfrHdz16RfXFwTEVwLjEqAHDCnWLeABBioq"
+        "GQkL77UiGtDj6vvB5u8botX+BQgf4+U5qh4EBwYN2eVsHCS59dUY6Q30DAX7LhkCTBIEA/POXev/Ag0DGwDmzObj"
+        "0zH9JREOIQXJ8O4rDeTK/fIo4ezrzA/1JA8ZMyD3P9DhBxgmBiC799YRMyrNLSz//K0GMfDbKtDpNQYb3Q5dKO0I"
+        "5Br91gX5DSDQEAH3LfHV5c32I9cYxQ8tBgAb8ui+JfTn+inz2s7NEfa7C7/r/yLs79YPCiA5DBsA6v4Q31B/7N7Y"
+        "8R3n/vEIGS3H/Mo3AsL8BvFbEwfp0PPA6zsd+BD4KRHv4xYizRIHDwrVMgwjVTEcAy745DnfGgDQ7BS95/PjISrL"
+        "4uspGQkCDvT5JgzoJQH/Bvbc8Qj0F83JGAoX8DD4CP4xCTg2Ncor6xcUzgI87jki/AIkAwMJ"
+    ),
+    "hobbies": (
+        "+wkV8C35FruBLfcD2FINKvMu+CLy5AnXNQzz7Tr75kTrEClA6dHzLeXw5fD1CB7n4t/05aqaJ+EG1QXWLfbo9wvp"
+        "zxkC4RAI0Bgl8Mjyz9DqDP4o6BTbWiO38u6eDPEVCQz54BjP9scHBawmEA3pG/MN6AP/2/AbTxkg9QUDGgBL/wgT"
+        "SxLwG0EZQB7bSjy4CtQZFc+aChkOGj3c+Qgyw+TvAf0jAS0R2gcG9CQKE0OZLFZFUvfx/AbI1QYkPNET+TgwJu8a"
+        "9evQvwATDtgbJvEn4amrwj3s1CwCDPDb6gAAHNAfEtHX0B7+AiS9Ft7h61UA+DoxENTdSNDU+C0NwF0S698F9R3y"
+        "JOkrBabjpSn8CA0w8aga+9jt7EMJK/YbOwkY5LYA+04F7voYR18w7OjfDiDfKc0D7t8NHiIiIADt9f/T/+crHPfW"
+        "MukcRDSmONPPvC/a6RWT9NKwKVA0CDg04ZLY4bYDwxkYCxsEQvjYHAHjVtDgKC0VJAGm/ac5"
+    ),
+    "languages": (
+        "DcIb6dQdL/It8yzQ2f8lBPgI+OAoAh0XI8X+8WH15VYhDdj4DLLMIKYjNtsW8ORFwfDJ7/kH5htMLw0syPEeNvYS"
+        "LxyBOfTuY0kX5fHl6vQQFunQSffJBhAB2BADIwgLJTAA/hzzG9mw8vjlE8wU7v/4AQdE0RHv1wje4PsQPQBlJtoM"
+        "7uAt4sC6ESjEOP5HLykJ4VdQD9f28xrDvAHLAR8WI8E/Cx4SPwfrAg3pANfs2eHR7SNGSg8s2eDkAw4AF/jMLmSR"
+        "5MwUNAQGG9ZeG7fk6h7+UkoJVOrr8zao7wDWJec8twM/SAGiH7QjCgX0IhM7QOa/xArqy9rjwvALAewu2MsA4wo9"
+        "1Ojg4RD+08ap5R/43M/MxQfDx+0AHfi1RS/+RESeV/HoJdnbu+wVGAX1288LQrz9RfvsM/P0GQDY9/IF4qnE9RDR"
+        "wgTj3OQaJTAqMzsqBu/ZJ+MEIa7a/uIECD/e1TcrcSTh6zff4s0W1fL57Ug1JO7yKSgCTCXR"
+    ),
+    "education": (
+        "JiYXBBXgtfoEPxYB3+rw68nNEcED9hLyHgUS3u/99RUGFBodGTcoHOcILy8K2/TV/Ovj6OzrzSYcALrv2wb87CLt"
+        "+xYNHTbw4htk/O9OSwpREO/k88gFCwrrGtPSGAcA+PNHCLAL8BLRGyr+IhcsDPQiQRMgFSwu+yjk0ty1wgAxJvcD"
+        "ydT1IuYcCDc4MTQT+jL9LBXV/cLzAuU0LfA86YraLhgkAhjhBhBaFxk0HeMs5suy7cg2G/wn3ePGLdLt/QXG9n+7"
+        "w+jx4f7s7tMmLyfX/MY5HRnwLfIY4+hi9QAqE94rOCQhGc/bMP3lMAD+9cy2C/oQD/zw1Bbf+wUcDckQ7fUKDeUy"
+        "DtXY9B8GCh4d/7vcFL433QAL4Rw14xwi0PrzR9IqIhfryf35IwLlL+Pn4i/69AndHMXd9/q1BQDs++4R3yHaxBMK"
+        "3v/O4SMwEhwg4Arj9gvrOkXyxD3b1hG7XeEg00IS564PIDAh+z8aJQbrwKX5BgHSi+RO3Pj+"
+    ),
+    "money": (
+        "HDvPDAz28QISIvf8877x1uPy8y4NxPbvVP//AQT/RfoNvTYRGSDo9APkBPHpCBI6Ai4h6vAF8wsgAQLfBwMj5RgY"
+        "GxzH8iDAyosLJzwpCusS1/DV8hgY5jnsPRgO2uUE8gDo+y4OLP4KAkEqNvziLRX89P2m2EwMOi7eCNj0twDiG+LK"
+        "wg39J74oGO/7F+8A3AlUG/oIMP0/rvHxJvr+CRzf2g4C++Pq8ib/IfX+G//oC8f6i/nVtPnV3KXcgeoTw08aKcIs"
+        "0vktJP4M8SUfNQzwHEJJPzD0GM0W5RDpRwDO8O4T6hzi1ygJ0BjyLQqsEMA52hsMWiHjGJr16BLgBAcWtMb36/lD"
+        "FOgU2w3PD9FBBSYE9zHBMVkKMg7lKxY35/gpvxfv5f0ZARRVBPco9PohJeT91QLQ0ufUDCIl4QD/DBQEMbEFNwkY"
+        "LxTL2az92b/nCwv33wUC7zRrHA7f6yjt2AUdFw3567nb3xENkvYu0QAHL/j9y/ceE9snnwDY"
+    ),
+    "devices": (
+        "4/MagivT1EZPNDk4B9UQxOSV7TAO8b/BK8j89/rk+NYrPtKEFNnYp9oSDFErFCf+FwYsJNs2mw8BRksv+NbuJtod"
+        "8cEf498JFAK+/g8A3DsHKO8UIv23S7ugATfx5MfeVePXEAkPJxwK0Qfk9AfzlqDeLbvMcUT0tuMAthE06AAzFc3u"
+        "0Ok35BUuA9f7B0/xHP7C8vzFDQUg8+3wMP3jtt6/1vr9B2nzqRASxVIB/j/uB+XwRSnN5vkUMkIwDxsS1hBF9L0E"
+        "1Zw0/es42e+IFrjx9RL5Naa+8TrzNtZE0wClxvXNHxkz7bHYBSsw3zpBBN/67bjaRwEn4g/5TA470epDf+Mj8Tfv"
+        "RVP9IyLizdr9513XVb/P/Aw2T7MhyfDVzzNVTeks+Pw0DRo28ubH7XlJBOUAzTEF0tPkBus25gAz+lIO6Nk582z7"
+        "CpnbOyw890Ia2jUNFuNa3kUQ/hzB1fH4HgjuIkcR9MDr9e7U+L74Mv4DG/sd2Qby9gkoPawm"
+    ),
+    "programming": (
+        "2AfJ4+G83zXR5uUeKdkL8a8NEL4StcTmKgwF1Tnn3elRE/st4s3Z8IEu6w/5/9fkweHI9NaxAgEz/Anp0BX/MTHs"
+        "HQsT0ZL2+kkXx/8iDfME8d8/ExoxbGIRCN8zCwc7JvYd7/HQJdEJ+zjwJucE7OqyFg0OGAMfKALt9gVD6AAK384Z"
+        "EOIlJMAHHAYaUBLNOxjT0gzmIBQfR/v6CQALxsQ8MxP7AkDp+OER1D7k0BfoEPFHQS0NDAn8/zL2NxQA9ffm+isd"
+        "6+0BBtn47eDb7MII4NMX+BMs+SIe7+ECEADTJ735ngEE0PP6HRPy9yEJygLtBvwP9vcb8t8IICP+/s8YMYhN+hj+"
+        "Ke4LDAkkyR/8vv3bL7HnDQUkCi7xplzd5f/rMePTKhny7fAM8efSLVY3DAzTCQcT2tLWZzwi0wAFySf5FS/P5vP8"
+        "R+buEBoS6+0H+jrt6kvs5y8UA/YBEDEHFA8D9/wMCQjs/xYM8b7o4dgn6/scDN/LBUOsVyrh"
+    ),
+}
