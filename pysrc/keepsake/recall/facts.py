@@ -83,7 +83,8 @@ class Facts:
         }
 
     def on_the_topic_of_advice(self) -> Scores:
-        return self._on_topic * self._advice
+        on_topic: Scores = self._on_topic * self._advice
+        return on_topic
 
     def limits_advice(self) -> Flags:
         has = self.candidates.has
