@@ -55,7 +55,8 @@ def test_documents_import_together_can_be_cancelled_and_resume_after_a_reload(ad
     ada.field("Choose documents").set_input_files(picked(files))
     expect(ada.document_row("plan.docx")).to_be_visible()
     expect(ada.page.locator(".failed", has_text="empty.txt")).to_contain_text("is empty")
-    ada.page.locator("[id^=job-]", has_text="slow.pdf").get_by_label("Cancel").click()
+    slow_job = ada.page.locator("[id^=job-]", has_text="slow.pdf")
+    slow_job.get_by_role("button", name="Cancel").click()
     expect(ada.document_row("last.txt")).to_contain_text("Searchable by keyword")
     for route in held:
         route.continue_()
