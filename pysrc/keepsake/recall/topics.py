@@ -17,7 +17,7 @@ from keepsake.recall.english import REQUEST_WORDS
 from keepsake.recall.items import Query
 from keepsake.recall.meaning import calibrated_vector
 from keepsake.recall.nearest import ShelfVectors
-from keepsake.recall.scores import Flags, Places, Scores, union
+from keepsake.recall.scores import Flags, Places, Scores
 from keepsake.recall.shelf import Shelf
 from keepsake.recall.terms import terms_of
 from keepsake.recall.topic_vectors import CODES
@@ -81,14 +81,14 @@ class Topic:
     name: str
     strength: float
     """From 0 to 1: how surely the prompt is about it."""
-    worded: Places
-    """The facts that hold one of its words."""
+    worded: Flags
+    """For every place, whether the fact holds one of its words."""
     held: ShelfVectors | None
     vector: NDArray[np.float32]
 
     def shortlist(self) -> Places:
         nearest = [self.held.shortlist(self.vector, _BY_MEANING)] if self.held else []
-        return np.concatenate([self.worded[-_MOST_BY_WORDS:], *nearest])
+        return np.concatenate([self.worded.nonzero()[0][-_MOST_BY_WORDS:], *nearest])
 
     def shared_by(self, places: Places) -> Scores:
         """From 0 to 1: how surely each fact and the prompt are both about it."""
@@ -96,7 +96,7 @@ class Topic:
         if self.held:
             measured = self.held.entries[places] >= 0
             np.copyto(cosines, self.held.cosines(places, self.vector), where=measured)
-        closeness = _closeness(cosines, np.isin(places, self.worded), _FOR_A_WORD_IN_A_FACT)
+        closeness = _closeness(cosines, self.worded[places], _FOR_A_WORD_IN_A_FACT)
         return self.strength * _strength(closeness)
 
 
@@ -131,8 +131,11 @@ def _strength(closeness: Scores) -> Scores:
     return ((closeness - _OFF_TOPIC) / (_ON_TOPIC - _OFF_TOPIC)).clip(0, 1)
 
 
-def _worded(shelf: Shelf, topic: int) -> Places:
-    return union(shelf.size, *(each.places for each in shelf.impacts.of(_terms()[topic])))
+def _worded(shelf: Shelf, topic: int) -> Flags:
+    worded = np.zeros(shelf.size, np.bool_)
+    for holders in shelf.impacts.of(_terms()[topic]):
+        worded[holders.places] = True
+    return worded
 
 
 @cache
