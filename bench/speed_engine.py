@@ -193,7 +193,7 @@ class Commands:
         chat = Chat(
             id=new_id(), title=str(first), level=Level.PRIVATE, place=self._place, updated_at=at
         )
-        return self._vault.history.add_turns(change, chat, turns)
+        return self._vault.history.add_turns(change, chat, [(turn, chat.level) for turn in turns])
 
     def _turn_text(self, number: int) -> str:
         lap, chunk = divmod(number, len(self._chunks.texts))
@@ -227,7 +227,7 @@ def _texts(hits: list[Hit]) -> list[str]:
     return [hit.text for hit in hits]
 
 
-def start(post: Callable[[str], None]) -> Callable[[str], None]:
+def start(post: Callable[[bytes], None]) -> Callable[[str], None]:
     """Each message becomes a task, and is answered in JSON, as the page's events are."""
     commands = Commands()
     running: set[asyncio.Task[None]] = set()
@@ -237,7 +237,7 @@ def start(post: Callable[[str], None]) -> Callable[[str], None]:
             reply = {"value": await getattr(commands, command)(**values)}
         except Exception:  # noqa: BLE001 - the driver would otherwise wait for ever
             reply = {"failure": traceback.format_exc()}
-        post(msgspec.json.encode(reply).decode())
+        post(msgspec.json.encode(reply))
 
     def receive(message: str) -> None:
         task = asyncio.ensure_future(answer(**msgspec.json.decode(message)))

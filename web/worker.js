@@ -1,6 +1,7 @@
 // The worker that runs Keepsake: the page's events go in, and JSON text comes out.
 
 import { boot } from "./boot.js";
+import { postText } from "./bridges/bytes.js";
 import { describe } from "./download.js";
 import { GATEWAY } from "./services.js";
 
@@ -16,7 +17,7 @@ async function start() {
   const pyodide = await boot();
   /** @type {any} */ (pyodide)._api.on_fatal = reportFatal;
   const entry = pyodide.pyimport("keepsake.hosts.browser.entry");
-  return entry.start((/** @type {string} */ text) => postMessage(text), GATEWAY);
+  return entry.start(postText, GATEWAY);
 }
 
 // Held for life. The page waits for this lock to learn that the worker has died.

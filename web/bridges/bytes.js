@@ -18,3 +18,13 @@ export function borrow(bytes, use) {
     view.release();
   }
 }
+
+const decoder = new TextDecoder();
+
+/**
+ * Post UTF-8 as text. Pyodide itself would build a string one character at a time.
+ * @param {import("pyodide/ffi").PyBuffer} data
+ */
+export function postText(data) {
+  postMessage(borrow(data, (bytes) => decoder.decode(bytes)));
+}

@@ -77,10 +77,17 @@ def _grouped(
 def _covers(candidates: Candidates, pool: NDArray[np.intp], sketches: NDArray[np.uint16]) -> Flags:
     """Whether each row says what each column says, and has every query word that it has."""
     filled = sketches > 0
-    equal = ((sketches[:, None] == sketches) & filled).sum(axis=2)
-    alike: Flags = equal >= _SAME_WORDS * (filled[:, None] | filled).sum(axis=2).clip(1)
+    equal = _count((sketches[:, None] == sketches) & filled)
+    alike: Flags = (equal >= _SAME_WORDS * _count(filled[:, None] | filled)) & (equal > 0)
     if candidates.shelf.kind is Kind.FACT:
         alike |= candidates.meaning.mutual_similarity(candidates.places[pool]) >= _SAME_MEANING
     presence = candidates.presence.take(pool, axis=1)
     covers: Flags = alike & ~(~presence.T @ presence)
     return covers
+
+
+def _count(slots: Flags) -> NDArray[np.uint8]:
+    """How many of each pair's sixteen slots are set. `sum` would first widen every flag."""
+    halves = np.bitwise_count(slots.view(np.uint64))
+    counts: NDArray[np.uint8] = halves[..., 0] + halves[..., 1]
+    return counts

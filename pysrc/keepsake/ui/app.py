@@ -15,7 +15,7 @@ from keepsake.ui.signin import SignIn
 
 class App:
     def __init__(
-        self, accounts: Accounts, post: Callable[[str], None], link_to: Callable[[bytes], str]
+        self, accounts: Accounts, post: Callable[[bytes], None], link_to: Callable[[bytes], str]
     ) -> None:
         screens.register()
         self._page = Outbox(post, link_to)

@@ -74,7 +74,7 @@ class Form:
 class Outbox:
     """Gathers HTML patches and effects, and posts them to the page as one message."""
 
-    def __init__(self, post: Callable[[str], None], link_to: Callable[[bytes], str]) -> None:
+    def __init__(self, post: Callable[[bytes], None], link_to: Callable[[bytes], str]) -> None:
         self.account = ""
         self._post = post
         self._link_to = link_to
@@ -98,7 +98,5 @@ class Outbox:
     def flush(self, *, done: int | None = None, error: str = "") -> None:
         if self._patches or self._effects or done is not None:
             message = {"patches": self._patches, "effects": self._effects, "done": done}
-            self._post(
-                msgspec.json.encode({**message, "error": error, "account": self.account}).decode()
-            )
+            self._post(msgspec.json.encode({**message, "error": error, "account": self.account}))
             self._patches, self._effects = {}, []

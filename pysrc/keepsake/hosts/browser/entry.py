@@ -13,7 +13,9 @@ from keepsake.library.accounts import Accounts
 from keepsake.ui.app import App
 
 
-def start(post: Callable[[str], None], gateway_url: str) -> Callable[[str, Iterable[JsFile]], None]:
+def start(
+    post: Callable[[bytes], None], gateway_url: str
+) -> Callable[[str, Iterable[JsFile]], None]:
     host = replace(browser_host(), install=require)
     gateway = GatewayClient(host.http, gateway_url) if gateway_url else None
     app = App(Accounts(BrowserAccounts(), host, gateway), post, bridge.linkTo)
