@@ -73,8 +73,9 @@ class Change:
 
     def all(self, kind: type[RecordT]) -> list[RecordT]:
         """Every record of a kind that has no owner, as this change has left them so far."""
-        ids = dict.fromkeys([*(record.id for record in self._shelves.all(kind)), *self.entries])
-        return [record for record_id in ids if (record := self.get(kind, record_id))]
+        stored = {record.id: record for record in self._shelves.all(kind)}
+        newer = {key: entry.record for key, entry in self.entries.items()}
+        return [record for record in (stored | newer).values() if isinstance(record, kind)]
 
     def owned(self, kind: type[RecordT], owners: Set[str]) -> list[RecordT]:
         """The records of these loaded chats or documents, as this change has left them so far."""
@@ -88,7 +89,10 @@ class Change:
         return entry is not None and entry.record is None
 
     def put(self, record: StoredT) -> StoredT:
-        self.merge(written(self._entry(record.id), record, self._stamper.next()))
+        # The stamp is later than all that it is written over, so there is nothing to merge.
+        current = self._entry(record.id)
+        if current is None or current.record not in (record, None):
+            self.entries[record.id] = written(current, record, self._stamper.next())
         return record
 
     def update(self, record: StoredT, **fields: Any) -> StoredT:

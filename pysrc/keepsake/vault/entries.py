@@ -47,7 +47,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
     @property
     def latest_clock(self) -> str:
-        return max([self.clock, *self.edits.values()])
+        return max(self.clock, *self.edits.values()) if self.edits else self.clock
 
 
 def written(before: Entry | None, record: StoredRecord, stamp: str) -> Entry:
@@ -69,6 +69,8 @@ def written(before: Entry | None, record: StoredRecord, stamp: str) -> Entry:
 
 
 def merge(one: Entry, other: Entry) -> Entry:
+    if one == other:
+        return one
     if one.record is None or other.record is None:
         tombstones = [entry for entry in (one, other) if entry.record is None]
         return max(tombstones, key=lambda entry: entry.clock)
