@@ -18,8 +18,9 @@ from keepsake.vault.change import Change
 from keepsake.vault.searchable import Group
 
 _KEYWORD_CANDIDATES = 30
-# Past this many, reading every stored memory once costs less than a search for each new one.
-_MAX_SEARCHES = 50
+_FEW = 50
+# A search for one new memory costs about as much as reading this many stored ones.
+_READINGS_PER_SEARCH = 60
 
 
 class Result(Enum):
@@ -42,7 +43,7 @@ class Admission:
         self._core = core
         self._change = change
         self._ids_by_key: dict[str, list[str]] = defaultdict(list)
-        self._searches = expected <= _MAX_SEARCHES
+        self._searches = expected <= max(_FEW, core.ledger.count(Memory) // _READINGS_PER_SEARCH)
         for memory in () if self._searches else core.ledger.all(Memory):
             if memory.state is not State.QUARANTINED:
                 self._ids_by_key[self._key(memory)].append(memory.id)
@@ -107,7 +108,7 @@ class Admission:
         return [*(match.id for match in self._core.ledger.index.search(query)), *unindexed]
 
     def _key(self, memory: Memory) -> str:
-        return memory.subject or (memory.text if self._searches else topic_of(memory.text))
+        return memory.subject or topic_of(memory.text)
 
     def _put(self, memory: Memory) -> Memory:
         self._ids_by_key[self._key(memory)].append(memory.id)

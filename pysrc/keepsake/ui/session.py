@@ -23,6 +23,8 @@ _TOAST_SECONDS = 6
 _MAX_TOASTS = 3
 # Background work redraws no faster than this, which leaves the worker free for the user.
 _FRAME_SECONDS = 0.05
+# Each redraw takes time from the work whose progress it shows.
+PROGRESS_SECONDS = 0.25
 # The screen is drawn before any work that could hold it up.
 _DRAWN_SECONDS = 0.1
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from keepsake.memory.english import any_of, is_past, phrase, singular
 from keepsake.memory.reconcile.claims import PLACE, Claim
@@ -39,6 +40,8 @@ _ENDING_AND_SEQUEL = phrase(
 )
 
 
+# Each new memory is compared with many, and each redraw may compare the same ones again.
+@lru_cache(maxsize=512)
 def claim_of(text: str) -> Claim:
     if len(text) > MAX_CLAIM_CHARACTERS:
         return Claim("", tuple(text.casefold().split()))

@@ -16,12 +16,9 @@ from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form, PickedFile
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
-from keepsake.ui.session import Session
+from keepsake.ui.session import PROGRESS_SECONDS, Session
 
 PATH = "settings/knowledge/import"
-
-# Each redraw takes time from the import.
-_PROGRESS_SECONDS = 0.25
 
 
 class Stage(StrEnum):
@@ -114,7 +111,7 @@ async def dismiss(session: Session, form: Form) -> None:
 def _tracker(session: Session, job: Job) -> Callable[[float], None]:
     def show_progress(progress: float) -> None:
         job.progress = progress
-        session.redraw_soon(_PROGRESS_SECONDS)
+        session.redraw_soon(PROGRESS_SECONDS)
 
     return show_progress
 

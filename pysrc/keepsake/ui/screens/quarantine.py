@@ -9,7 +9,7 @@ from keepsake.memory.records import Memory
 from keepsake.memory.scopes import Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.session import Session
+from keepsake.ui.session import PROGRESS_SECONDS, Session
 from keepsake.ui.wording import counted, listed
 
 _PAGE_SIZE = 50
@@ -82,7 +82,7 @@ async def accept_all(session: Session, form: Form) -> None:
 
     def show_progress(progress: float) -> None:
         review.progress = progress
-        session.redraw_soon()
+        session.redraw_soon(PROGRESS_SECONDS)
 
     session.close_dialog()
     try:
