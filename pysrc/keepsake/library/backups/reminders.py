@@ -1,16 +1,19 @@
 """When to remind the user to make a backup."""
 
+from bisect import bisect_left, bisect_right
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from keepsake.library.core import Core
 from keepsake.memory.records import Chat, Document, Memory
+from keepsake.vault.shard import CATALOG, MEMORIES
 from keepsake.vault.stamps import time_of
 
 OVERDUE_AFTER = timedelta(days=14)
 POSTPONEMENT = timedelta(days=14)
 # Safari erases a site's storage after seven days without a visit.
 _OVERDUE_IF_EVICTABLE = timedelta(days=3)
+_KEPT = (Memory, Document, Chat)
 
 
 class Reminder(StrEnum):
@@ -47,8 +50,8 @@ class Reminders:
 
     def _oldest_write_since(self, backed_up_at: datetime | None) -> datetime | None:
         ledger = self._core.ledger
-        kept = (*ledger.all(Memory), *ledger.all(Document), *ledger.all(Chat))
-        entries = filter(None, (ledger.entry(record.id) for record in kept))
-        times = (time_of(entry.latest_clock) for entry in entries)
-        unsaved = (at for at in times if backed_up_at is None or at > backed_up_at)
-        return min((at for at in unsaved if at < self._opened_at), default=None)
+        entries = (*ledger.entries(MEMORIES), *ledger.entries(CATALOG))
+        stamps = sorted(each.latest_clock for each in entries if isinstance(each.record, _KEPT))
+        saved = bisect_right(stamps, backed_up_at, key=time_of) if backed_up_at else 0
+        earlier = bisect_left(stamps, self._opened_at, key=time_of)
+        return time_of(stamps[saved]) if saved < earlier else None
