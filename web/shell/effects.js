@@ -48,8 +48,8 @@ const EFFECTS = {
     location.reload();
   },
   reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
-  async save({ name, parts, saved }) {
-    if (await saveAs(name, parts)) send("toast.show", { text: [saved] });
+  async save({ name, text, saved }) {
+    if (await saveAs(name, [text])) send("toast.show", { text: [saved] });
   },
   scrollToEnd() {
     const scroller = document.querySelector("[data-follow]");

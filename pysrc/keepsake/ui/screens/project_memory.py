@@ -53,7 +53,7 @@ async def export(session: Session, form: Form) -> None:
     # The name says nothing of the project: the browser keeps a list of its downloads.
     name = f"keepsake-{gathered.made_at.date()}.{'md' if as_markdown else 'ndjson'}"
     parts = gathered.markdown() if as_markdown else gathered.ndjson()
-    session.page.effect("save", name=name, parts=list(parts), saved=_summary(gathered))
+    session.page.effect("save", name=name, text="".join(parts), saved=_summary(gathered))
 
 
 def _summary(gathered: Export) -> str:
