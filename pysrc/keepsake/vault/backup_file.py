@@ -1,9 +1,11 @@
 """A backup: an age passphrase file of NDJSON, laid out in docs/backups.md."""
 
+import gc
 import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, BinaryIO, Literal
@@ -64,7 +66,20 @@ async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
             "Use the one that was chosen when the backup was made."
         )
     lines = io.BytesIO(plain)
-    return Backup(_read_header(lines.readline()).created_at, list(_read_parcels(lines)))
+    with _collector_paused():
+        return Backup(_read_header(lines.readline()).created_at, list(_read_parcels(lines)))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python 3.14's would walk a growing list of records again and again, in quadratic time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 async def _lines(ledger: Ledger, now: datetime) -> bytes:
