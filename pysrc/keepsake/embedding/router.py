@@ -87,6 +87,10 @@ class Router:
             self._announce()
         return vectors
 
+    async def prepare_device(self) -> None:
+        """Load the on-device model ahead of need."""
+        await self.on_device(["ready"])
+
     def _note(
         self,
         gateway: GatewayClient,

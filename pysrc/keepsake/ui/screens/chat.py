@@ -6,8 +6,10 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
 from keepsake.errors import NotFoundError
 from keepsake.library.hits import load_hits
+from keepsake.memory.privacy import EmbeddedBy
 from keepsake.memory.records import Chat, Chip, owned_id, owner_of
 from keepsake.ui.events import Form
+from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import (
     TURNS_AT_A_TIME,
@@ -42,7 +44,14 @@ async def _enter(session: Session, parts: list[str]) -> None:
     else:
         _show_address(session, conversation)
         session.page.effect("focus", id="message")
+    _prepare_recall(session)
     await _load_cited(session, conversation)
+
+
+def _prepare_recall(session: Session) -> None:
+    """The on-device model takes seconds to load, which the user spends typing anyway."""
+    if conversation_of(session).permissions.query_embedded_by is EmbeddedBy.DEVICE:
+        session.spawn_once_drawn(session.vault.core.router.prepare_device)
 
 
 async def _open(session: Session, chat_id: str) -> None:
@@ -76,6 +85,7 @@ def view(session: Session) -> Mapping[str, object]:
         "chat": chat,
         "state": state,
         "turns": turn_views(session, turns[-state.turns_shown :]),
+        "fragments": session.state(Fragments).for_next_redraw(),
         **sample_values(session),
         "has_earlier": len(turns) > state.turns_shown,
         "busy": chat.id in state.answering,
@@ -161,11 +171,13 @@ async def connect(session: Session, form: Form) -> None:
     connection = session.vault.connections.find(form["connection"])
     await conversation_of(session).connect(connection)
     await session.vault.configure_device(last_connection=connection.id if connection else None)
+    _prepare_recall(session)
 
 
 @action("chat.level")
 async def choose_level(session: Session, form: Form) -> None:
     await conversation_of(session).choose_level(form.level())
+    _prepare_recall(session)
 
 
 @action("chat.incognito")

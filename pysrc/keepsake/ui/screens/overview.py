@@ -15,6 +15,9 @@ def overview_values(session: Session) -> Mapping[str, object]:
         "holdings": holdings,
         "growth": _line(holdings.over_time),
         "traffic": traffic(vault.core.ledger, session.place),
+        "is_counting": not all(
+            vault.core.ledger.is_loaded(chat.id) for chat in vault.history.chats(session.place)
+        ),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -10,7 +11,7 @@ from keepsake.library.hits import Hit, find_hit, hit_of_use
 from keepsake.library.learning import undo
 from keepsake.memory.commands import parse_command
 from keepsake.memory.learning.rules import statements
-from keepsake.memory.receipts import Receipt, Saved
+from keepsake.memory.receipts import Receipt, Saved, Use
 from keepsake.memory.records import Convention, Memory, Message, Role, owner_of
 from keepsake.recall.items import Kind
 from keepsake.recall.reasons import LOOSELY_RELATED
@@ -21,6 +22,14 @@ from keepsake.ui.session import Session
 from keepsake.vault.ledger import Ledger
 
 _LONGER_TEXTS_SHOWN = 3
+# With the chip On, each reply uses hundreds, and the page would hold them all for every reply.
+_FACTS_LISTED = 20
+
+
+@dataclass
+class Receipts:
+    listed_whole: set[str] = field(default_factory=set)
+    """The ids of the replies for which the user has asked to see all that they used."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class TurnView:
     standing: list[Hit] = field(default_factory=list)
     deleted: int = 0
     """How many of the texts that it used no longer exist."""
+    unlisted: int = 0
     withheld: list[Hit] = field(default_factory=list)
     saved: list[SavedView] = field(default_factory=list)
     followed: list[Convention | None] = field(default_factory=list)
@@ -86,7 +96,10 @@ def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
 
 def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     ledger, receipt = session.vault.core.ledger, view.receipt
-    for use in receipt.used:
+    is_whole = view.turn.id in session.state(Receipts).listed_whole
+    listed = receipt.used if is_whole else _first_uses(receipt)
+    view.unlisted = len(receipt.used) - len(listed)
+    for use in listed:
         if hit := hit_of_use(ledger, use) if use.summarises else _loaded_hit(ledger, use.id):
             (view.standing if use.standing else view.matches).append(
                 structs.replace(hit, reasons=use.reasons)
@@ -108,9 +121,24 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     view.recipients = list(dict.fromkeys(recipients))
 
 
+def _first_uses(receipt: Receipt) -> list[Use]:
+    """Passages are cited, and the matches of Memory only are its answer, so all of those stay."""
+    matches_first = sorted(receipt.used, key=attrgetter("standing"))
+    return [
+        use
+        for number, use in enumerate(matches_first)
+        if number < _FACTS_LISTED or not (use.standing or receipt.model) or owner_of(use.id)
+    ]
+
+
 def _loaded_hit(ledger: Ledger, text_id: str) -> Hit | None:
     owner = owner_of(text_id)
     return find_hit(ledger, text_id) if owner is None or ledger.is_loaded(owner) else None
+
+
+@action("receipt.list_all")
+async def list_all(session: Session, form: Form) -> None:
+    session.state(Receipts).listed_whole.add(form["id"])
 
 
 @action("receipt.sent")

@@ -114,6 +114,8 @@ async def _enter(session: Session, parts: list[str]) -> None:
     search.follow(session.place)
     session.page.effect("focus", id=search.field_id)
     session.spawn(search.run(session))
+    if session.vault.core.ledger.count(Chat):
+        session.spawn_once_drawn(session.vault.core.router.prepare_device)
 
 
 @screen("search", "Search", enter=_enter)
