@@ -21,7 +21,6 @@ __all__ = [
     "EXTENSIONS",
     "MAX_CHUNKS",
     "MAX_FILE_BYTES",
-    "PDF_PACKAGE",
     "Block",
     "check_size",
     "read_blocks",
@@ -29,7 +28,7 @@ __all__ = [
     "required_package",
 ]
 
-PDF_PACKAGE = "pypdfium2"
+_PDF_PACKAGE = "pypdfium2"
 
 _PLAIN_EXTENSIONS = (".txt", ".text")
 _MARKDOWN_EXTENSIONS = (".md", ".markdown")
@@ -54,7 +53,7 @@ class _Format(Enum):
 
 def required_package(name: str, data: bytes) -> str | None:
     """The package that the browser must install before it reads this file."""
-    return PDF_PACKAGE if _is_pdf(name, data) else None
+    return _PDF_PACKAGE if _is_pdf(name, data) else None
 
 
 def read_document(name: str, data: bytes) -> str:

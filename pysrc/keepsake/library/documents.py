@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from importlib import import_module
 
 from msgspec import structs
 
 from keepsake.documents.blocks import Block
 from keepsake.documents.chunking import chunk
 from keepsake.documents.limits import MAX_FILE_BYTES
-from keepsake.documents.reading import PDF_PACKAGE, check_size, read_blocks, required_package
+from keepsake.documents.reading import check_size, read_blocks, required_package
 from keepsake.documents.text import markdown_blocks
 from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.library.core import Core
@@ -49,12 +48,6 @@ class Documents:
         """The one that a file of this name would replace."""
         here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)
         return next((each for each in here if each.name.casefold() == name.casefold()), None)
-
-    async def prepare(self) -> None:
-        """Fetch and load the PDF reader ahead of need, where it is not there from the start."""
-        if self._core.host.install:
-            await self._core.host.install(PDF_PACKAGE)
-            import_module("keepsake.documents.pdf")
 
     async def add(
         self,

@@ -74,13 +74,18 @@ _Sent = tuple[Transfer, tuple[str, ...]]
 _sent_by_shard: WeakKeyDictionary[Shard, list[_Sent]] = WeakKeyDictionary()
 
 
+def chats_with_receipts(ledger: Ledger, place: Place) -> list[str]:
+    """The ids of a profile's chats that were held here. Imported ones sent nothing."""
+    profile = place.widened(Scope.PERSONAL)
+    held_here = (chat for chat in ledger.all(Chat) if chat.external_id is None)
+    return [chat.id for chat in held_here if profile.contains(chat.place)]
+
+
 def traffic(ledger: Ledger, place: Place) -> list[Traffic]:
     """From the receipts of a profile's loaded chats, so without Incognito and deleted ones."""
-    profile = place.widened(Scope.PERSONAL)
-    chats = [chat for chat in ledger.all(Chat) if chat.external_id is None]
     by_recipient: dict[str, Traffic] = {}
-    for chat in (chat for chat in chats if profile.contains(chat.place)):
-        for transfer, used in _sent(ledger.shards(chat.id).values()):
+    for chat_id in chats_with_receipts(ledger, place):
+        for transfer, used in _sent(ledger.shards(chat_id).values()):
             sent = by_recipient.setdefault(transfer.recipient, Traffic(transfer.recipient))
             sent.requests += 1
             sent.texts.update(used)

@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from keepsake.documents.reading import EXTENSIONS, check_size
-from keepsake.errors import KeepsakeError, UnreachableError
+from keepsake.errors import KeepsakeError
 from keepsake.exchange import reading as exports
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Document, new_id
@@ -47,17 +45,6 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
         "jobs": [job for job in session.state(Imports).jobs.values() if job.workbench == workbench],
         "extensions": sorted({*EXTENSIONS, *(() if workbench else exports.EXTENSIONS)}),
     }
-
-
-async def prepare_readers(session: Session, address: list[str]) -> None:
-    """Use the time in which the user looks for a file."""
-    session.spawn_once_drawn(partial(_prepare, session))
-
-
-async def _prepare(session: Session) -> None:
-    # Importing a PDF tries again, and says so if that fails too.
-    with suppress(UnreachableError):
-        await session.vault.documents.prepare()
 
 
 @action("documents.import")

@@ -6,15 +6,14 @@ from functools import partial
 
 from keepsake.library.admission import Result
 from keepsake.library.documents import MAX_DOCUMENTS
-from keepsake.library.recalling import HISTORY
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Category, Memory, State
 from keepsake.memory.scopes import Place, Scope
 from keepsake.ui.events import Form
+from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.documents import document_values, prepare_readers
-from keepsake.ui.screens.lifecycle import owner_reader
-from keepsake.ui.screens.overview import overview_values
+from keepsake.ui.screens.documents import document_values
+from keepsake.ui.screens.overview import load_receipts, overview_values
 from keepsake.ui.screens.places import contents_of
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
@@ -45,10 +44,8 @@ def _selected(session: Session) -> list[str]:
 
 
 async def _enter(session: Session, address: list[str]) -> None:
-    await prepare_readers(session, address)
     session.spawn_once_drawn(session.vault.memories.prepare_search)
-    # The overview counts what was sent from the receipts in chats.
-    session.spawn_once_drawn(partial(session.vault.recalling.load, owner_reader(session), HISTORY))
+    session.spawn_once_drawn(partial(load_receipts, session))
 
 
 @screen("memory", "Memory", enter=_enter)
@@ -59,6 +56,7 @@ def view(session: Session) -> Mapping[str, object]:
     return {
         "listing": listing,
         "memories": found[start : start + _PAGE_SIZE],
+        "fragments": session.state(Fragments).for_next_redraw(),
         "start": start,
         "total": len(found),
         "selected": len(_selected(session)),

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from keepsake.library.statistics import traffic
+from keepsake.library.statistics import chats_with_receipts, traffic
 from keepsake.ui.session import Session
 
 _WIDTH, _HEIGHT = 100, 40
 
 
+async def load_receipts(session: Session) -> None:
+    ledger = session.vault.core.ledger
+    await ledger.load(chats_with_receipts(ledger, session.place))
+
+
 def overview_values(session: Session) -> Mapping[str, object]:
-    vault = session.vault
-    holdings = vault.memories.holdings(session.place)
+    ledger, place = session.vault.core.ledger, session.place
+    holdings = session.vault.memories.holdings(place)
     return {
         "holdings": holdings,
         "growth": _line(holdings.over_time),
-        "traffic": traffic(vault.core.ledger, session.place),
-        "is_counting": not all(
-            vault.core.ledger.is_loaded(chat.id) for chat in vault.history.chats(session.place)
-        ),
+        "traffic": traffic(ledger, place),
+        "is_counting": not all(map(ledger.is_loaded, chats_with_receipts(ledger, place))),
     }
 
 

@@ -6,12 +6,12 @@ from keepsake.library.documents import MAX_DOCUMENTS
 from keepsake.memory.records import Document
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.documents import document_values, prepare_readers
+from keepsake.ui.screens.documents import document_values
 from keepsake.ui.screens.open_chat import conversation_of, start_new_chat
 from keepsake.ui.session import Session
 
 
-@screen("workbench", "Workbench", enter=prepare_readers)
+@screen("workbench", "Workbench")
 def view(session: Session) -> Mapping[str, object]:
     return {"max_documents": MAX_DOCUMENTS, **document_values(session, workbench=True)}
 
