@@ -1,4 +1,4 @@
-"""What a chat teaches about style: by a correction, or by an edit of a reply."""
+"""Putting a chat right, by a correction or an edit, and what that teaches about style."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,6 +7,7 @@ from msgspec import structs
 
 from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.errors import InvalidInputError
+from keepsake.library.removal import with_replies
 from keepsake.memory import privacy
 from keepsake.memory.conventions.corrections import corrections_in
 from keepsake.memory.conventions.edits import opinions_of_edit
@@ -43,9 +44,13 @@ async def edit_turn(conversation: Conversation, turn_id: str, text: str) -> None
 
 
 async def _reword(conversation: Conversation, turn: Message, text: str) -> None:
+    """The replies to a turn leave recall, since they may repeat its old text."""
+    _, *replies = with_replies(conversation.turns, {turn.id})
+    retired = (structs.replace(reply, searchable=False) for reply in replies)
     searchable = turn.searchable and conversation.permissions.writes
     now = conversation.vault.core.now()
-    await conversation.save(structs.replace(turn, text=text, edited_at=now, searchable=searchable))
+    reworded = structs.replace(turn, text=text, edited_at=now, searchable=searchable)
+    await conversation.save(reworded, *retired)
 
 
 async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> None:

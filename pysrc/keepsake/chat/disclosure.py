@@ -15,13 +15,21 @@ from keepsake.library.core import Core
 from keepsake.library.hits import hit_of_use, load_hits
 from keepsake.memory import privacy
 from keepsake.memory.receipts import Attempt, Purpose, Transfer, Use
-from keepsake.memory.records import Answer, Memory, Message, Outcome, Role, turn_mark
+from keepsake.memory.records import (
+    Answer,
+    Memory,
+    Message,
+    Outcome,
+    Role,
+    is_edited_after,
+    turn_mark,
+)
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.segment import embedding_text
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.searchable import items_of
 
-_EDITED = "[A reply that you have edited since.]"
+_EDITED = "[A turn that you have edited since.]"
 _REPLACED = "[An answer that a retry has replaced since.]"
 _LOST = (Answer("", "", _REPLACED, Outcome.COMPLETED),)
 
@@ -66,7 +74,11 @@ def _disclosure(
     conversation: Conversation, attempt: Attempt, transfer: Transfer, answers: Sequence[Answer]
 ) -> Disclosure:
     marks = {*transfer.history.split(), *map(turn_mark, transfer.turns)}
-    turns = [turn for turn in conversation.turns if turn_mark(turn.id) in marks]
+    turns = [
+        structs.replace(turn, text=_EDITED) if is_edited_after(turn, attempt.at) else turn
+        for turn in conversation.turns
+        if turn_mark(turn.id) in marks
+    ]
     match transfer.purpose:
         case Purpose.RECALL:
             return Disclosure(transfer, [PromptMessage("input", searched_text(turns))])
@@ -121,20 +133,13 @@ def _of_reply(
         for use in uses
         if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, attempt.at)
     ]
-    as_sent = [
-        structs.replace(turn, text=_EDITED) if _is_edited_after(turn, attempt.at) else turn
-        for turn in turns
-    ]
-    parts = reply_request(transfer.system_prompt, unchanged, as_sent)
+    parts = reply_request(transfer.system_prompt, unchanged, turns)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
 
 
 def _has_changed(ledger: Ledger, use: Use, since: datetime) -> bool:
-    memories = [ledger.get(Memory, each) for each in use.summarises or (use.id,)]
-    if use.summarises and None in memories:
+    ids = use.summarises or (use.id,)
+    records = [ledger.get(Memory, each) or ledger.get(Message, each) for each in ids]
+    if use.summarises and None in records:
         return True
-    return any(_is_edited_after(memory, since) for memory in memories if memory)
-
-
-def _is_edited_after(record: Memory | Message, time: datetime) -> bool:
-    return record.edited_at is not None and record.edited_at > time
+    return any(is_edited_after(record, since) for record in records if record)

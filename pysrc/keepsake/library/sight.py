@@ -10,7 +10,15 @@ from keepsake.library.hits import Hit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import Relation, relation_to_earlier, topic_of
-from keepsake.memory.records import Chat, Convention, Document, Memory, Message, owner_of
+from keepsake.memory.records import (
+    Chat,
+    Convention,
+    Document,
+    Memory,
+    Message,
+    is_edited_after,
+    owner_of,
+)
 from keepsake.memory.scopes import Place
 from keepsake.recall.items import Kind
 from keepsake.vault.ledger import Ledger
@@ -114,13 +122,13 @@ def echoes_hidden_text(ledger: Ledger, reply: Message) -> bool:
 def _was_withdrawn(ledger: Ledger, text_id: str, reply: Message) -> bool:
     entry = ledger.entry(owner_of(text_id) or text_id)
     match entry.record if entry else None:
-        case Memory(level=level, edited_at=edited_at):
-            return level > reply.level or (edited_at is not None and edited_at > reply.at)
+        case Memory() as memory:
+            return memory.level > reply.level or is_edited_after(memory, reply.at)
         case Document(level=level):
             return level > reply.level
         case Chat():
             turn = ledger.get(Message, text_id)
-            return turn is not None and not turn.searchable
+            return turn is not None and (not turn.searchable or is_edited_after(turn, reply.at))
         case record:
             return record is None
 

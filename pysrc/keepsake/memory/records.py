@@ -380,3 +380,7 @@ class Message(Record, frozen=True, kw_only=True):
             return ()
         own = Attempt(self.at, receipt.transfers, receipt.used, receipt.followed)
         return (*receipt.retried, own)
+
+
+def is_edited_after(record: Memory | Message, time: datetime) -> bool:
+    return record.edited_at is not None and record.edited_at > time
