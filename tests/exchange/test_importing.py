@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 import keepsake
+from keepsake.chat.conversation import Conversation
+from keepsake.chat.correcting import edit_turn
 from keepsake.errors import PrivacyError
 from keepsake.hosts.native.host import SystemClock
 from keepsake.library import importing, pacing, quarantine
@@ -164,6 +166,23 @@ async def test_a_later_export_adds_only_the_turns_that_are_new(vault):
     await vault.history.delete(chat.id)
     assert (await bring_in(vault, PORTO)).removed == 1
     assert vault.history.chats(home(vault)) == []
+
+
+async def test_a_turn_that_a_later_export_rewords_takes_the_level_of_that_import(vault):
+    await bring_in(vault, PORTO, level=Level.PRIVATE)
+    later = chatgpt_conversation("Moving", ["I hide in Braga.", "A fine city.", "Braga is wet."])
+    await bring_in(vault, as_json([later]), level=Level.ENCRYPTED)
+    assert "Braga" not in repr(await vault.memory(level="private").search_sessions("Braga"))
+    assert "hide in Braga" in repr(await vault.memory(level="encrypted").search_sessions("Braga"))
+
+
+async def test_a_later_export_does_not_undo_the_edit_of_a_turn(vault):
+    await bring_in(vault, PORTO)
+    chat = await Conversation.open(vault, vault.history.chats(home(vault))[0].id)
+    await edit_turn(chat, chat.turns[0].id, "I live in Braga.")
+    longer = chatgpt_conversation("Moving", ["I live in Porto.", "A fine city.", "It is wet."])
+    await bring_in(vault, as_json([longer]))
+    assert [turn.text for turn in chat.turns] == ["I live in Braga.", "A fine city.", "It is wet."]
 
 
 async def test_a_cancelled_import_keeps_whole_conversations_and_the_next_adds_the_rest(

@@ -108,7 +108,7 @@ class History:
         for turn, level in turns:
             message = self._message(chat, turn, level, position=len(stored))
             if old := stored.get(message.external_id):
-                message = structs.replace(old, text=message.text, speaker=message.speaker)
+                message = _updated(old, message)
             stored[message.external_id] = change.put(message)
         latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
         return change.put(structs.replace(chat, updated_at=latest))
@@ -131,3 +131,11 @@ class History:
 
 def _latest_first(chats: list[Chat]) -> list[Chat]:
     return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)
+
+
+def _updated(old: Message, new: Message) -> Message:
+    """The user's own edit stands. A level that they lowered holds for the old text only."""
+    if old.edited_at:
+        return old
+    level = old.level if new.text == old.text else max(old.level, new.level)
+    return structs.replace(old, text=new.text, speaker=new.speaker, level=level)
