@@ -1,5 +1,7 @@
 """What the page keeps or leaves out to stay quick never hides a change."""
 
+import asyncio
+
 import pytest
 
 from keepsake.ui.fragments import Fragments
@@ -76,3 +78,13 @@ async def test_the_chart_of_requests_says_none_only_once_the_chats_are_read(tab)
     await tab.visit("memory")
     assert any("Counting…" in html for html in tab.drawn)
     assert "None yet. Each connection" in tab.regions["main"]
+
+
+async def test_loading_ahead_is_no_work_that_an_update_would_cut_short(tab):
+    finished = asyncio.Event()
+    tab.session.spawn_once_drawn(finished.wait)
+    assert not tab.session.is_working
+    tab.session.spawn(finished.wait())
+    assert tab.session.is_working
+    finished.set()
+    await tab.act("toast.dismiss")

@@ -121,7 +121,7 @@ class NativePage:
         self._answers[self._send(action, files, values)] = answer
         async with asyncio.timeout(_PATIENCE_SECONDS):
             error = await answer
-            while self.session and self.session.is_working:
+            while self.session and self.session._tasks:
                 await asyncio.wait(self.session._tasks)
                 self.session.show_frame()
         return error

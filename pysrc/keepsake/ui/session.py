@@ -66,6 +66,7 @@ class Session:
         self._place = vault.device_settings.last_place
         self._states: dict[object, object] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._preparations: set[asyncio.Task[None]] = set()
         self._services: list[asyncio.Task[None]] = []
         self._next_frame: asyncio.TimerHandle | None = None
         self._ended = False
@@ -145,7 +146,9 @@ class Session:
             await asyncio.sleep(_DRAWN_SECONDS)
             await prepare()
 
-        self.spawn(later())
+        task = self.spawn(later())
+        self._preparations.add(task)
+        task.add_done_callback(self._preparations.discard)
 
     def keep_running(self, service: Coroutine[Any, Any, object]) -> None:
         """Like `spawn`, for what lasts as long as the session and may be cut short at any time."""
@@ -154,7 +157,7 @@ class Session:
     @property
     def is_working(self) -> bool:
         """Whether ending now would cut short a reply, an import or the like."""
-        return bool(self._tasks)
+        return bool(self._tasks - self._preparations)
 
     def render(self, template: str, /, **values: object) -> str:
         now = self.vault.core.now()
