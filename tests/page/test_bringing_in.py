@@ -40,6 +40,9 @@ async def test_imported_conversations_lead_on_to_search(tab):
 async def test_a_connections_form_counts_the_documents_and_chats_that_it_would_see(tab):
     await tab.act("documents.import", RULES, level="encrypted")
     await bring_in(tab.vault, EXPORT)
+    # A project's chats recall those of its profile too.
+    await tab.act("places.save_name", parent=tab.session.place.profile, name="Garden")
+    assert tab.session.place.project
     await tab.act("connections.open")
     for reach in ("0 memories", "1 chat", "1 document and 1 chat"):
         assert f"sees {reach}<" in tab.regions["dialog"]

@@ -81,7 +81,7 @@ class Listing:
         if state is State.LIVE:
             found = [each for each in found if not (each.expires_at and each.has_expired(now))]
         places = {memory.place for memory in found}
-        near = {place for place in places if profile.contains(place) or profile.sees(place)}
+        near = {place for place in places if profile.overlaps(place)}
         return found if near == places else [memory for memory in found if memory.place in near]
 
     def _await_expiry(self, memories: list[Memory]) -> None:

@@ -165,7 +165,7 @@ class Sifting:
     def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
         """One that went on after the last import counts as new, under the id that it has."""
         original = self._ledger.get(Chat, item.id)
-        if original and (self._place.sees(original.place) or self._place.contains(original.place)):
+        if original and self._place.overlaps(original.place):
             return Slot(original.id, Standing.PRESENT)
         slot = slot_for(self._ledger, self._place, "conversation", product, item.id)
         stored = self._ledger.get(Chat, slot.id)

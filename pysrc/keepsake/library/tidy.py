@@ -71,4 +71,4 @@ class Tidy:
 
 def _covers(reader: Place, place: Place) -> bool:
     """Global memories belong to the other profiles too."""
-    return place.scope is not Scope.GLOBAL and (reader.contains(place) or reader.sees(place))
+    return place.scope is not Scope.GLOBAL and reader.overlaps(place)

@@ -42,3 +42,6 @@ class Place(Struct, frozen=True, omit_defaults=True):
     def sees(self, other: "Place") -> bool:
         """A project sees its own records, its profile's and its organization's."""
         return other.contains(self)
+
+    def overlaps(self, other: "Place") -> bool:
+        return self.contains(other) or self.sees(other)

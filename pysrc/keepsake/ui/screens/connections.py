@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from keepsake.errors import InvalidInputError
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Connection, new_id
+from keepsake.memory.records import Chat, Connection, Document, new_id
+from keepsake.memory.scopes import Scope
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.client import list_models
 from keepsake.providers.presets import PRESETS, preset_at
@@ -36,12 +37,13 @@ async def open_form(session: Session, form: Form) -> None:
 
 
 def _reach(session: Session) -> dict[Level, str]:
-    """What a connection of each level could be sent from here, in words."""
-    vault, place = session.vault, session.place
+    """What a connection of each level could be sent from this profile and its projects."""
+    vault, profile = session.vault, session.place.widened(Scope.PERSONAL)
+    ledger, reach = vault.core.ledger, vault.connections.reach
     counts = {
-        "memory": vault.connections.reach(vault.memories.around(place)),
-        "document": vault.connections.reach(vault.documents.seen_from(place, workbench=False)),
-        "chat": vault.connections.reach(vault.history.chats(place)),
+        "memory": reach(vault.memories.around(profile)),
+        "document": reach(each for each in ledger.all(Document) if profile.overlaps(each.place)),
+        "chat": reach(each for each in ledger.all(Chat) if profile.overlaps(each.place)),
     }
     return {
         level: listed([counted(seen[level], noun) for noun, seen in counts.items() if seen[level]])
