@@ -18,7 +18,7 @@ from keepsake.vault.change import Change
 from keepsake.vault.searchable import Group
 
 _KEYWORD_CANDIDATES = 30
-_FEW = 50
+_ALWAYS_SEARCHED_FOR = 50
 # A search for one new memory costs about as much as reading this many stored ones.
 _READINGS_PER_SEARCH = 60
 
@@ -43,7 +43,8 @@ class Admission:
         self._core = core
         self._change = change
         self._ids_by_key: dict[str, list[str]] = defaultdict(list)
-        self._searches = expected <= max(_FEW, core.ledger.count(Memory) // _READINGS_PER_SEARCH)
+        affordable = core.ledger.count(Memory) // _READINGS_PER_SEARCH
+        self._searches = expected <= max(_ALWAYS_SEARCHED_FOR, affordable)
         for memory in () if self._searches else core.ledger.all(Memory):
             if memory.state is not State.QUARANTINED:
                 self._ids_by_key[self._key(memory)].append(memory.id)

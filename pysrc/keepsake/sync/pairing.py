@@ -31,9 +31,8 @@ class PairingCode:
     @classmethod
     def parse(cls, typed: str) -> "PairingCode":
         """Read a code, or a link that holds one."""
-        code = unquote(valid_text(typed, "pairing code", _MAX_TYPED_LENGTH)).rpartition(_LINK_MARK)[
-            2
-        ]
+        typed = valid_text(typed, "pairing code", _MAX_TYPED_LENGTH)
+        code = unquote(typed).rpartition(_LINK_MARK)[2]
         letters, _, url = code.partition("@")
         key = RecoveryKey(letters)
         if len(key.letters) != _KEY_LETTERS or not url:

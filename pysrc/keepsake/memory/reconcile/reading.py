@@ -62,7 +62,7 @@ def year_of_change(text: str) -> int | None:
 
 
 def _ending_with_sequel(match: re.Match[str]) -> Claim:
-    """ "No longer lives in Bath, they live in York now" denies what either half denies."""
+    """Both halves count in "no longer lives in Bath, they live in York now"."""
     sequel = match["sequel"]
     if match["they"]:
         verb, _, rest = sequel.partition(" ")
