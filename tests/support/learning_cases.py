@@ -141,6 +141,7 @@ BOTH_TRUE = [
     ("I live in Ghent.", "I moved to Oslo when I was five."),
     ("I live in Ghent.", "I moved to Europe."),
     ("I live in Ghent.", "I left Ghent last week."),
+    ("I live in Ghent.", "I left Ghent for Easter."),
     ("I live in London.", "I moved to Camden."),
     ("I live in Berlin.", "I live in Moabit."),
     ("I live in Munich.", "I moved to Germany."),

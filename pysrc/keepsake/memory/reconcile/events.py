@@ -11,8 +11,9 @@ from keepsake.memory.software import APPLICATION, ONLINE_SERVICE
 
 _WHEN = phrase(rf"(?: (?:{WHEN}|a while ago|recently|for good|completely|again|now|any ?more))+$")
 _REASON = phrase(r",? (?:because|and bought) .*")
-# Whoever "left Ghent this morning" is on a trip.
-_SETS_OFF = phrase(r"\bleft\b.* (?:on|in) (?:\d\d? |the week)")
+# Whoever "left Ghent this morning" or "for Easter" is on a trip.
+_FEAST = any_of("christmas easter thanksgiving new_year eid diwali passover hanukkah")
+_SETS_OFF = phrase(rf"\bleft\b.* (?:(?:on|in) (?:\d\d? |the week)|for {_FEAST}\b)")
 _WHO = rf"{WHO}(?: (?:has|just|recently|finally|now))*"
 _IT = r"(?P<it>[\w&.+#'-]+(?: (?!(?:for|and|to|at|in|on|with|from|because)\b)[\w&.+#'-]+){0,2})"
 _OWN = r"(?:their|the user's|his|her|the)"
