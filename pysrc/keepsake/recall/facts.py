@@ -18,6 +18,7 @@ from keepsake.recall.topics import PEOPLE, Topic, terms_beyond_topics, topics_of
 from keepsake.recall.words import Words
 
 _BY_WORDS = 200
+_BY_MEANING = 30
 _NOTED_FROM = 0.5
 """A topic that is shared less surely is not given as a reason."""
 
@@ -128,7 +129,7 @@ class Facts:
 def _gather(shelf: Shelf, query: Query, period: Period | None, topics: list[Topic]) -> Candidates:
     words, meaning = Words(shelf, query.text), Meaning(shelf, query)
     count = max(_BY_WORDS, query.limit)
-    selections = [highest(words.scores, count), *meaning.shortlists()]
+    selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]
     selections += [topic.shortlist() for topic in topics]
     if period:
         selections.append(period.best_places(shelf, words.scores, count))

@@ -30,15 +30,14 @@ class _Comparison:
 
 class Meaning:
     def __init__(self, shelf: Shelf, query: Query) -> None:
-        self._limit = query.limit
         self._comparisons = [
             _Comparison(held, vector, _floor(model, held, vector))
             for model, vector in query.vectors.items()
             if _can_read(model, query.text) and (held := shelf.vectors(model, len(vector)))
         ]
 
-    def shortlists(self) -> list[Places]:
-        return [each.held.shortlist(each.vector, self._limit) for each in self._comparisons]
+    def shortlists(self, limit: int) -> list[Places]:
+        return [each.held.shortlist(each.vector, limit) for each in self._comparisons]
 
     def similarity(self, places: Places) -> Scores:
         """By the first model that each row has; NaN where it has none."""

@@ -1,5 +1,6 @@
 """Nearest vectors: sign bits pick a shortlist, and only that is scored in full."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,15 +13,15 @@ from keepsake.recall.quantised import packed_bits
 from keepsake.recall.scores import Places, Scores
 from keepsake.recall.store import Space
 
-_SHORTEST_SHORTLIST = 400
-_ROWS_PER_SHORTLISTED = 32
-_SIZE_QUANTILES = (0.3, 0.7)
-"""A wrong sign costs nothing in the query's smallest dimensions, then one, then two."""
+_MOST_SCORED_OUTRIGHT = 1_000
+_SHARE_OF_SIGNS_COMPARED = 0.55
+"""The signs of a query's smaller dimensions are more noise than news."""
+_FEWEST_LEADERS = 20
+_MOST_SHORTLISTED_PER_LEADER = 200
+_BLOCK = 16
 _SAMPLE = 256
-_SAMPLING_STEP = 16
-_LANES = 8
-_MOST_WORDS_IN_A_BYTE = 6
-"""Unrelated vectors are then 192 apart. A rare distance that overflows is merely rescored."""
+_MOST_WORDS_IN_A_BYTE = 7
+"""The compared signs of that many 64-bit words can all differ, and be counted in one byte."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,25 @@ class ShelfVectors:
     """For every place, where the space holds its vector, or -1."""
 
     def shortlist(self, vector: NDArray[np.float32], limit: int) -> Places:
-        """Places among which the `limit` nearest very likely are."""
-        count = max(_SHORTEST_SHORTLIST, len(self.places) // _ROWS_PER_SHORTLISTED, 4 * limit)
-        if len(self.places) <= count:
+        """Places among which the `limit` nearest very likely are.
+
+        These are the leaders by sign, and all that chance alone could have put behind them. So it
+        is short where a few rows stand out, and long where none does.
+        """
+        leaders = max(2 * limit, _FEWEST_LEADERS)
+        if len(self.places) <= max(_MOST_SCORED_OUTRIGHT, 2 * leaders * _BLOCK):
             return self.places
-        sizes = np.abs(vector)
-        cuts = (np.array(_SIZE_QUANTILES) * len(sizes)).astype(np.intp)
-        bars = np.partition(sizes, cuts)[cuts]
-        signs, *masks = packed_bits(np.vstack([vector > 0, sizes >= bars[:, None]]))
-        return self.places.take(_lowest(self._distances(signs, masks), count))
+        compared = math.ceil(len(vector) * _SHARE_OF_SIGNS_COMPARED)
+        distances = self._distances(vector, compared)
+        # Few leaders share a block, so the blocks' best stand in for all the rows.
+        best_of_blocks = distances.reshape(_BLOCK, -1).min(axis=0)
+        last_leader = int(np.partition(best_of_blocks, leaders)[leaders])
+        # Two standard deviations of that many coin tosses.
+        bar = last_leader + math.isqrt(compared)
+        near = (distances[: len(self.places)] <= bar).nonzero()[0]
+        if len(near) > (most := leaders * _MOST_SHORTLISTED_PER_LEADER):
+            near = near.take(distances.take(near).argpartition(most)[:most])
+        return self.places.take(near)
 
     def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
         entries = self.entries.take(places)
@@ -69,10 +80,11 @@ class ShelfVectors:
         centre: NDArray[np.float32] = self.at(self.sample).mean(axis=0)
         return centre
 
-    def _distances(
-        self, signs: NDArray[np.uint64], masks: list[NDArray[np.uint64]]
-    ) -> NDArray[np.unsignedinteger]:
-        """For each of `places`, how many of its signs are wrong under each mask, added up."""
+    def _distances(self, vector: NDArray[np.float32], compared: int) -> NDArray[Any]:
+        """For each column of `_signs`, how many differ in the vector's largest dimensions."""
+        bits = np.zeros((2, len(vector)), np.bool_)
+        bits[0] = vector > 0
+        bits[1, np.abs(vector).argpartition(-compared)[-compared:]] = True
         words, width = self._signs.shape
         differing, counts = np.empty(width, np.uint64), np.empty(width, np.uint8)
         in_a_byte = words <= _MOST_WORDS_IN_A_BYTE
@@ -81,27 +93,15 @@ class ShelfVectors:
         total = distances.view(np.uint64) if in_a_byte else distances
         addend = counts.view(np.uint64) if in_a_byte else counts
         # One word at a time, in one buffer, stays in the processor's cache.
-        for column, sign, *word_masks in zip(self._signs, signs, *masks, strict=True):
+        for column, sign, mask in zip(self._signs, *packed_bits(bits), strict=True):
             np.bitwise_xor(column, sign, out=differing)
-            for mask in word_masks:
-                differing &= mask
-                np.bitwise_count(differing, out=counts)
-                total += addend
-        return distances[: len(self.places)]
+            differing &= mask
+            np.bitwise_count(differing, out=counts)
+            total += addend
+        return distances
 
     @cached_property
     def _signs(self) -> NDArray[np.uint64]:
-        """One row for each 64 dimensions; one column for each of `places`, and some padding."""
-        entries = np.resize(self.entries[self.places], -(-len(self.places) // _LANES) * _LANES)
+        """One row for each 64 dimensions; one column for each of `places`, filled up to blocks."""
+        entries = np.resize(self.entries[self.places], -(-len(self.places) // _BLOCK) * _BLOCK)
         return np.ascontiguousarray(self.space.signs.values.take(entries, 0).T)
-
-
-def _lowest(distances: NDArray[np.unsignedinteger], count: int) -> NDArray[np.intp]:
-    """Where the `count` lowest stand. A sample sets a bar that spares most of the comparing."""
-    sample = distances[::_SAMPLING_STEP]
-    rank = min(3 * count // (2 * _SAMPLING_STEP), len(sample) - 1)
-    near = (distances <= np.partition(sample, rank)[rank]).nonzero()[0]
-    if len(near) <= count:
-        near = np.arange(len(distances))
-    lowest: NDArray[np.intp] = near.take(distances.take(near).argpartition(count)[:count])
-    return lowest

@@ -31,7 +31,7 @@ def rank_passages(shelf: Shelf, query: Query) -> Verdict:
     mentioned = intent.mentions_document(query.text)
     about_the_whole = mentioned and len(words.terms) <= _MOST_TERMS_ABOUT_THE_WHOLE
     openings = [_openings(shelf)] if about_the_whole else []
-    places = union(shelf.size, by_words, *openings, *meaning.shortlists())
+    places = union(shelf.size, by_words, *openings, *meaning.shortlists(query.limit))
     candidates = Candidates(shelf, words, meaning, places)
     merit = candidates.topicality(_ESTIMATED_SIMILARITY, query.text, words.scores[places])
     bar = _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED if mentioned else _RELEVANT_FROM

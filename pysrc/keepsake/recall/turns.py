@@ -206,7 +206,7 @@ class Turns:
         }
 
     def _seeds(self, shelf: Shelf, words: Words, meaning: Meaning, count: int) -> Places:
-        shortlist = union(shelf.size, *meaning.shortlists())
+        shortlist = union(shelf.size, *meaning.shortlists(count))
         by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
         by_date = self._period.best_places(shelf, words.scores, count)
         return np.concatenate([highest(words.scores, count), by_meaning, by_date])
