@@ -13,7 +13,7 @@ Signals = Mapping[str, NDArray[Any] | float]
 """Named measures, each of every candidate or of the query as a whole."""
 
 _LOG_ODDS_PER_COSINE = 14
-_USUALLY_LEADING = 0.4
+_BLOCK = 16
 
 
 def weighted(signals: Signals, weights: Mapping[str, float]) -> Scores:
@@ -27,10 +27,12 @@ def log_odds(similarity: Scores, bar: float) -> Scores:
 
 def highest(scores: Scores, count: int) -> Places:
     """Where the `count` highest positive scores stand, in no order."""
-    # Most rows that match at all match one common word; leaving them out first saves time.
-    leading: Places = (scores > scores.max(initial=0) * _USUALLY_LEADING).nonzero()[0]
-    if len(leading) < count:
-        leading = (scores > 0).nonzero()[0]
+    blocks, bar = len(scores) // _BLOCK, 0
+    if blocks > count:
+        # At least `count` scores reach this bar, and finding it takes a sixteenth of the sorting.
+        best_of_blocks = scores[: blocks * _BLOCK].reshape(_BLOCK, blocks).max(axis=0)
+        bar = np.partition(best_of_blocks, -count)[-count]
+    leading: Places = (scores >= bar if bar > 0 else scores > 0).nonzero()[0]
     if len(leading) > count:
         leading = leading[scores.take(leading).argpartition(-count)[-count:]]
     return leading

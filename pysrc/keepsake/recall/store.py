@@ -13,6 +13,7 @@ from keepsake.recall.runs import ranges
 from keepsake.recall.segment import LABELS, ROW, Segment
 
 _TERM_BITS = 32
+_COUNT_BITS = 8
 _GROWTH = 1.25
 
 
@@ -85,8 +86,8 @@ class Store:
         """Segment number and term. Both ascend, so the whole column is sorted."""
         self._bounds = Column(np.intp)
         self._bounds.extend(np.zeros(1, np.intp))
-        self._posting_rows = Column(np.intp)
-        self._posting_counts = Column(np.uint8)
+        self._postings = Column(np.intp)
+        """Row and count in one number, since fetching them from all over memory is the cost."""
 
     @property
     def rows(self) -> NDArray[np.void]:
@@ -102,8 +103,7 @@ class Store:
         self._rows.expect(sum(len(each.ids) for each in segments))
         self._keys.expect(terms)
         self._bounds.expect(terms)
-        self._posting_rows.expect(postings)
-        self._posting_counts.expect(postings)
+        self._postings.expect(postings)
         counts: Counter[Space] = Counter()
         for segment in segments:
             for model, vectors in segment.vectors.items():
@@ -120,9 +120,11 @@ class Store:
         postings = segment.postings
         self._keys.extend(postings.terms)[:] |= np.uint64(number << _TERM_BITS)
         ends = postings.sizes.cumsum(dtype=np.intp)
-        self._bounds.extend(ends + len(self._posting_rows.values))
-        self._posting_rows.extend(postings.rows)[:] += first_row
-        self._posting_counts.extend(postings.counts)
+        self._bounds.extend(ends + len(self._postings.values))
+        added = self._postings.extend(postings.rows)
+        added += first_row
+        added <<= _COUNT_BITS
+        added |= postings.counts
         for model, vectors in segment.vectors.items():
             self._space(model, vectors.dimensions).extend(vectors, first_row)
         return number
@@ -146,9 +148,9 @@ class Store:
         present = keys.take(entries, mode="clip") == wanted if len(keys) else False
         starts = bounds.take(entries)
         sizes = bounds.take(entries + present) - starts
-        postings, offsets = ranges(starts, sizes)
-        rows, counts = self._posting_rows.values, self._posting_counts.values
-        return Hits(offsets[:: len(segments)], rows.take(postings), counts.take(postings))
+        numbers, offsets = ranges(starts, sizes)
+        postings = self._postings.values.take(numbers)
+        return Hits(offsets[:: len(segments)], postings >> _COUNT_BITS, postings.astype(np.uint8))
 
     def _space(self, model: str, dimensions: int) -> Space:
         if (model, dimensions) not in self.spaces:
