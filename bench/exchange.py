@@ -30,7 +30,6 @@ MEMORIES = 5_000
 PAGES, PAGE_WORDS = 480, 150
 VOCABULARY = 30_000
 PATIENCE_SECONDS = 900
-SECONDS_TO_FIND_A_FILE = 3
 
 
 class Writer:
@@ -157,7 +156,6 @@ def measure_review(person: Person, path: Path) -> dict[str, object]:
 def measure_document(person: Person, path: Path) -> dict[str, object]:
     """A document's row appears with the commit that makes it searchable by keyword."""
     person.visit("memory")
-    time.sleep(SECONDS_TO_FIND_A_FILE)
     row, picker = person.document_row(path.name), person.field("Choose documents")
     seconds = seconds_until(row, lambda: picker.set_input_files(path))
     passages = int(re.findall(r"(\d+) passages", row.inner_text())[0])

@@ -28,11 +28,12 @@ from tests.support.servers import serving
 from tools.site import runtime
 from tools.site.archives import read_zip, zip_of
 from tools.site.publish import Folders, add_folder, publish
+from tools.steps import say
 
 ROUNDS = 9
 # The first visit fills the cache, and V8 keeps compiled code only for scripts that it sees again.
 WARM_UP_ROUNDS = 2
-LOAD_SECONDS = 120
+LOAD_SECONDS = 45
 
 STOPWATCH = """
 const SETTLE_MS = 500;
@@ -44,6 +45,10 @@ window.Worker = class extends Worker {
       this.terminate();
       setTimeout(() => location.replace(`/next?${result}`), SETTLE_MS);
     }, { once: true });
+    this.addEventListener("error", ({ message }) => {
+      const result = new URLSearchParams({ fatal: message ?? "A worker did not load." });
+      location.replace(`/next?${result}`);
+    });
   }
 };
 """
@@ -93,7 +98,10 @@ class _Tab:
     def load(self, path: str) -> float:
         """Milliseconds from navigation to the worker's first message."""
         self._paths.put(path)
-        result = self._results.get(timeout=LOAD_SECONDS)
+        try:
+            result = self._results.get(timeout=LOAD_SECONDS)
+        except queue.Empty:
+            raise TimeoutError(f"The page at {path} did not report.") from None
         if failure := result.get("fatal") or result.get("error"):
             raise SystemExit(f"The page did not start: {failure}")
         return float(result["ms"])
@@ -115,6 +123,15 @@ class _Tab:
 
 
 def measure_start(rounds: int = ROUNDS) -> StartUp:
+    try:
+        return _measure(rounds)
+    except TimeoutError as stall:
+        # A load of stock Pyodide has been seen to hang, about once in a hundred.
+        say(f"{stall} Starting again, in a new browser...")
+        return _measure(rounds)
+
+
+def _measure(rounds: int) -> StartUp:
     tab = _Tab()
     with tempfile.TemporaryDirectory() as folder:
         _build_stock_site(Path(folder))

@@ -148,6 +148,7 @@ BOTH_TRUE = [
     ("I live in Leeds.", "I live in Yorkshire."),
     ("I live in London, Ontario.", "I live in Canada."),
     ("I work at Initech.", "I joined Reddit."),
+    ("I work at Initech.", "I joined Amnesty International."),
     ("I work at Initech.", "I joined Harbour Rowing Club."),
     ("I work at Initech.", "I joined a gym."),
     ("I work at Initech.", "I'm a volunteer teacher at Oxfam."),

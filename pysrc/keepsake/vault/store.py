@@ -111,12 +111,14 @@ class Store:
     ) -> None:
         """A commit that `deletes` something may use the space that is held back for that."""
         old_salts = self.manifest.salts
-        new_salts, rows = {}, {}
+        new_salts, sealing = {}, {}
         for name, blob in blobs:
             new_salts[name] = salt = new_salt()
-            rows[row_id(salt)] = await self.sealer.seal_for_storage(
-                blob, purpose="shard", name=name, salt=salt
-            )
+            sealed = self.sealer.seal_for_storage(blob, purpose="shard", name=name, salt=salt)
+            # A browser seals on another thread, while the next blob is made.
+            sealing[row_id(salt)] = asyncio.ensure_future(sealed)
+            await asyncio.sleep(0)
+        rows = {row: await task for row, task in sealing.items()}
         if not new_salts and not drop:
             return
         kept = {name: salt for name, salt in old_salts.items() if name not in drop}

@@ -25,7 +25,9 @@ _MEMBERSHIP = phrase(
     + any_of(
         """club society association union party church choir band team league group community
         anonymous watchers scouts university college school academy toastmasters mensa rotary
-        costco ymca aa parkrun fc united mit ucla nyu harvard stanford yale"""
+        committee council orchestra movement campaign charity amnesty greenpeace cross trust
+        labour tories conservatives democrats republicans greens costco ymca aa parkrun fc united
+        mit ucla nyu harvard stanford yale"""
     )
     + r"\b"
 )
