@@ -12,7 +12,7 @@ DOCUMENTS_ACCOUNT = "Documents"
 # No query is asked twice, so nothing that a side keeps from one search can answer another.
 HYBRID_QUERIES, _KEYWORD_QUERIES = range(0, QUERIES, 2), range(1, QUERIES, 2)
 WARM_UP = 50
-_ROUNDS = 5
+_ROUNDS = 7
 _QUERIES_IN_A_TURN = 25
 
 

@@ -25,9 +25,14 @@ class Quantised:
     def of(cls, rows: NDArray[np.uint16], vectors: Vectors) -> "Quantised":
         peaks = np.abs(vectors).max(axis=1, keepdims=True)
         rounded = np.rint(vectors * (_LARGEST_CODE / np.where(peaks > 0, peaks, 1)))
-        lengths = np.sqrt(np.einsum("ij,ij->i", rounded, rounded))
+        return cls.of_codes(rows, rounded.astype(np.int8))
+
+    @classmethod
+    def of_codes(cls, rows: NDArray[np.uint16], codes: NDArray[np.int8]) -> "Quantised":
+        widened = codes.astype(np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", widened, widened))
         scales = (1 / np.maximum(lengths, 1)).astype(np.float32)
-        return cls(rows, rounded.astype(np.int8), scales, packed_bits(rounded > 0))
+        return cls(rows, codes, scales, packed_bits(codes > 0))
 
     @property
     def dimensions(self) -> int:

@@ -104,7 +104,9 @@ class Segment:
             raise InvalidInputError("Give exactly one vector for each row of the segment named.")
         if vectors.ndim != 2 or vectors.size == 0 or not np.isfinite(vectors).all():
             raise InvalidInputError("A vector is empty or not finite. Check the embedding model.")
-        added = Quantised.of(np.array(rows, np.uint16), vectors)
+        return self.with_quantised(model, Quantised.of(np.array(rows, np.uint16), vectors))
+
+    def with_quantised(self, model: str, added: Quantised) -> "Segment":
         held = self.vectors.get(model)
         if held and held.dimensions == added.dimensions:
             added = held.updated(added)

@@ -84,7 +84,7 @@ class State:
     async def load_link(self) -> Link | None:
         salt = self._store.manifest.salts.get(_LINK)
         if salt != self._link_salt:
-            blobs = await self._store.read([_LINK] if salt else [])
+            blobs = await self._store.read([_LINK] if salt else [], bytes)
             self.link = msgspec.msgpack.decode(blobs[0], type=Link) if blobs else None
             self._link_salt = salt
         return self.link
@@ -114,7 +114,7 @@ class State:
         salts = self._store.manifest.salts
         kept = {name: held for name, held in self._buckets.items() if held[0] == salts.get(name)}
         changed = [name for name in _BUCKET_NAMES if name in salts and name not in kept]
-        for name, blob in zip(changed, await self._store.read(changed), strict=True):
+        for name, blob in zip(changed, await self._store.read(changed, bytes), strict=True):
             kept[name] = (salts[name], msgspec.msgpack.decode(blob, type=dict[bytes, Mark]))
         self._buckets = kept
         return [kept[name][1] if name in kept else {} for name in _BUCKET_NAMES]

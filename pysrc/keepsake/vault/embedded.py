@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from keepsake.recall.quantised import Quantised
 from keepsake.recall.segment import Segment
 
 
@@ -48,6 +49,8 @@ def with_embedded(segment: Segment, offers: Iterable[Embedded]) -> Segment:
         keys = (key for offer in alike for key in zip(offer.ids, offer.checksums, strict=True))
         places = {lacking[key]: place for place, key in enumerate(keys) if key in lacking}
         codes = np.frombuffer(b"".join(offer.codes for offer in alike), np.int8)
-        vectors = codes.reshape(-1, dimensions)[list(places.values())].astype(np.float32)
-        segment = segment.with_vectors(model, list(places), vectors)
+        if places:
+            rows = np.array(list(places), np.uint16)
+            chosen = codes.reshape(-1, dimensions).take(list(places.values()), 0)
+            segment = segment.with_quantised(model, Quantised.of_codes(rows, chosen))
     return segment

@@ -78,9 +78,7 @@ class Ledger(Shelves):
         shards: dict[str, Shard] = {}
         for start in range(0, len(changed), _SHARDS_PER_READ):
             names = changed[start : start + _SHARDS_PER_READ]
-            blobs = await self.store.read(names)
-            # Each blob is let go at once, and the next shard takes its memory.
-            shards |= {name: Shard.from_bytes(blobs.pop(0)) for name in names}
+            shards.update(zip(names, await self.store.read(names, Shard.from_bytes), strict=True))
         self._stamper.observe(manifest.clock)
         self._adopt(shards)
 

@@ -8,9 +8,10 @@ salts are gone, so the old rows can never be opened again, wherever the disk has
 import asyncio
 import hashlib
 import secrets
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 
@@ -21,6 +22,8 @@ from keepsake.vault.credentials import Credential, Slot, unwrap, wrap
 from keepsake.vault.key_file import KeyFile, Manifest, damaged_key_file, parse_key_file
 from keepsake.vault.reserve import drawing_on_reserve, refill_reserve
 from keepsake.vault.sealing import FORMAT_VERSION, Sealer, new_salt
+
+ReadT = TypeVar("ReadT")
 
 _SECRET_BYTES = 32
 _READING_PARTS = 8
@@ -95,11 +98,15 @@ class Store:
         if self._closed:
             raise LockedError("The vault is locked. Open it again to go on.")
 
-    async def read(self, names: Sequence[str]) -> list[memoryview]:
-        """In a few parts at once, so that one is decrypted while the next comes from the disk."""
+    async def read(self, names: Sequence[str], parse: Callable[[memoryview], ReadT]) -> list[ReadT]:
+        """In a few parts at once, so that one is parsed while the next comes from the disk."""
+
+        async def parsed(part: Sequence[str]) -> list[ReadT]:
+            return list(map(parse, await self._read(part)))
+
         size = max(-(-len(names) // _READING_PARTS), 1)
         parts = (names[start : start + size] for start in range(0, len(names), size))
-        return [plain for part in await asyncio.gather(*map(self._read, parts)) for plain in part]
+        return [each for part in await asyncio.gather(*map(parsed, parts)) for each in part]
 
     async def commit(
         self,

@@ -29,7 +29,7 @@ def shard_names(ledger: Ledger) -> list[str]:
 
 async def read_shard(ledger: Ledger, name: str) -> Shard:
     """A shard, without keeping it in memory. Call this inside `ledger.change()`."""
-    return ledger.shard(name) or Shard.from_bytes((await ledger.store.read([name]))[0])
+    return ledger.shard(name) or (await ledger.store.read([name], Shard.from_bytes))[0]
 
 
 def portable_entries(shard: Shard) -> list[Entry]:
