@@ -9,7 +9,7 @@ import queue
 import re
 import statistics
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -32,6 +32,7 @@ from tests.support.person import Person
 from tests.support.servers import serving
 
 _SAMPLES = 20
+_FLAGS = (EAGER_COLLECTION, "--js-flags=--expose-gc", "--window-size=1360,860")
 _BATCH_SECONDS = 1800
 _PROMPTS_PER_FACT = 20
 _SENTENCES_PER_REPLY = 4
@@ -90,7 +91,18 @@ def _set_going(address: str, model_url: str, turns: int) -> list[int]:
         return processes
 
 
+def _collect_everything(address: str) -> None:
+    """What a browser does when memory is short: it also gives back the pages that it has spare."""
+    with sync_playwright() as playwright:
+        page = _Attached(playwright.chromium.connect_over_cdp(address)).page
+        page.wait_for_timeout(RELEASE_MS)
+        for realm in (page, *page.workers):
+            realm.evaluate("gc({ type: 'major', execution: 'async', flavor: 'last-resort' })")
+        page.wait_for_timeout(RELEASE_MS)
+
+
 def _measure(turns: int) -> Iterator[Sample]:
+    """The last sample is taken twice: as the others are, and after `_collect_everything`."""
     samples: queue.Queue[Sample | str] = queue.Queue()
     replies, processes, done = map(_reply, count()), list[int](), 0
 
@@ -110,14 +122,16 @@ def _measure(turns: int) -> Iterator[Sample]:
     with (
         serving(Starlette(routes=routes)) as origin,
         ChatServer(lambda asked: next(replies) if asked.body.get("stream") else "[]") as model,
-        plain_chromium(origin, EAGER_COLLECTION, "--window-size=1360,860") as address,
+        plain_chromium(origin, *_FLAGS) as address,
     ):
         processes += _set_going(address, model.url, turns)
         while done < turns or not samples.empty():
             sample = samples.get(timeout=_BATCH_SECONDS)
             if isinstance(sample, str):
                 raise SystemExit(sample)
-            yield sample
+            yield (last := sample)
+        _collect_everything(address)
+        yield replace(last, memory_mb=megabytes(processes))
 
 
 def main() -> None:
