@@ -94,7 +94,7 @@ def _set_going(address: str, model_url: str, turns: int) -> list[int]:
 def _collect_everything(address: str) -> None:
     """What a browser does when memory is short: it also gives back the pages that it has spare."""
     with sync_playwright() as playwright:
-        page = _Attached(playwright.chromium.connect_over_cdp(address)).page
+        page: Any = _Attached(playwright.chromium.connect_over_cdp(address)).page
         page.wait_for_timeout(RELEASE_MS)
         for realm in (page, *page.workers):
             realm.evaluate("gc({ type: 'major', execution: 'async', flavor: 'last-resort' })")
