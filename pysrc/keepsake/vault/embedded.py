@@ -48,8 +48,8 @@ def with_embedded(segment: Segment, offers: Iterable[Embedded]) -> Segment:
         lacking = {(segment.ids[row], checksums[row]): row for row in segment.lacking(model)}
         keys = (key for offer in alike for key in zip(offer.ids, offer.checksums, strict=True))
         places = {lacking[key]: place for place, key in enumerate(keys) if key in lacking}
-        codes = np.frombuffer(b"".join(offer.codes for offer in alike), np.int8)
         if places:
+            codes = np.frombuffer(b"".join(offer.codes for offer in alike), np.int8)
             rows = np.array(list(places), np.uint16)
             chosen = codes.reshape(-1, dimensions).take(list(places.values()), 0)
             segment = segment.with_quantised(model, Quantised.of_codes(rows, chosen))

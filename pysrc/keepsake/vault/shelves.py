@@ -68,14 +68,8 @@ class Shelves:
         return self._views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
 
     def entry(self, record_id: str) -> Entry | None:
-        owner = owner_of(record_id)
-        if owner is None:
-            shard = self.shard(self._homes.get(record_id))
-            return shard.entries[record_id] if shard else None
-        for shard in self.shards(owner).values():
-            if entry := shard.entries.get(record_id):
-                return entry
-        return None
+        name = self.home(record_id)
+        return self.shards(shelf_of(name))[name].entries[record_id] if name else None
 
     def is_deleted(self, record_id: str) -> bool:
         entry = self.entry(record_id)
