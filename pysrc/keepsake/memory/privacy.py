@@ -142,6 +142,12 @@ def may_replay(settings: Settings, chat: Level, turn: Level) -> bool:
     return turn <= chat or not settings.tier_aware
 
 
+def levels_in_reach(settings: Settings, situation: Situation) -> frozenset[Level]:
+    """The levels that are not above a reader, whether or not it recalls at the moment."""
+    highest = situation.level if settings.tier_aware else Level.ENCRYPTED
+    return frozenset(level for level in Level if level <= min(highest, situation.ceiling))
+
+
 def derived_level(sources: Iterable[Level]) -> Level:
     return max(sources)
 

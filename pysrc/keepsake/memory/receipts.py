@@ -17,6 +17,23 @@ class Use(Struct, frozen=True, omit_defaults=True):
     """For a summary, which is never stored: the memories whose words it holds."""
     left_out: int = 0
     """For a summary: how many more memories it only counts."""
+    version: datetime | None = None
+    """When the text had last been written. Format 1 did not record it."""
+
+
+class Echo(Struct, frozen=True, array_like=True):
+    """A text from outside its chat that a reply may repeat, as of one version."""
+
+    id: str
+    version: datetime | None
+
+
+class Trace(Struct, frozen=True):
+    """Which of the texts behind a reply it may repeat, judged while those could still be read."""
+
+    length: int
+    """Of the text that was judged. A reply that has grown or been edited since is judged again."""
+    echoes: tuple[Echo, ...]
 
 
 class Purpose(StrEnum):

@@ -10,7 +10,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Attempt, Receipt
+from keepsake.memory.receipts import Attempt, Receipt, Trace
 from keepsake.memory.scopes import Place, Scope
 
 DEFAULT_IMPORTANCE = 5
@@ -325,6 +325,8 @@ class Chat(Record, frozen=True, kw_only=True):
     """Its name in the program or product that recorded it."""
     unlearned_from: int | None = None
     """The position of the first turn that extraction has yet to read."""
+    traced: bool = False
+    """False for a chat of format 1, until its replies have been given their traces."""
 
 
 class Role(StrEnum):
@@ -368,6 +370,9 @@ class Message(Record, frozen=True, kw_only=True):
     receipt: Receipt | None = None
     answers: tuple[Answer, ...] = ()
     edited_at: datetime | None = None
+    taken_back: tuple[str, ...] = ()
+    """Words of this turn that no model may have again. An empty text stands for all of it."""
+    trace: Trace | None = None
 
     @property
     def chat(self) -> str:
