@@ -181,6 +181,10 @@ class Memory(Record, frozen=True, kw_only=True):
     derived_from: tuple[str, ...] = ()
     proposal: "Proposal | None" = None
     """Set only in quarantine."""
+    competed_with: str | None = None
+    """The memory that it was a wording of, until another device's edit won."""
+    acknowledged: bool = False
+    """Whether the user has dismissed the notice about that."""
 
     @property
     def last_said_at(self) -> datetime:
@@ -361,6 +365,8 @@ class Message(Record, frozen=True, kw_only=True):
     text: str
     at: datetime
     level: Level
+    follows: str = ""
+    """The `turn_mark` of the turn before it, on the device that wrote it."""
     speaker: str = ""
     searchable: bool = True
     """Whether it may be recalled and learned from."""
