@@ -91,6 +91,17 @@ class GatewayAddress(Struct, frozen=True, omit_defaults=True):
     token: str = ""
 
 
+class RecentSave(Struct, frozen=True, omit_defaults=True):
+    """A save of seed memory, USER.md or MEMORY.md that may be half of a move. It holds no text."""
+
+    file: str
+    at: datetime
+    removed: Level = Level.ANONYMOUS
+    """The highest level of the words that it took out."""
+    added: tuple[str, ...] = ()
+    """The memories that it gave new words."""
+
+
 class DeviceSettings(Record, frozen=True, kw_only=True):
     """What belongs to one device, and is neither synced nor backed up. There is one such record."""
 
@@ -102,6 +113,7 @@ class DeviceSettings(Record, frozen=True, kw_only=True):
     idle_minutes: int = 15
     last_place: Place | None = None
     last_connection: str | None = None
+    recent_saves: tuple[RecentSave, ...] = ()
 
 
 class Category(StrEnum):
