@@ -41,10 +41,6 @@ class DamagedError(VaultError):
     """Stored bytes were changed or lost."""
 
 
-class SwappedError(VaultError):
-    """A sealed record is intact but stands in another record's place."""
-
-
 class KeyFileMissingError(VaultError):
     """The sealed records exist, but the file that holds their keys does not."""
 

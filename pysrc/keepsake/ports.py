@@ -13,6 +13,8 @@ Vectors: TypeAlias = NDArray[np.float32]
 """One unit-length row for each text."""
 
 NONCE_BYTES = 12
+COPY_SUFFIX = "-copy"
+"""Ends the id of a row's second copy, which storage keeps apart from the first if it can."""
 
 
 Sealed: TypeAlias = SupportsBytes
@@ -74,7 +76,7 @@ class Storage(Protocol):
     async def read_key_file(self) -> bytes | None: ...
 
     async def write_key_file(self, data: bytes) -> None:
-        """Replace the key file atomically, leaving no copy of the old one in any file."""
+        """Replace both copies of the key file atomically, leaving the old one in no file."""
 
     async def row_ids(self) -> list[str]: ...
 

@@ -82,7 +82,8 @@ def test_a_failure_has_its_exit_code_and_says_what_to_do(
 
 
 def test_a_damaged_vault_is_told_from_a_wrong_passphrase(terminal):
-    (terminal.home / "keys.json").write_text("{")
+    for path in terminal.home.glob("keys.json*"):
+        path.write_text("{")
     terminal.run("list", code=Exit.VAULT)
 
 

@@ -1,27 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.support.reader import OPEN_DATABASE
 from tests.support.vaults import PASSPHRASE
 
 FACT = "The user keeps bees on the roof."
 NEW_PASSPHRASE = "a different passphrase"
 
-# `alter` is given the first two sealed rows, and returns what is to stand in their places.
-ALTER_ROWS = (
-    "async (alter) => {"
-    + OPEN_DATABASE
-    + """
-  const transaction = database.transaction("rows", "readwrite");
-  const store = transaction.objectStore("rows");
-  const [keys, rows] = await Promise.all([done(store.getAllKeys()), done(store.getAll())]);
-  const [first, second] = rows.map((row) => new Uint8Array(row));
-  if (alter === "byte") first[40] ^= 1;
-  store.put(alter === "swap" ? second : first, keys[0]);
-  store.put(alter === "swap" ? first : second, keys[1]);
-  await done(transaction);
-  database.close();
-}"""
-)
 REMOVE_KEY_FILE = """async () => {
   const root = await navigator.storage.getDirectory();
   for await (const name of root.keys()) await root.removeEntry(name, { recursive: true });
@@ -37,18 +20,13 @@ def test_the_sign_in_form_shows_before_python_has_started(visitor):
     expect(visitor.field("Name")).to_have_value("Ada")
 
 
-def test_a_wrong_passphrase_and_each_kind_of_damage_have_their_own_error(ada):
+def test_a_wrong_passphrase_and_a_missing_key_file_have_their_own_error(ada):
     ada.add_memory(FACT)
     ada.wait_for_vectors()
     ada.lock()
     error = ada.page.get_by_role("alert")
     ada.try_to_unlock(passphrase="not the passphrase")
     expect(error).to_contain_text("passphrase is wrong")
-    for alteration, message in (("byte", "bytes have changed"), ("swap", "have been swapped")):
-        ada.page.evaluate(ALTER_ROWS, alteration)
-        ada.try_to_unlock()
-        expect(error).to_contain_text(message)
-        ada.page.evaluate(ALTER_ROWS, alteration)
     ada.unlock()
     expect(ada.memory_row(FACT)).to_be_visible()
     ada.lock()

@@ -253,7 +253,7 @@ def test_a_replaced_key_file_leaves_no_old_content(engine, vault_id):
         slots = [await slot(vault_id, name) for name in ("keys.0", "keys.1")]
         [before, (await storage.read_key_file()).decode(), sorted(map(len, slots))]
     """)
-    assert (before, after, on_disk) == (None, "new", [0, 32 + 8 + len("new")])
+    assert (before, after, on_disk) == (None, "new", [32 + 8 + len("new")] * 2)
 
 
 def test_a_write_cut_at_any_byte_leaves_the_old_or_the_new_key_file(engine, vault_id):
@@ -268,17 +268,28 @@ def test_a_write_cut_at_any_byte_leaves_the_old_or_the_new_key_file(engine, vaul
             await slot(vault_id, "keys.1", new[:written])
             found = await storage.read_key_file()
             left = await slot(vault_id, "keys.1") + await slot(vault_id, "keys.0")
-            outcomes.append([found.decode(), left in (old, new)])
+            outcomes.append([found.decode(), left in (old * 2, new * 2)])
         outcomes
     """)
     assert outcomes == [["old", True]] * 5 + [["new", True]]
 
 
-def test_a_changed_key_file_is_reported_as_damaged(engine, vault_id):
+def test_the_key_file_survives_damage_to_either_copy_but_not_to_both(engine, vault_id):
+    assert (
+        engine.run("""
+        await storage.write_key_file(b"keys")
+        found = []
+        for name in ("keys.0", "keys.1", "keys.0"):
+            await slot(vault_id, name, (await slot(vault_id, name))[:-1] + b"!")
+            found.append((await storage.read_key_file()).decode())
+        found
+    """)
+        == ["keys"] * 3
+    )
     with pytest.raises(SnippetError, match="DamagedError"):
         engine.run("""
-            await storage.write_key_file(b"keys")
-            await slot(vault_id, "keys.0", (await slot(vault_id, "keys.0"))[:-1] + b"!")
+            for name in ("keys.0", "keys.1"):
+                await slot(vault_id, name, (await slot(vault_id, name))[:-1] + b"!")
             await storage.read_key_file()
         """)
 

@@ -7,6 +7,7 @@ import unicodedata
 from base64 import b64decode
 from contextlib import closing
 
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -92,16 +93,25 @@ class Reader:
             ).derive(unicodedata.normalize("NFKC", passphrase).encode())
         else:
             wrapping = recovery_key.replace("-", "").encode()
-        self.secret = unseal(
-            wrapping,
-            b64decode(slot["sealed"]),
-            salt=salt,
-            purpose="slot",
-            vault=self.vault,
-            name=name,
-        )
-        manifest = self.open(b64decode(keys["manifest"]), b64decode(keys["salt"]), "manifest", "")
-        self.salts = {name: b64decode(salt) for name, salt in json.loads(manifest)["salts"].items()}
+
+        def from_slot(secret, field, salt, purpose):
+            sealed = b64decode(slot[field])
+            return unseal(secret, sealed, salt=salt, purpose=purpose, vault=self.vault, name=name)
+
+        self.slot_key = self.secret = from_slot(wrapping, "sealed", salt, "slot")
+        if "inherited" in slot:
+            self.slot_key = from_slot(self.slot_key, "inherited", salt, "inherited")
+        if keys["format"] > 1:
+            sender = b64decode(slot["sender"])
+            private_key = X25519PrivateKey.from_private_bytes(self.slot_key)
+            shared = private_key.exchange(X25519PublicKey.from_public_bytes(sender))
+            self.secret = from_slot(shared, "wrapped", sender, "wrap")
+        self.manifest_secret = self.secret
+        sealed, salt = b64decode(keys["manifest"]), b64decode(keys["salt"])
+        manifest = json.loads(self.open(sealed, salt, "manifest", ""))
+        if keys["format"] > 1:
+            self.secret = b64decode(manifest["secret"])
+        self.salts = {name: b64decode(salt) for name, salt in manifest["salts"].items()}
 
     def open(self, sealed, salt, purpose, name):
         return unpad(

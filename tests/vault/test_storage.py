@@ -38,7 +38,8 @@ def overwrite(folder, rows):
 def edit_key_file(folder, edit):
     keys = json.loads((folder / "keys.json").read_text())
     edit(keys)
-    (folder / "keys.json").write_text(json.dumps(keys))
+    for path in folder.glob("keys.json*"):
+        path.write_text(json.dumps(keys))
 
 
 def test_the_documented_format_opens_without_keepsake(folder):
@@ -60,18 +61,12 @@ async def test_a_wrong_passphrase_is_named(folder):
         await remembered(folder, "not the passphrase")
 
 
-async def test_a_changed_byte_is_named(folder):
-    name, row = folder_bytes(folder)[1].popitem()
-    overwrite(folder, {name: row[:100] + bytes([row[100] ^ 1]) + row[101:]})
-    with pytest.raises(errors.DamagedError, match="bytes have changed"):
-        await remembered(folder)
-
-
-async def test_swapped_records_are_named(folder):
+async def test_swapped_records_do_not_open_in_each_others_place(folder):
     rows = folder_bytes(folder)[1]
     overwrite(folder, dict(zip(rows, reversed(rows.values()), strict=True)))
-    with pytest.raises(errors.SwappedError, match="swapped"):
-        await remembered(folder)
+    async with keepsake.open(folder, passphrase=PASSPHRASE) as vault:
+        assert await vault.memory().all() == []
+        assert [each.name for each in vault.core.ledger.damaged] == ["memories/0"]
 
 
 async def test_a_damaged_slot_is_not_taken_for_a_wrong_passphrase(folder):
@@ -90,14 +85,15 @@ async def test_a_cost_outside_the_bounds_is_refused(folder, memory_kib):
 
 
 async def test_a_newer_format_is_refused(folder):
-    edit_key_file(folder, lambda keys: keys.update(format=2))
+    edit_key_file(folder, lambda keys: keys.update(format=3))
     with pytest.raises(errors.VaultError, match="newer Keepsake"):
         await remembered(folder)
 
 
 async def test_a_missing_key_file_is_reported_and_nothing_is_overwritten(folder):
     key_file = (folder / "keys.json").read_bytes()
-    (folder / "keys.json").unlink()
+    for path in list(folder.glob("keys.json*")):
+        path.unlink()
     with pytest.raises(errors.KeyFileMissingError):
         await remembered(folder)
     with pytest.raises(errors.VaultError, match="already"):

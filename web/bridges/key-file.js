@@ -1,8 +1,8 @@
-// A file in the origin-private file system that is replaced atomically and leaves no old copy.
+// A file in the origin-private file system that is kept twice, and replaced atomically.
 //
-// No browser promises an atomic, flushed rename there, so two slots take turns. A write fills and
-// flushes the spare slot, and only then empties the current one. A slot holds the SHA-256 of the
-// rest, a big-endian 64-bit generation and the data. After a crash the newest whole slot wins.
+// No browser promises an atomic, flushed rename there. A write fills and flushes one slot, and only
+// then the other, so one is always whole. A slot holds the SHA-256 of the rest, a big-endian 64-bit
+// generation and the data. The newest whole slot wins, and a read copies it over the other.
 
 const SLOT_NAMES = ["keys.0", "keys.1"];
 const DIGEST_BYTES = 32;
@@ -24,8 +24,11 @@ export async function readKeyFile(vaultId) {
   if (!folder) return undefined;
   return withSlots(folder, async (current, spare) => {
     if (current.generation > 0n) {
-      // This finishes a write that a crash cut short. It may not have been flushed either.
-      if (spare.handle.getSize() > 0) retire(current, spare);
+      if (spare.generation !== current.generation) {
+        // After a crash the newer slot may not have been flushed.
+        current.handle.flush();
+        copyInto(spare, await frame(current.generation, current.data));
+      }
       return current.data;
     }
     if (current.handle.getSize() + spare.handle.getSize() === 0) return undefined;
@@ -40,16 +43,8 @@ export async function readKeyFile(vaultId) {
 export async function writeKeyFile(vaultId, data) {
   await withSlots(await openFolder(vaultId, true), async (current, spare) => {
     const framed = await frame(current.generation + 1n, data);
-    spare.handle.truncate(0);
-    try {
-      if (spare.handle.write(framed, { at: 0 }) !== framed.length) {
-        throw new DOMException("The key file was not written whole.", "QuotaExceededError");
-      }
-    } catch (error) {
-      spare.handle.truncate(0);
-      throw error;
-    }
-    retire(spare, current);
+    fill(spare, framed);
+    copyInto(current, framed);
   });
 }
 
@@ -74,13 +69,34 @@ export async function openFolder(vaultId, create) {
 }
 
 /**
- * @param {Slot} kept
- * @param {Slot} stale
+ * @param {Slot} slot Left empty if this fails.
+ * @param {Uint8Array} framed
  */
-function retire(kept, stale) {
-  kept.handle.flush();
-  stale.handle.truncate(0);
-  stale.handle.flush();
+function fill({ handle }, framed) {
+  handle.truncate(0);
+  try {
+    if (handle.write(framed, { at: 0 }) !== framed.length) {
+      throw new DOMException("The key file was not written whole.", "QuotaExceededError");
+    }
+  } catch (error) {
+    handle.truncate(0);
+    throw error;
+  } finally {
+    handle.flush();
+  }
+}
+
+/**
+ * The other slot is whole, so on a full disk the second copy waits for a later read.
+ * @param {Slot} slot
+ * @param {Uint8Array} framed
+ */
+function copyInto(slot, framed) {
+  try {
+    fill(slot, framed);
+  } catch (error) {
+    if (!isNamed(error, "QuotaExceededError")) throw error;
+  }
 }
 
 /**

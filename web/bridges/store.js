@@ -6,6 +6,9 @@ import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
 import { Lease } from "./lease.js";
 import { resizeReserve } from "./reserve.js";
 
+// Chromium keeps a large value in a file of its own. These say that the file is lost or changed.
+const UNREADABLE = ["NotReadableError", "NotFoundError", "DataError"];
+
 /** @param {string} vaultId */
 export function openStore(vaultId) {
   return new Store(vaultId);
@@ -69,8 +72,18 @@ class Store {
    * @param {string[]} ids
    * @returns {Promise<(Uint8Array | undefined)[]>}
    */
-  readRows(ids) {
-    return transact("readonly", [ROWS], (rows) => ids.map((id) => rows.get([this.#vaultId, id])));
+  async readRows(ids) {
+    try {
+      const found = await transact("readonly", [ROWS], (rows) =>
+        ids.map((id) => rows.get([this.#vaultId, id])),
+      );
+      return found.map((row) => (row instanceof Uint8Array ? row : undefined));
+    } catch (error) {
+      if (!(error instanceof Error && UNREADABLE.includes(error.name))) throw error;
+      // One unreadable row aborts the transaction, so each gets one of its own.
+      if (ids.length === 1) return [undefined];
+      return (await Promise.all(ids.map((id) => this.readRows([id])))).flat();
+    }
   }
 
   /**

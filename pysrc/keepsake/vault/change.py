@@ -12,6 +12,7 @@ from keepsake.memory.records import Record, owner_of
 from keepsake.recall.segment import Segment
 from keepsake.vault.embedded import Embedded, with_embedded
 from keepsake.vault.entries import Entry, StoredRecord, merge, written
+from keepsake.vault.key_file import Damage
 from keepsake.vault.searchable import items_of
 from keepsake.vault.shard import MAX_ENTRIES, Shard, shard_name, shelf_for, shelf_of
 from keepsake.vault.shelves import Shelves
@@ -63,6 +64,8 @@ class Change:
         self.entries: dict[str, Entry] = {}
         self.attachments: dict[str, bytes | None] = {}
         """Blobs to commit with the records, by their names on that shelf. None removes one."""
+        self.resolved: set[Damage] = set()
+        """Damage that this change repairs or gives up. Its rows and salts go."""
         self._reindexed: dict[str, Shard] = {}
         self._offered: dict[str, Sequence[Embedded]] = {}
 

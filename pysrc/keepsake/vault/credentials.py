@@ -1,4 +1,4 @@
-"""What a person can present to open a vault. Each wraps the vault's secret in its own slot."""
+"""What a person can present to open a vault. Each seals a private key in its own slot."""
 
 import base64
 import secrets
@@ -42,6 +42,12 @@ class Slot(Struct, frozen=True, omit_defaults=True):
     checksum: int
     """Tells a damaged slot from a wrong key; it is no defence against tampering."""
     cost: Cost | None = None
+    inherited: bytes = b""
+    """Set while `sealed` still holds format 1's secret: the private key, sealed under that."""
+    sender: bytes = b""
+    """The one-time public key with which `wrapped` was made."""
+    wrapped: bytes = b""
+    """The manifest's secret, for the holder of this slot's private key."""
 
 
 @dataclass(frozen=True)

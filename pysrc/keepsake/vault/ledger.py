@@ -5,10 +5,12 @@ from contextlib import asynccontextmanager
 
 from keepsake.ports import Clock
 from keepsake.vault.change import Change
+from keepsake.vault.key_file import Damage
+from keepsake.vault.recency import recency_of
 from keepsake.vault.shard import Shard, shelf_of
 from keepsake.vault.shelves import ALWAYS_LOADED, Shelves
 from keepsake.vault.stamps import Stamper
-from keepsake.vault.store import Store
+from keepsake.vault.store import Store, Written
 
 # Bounds how many sealed bytes are in memory beside their plain ones.
 _SHARDS_PER_READ = 64
@@ -22,6 +24,8 @@ class Ledger(Shelves):
         """Called after each change made through this ledger."""
         self.on_update: list[Callable[[], None]] = []
         """Called whenever memory holds something new, whoever wrote it."""
+        self.damaged: tuple[Damage, ...] = ()
+        """The rows that were found not to open, and have been neither repaired nor given up."""
         self._stamper = Stamper(clock)
         self._wanted: set[str] = set(ALWAYS_LOADED)
         self._salts: dict[str, bytes] = {}
@@ -63,6 +67,8 @@ class Ledger(Shelves):
             change = Change(self, self._stamper)
             yield change
             await self._commit(change)
+            # Reading a shard that is not loaded may have found damage.
+            await self._catch_up()
 
     async def _catch_up(self) -> None:
         if self.store.manifest is not self._caught_up_with:
@@ -78,7 +84,7 @@ class Ledger(Shelves):
         shards: dict[str, Shard] = {}
         for start in range(0, len(changed), _SHARDS_PER_READ):
             names = changed[start : start + _SHARDS_PER_READ]
-            shards.update(zip(names, await self.store.read(names, Shard.from_bytes), strict=True))
+            shards |= await self.store.read_intact(names, Shard.from_bytes)
         self._stamper.observe(manifest.clock)
         self._adopt(shards)
 
@@ -88,18 +94,25 @@ class Ledger(Shelves):
         drop |= {name for name, blob in change.attachments.items() if blob is None}
         shards: dict[str, Shard] = {}
 
-        def blobs() -> Iterator[tuple[str, bytes]]:
+        def blobs() -> Iterator[Written]:
             for name, shard in plan.shards:
                 shards[name] = shard
-                yield name, shard.to_bytes()
+                yield Written(name, shard.to_bytes(), recency_of(shard))
             if self._stored_shards(set(map(shelf_of, shards)) - self._wanted):
                 raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
             yield from (
-                (name, blob) for name, blob in change.attachments.items() if blob is not None
+                Written(name, blob) for name, blob in change.attachments.items() if blob is not None
             )
 
         before = self.store.manifest
-        await self.store.commit(blobs(), drop, self._stamper.latest, deletes=bool(plan.deleted))
+        resolved = change.resolved.union(
+            each
+            for each in before.damaged
+            if each.name in change.attachments or shelf_of(each.name) in plan.deleted
+        )
+        await self.store.commit(
+            blobs(), drop, self._stamper.latest, deletes=bool(plan.deleted), resolved=resolved
+        )
         if self.store.manifest is before:
             return
         self._wanted.update(map(shelf_of, shards))
@@ -122,6 +135,9 @@ class Ledger(Shelves):
             self._shelve(name, shard)
             self._salts[name] = salts[name]
         self._caught_up_with = self.store.manifest
+        if self.store.manifest.damaged != self.damaged:
+            self.damaged = self.store.manifest.damaged
+            self.revision += 1
         if self.revision != revision:
             for listener in self.on_update:
                 listener()

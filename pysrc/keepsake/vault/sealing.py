@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from keepsake.ports import Keys, Sealed
 
-FORMAT_VERSION = 1
-
+# Relays share this, and the way of sealing did not change with the vault's format 2.
+_SEALING_VERSION = 1
 _SALT_BYTES = 16
 _LENGTH = struct.Struct("<I")
 # Hides how long one memory or one turn is.
@@ -26,7 +26,7 @@ def padded_size(size: int, smallest: int = _SMALLEST_PADDED_SIZE) -> int:
 
 
 def associated_data(purpose: str, vault: str, name: str) -> bytes:
-    return f"keepsake:{FORMAT_VERSION}:{purpose}:{vault}:{name}".encode()
+    return f"keepsake:{_SEALING_VERSION}:{purpose}:{vault}:{name}".encode()
 
 
 @dataclass(frozen=True)

@@ -99,11 +99,11 @@ class Shelves:
     def _shelve(self, name: str, shard: Shard | None) -> None:
         """Put a shard in place of the one of that name, or with None take that one away."""
         shelf = shelf_of(name)
+        if shelf in ALWAYS_LOADED:
+            self._list_records(name, shard.entries if shard else {})
         if shard is None:
             self._shards[shelf].pop(name, None)
         else:
-            if shelf in ALWAYS_LOADED:
-                self._list_records(name, shard)
             self._shards[shelf][name] = shard
         self.stale.discard(name)
         if shard is None or shard.segment is None:
@@ -114,20 +114,29 @@ class Shelves:
                 self.stale.add(name)
         self.revision += 1
 
-    def _list_records(self, name: str, shard: Shard) -> None:
-        # An entry never leaves its shard: deletion turns it into a tombstone there.
+    def _list_records(self, name: str, entries: Mapping[str, Entry]) -> None:
         replaced = self.shard(name)
         known = replaced.entries if replaced else {}
-        for record_id, entry in shard.entries.items():
+        # Deletion leaves a tombstone, so an entry leaves only a shard that was found damaged.
+        for record_id in known.keys() - entries.keys():
+            if self._homes.get(record_id) == name:
+                self._list_record(record_id, known[record_id].record, None)
+                del self._homes[record_id]
+        for record_id, entry in entries.items():
+            before = self.entry(record_id) if record_id in self._homes else None
             self._homes[record_id] = name
-            before = known[record_id].record if record_id in known else None
-            if entry.record == before:
-                continue
-            if entry.record is None:
-                kind = type(before)
-                del self._records[kind][record_id]
-            else:
-                kind = type(entry.record)
-                self._records[kind][record_id] = entry.record
-            self._revisions[kind] += 1
-            self._views[kind].follow(before, entry.record)
+            self._list_record(record_id, before.record if before else None, entry.record)
+
+    def _list_record(
+        self, record_id: str, before: StoredRecord | None, after: StoredRecord | None
+    ) -> None:
+        if after == before:
+            return
+        if after is None:
+            kind = type(before)
+            del self._records[kind][record_id]
+        else:
+            kind = type(after)
+            self._records[kind][record_id] = after
+        self._revisions[kind] += 1
+        self._views[kind].follow(before, after)

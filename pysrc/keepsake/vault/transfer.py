@@ -28,8 +28,11 @@ def shard_names(ledger: Ledger) -> list[str]:
 
 
 async def read_shard(ledger: Ledger, name: str) -> Shard:
-    """A shard, without keeping it in memory. Call this inside `ledger.change()`."""
-    return ledger.shard(name) or (await ledger.store.read([name], Shard.from_bytes))[0]
+    """A shard, without keeping it in memory; empty if damaged. Call it inside `ledger.change()`."""
+    if shard := ledger.shard(name):
+        return shard
+    found = await ledger.store.read_intact([name], Shard.from_bytes)
+    return found.get(name) or Shard.of((), None, ())
 
 
 def portable_entries(shard: Shard) -> list[Entry]:

@@ -12,7 +12,7 @@ from keepsake.hosts.browser.bridge import (
 from keepsake.ports import Sealed
 
 _NO_WEBCRYPTO = "This browser offers no encryption here. Open Keepsake over HTTPS or at 127.0.0.1."
-_NO_X25519 = "This browser lacks the X25519 keys that sync needs. Update it."
+_NO_X25519 = "This browser lacks the X25519 keys that Keepsake needs. Update it."
 _NO_ARGON2 = (
     "The key could not be derived from the passphrase. "
     "Check the connection, close other tabs to free memory, and reload the page."

@@ -1,44 +1,47 @@
-"""A vault in a folder: sealed rows in SQLite, with the key file beside them."""
+"""A vault in a folder: sealed rows in SQLite, with two copies of the key file beside them."""
 
+import logging
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 
-from keepsake.errors import DamagedError, StorageError
+from keepsake.errors import DamagedError, StorageError, VaultError
 from keepsake.hosts.native import lock
+from keepsake.hosts.native.database import OWNER_ONLY_FILE, RowDatabase
 from keepsake.ports import Sealed
+from keepsake.vault.key_file import KeyFile, parse_key_file
 
 KEY_FILE = "keys.json"
+KEY_FILE_COPY = f"{KEY_FILE}.copy"
 DATABASE = "vault.sqlite"
 RESERVE = "reserve"
 LOCK = "lock"
 
-_OWNER_ONLY_FILE = 0o600
 _OWNER_ONLY_FOLDER = 0o700
-_SCHEMA = """
-    PRAGMA auto_vacuum = FULL;
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL;
-    CREATE TABLE IF NOT EXISTS rows (id TEXT PRIMARY KEY, sealed BLOB NOT NULL);
-"""
 
 
 class FolderStorage:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.expanduser().absolute()
+        self._database = RowDatabase(self._folder / DATABASE)
+        self._read_only = False
+        self._has_reported_key_file = False
 
     def exists(self) -> bool:
-        return any((self._folder / name).exists() for name in (KEY_FILE, DATABASE))
+        return any((self._folder / name).exists() for name in (KEY_FILE, KEY_FILE_COPY, DATABASE))
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
         with _storage_errors():
             self._folder.mkdir(_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-            held = await lock.acquire(self._folder / LOCK)
+            paths = (self._folder, self._folder / LOCK, self._folder / DATABASE)
+            read_only = any(not os.access(path, os.W_OK) and path.exists() for path in paths)
+            held = await lock.acquire(self._folder / LOCK, read_only=read_only)
         with closing(held):
+            self._read_only = read_only
+            self._database.begin(read_only=read_only)
             yield
 
     async def location(self) -> str:
@@ -49,70 +52,107 @@ class FolderStorage:
         """Nothing tells a process that another has written."""
 
     async def read_key_file(self) -> bytes | None:
-        with _storage_errors(), suppress(FileNotFoundError):
-            return (self._folder / KEY_FILE).read_bytes()
-        return None
+        with _storage_errors():
+            first, second = self._read(KEY_FILE), self._read(KEY_FILE_COPY)
+            if first == second:
+                return first
+            main, copy = _intact(first), _intact(second)
+            if copy and (main is None or self._supersedes(copy, main)):
+                self._mend(KEY_FILE, second, is_damaged=True)
+                return second
+            # Format 1 keeps no copy, and the version that wrote it would leave one stale.
+            if main and main.format > 1:
+                self._mend(KEY_FILE_COPY, first, is_damaged=copy is None)
+            return second if first is None else first
 
     async def write_key_file(self, data: bytes) -> None:
-        draft = self._folder / f"{KEY_FILE}.new"
-        with _storage_errors():
-            draft.touch(_OWNER_ONLY_FILE)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._folder / KEY_FILE)
+        with self._writing():
+            drafts = {name: self._draft(name, data) for name in (KEY_FILE, KEY_FILE_COPY)}
+            for name, draft in drafts.items():
+                draft.replace(self._folder / name)
             self._flush_folder()
 
     async def row_ids(self) -> list[str]:
         with _storage_errors():
-            return [row_id for (row_id,) in self._database.execute("SELECT id FROM rows")]
+            return self._database.ids()
 
     async def read_rows(self, ids: Sequence[str]) -> list[bytes | None]:
-        query = "SELECT CAST(sealed AS BLOB) FROM rows WHERE id = ?"
         with _storage_errors():
-            found = [self._database.execute(query, (row_id,)).fetchone() for row_id in ids]
-        return [row[0] if row else None for row in found]
+            return self._database.read(ids)
 
     async def write_rows(self, rows: Mapping[str, Sealed], *, remove: Collection[str] = ()) -> None:
-        with _storage_errors(), self._database as database:
-            written = [(row_id, bytes(row)) for row_id, row in rows.items()]
-            database.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", written)
-            database.executemany("DELETE FROM rows WHERE id = ?", [(each,) for each in remove])
+        with self._writing():
+            self._database.write([(row_id, bytes(row)) for row_id, row in rows.items()], remove)
 
     async def reserve(self, size: int) -> None:
         path = self._folder / RESERVE
-        with _storage_errors():
-            path.touch(_OWNER_ONLY_FILE)
+        with self._writing():
+            path.touch(OWNER_ONLY_FILE)
             with path.open("ab") as file:
                 if size == 0 or file.tell() > size:
                     file.truncate(size)
                 else:
                     # SQLite gives the room of removed rows back only when it empties its log.
-                    self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    self._database.empty_log()
                     # Zeros would take no room on a file system that compresses.
                     file.write(os.urandom(size - file.tell()))
 
     async def destroy(self) -> None:
         self.close()
-        with _storage_errors():
+        with self._writing():
             for pattern in (f"{KEY_FILE}*", f"{DATABASE}*", RESERVE):
                 for path in list(self._folder.glob(pattern)):
                     path.unlink()
 
     def close(self) -> None:
-        if database := self.__dict__.pop("_database", None):
-            database.close()
+        self._database.close()
 
-    @cached_property
-    def _database(self) -> sqlite3.Connection:
-        path = self._folder / DATABASE
-        # SQLite gives its journal the database's permissions.
-        if not path.exists():
-            path.touch(_OWNER_ONLY_FILE)
-        database = sqlite3.connect(path)
-        database.executescript(_SCHEMA)
-        return database
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        if self._read_only:
+            raise StorageError(
+                f"The vault in {self._folder} is read-only, so nothing was saved. "
+                "Make the folder and its files writable, or work on a copy."
+            )
+        with _storage_errors():
+            yield
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            return (self._folder / name).read_bytes()
+        except FileNotFoundError:
+            return None
+        except PermissionError:
+            raise
+        except OSError:
+            # A bad sector.
+            return b""
+
+    def _supersedes(self, copy: KeyFile, main: KeyFile) -> bool:
+        """Whether an older key file was put here without the rows that go with it."""
+        is_newer = copy.vault == main.vault and copy.generation > main.generation
+        return is_newer and (not copy.last_row or None not in self._database.read([copy.last_row]))
+
+    def _mend(self, name: str, data: bytes | None, *, is_damaged: bool) -> None:
+        """This also erases the old salts that a crash between the two renames left in the copy."""
+        if is_damaged and not self._has_reported_key_file:
+            self._has_reported_key_file = True
+            logging.getLogger("keepsake").warning(
+                "%s was damaged, missing or out of date. Its other copy is used instead.", name
+            )
+        with suppress(StorageError), self._writing():
+            self._draft(name, data or b"").replace(self._folder / name)
+
+    def _draft(self, name: str, data: bytes) -> Path:
+        draft = self._folder / f"{name}.new"
+        draft.touch(OWNER_ONLY_FILE)
+        with draft.open("wb") as file:
+            file.write(data)
+            # A copy that a power cut loses is made again, so a save does not wait for it.
+            if name == KEY_FILE:
+                file.flush()
+                os.fsync(file.fileno())
+        return draft
 
     def _flush_folder(self) -> None:
         """Make the rename durable before the old rows go. Windows cannot open a folder."""
@@ -122,6 +162,13 @@ class FolderStorage:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def _intact(data: bytes | None) -> KeyFile | None:
+    with suppress(VaultError):
+        if (key_file := parse_key_file(data)).is_intact:
+            return key_file
+    return None
 
 
 @contextmanager

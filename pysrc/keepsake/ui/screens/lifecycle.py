@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from keepsake.errors import LockedError
 from keepsake.library.recalling import EVERYTHING, KNOWLEDGE
 from keepsake.library.sight import Reader
 from keepsake.memory.levels import Level
@@ -20,7 +21,7 @@ class StorageStatus:
 
 
 async def load_knowledge(session: Session) -> None:
-    """Documents load first, so that damage is reported at the door. History loads later."""
+    """Documents load first, as the first prompt needs them. History loads later."""
     await session.vault.recalling.load(owner_reader(session), KNOWLEDGE)
 
 
@@ -85,7 +86,12 @@ async def ask_for_storage(session: Session, form: Form) -> None:
 
 @action("tabs.changed")
 async def take_in_changes(session: Session, form: Form) -> None:
-    await session.vault.core.ledger.refresh()
+    try:
+        await session.vault.core.ledger.refresh()
+    except LockedError:
+        # Another tab changed the passphrase with which this one was opened.
+        await session.end()
+        return
     session.vault.syncing.live.wake()
 
 
