@@ -136,6 +136,7 @@ def test_a_vault_over_its_quota_can_still_shrink(tmp_path):
 
 def test_the_number_of_vaults_is_limited(tmp_path):
     with caller_of(tmp_path, vaults=1) as caller:
+        caller.push(1, blob("a"))
         assert Caller(caller.url).create() == 507
 
 

@@ -106,6 +106,14 @@ _RELAY_OPTIONS = (
         help="What one vault may keep on the relay.",
     ),
     _option(
+        "--max-storage",
+        envvar="KEEPSAKE_RELAY_MAX_STORAGE",
+        metavar="MIB",
+        type=click.IntRange(min=1),
+        default=Limits.total_bytes // MEBIBYTE,
+        help="What all vaults together may keep on the relay.",
+    ),
+    _option(
         "--max-vaults",
         envvar="KEEPSAKE_RELAY_MAX_VAULTS",
         type=click.IntRange(min=0),
@@ -128,6 +136,7 @@ class _ServerOptions:
     upstream_no_store: bool = False
     database: str = ""
     quota: int = 0
+    max_storage: int = 0
     max_vaults: int = 0
     no_open: bool = True
 
@@ -212,7 +221,11 @@ async def _serve_relay(port: _Port) -> None:
 
 def _open_relay(port: _Port) -> AbstractAsyncContextManager[Relay]:
     allow_many_connections()
-    limits = Limits(vaults=port.options.max_vaults, vault_bytes=port.options.quota * MEBIBYTE)
+    limits = Limits(
+        vaults=port.options.max_vaults,
+        vault_bytes=port.options.quota * MEBIBYTE,
+        total_bytes=port.options.max_storage * MEBIBYTE,
+    )
     return open_relay(port.options.database, port.access, limits)
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
+from io import BytesIO
+from typing import IO
 
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
@@ -45,17 +47,21 @@ def api_app(routes: Sequence[Route], access: Access, unrouted: str) -> ASGIApp:
 
 
 async def read_body(request: Request, limit: int, seconds: float) -> bytes:
+    body = BytesIO()
+    await copy_body(request, body, limit, seconds)
+    return body.getvalue()
+
+
+async def copy_body(request: Request, body: IO[bytes], limit: int, seconds: float) -> None:
     """Starlette's own limit answers in plain text, which OpenAI's clients cannot show."""
-    body = bytearray()
     try:
         async with asyncio.timeout(seconds):
             async for chunk in request.stream():
-                body += chunk
-                if len(body) > limit:
+                body.write(chunk)
+                if body.tell() > limit:
                     raise HTTPException(413, f"Send at most {limit:,} bytes in a request.")
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "The request did not arrive whole. Send it again.") from None
-    return bytes(body)
 
 
 class _NoStore:

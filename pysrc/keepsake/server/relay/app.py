@@ -2,9 +2,10 @@
 
 import asyncio
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -18,6 +19,14 @@ from keepsake.server.api import api_app, read_body
 from keepsake.server.relay.database import Database
 from keepsake.server.relay.limits import Limits, Throttle
 from keepsake.server.relay.store import RelayStore
+from keepsake.server.relay.transfers import (
+    TRANSFER_SECONDS,
+    Download,
+    VaultQueues,
+    busy,
+    spool,
+    uploaded,
+)
 from keepsake.server.relay.waiting import Waiting
 from keepsake.sync import protocol
 from keepsake.sync.protocol import Claim, Head, Invitation, Message, Pull, Push
@@ -25,9 +34,11 @@ from keepsake.sync.protocol import Claim, Head, Invitation, Message, Pull, Push
 _VAULT = re.compile(f"[0-9a-f]{{{2 * protocol.ID_BYTES}}}")
 _SMALL_BODY_BYTES = 1024
 _KEYS_BODY_BYTES = 2 * protocol.MAX_KEYRING_BYTES
-_UPLOAD_SECONDS = 300
-# Bounds memory. Further pushes wait their turn.
-_MAX_PUSHES_AT_ONCE = 32
+# Bounds memory. No request waits for the network while it counts against this.
+_MAX_WORKING = 32
+_TRANSFERS_PER_VAULT = 4
+# Every device of a vault may ask in the same instant.
+_WAITING_PER_VAULT = 2 * protocol.MAX_DEVICES
 
 Asked = TypeVar("Asked", bound=Message)
 
@@ -41,7 +52,10 @@ class Relay:
         self._waiting = Waiting()
         self._by_vault = Throttle(limits.vault_rate)
         self._by_address = Throttle(limits.stranger_rate)
-        self._pushes = asyncio.Semaphore(_MAX_PUSHES_AT_ONCE)
+        self._uploads = VaultQueues(_TRANSFERS_PER_VAULT, _WAITING_PER_VAULT)
+        self._downloads = VaultQueues(_TRANSFERS_PER_VAULT, _WAITING_PER_VAULT)
+        self._work_by_vault = VaultQueues(1, _WAITING_PER_VAULT)
+        self._working = asyncio.Semaphore(_MAX_WORKING)
         database.listener = self._waiting.wake
 
     def app(self) -> ASGIApp:
@@ -71,9 +85,9 @@ class Relay:
         if not self._access.admits_token(request.headers):
             raise HTTPException(HTTPStatus.FORBIDDEN, "Send the relay's token.")
         vault = _vault(request)
-        return _answer(
-            await self._store.create(vault, await _read(request, Push, _KEYS_BODY_BYTES))
-        )
+        # A stranger must not use up the turns of the vault that it names.
+        async with uploaded(request, _KEYS_BODY_BYTES) as body, self._working:
+            return _answer(await self._store.create(vault, _decoded(body.read(), Push)))
 
     async def claim(self, request: Request) -> Response:
         self._count_stranger(request)
@@ -81,22 +95,23 @@ class Relay:
 
     async def pull(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
-        return _answer(await self._store.pull(vault, member, await _read(request, Pull)))
+        return Download(self._page(vault, member, await _read(request, Pull)))
 
     async def push(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
-        async with self._pushes:
-            push = await _read(request, Push, protocol.MAX_MESSAGE_BYTES)
+        async with self._upload(request, Push, protocol.MAX_MESSAGE_BYTES) as push:
             return _answer(await self._store.push(vault, member, push))
 
     async def invite(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
-        await self._store.invite(vault, member, await _read(request, Invitation, _KEYS_BODY_BYTES))
+        async with self._upload(request, Invitation, _KEYS_BODY_BYTES) as invitation:
+            await self._store.invite(vault, member, invitation)
         return _answer(Message())
 
     async def delete(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
-        await self._store.delete(vault, member, await _read(request, Head))
+        async with self._upload(request, Head, _SMALL_BODY_BYTES) as seen:
+            await self._store.delete(vault, member, seen)
         return _answer(Message())
 
     async def wait(self, request: Request) -> Response:
@@ -105,11 +120,32 @@ class Relay:
         with self._waiting.on(_vault(request)) as changed:
             vault, member, head = await self._authenticate(request)
             if self._waiting.count(vault) > self._limits.waiting:
-                raise _busy()
+                raise busy()
             if head == seen:
                 await _until(changed, request)
                 head = await self._store.head(vault, member)
         return _answer(head)
+
+    @asynccontextmanager
+    async def _upload(
+        self, request: Request, shape: type[Asked], limit: int
+    ) -> AsyncIterator[Asked]:
+        vault = _vault(request)
+        async with (
+            self._uploads.turn(vault),
+            uploaded(request, limit) as body,
+            self._work_by_vault.turn(vault),
+            self._working,
+        ):
+            yield _decoded(body.read(), shape)
+
+    @asynccontextmanager
+    async def _page(self, vault: str, member: bytes, pull: Pull) -> AsyncIterator[IO[bytes]]:
+        async with self._downloads.turn(vault):
+            with spool() as file:
+                async with self._work_by_vault.turn(vault), self._working:
+                    file.write(msgspec.msgpack.encode(await self._store.pull(vault, member, pull)))
+                yield file
 
     async def _authenticate(self, request: Request) -> tuple[str, bytes, Head]:
         """Strangers are counted apart, so that they cannot use up a vault's allowance."""
@@ -122,12 +158,12 @@ class Relay:
             self._count_stranger(request)
             raise
         if not self._by_vault.admits(vault):
-            raise _busy()
+            raise busy()
         return vault, member, head
 
     def _count_stranger(self, request: Request) -> None:
         if not self._by_address.admits(request.client.host if request.client else ""):
-            raise _busy()
+            raise busy()
 
 
 def _vault(request: Request) -> str:
@@ -137,8 +173,11 @@ def _vault(request: Request) -> str:
     return vault
 
 
-async def _read(request: Request, shape: type[Asked], limit: int = _SMALL_BODY_BYTES) -> Asked:
-    body = await read_body(request, limit, _UPLOAD_SECONDS)
+async def _read(request: Request, shape: type[Asked]) -> Asked:
+    return _decoded(await read_body(request, _SMALL_BODY_BYTES, TRANSFER_SECONDS), shape)
+
+
+def _decoded(body: bytes, shape: type[Asked]) -> Asked:
     try:
         return msgspec.msgpack.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -159,7 +198,3 @@ async def _until(changed: asyncio.Event, request: Request) -> None:
 
 def _answer(message: Message) -> Response:
     return Response(msgspec.msgpack.encode(message), media_type=protocol.MEDIA_TYPE)
-
-
-def _busy() -> HTTPException:
-    return HTTPException(HTTPStatus.TOO_MANY_REQUESTS, "Slow down.", {"Retry-After": "1"})

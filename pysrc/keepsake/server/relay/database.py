@@ -33,6 +33,8 @@ SCHEMA = """
         expires BIGINT NOT NULL,
         sealed BYTEA NOT NULL
     );
+    CREATE INDEX IF NOT EXISTS relay_invitations_by_vault ON relay_invitations (vault);
+    CREATE TABLE IF NOT EXISTS relay_lock (id INTEGER PRIMARY KEY);
 """
 
 
@@ -41,6 +43,9 @@ class DatabaseError(ServiceError):
 
 
 class Transaction(Protocol):
+    skip_locked: str
+    """Ends a SELECT that locks its rows, and passes over those that another writer holds."""
+
     async def run(self, query: str, *values: object) -> Sequence[Row]:
         """Parameters are written $1, $2 and so on."""
 

@@ -19,6 +19,7 @@ class Limits:
 
     vaults: int = 10_000
     vault_bytes: int = 2048 * MEBIBYTE
+    total_bytes: int = 64 * 1024 * MEBIBYTE
     invitations: int = 8
     """Open at once for a vault. A further one replaces the oldest."""
     waiting: int = 128

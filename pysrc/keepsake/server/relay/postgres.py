@@ -23,6 +23,7 @@ _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError)
 @dataclass
 class _Transaction:
     connection: asyncpg.Connection
+    skip_locked: str = "FOR UPDATE SKIP LOCKED"
 
     async def run(self, query: str, *values: object) -> Sequence[Row]:
         rows: Sequence[Row] = await self.connection.fetch(query, *values)

@@ -24,6 +24,7 @@ _SETTINGS = """
 class _Transaction:
     connection: sqlite3.Connection
     announced: list[str] = field(default_factory=list)
+    skip_locked: str = ""
 
     async def run(self, query: str, *values: object) -> Sequence[Row]:
         return self.connection.execute(query.replace("$", "?"), values).fetchall()

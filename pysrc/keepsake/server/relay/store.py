@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from keepsake.server.relay.database import Database, Row, Transaction
 from keepsake.server.relay.limits import Limits
+from keepsake.server.relay.quotas import Growth, require_room, size_of
 from keepsake.sync import protocol
 from keepsake.sync.protocol import Blob, Claim, Head, Invitation, Page, Pull, Push, Roster
 
@@ -38,8 +39,7 @@ class RelayStore:
             )
             if not made:
                 raise HTTPException(HTTPStatus.CONFLICT, "This vault exists.")
-            if (await sql.run("SELECT count(*) FROM relay_vaults"))[0][0] > self._limits.vaults:
-                raise HTTPException(HTTPStatus.INSUFFICIENT_STORAGE, "The relay is full.")
+            await require_room(sql, self._limits, vault, 0, Growth.NEW_VAULT)
         return Head(head)
 
     async def pull(self, vault: str, member: bytes, pull: Pull) -> Page:
@@ -63,16 +63,17 @@ class RelayStore:
         head = protocol.position_after(push.base, len(push.blobs))
         async with self._database.transaction(writes=True) as sql:
             await _hold(sql, vault, member, push.base)
-            growth = await _replace_blobs(sql, vault, push.base, push.blobs)
-            ((used,),) = await sql.run(
+            before = await size_of(sql, vault)
+            added = await _replace_blobs(sql, vault, push.base, push.blobs)
+            await sql.run(
                 "UPDATE relay_vaults SET head = $2, checkpoint = $3, used = used + $4 "
-                "WHERE id = $1 RETURNING used",
-                *(vault, head, push.checkpoint, growth),
+                "WHERE id = $1",
+                *(vault, head, push.checkpoint, added),
             )
-            if growth > 0 and used > self._limits.vault_bytes:
-                raise HTTPException(HTTPStatus.INSUFFICIENT_STORAGE, "This vault's quota is used.")
             if push.roster:
                 await _replace_roster(sql, vault, push.roster)
+            growth = Growth.RECORDS if added > 0 else Growth.KEYS
+            await require_room(sql, self._limits, vault, before, growth)
             await sql.announce(vault)
         return Head(head)
 
@@ -85,17 +86,22 @@ class RelayStore:
     async def invite(self, vault: str, member: bytes, invitation: Invitation) -> None:
         now = _now_ms()
         async with self._database.transaction(writes=True) as sql:
+            # On its own, so that the write below holds no row of another vault while it waits.
+            await sql.run("DELETE FROM relay_invitations WHERE expires <= $1", now)
+        async with self._database.transaction(writes=True) as sql:
             await _hold(sql, vault, member)
+            before = await size_of(sql, vault)
             await sql.run(
-                "DELETE FROM relay_invitations WHERE expires <= $1 OR vault = $2 AND id NOT IN ("
-                "SELECT id FROM relay_invitations WHERE vault = $2 ORDER BY expires DESC LIMIT $3)",
-                *(now, vault, self._limits.invitations - 1),
+                "DELETE FROM relay_invitations WHERE vault = $1 AND id NOT IN ("
+                "SELECT id FROM relay_invitations WHERE vault = $1 ORDER BY expires DESC LIMIT $2)",
+                *(vault, self._limits.invitations - 1),
             )
             await sql.run(
                 "INSERT INTO relay_invitations VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
                 *(invitation.id, vault, now + protocol.INVITATION_SECONDS * 1000),
                 invitation.sealed,
             )
+            await require_room(sql, self._limits, vault, before, Growth.KEYS)
 
     async def claim(self, claim: Claim) -> Invitation:
         async with self._database.transaction(writes=True) as sql:
