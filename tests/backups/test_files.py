@@ -87,7 +87,7 @@ async def test_a_restored_vault_can_have_a_passphrase_of_its_own(path, tmp_path)
 @pytest.mark.skipif(not shutil.which("age"), reason="needs the age command")
 async def test_stock_age_opens_a_backup(path):
     header, *lines = map(json.loads, decrypted_by_age(path).splitlines())
-    assert (header["keepsake"], header["format"]) == ("backup", 1)
+    assert (header["keepsake"], header["format"]) == ("backup", 2)
     assert FACT in [line["entry"]["record"].get("text") for line in lines]
 
 
@@ -186,7 +186,7 @@ async def test_another_age_file_and_a_newer_backup_are_told_apart():
     with pytest.raises(InvalidInputError, match="not a Keepsake backup"):
         await read_lines("Dear diary")
     with pytest.raises(InvalidInputError, match="newer Keepsake"):
-        await read_lines(HEADER | {"format": 2})
+        await read_lines(HEADER | {"format": 3})
 
 
 @pytest.mark.parametrize("size", [0, 65_536, 65_537])

@@ -10,8 +10,7 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Document, Memory
 from keepsake.sync import outgoing, protocol
 from keepsake.vault.shard import MEMORIES
-from tests.support.relay import eventually, facts, sync
-from tests.support.servers import dead_url
+from tests.support.relay import LocalRelay, eventually, facts, sync
 from tests.support.vaults import PASSPHRASE, home, say, start_chat
 
 TEA = "The user drinks smoked tea."
@@ -172,9 +171,11 @@ async def test_two_devices_that_delete_each_others_last_organization_get_a_new_o
 async def test_work_done_while_the_relay_is_away_survives_closing_the_vault(
     tmp_path, relay, vault, phone
 ):
-    with pytest.raises(UnreachableError):
-        await phone.syncing.move(dead_url())
+    with LocalRelay(tmp_path) as other_address:
+        await phone.syncing.move(other_address.url)
     await phone.memory().remember(TEA)
+    with pytest.raises(UnreachableError):
+        await phone.sync()
     assert phone.syncing.status.phase is Phase.OFFLINE
     await phone.aclose()
 

@@ -20,6 +20,7 @@ from keepsake.memory.reconcile import subject_of
 from keepsake.memory.records import Convention, Memory, Project, Proposal, State, new_id
 from keepsake.memory.scopes import Place, Scope
 from keepsake.vault.change import Change
+from keepsake.vault.entries import Deleter
 
 _PURGE_INTERVAL_SECONDS = 60
 
@@ -90,10 +91,13 @@ class Quarantine:
             await self.purge()
 
     async def _drop(self, memory_ids: Collection[str]) -> None:
-        """Unlike a rejection, this says nothing against the turns that they quote."""
+        """Unlike a rejection, this says nothing against the turns that they quote.
+
+        It also gives way if another device has accepted them meanwhile.
+        """
         async with self._ledger.change() as change:
             for memory in removal.with_history(self._ledger, self._held(memory_ids)):
-                change.delete(memory.id)
+                change.delete(memory.id, by=Deleter.TIMER)
 
     def _quarantined(self) -> list[Memory]:
         held = self._ledger.grouped(by_state_unless_live, Memory)[State.QUARANTINED]

@@ -5,24 +5,33 @@ name. Every device folds the younger place into the older, so they agree without
 younger stays as a signpost, because a device that is offline may still be writing to it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from keepsake.library import removal
+from keepsake.library import divergence, removal
+from keepsake.library.competing_edits import follow_winners, keep_losing_wordings
 from keepsake.library.core import Core
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
 from keepsake.library.repositories import is_same_repository
+from keepsake.library.turn_merging import order_turns
 from keepsake.memory import privacy
 from keepsake.memory.records import Convention, Memory, Organization, Profile, Project, owner_of
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
-from keepsake.vault.entries import StoredRecord
+from keepsake.vault.entries import Entry, StoredRecord
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.shelves import ALWAYS_LOADED
 
 _Signposts: TypeAlias = dict[str, str]
 
 _DISTINGUISHING_DIGITS = 4
+
+
+async def reconcile(ledger: Ledger, change: Change, incoming: Sequence[Entry]) -> None:
+    """Call this in the change that has merged `incoming`, while the ledger has the old entries."""
+    order_turns(change, incoming)
+    await divergence.reconcile(ledger, change, incoming)
+    keep_losing_wordings(ledger, change, incoming)
 
 
 async def settle(core: Core) -> None:
@@ -32,6 +41,7 @@ async def settle(core: Core) -> None:
         for named in (ledger.all(Organization), ledger.all(Profile), ledger.all(Project)):
             _fold_twins(ledger, change, named, signposts)
         _rehome(ledger, change, signposts)
+        follow_winners(change)
         _part_histories(change)
         _unquote_deleted_chats(ledger, change)
     # Two devices can each delete the place that the other kept as its last.

@@ -1,7 +1,7 @@
 """Sync as its owner uses it: switching it on, pairing, and keeping a vault in step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,17 +9,23 @@ from enum import StrEnum
 from functools import partial
 
 from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, UnreachableError
-from keepsake.library import divergence, reunion
+from keepsake.library import reunion
+from keepsake.library.competing_edits import CompetingEdits
 from keepsake.library.core import Core
 from keepsake.memory.records import Organization, Profile
 from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.providers.wire import clean_key
+from keepsake.sync.client import RelayClient
 from keepsake.sync.engine import Engine, Report
 from keepsake.sync.group import Device
 from keepsake.sync.live import Live
 from keepsake.sync.membership import Membership
 from keepsake.sync.pairing import PairingCode
+
+_UNPAIRING_SECONDS = 15
+
+_OnPaired = Callable[[], Awaitable[None]]
 
 
 class Phase(StrEnum):
@@ -49,7 +55,7 @@ class Syncing:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
-        reconcile = partial(divergence.reconcile, core.ledger)
+        reconcile = partial(reunion.reconcile, core.ledger)
         self._engine = Engine(core.ledger, core.host, reconcile, partial(reunion.settle, core))
         self._membership = Membership(core.ledger, core.host, self._engine)
         self._one_at_a_time = asyncio.Lock()
@@ -57,6 +63,7 @@ class Syncing:
         self._has_synced = False
         self.live = Live(core.ledger, self._engine, self._run_if_on)
         """`await live.run()` keeps the vault in step until it is closed."""
+        self.competing_edits = CompetingEdits(core)
         self.on_status: list[Callable[[], None]] = []
 
     @property
@@ -95,18 +102,20 @@ class Syncing:
 
     async def pair(self, code: str, *, name: str = "") -> Report:
         """Join the devices that made a code. What this vault holds is merged with theirs."""
-        async with self._operation():
-            await self._membership.require_off()
-            await self._membership.join(PairingCode.parse(code), self._name(name))
-            return await self._run()
+        return await self._pair(code, name, None)
 
-    async def fill_new_vault(self, code: str, *, name: str = "") -> None:
-        """Pair a vault that was just created. If that fails, no vault is left."""
+    async def fill_new_vault(
+        self, code: str, *, name: str = "", on_paired: _OnPaired | None = None
+    ) -> None:
+        """Pair a vault that was just created. If that fails, no vault is left.
+
+        `on_paired` is awaited once it has the keys, before the other devices can hear of it.
+        """
         try:
             async with self._ledger.change() as change:
                 for starter in (*self._ledger.all(Organization), *self._ledger.all(Profile)):
                     change.delete(starter.id)
-            await self.pair(code, name=name)
+            await self._pair(code, name, on_paired)
         except (KeepsakeError, asyncio.CancelledError):
             await self._ledger.store.destroy()
             raise
@@ -125,10 +134,21 @@ class Syncing:
             return await self._run()
 
     async def move(self, url: str) -> None:
-        """Use another address. A relay that does not hold the vault yet is filled."""
+        """Use another address. A relay that does not hold the vault yet is filled.
+
+        If that fails, the old address stays.
+        """
         async with self._operation():
-            await self._membership.move(normalize_site_url(url))
-            await self._run()
+            url, failure = normalize_site_url(url), self._failure
+            old_url = (await self._engine.draft()).link.url
+            await RelayClient(self._core.host.http, url).probe()
+            await self._membership.move(url)
+            try:
+                await self._run()
+            except (KeepsakeError, asyncio.CancelledError):
+                await self._membership.move(old_url)
+                self._failure = failure
+                raise
 
     async def remove_device(self, device_id: str) -> None:
         """It keeps what it has, and can read nothing that is written from now on."""
@@ -146,6 +166,21 @@ class Syncing:
             told = await self._membership.leave()
             self._failure, self._has_synced = None, False
             return told
+
+    async def unpair_before_deletion(self) -> None:
+        """Leave the other devices, if the relay answers soon. Nothing may hold up a deletion."""
+        with suppress(KeepsakeError, TimeoutError):
+            async with asyncio.timeout(_UNPAIRING_SECONDS):
+                if self.is_on:
+                    await self.stop()
+
+    async def _pair(self, code: str, name: str, on_paired: _OnPaired | None) -> Report:
+        async with self._operation():
+            await self._membership.require_off()
+            await self._membership.join(PairingCode.parse(code), self._name(name))
+            if on_paired:
+                await on_paired()
+            return await self._run()
 
     async def _run_if_on(self) -> None:
         async with self._operation(by_live=True):

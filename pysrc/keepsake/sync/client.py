@@ -1,13 +1,15 @@
 """Calls to the relay, with its refusals put into words."""
 
 import asyncio
+import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import TypeVar
 
 import msgspec
 
-from keepsake.errors import ServiceError, UnreachableError
+from keepsake.errors import ServiceError, UnreachableError, VaultError
 from keepsake.ports import Http
 from keepsake.providers.wire import authorization, read_body
 from keepsake.sync import protocol
@@ -31,6 +33,13 @@ class GoneError(ServiceError):
 
 class NotAdmittedError(ServiceError):
     """The relay does not accept this token."""
+
+
+class NewerVersionError(ServiceError, VaultError):
+    """Another device has written a format that this version would damage."""
+
+    def __init__(self) -> None:
+        super().__init__("Another device runs a newer Keepsake. Update this one to go on syncing.")
 
 
 REMOVED = "This device was removed from sync. Its data stays here. Pair it again to go on."
@@ -86,6 +95,11 @@ class RelayClient:
 
     async def claim(self, claim: Claim) -> Invitation:
         return await self._call("claim", claim, Invitation)
+
+    async def probe(self) -> None:
+        """Raises unless a relay answers at this address. It is told nothing."""
+        with suppress(GoneError):
+            await self.claim(Claim(secrets.token_bytes(protocol.ID_BYTES)))
 
     async def _call(
         self,

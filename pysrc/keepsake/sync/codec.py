@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from keepsake.errors import VaultError
 from keepsake.ports import Cipher
+from keepsake.sync.client import NewerVersionError
 from keepsake.sync.group import Group
 from keepsake.sync.protocol import ID_BYTES, Blob
+from keepsake.vault.entries import ENTRY_FORMAT
 from keepsake.vault.sealing import Sealer
 from keepsake.vault.transfer import Parcel
 
@@ -19,6 +20,9 @@ _SMALLEST_BLOB = 1536
 _SMALLEST_CHECKPOINT = 32
 _EPOCH = struct.Struct("<H")
 _TAG_BYTES = 16
+# A version drops fields that it does not know, so it must stop at a later format's first blob.
+# Format 1 has no such prefix, and stops because the prefix is not JSON.
+_FORMAT_PREFIX = bytes([ENTRY_FORMAT])
 
 _decode = msgspec.json.Decoder(Parcel).decode
 
@@ -43,7 +47,7 @@ class Codec:
 
     async def seal(self, blob_id: bytes, encoded_parcel: bytes) -> Blob:
         sealed = await self.sealers[-1].seal(
-            encoded_parcel, purpose="sync-blob", name=blob_id.hex(), salt=blob_id
+            _FORMAT_PREFIX + encoded_parcel, purpose="sync-blob", name=blob_id.hex(), salt=blob_id
         )
         return Blob(blob_id, _EPOCH.pack(self.group.epoch) + sealed)
 
@@ -57,12 +61,12 @@ class Codec:
         plain = await self.sealers[epoch].open(
             blob.sealed[_EPOCH.size :], purpose="sync-blob", name=blob.id.hex(), salt=blob.id
         )
+        if plain is None:
+            return None
         try:
-            return None if plain is None else _decode(plain)
+            return _decode(plain[1:] if plain[:1] == _FORMAT_PREFIX else plain)
         except msgspec.DecodeError:
-            raise VaultError(
-                "Another device runs a newer Keepsake. Update this one to go on syncing."
-            ) from None
+            raise NewerVersionError from None
 
     async def checkpoint(self, total: bytes, position: int, keyring_digest: bytes) -> bytes:
         """Vouch for all that the relay holds at a position. `total` sums the blobs' witnesses."""

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from keepsake.errors import ServiceError
-from keepsake.memory.records import Content, owner_of
+from keepsake.memory.records import Content, new_id, owner_of
 from keepsake.ports import Host
 from keepsake.sync.client import REMOVED, GoneError, NotAdmittedError, OutdatedError, RelayClient
 from keepsake.sync.codec import Codec
@@ -22,7 +22,7 @@ from keepsake.sync.outgoing import Batch, next_batch
 from keepsake.sync.protocol import Blob, Page, Pull, Push, digest, position_after
 from keepsake.sync.state import Draft, Link, State
 from keepsake.vault.change import Change
-from keepsake.vault.entries import Entry
+from keepsake.vault.entries import ENTRY_FORMAT, Entry
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.transfer import Parcel
 
@@ -39,6 +39,13 @@ class Report:
     sent: int = 0
     repaired: bool = False
     """Whether the relay's copy was altered, rolled back or lost, and has been put right."""
+
+
+def write_marker(change: Change) -> str:
+    """Add an entry that means nothing but that this change was made, and give its id."""
+    marker = new_id()
+    change.delete(marker)
+    return marker
 
 
 class Engine:
@@ -74,6 +81,7 @@ class Engine:
             try:
                 await self._pull(report)
                 await self._settle_if_owed()
+                await self._announce_format()
                 while not await self._push_batch(report):
                     conflicts = 0
                 return report
@@ -113,13 +121,12 @@ class Engine:
         rereads = 0
         while rereads <= _MAX_REREADS:
             draft = await self.draft()
-            page = await self._fetch(draft)
             incoming = Incoming(self._ledger, self._host, draft)
-            parcels, bereft = await incoming.read(page) if page else ([], set())
+            parcels = await self._read(incoming)
             async with self._ledger.change() as change:
                 if not self.state.is_current(draft):
                     continue
-                await incoming.merge(change, early + parcels, bereft)
+                await incoming.merge(change, early + parcels)
                 await self._reconcile(change, [parcel.entry for parcel in parcels])
                 if change.entries:
                     draft.update(owes_settling=True)
@@ -128,9 +135,34 @@ class Engine:
             early = [parcel for parcel in early + parcels if self._awaits_document(parcel)]
             if draft.link.position == 0:
                 rereads += 1
-            elif page and page.checkpoint is not None:
+            elif incoming.is_complete:
                 return
         raise ServiceError("The relay keeps losing what it is given. Tell its operator.")
+
+    async def _read(self, incoming: Incoming) -> list[Parcel]:
+        """One page. After pairing it is all of them, since only the last shows a rollback."""
+        draft, parcels = incoming.draft, list[Parcel]()
+        while page := await self._fetch(draft):
+            parcels += await incoming.read(page)
+            if incoming.is_complete or not draft.link.awaited_marker or not draft.link.position:
+                break
+        if marker := draft.link.awaited_marker:
+            if not (incoming.is_complete and any(each.entry.id == marker for each in parcels)):
+                raise ServiceError(
+                    "The relay's copy is older than the pairing code, so nothing was taken from "
+                    "it. Choose Check on the device that made the code, then try again."
+                )
+            draft.update(awaited_marker="")
+        return parcels
+
+    async def _announce_format(self) -> None:
+        """After an update, stop the devices that lack it, and compare every shard again."""
+        if self.state.link and self.state.link.format < ENTRY_FORMAT:
+            async with self._ledger.change() as change:
+                draft = await self.state.draft()
+                write_marker(change)
+                draft.update(format=ENTRY_FORMAT, sent=frozenset())
+                self.state.save(change, draft)
 
     async def _settle_if_owed(self) -> None:
         draft = await self.draft()
@@ -145,6 +177,9 @@ class Engine:
         try:
             page = await self._knock(draft)
         except NotAdmittedError:
+            if link.awaited_marker:
+                # The pages that were read so far are not merged, so they must not count as read.
+                draft.reread()
             draft.update(refused=True)
             await self.save(draft)
             raise

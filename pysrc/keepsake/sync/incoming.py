@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from keepsake.memory.records import owner_of
 from keepsake.ports import Host
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import Keeper
-from keepsake.sync.marks import Mark, version_of
+from keepsake.sync.marks import Mark, first_version_of, version_of
 from keepsake.sync.protocol import Page, digest
+from keepsake.sync.purges import undo_purges
 from keepsake.sync.state import Draft, editions
 from keepsake.vault.change import Change
+from keepsake.vault.entries import Entry
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.shard import shelf_of
 from keepsake.vault.shelves import ALWAYS_LOADED
@@ -23,38 +25,48 @@ class Incoming:
     ledger: Ledger
     host: Host
     draft: Draft
+    is_complete: bool = False
+    """Whether the relay's last page has been read."""
+    _bereft: set[str] = field(default_factory=set)
+    """The shelves that lost a blob."""
+    _unshared: set[str] = field(default_factory=set)
+    """The ids whose edits, if any, the relay had not carried to or from this device."""
 
-    async def read(self, page: Page) -> tuple[list[Parcel], set[str]]:
-        """Note a page in the draft. Give its parcels, and the shelves that lost a blob."""
+    async def read(self, page: Page) -> list[Parcel]:
+        """Note a page in the draft, and give its parcels."""
         if page.position < self.draft.link.position:
             self._distrust()
-            return [], set()
+            return []
         if page.keyring is not None:
             await self._read_keyring(page.keyring)
         if self.draft.link.borrowed_token:
             self.draft.update(owes_roster=True)
         codec = await Codec.of(self.host.cipher, self.draft.link.group)
         opened = await asyncio.gather(*map(codec.open, page.blobs))
-        marks, bereft = self.draft.marks, set[str]()
+        marks = self.draft.marks
         for blob, parcel in zip(page.blobs, opened, strict=True):
             if parcel:
+                self._note_if_unshared(parcel.entry, marks.get(blob.id))
                 marks.set(blob.id, Mark.of(parcel, codec.witness(blob)))
                 continue
             if lost := marks.get(blob.id):
-                bereft.update(_shelves(lost.owner))
+                self._bereft.update(_shelves(lost.owner))
             marks.set(blob.id, Mark(codec.witness(blob)) if blob.sealed else None)
             if blob.sealed:
                 self._owe_repair()
         self.draft.update(position=page.position)
         if page.checkpoint is not None:
             await self._verify(codec, page.checkpoint)
-        return [parcel for parcel in opened if parcel], bereft
+            self.is_complete = True
+        return [parcel for parcel in opened if parcel]
 
-    async def merge(self, change: Change, parcels: list[Parcel], bereft: set[str]) -> None:
+    async def merge(self, change: Change, parcels: list[Parcel]) -> None:
         """Merge the parcels, and have every shelf that is ahead of the relay looked at again."""
         await take_in(self.ledger, change, parcels)
-        ahead = set(bereft)
-        for entry in (parcel.entry for parcel in parcels):
+        entries = [parcel.entry for parcel in parcels]
+        undo_purges(self.ledger, change, entries, self._unshared, is_complete=self.is_complete)
+        ahead = set(self._bereft)
+        for entry in entries:
             merged = change.entries.get(entry.id) or self.ledger.entry(entry.id) or entry
             if merged is not entry and version_of(merged) != version_of(entry):
                 ahead.update(_shelves(owner_of(entry.id)))
@@ -62,6 +74,11 @@ class Incoming:
             names = (name for name in shard_names(self.ledger) if shelf_of(name) in ahead)
             unsent = set(editions(self.ledger, names).values())
             self.draft.update(sent=self.draft.link.sent - unsent)
+
+    def _note_if_unshared(self, entry: Entry, known: Mark | None) -> None:
+        living = known and (entry if entry.record else self.ledger.entry(entry.id))
+        if known and living and known.version == first_version_of(living):
+            self._unshared.add(entry.id)
 
     async def _read_keyring(self, keyring: bytes) -> None:
         link = self.draft.link

@@ -35,7 +35,14 @@ Bucket = Mapping[bytes, Mark]
 def version_of(entry: Entry) -> bytes:
     """Every write has its own stamp, so equal stamps mean equal records."""
     stamps = (entry.clock, entry.edits, entry.levels, entry.record is None)
-    return digest(msgspec.msgpack.encode(stamps, order="deterministic"))
+    # Left out when empty, so that the marks which format 1 stored still hold.
+    unstamped = filter(None, (entry.purge_due, entry.gateways))
+    return digest(msgspec.msgpack.encode((*stamps, *unstamped), order="deterministic"))
+
+
+def first_version_of(entry: Entry) -> bytes:
+    """The version that it had before any edit."""
+    return version_of(Entry(entry.id, entry.clock, entry.record))
 
 
 class Marks:

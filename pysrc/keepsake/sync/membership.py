@@ -6,11 +6,12 @@ from keepsake.errors import InvalidInputError, LimitError, NotFoundError, Servic
 from keepsake.ports import Host
 from keepsake.sync import pairing
 from keepsake.sync.client import NotAdmittedError, OutdatedError
-from keepsake.sync.engine import Engine
+from keepsake.sync.engine import Engine, write_marker
 from keepsake.sync.group import Group, Identity, Keeper
 from keepsake.sync.pairing import PairingCode
 from keepsake.sync.protocol import MAX_DEVICES
 from keepsake.sync.state import Link
+from keepsake.vault.entries import ENTRY_FORMAT
 from keepsake.vault.ledger import Ledger
 
 _ATTEMPTS = 5
@@ -24,25 +25,35 @@ class Membership:
 
     async def found(self, url: str, name: str, admission: str) -> None:
         identity = await self._new_identity(name)
-        link = Link(url, identity, Group.founded_by(identity.device, admission))
+        group = Group.founded_by(identity.device, admission)
+        link = Link(url, identity, group, format=ENTRY_FORMAT)
         await self._engine.create(link)
         await self._replace(link)
 
     async def join(self, code: PairingCode, name: str) -> None:
         identity = await self._new_identity(name)
-        group = (await pairing.claim(self._host, code)).including((identity.device,))
-        token = group.shared_token(group.epoch)
-        await self._replace(
-            Link(code.url, identity, group, owes_settling=True, borrowed_token=token)
+        group, marker = await pairing.claim(self._host, code)
+        link = Link(
+            code.url,
+            identity,
+            group.including((identity.device,)),
+            owes_settling=True,
+            borrowed_token=group.shared_token(group.epoch),
+            format=ENTRY_FORMAT,
+            awaited_marker=marker,
         )
+        await self._replace(link)
 
     async def invite(self, url: str | None = None) -> PairingCode:
-        """Call this after a sync, so that the invitation holds the present keys."""
+        """Call this after a sync: a relay with the marker then has all that this device has."""
+        async with self._ledger.change() as change:
+            marker = write_marker(change)
+        await self._engine.run()
         link = (await self._engine.draft()).link
         if len(link.group.devices) >= MAX_DEVICES:
             raise LimitError(f"Up to {MAX_DEVICES} devices can sync. Remove one first.")
         relay = self._engine.relay(link)
-        return await pairing.invite(self._host, relay, link.group, url or link.url)
+        return await pairing.invite(self._host, relay, link.group, url or link.url, marker)
 
     async def part_from_original(self) -> None:
         """If this vault is a copy of another device's, list it as a device of its own."""

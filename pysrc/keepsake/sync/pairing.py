@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 import msgspec
+from msgspec import Struct, structs
 
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.memory.validation import valid_text
 from keepsake.ports import Host
 from keepsake.providers.addresses import MAX_URL_CHARACTERS, normalize_site_url
-from keepsake.sync.client import GoneError, RelayClient
+from keepsake.sync.client import GoneError, NewerVersionError, RelayClient
 from keepsake.sync.group import Group
 from keepsake.sync.protocol import Claim, Invitation, digest
 from keepsake.vault.credentials import RecoveryKey
@@ -54,15 +55,25 @@ class PairingCode:
         return digest(f"{_PURPOSE}:{self.key.letters}".encode())
 
 
-async def invite(host: Host, relay: RelayClient, group: Group, url: str) -> PairingCode:
+class _Marked(Struct, frozen=True):
+    """What an invitation holds besides the fields of its group."""
+
+    marker: str = ""
+
+
+async def invite(
+    host: Host, relay: RelayClient, group: Group, url: str, marker: str
+) -> PairingCode:
     code = PairingCode(RecoveryKey.generate(), url)
     sealer = await _sealer(host, code)
-    sealed = await sealer.seal(msgspec.msgpack.encode(group), purpose=_PURPOSE, name="", salt=b"")
+    plain = msgspec.msgpack.encode(structs.asdict(group) | structs.asdict(_Marked(marker)))
+    sealed = await sealer.seal(plain, purpose=_PURPOSE, name="", salt=b"")
     await relay.invite(Invitation(code.invitation, sealed))
     return code
 
 
-async def claim(host: Host, code: PairingCode) -> Group:
+async def claim(host: Host, code: PairingCode) -> tuple[Group, str]:
+    """The group, and the id of the marker that the inviting device wrote last."""
     try:
         found = await RelayClient(host.http, code.url).claim(Claim(code.invitation))
     except GoneError:
@@ -71,7 +82,11 @@ async def claim(host: Host, code: PairingCode) -> Group:
     plain = await sealer.open(found.sealed, purpose=_PURPOSE, name="", salt=b"")
     if plain is None:
         raise _spent()
-    return msgspec.msgpack.decode(plain, type=Group)
+    try:
+        group = msgspec.msgpack.decode(plain, type=Group)
+        return group, msgspec.msgpack.decode(plain, type=_Marked).marker
+    except msgspec.DecodeError:
+        raise NewerVersionError from None
 
 
 async def _sealer(host: Host, code: PairingCode) -> Sealer:

@@ -38,6 +38,10 @@ class Link(Struct, frozen=True, omit_defaults=True):
     """An epoch's shared token, in use until this device has put its own on the relay's list."""
     refused: bool = False
     repaired_at: datetime | None = None
+    format: int = 1
+    """The latest format in which this device has written. Earlier versions stop on meeting it."""
+    awaited_marker: str = ""
+    """From the pairing code. Nothing is taken from a relay that lacks this entry."""
 
     @property
     def token(self) -> str:

@@ -17,13 +17,13 @@ from keepsake.errors import DamagedError, InvalidInputError, LimitError, WrongKe
 from keepsake.memory.records import Content, Message, owner_of
 from keepsake.ports import Age
 from keepsake.vault.credentials import Passphrase
-from keepsake.vault.entries import Entry
+from keepsake.vault.entries import ENTRY_FORMAT, Entry
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.shard import ATTACHMENTS, CATALOG, MEMORIES, shelf_of
 from keepsake.vault.stamps import is_stamp
 from keepsake.vault.transfer import Parcel, all_parcels
 
-BACKUP_FORMAT = 1
+BACKUP_FORMAT = ENTRY_FORMAT
 # About 800,000 passages. A backup is handled whole, in memory.
 MAX_BACKUP_BYTES = 1024**3
 

@@ -1,7 +1,7 @@
 """A set of writes that are committed together, and the shards that they lead to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from msgspec import structs
 from keepsake.memory.records import Record, owner_of
 from keepsake.recall.segment import Segment
 from keepsake.vault.embedded import Embedded, with_embedded
-from keepsake.vault.entries import Entry, StoredRecord, merge, written
+from keepsake.vault.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
 from keepsake.vault.key_file import Damage
 from keepsake.vault.searchable import items_of
 from keepsake.vault.shard import MAX_ENTRIES, Shard, shard_name, shelf_for, shelf_of
@@ -36,14 +36,15 @@ class _Edit:
 
     old: Shard | None
     owner: StoredRecord | None
-    written: dict[str, Entry] | None
-    """None leaves its records and their index as they are."""
+    written: dict[str, Entry | None] | None
+    """None leaves its records and their index as they are. An entry of None moves out."""
     offered: list[Embedded]
 
     def result(self) -> Shard | None:
         """`old` itself, if nothing comes of the edit."""
         old = self.old
-        entries = (old.entries if old else {}) | (self.written or {})
+        merged = {**(old.entries if old else {}), **(self.written or {})}
+        entries = {record_id: entry for record_id, entry in merged.items() if entry}
         segment = before = old.segment if old else None
         if self.written is not None:
             items = items_of(entries.values(), self.owner)
@@ -52,7 +53,7 @@ class _Edit:
             segment = with_embedded(segment, self.offered)
         if self.written is None and segment is before:
             return old
-        return Shard.of(entries.values(), segment, old.sent_to_gateway if old else ())
+        return Shard.of(entries.values(), segment)
 
 
 class Change:
@@ -71,7 +72,7 @@ class Change:
 
     def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
         """A record as this change has left it so far."""
-        entry = self._entry(record_id) if record_id else None
+        entry = self.entry(record_id) if record_id else None
         return entry.record if entry and isinstance(entry.record, kind) else None
 
     def all(self, kind: type[RecordT]) -> list[RecordT]:
@@ -88,12 +89,12 @@ class Change:
         return [record for record in records if isinstance(record, kind)]
 
     def is_deleted(self, record_id: str) -> bool:
-        entry = self._entry(record_id)
+        entry = self.entry(record_id)
         return entry is not None and entry.record is None
 
     def put(self, record: StoredT) -> StoredT:
         # The stamp is later than all that it is written over, so there is nothing to merge.
-        current = self._entry(record.id)
+        current = self.entry(record.id)
         if current is None or current.record not in (record, None):
             self.entries[record.id] = written(current, record, self._stamper.next())
         return record
@@ -103,22 +104,25 @@ class Change:
         current = self.get(type(record), record.id) or record
         return self.put(structs.replace(current, **fields))
 
-    def delete(self, record_id: str) -> None:
-        self.merge(Entry(record_id, self._stamper.next()))
+    def delete(self, record_id: str, *, by: Deleter = Deleter.USER) -> None:
+        self.merge(Entry(record_id, self._stamper.next(), deleted_by=by))
 
     def merge(self, entry: Entry) -> None:
         """Take in an entry, made here or elsewhere."""
         self._stamper.observe(entry.latest_clock)
-        current = self._entry(entry.id)
+        current = self.entry(entry.id)
         merged = merge(current, entry) if current else entry
         if merged != current:
             self.entries[entry.id] = merged
 
-    def set_segment(self, name: str, segment: Segment, sent_to_gateway: Iterable[str] = ()) -> None:
-        """Replace a shard's index, as when vectors arrive, and leave its records alone."""
+    def set_segment(
+        self, name: str, segment: Segment, sent: Container[str] = (), gateway: str = ""
+    ) -> None:
+        """Replace a shard's index, as when vectors arrive, noting the ids `sent` to get them."""
         if shard := self._shard(name):
-            sent = shard.sent_to_gateway.union(sent_to_gateway)
-            self._reindexed[name] = Shard.of(shard.entries.values(), segment, sent)
+            entries = shard.entries.values()
+            noted = (sent_to(each, [gateway]) if each.id in sent else each for each in entries)
+            self._reindexed[name] = Shard.of(noted, segment)
 
     def offer_vectors(self, record_id: str, vectors: Sequence[Embedded]) -> None:
         """Use vectors from elsewhere for those of a record's texts that end up the same."""
@@ -126,15 +130,19 @@ class Change:
             self._offered[record_id] = vectors
 
     def plan(self) -> Plan:
-        by_shard: dict[str, dict[str, Entry]] = defaultdict(dict)
+        by_shard: dict[str, dict[str, Entry | None]] = defaultdict(dict)
         newcomers: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries.values():
             if self.is_deleted(owner_of(entry.id) or ""):
                 continue
-            if home := self._shelves.home(entry.id):
+            home, shelf = self._shelves.home(entry.id), shelf_for(entry.id, entry.record)
+            if home and (entry.record is None or shelf_of(home) == shelf):
                 by_shard[home][entry.id] = entry
             else:
-                newcomers[shelf_for(entry.id, entry.record)].append(entry)
+                if home:
+                    # A purge's tombstone came first, and a tombstone does not tell its shelf.
+                    by_shard[home][entry.id] = None
+                newcomers[shelf].append(entry)
                 # What came before its owner can be indexed only now.
                 for name in self._shelves.shards(entry.id) if entry.record else ():
                     by_shard.setdefault(name, {})
@@ -157,8 +165,12 @@ class Change:
         deleted = frozenset(entry.id for entry in self.entries.values() if entry.record is None)
         return Plan(shards, deleted)
 
-    def _offers_by_shard(self, written: dict[str, dict[str, Entry]]) -> dict[str, list[Embedded]]:
-        homes = {record_id: name for name, entries in written.items() for record_id in entries}
+    def _offers_by_shard(
+        self, written: dict[str, dict[str, Entry | None]]
+    ) -> dict[str, list[Embedded]]:
+        homes = {
+            entry.id: name for name, each in written.items() for entry in each.values() if entry
+        }
         offers: dict[str, list[Embedded]] = defaultdict(list)
         for record_id, vectors in self._offered.items():
             home = homes.get(record_id) or self._shelves.home(record_id)
@@ -167,10 +179,10 @@ class Change:
         return offers
 
     def _owner(self, shard: str) -> StoredRecord | None:
-        entry = self._entry(shelf_of(shard))
+        entry = self.entry(shelf_of(shard))
         return entry.record if entry else None
 
-    def _entry(self, record_id: str) -> Entry | None:
+    def entry(self, record_id: str) -> Entry | None:
         return self.entries.get(record_id) or self._shelves.entry(record_id)
 
     def _shard(self, name: str) -> Shard | None:

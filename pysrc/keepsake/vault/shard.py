@@ -1,7 +1,7 @@
 """One sealed unit of storage: some records, and the index of their searchable text."""
 
 import struct
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 import msgspec
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from keepsake.memory.records import Memory, owner_of
 from keepsake.recall.segment import Segment
-from keepsake.vault.entries import Entry, StoredRecord
+from keepsake.vault.entries import Entry, StoredRecord, sent_to
 
 # A change seals its whole shard again, and unlocking pays for each shard: this suits both.
 MAX_ENTRIES = 128
@@ -40,6 +40,7 @@ def shelf_of(shard: str) -> str:
 class _Contents(Struct, frozen=True, omit_defaults=True):
     entries: list[Entry]
     sent_to_gateway: frozenset[str] = frozenset()
+    """Format 1 noted here, without the gateway's address, what `Entry.gateways` now does."""
 
 
 _decode = msgspec.json.Decoder(_Contents).decode
@@ -53,10 +54,8 @@ class Shard:
         self.segment = segment
 
     @classmethod
-    def of(
-        cls, entries: Iterable[Entry], segment: Segment | None, sent_to_gateway: Collection[str]
-    ) -> "Shard":
-        return cls(_Contents(list(entries), frozenset(sent_to_gateway)), segment)
+    def of(cls, entries: Iterable[Entry], segment: Segment | None) -> "Shard":
+        return cls(_Contents(list(entries)), segment)
 
     @classmethod
     def from_bytes(cls, data: memoryview) -> "Shard":
@@ -77,12 +76,15 @@ class Shard:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return {entry.id: entry for entry in self._decoded().entries}
+        contents = self._decoded()
+        entries = {entry.id: entry for entry in contents.entries}
+        for record_id in contents.sent_to_gateway & entries.keys():
+            entries[record_id] = sent_to(entries[record_id], [""])
+        return entries
 
     @property
     def sent_to_gateway(self) -> frozenset[str]:
-        """The ids of the texts that the gateway has embedded."""
-        return self._decoded().sent_to_gateway
+        return frozenset(entry.id for entry in self.entries.values() if entry.gateways)
 
     def _encoded(self) -> bytes:
         stored = self._stored

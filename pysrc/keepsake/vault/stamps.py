@@ -20,6 +20,19 @@ def time_of(stamp: str) -> datetime:
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
+def device_of(stamp: str) -> str:
+    return stamp.partition("-")[2]
+
+
+def first_stamp_at(time: datetime) -> str:
+    """No stamp that is given at this time or later sorts before it."""
+    return f"{_tick(time):016x}-0"
+
+
+def _tick(time: datetime) -> int:
+    return int(time.timestamp() * 1000) << _COUNTER_BITS
+
+
 class Stamper:
     """Gives stamps that follow the wall clock, yet come after every stamp seen so far."""
 
@@ -33,7 +46,6 @@ class Stamper:
         self.latest = max(self.latest, stamp)
 
     def next(self) -> str:
-        wall = int(self._clock.now().timestamp() * 1000) << _COUNTER_BITS
-        tick = max(wall, int(self.latest.partition("-")[0], 16) + 1)
+        tick = max(_tick(self._clock.now()), int(self.latest.partition("-")[0], 16) + 1)
         self.latest = f"{tick:016x}-{self._device}"
         return self.latest

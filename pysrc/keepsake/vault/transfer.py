@@ -32,7 +32,7 @@ async def read_shard(ledger: Ledger, name: str) -> Shard:
     if shard := ledger.shard(name):
         return shard
     found = await ledger.store.read_intact([name], Shard.from_bytes)
-    return found.get(name) or Shard.of((), None, ())
+    return found.get(name) or Shard.of((), None)
 
 
 def portable_entries(shard: Shard) -> list[Entry]:

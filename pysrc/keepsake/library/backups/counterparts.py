@@ -9,7 +9,7 @@ from msgspec import structs
 
 from keepsake.memory import records
 from keepsake.vault.change import StoredT
-from keepsake.vault.entries import Entry, StoredRecord
+from keepsake.vault.entries import Entry, StoredRecord, outlives
 from keepsake.vault.ledger import Ledger
 from keepsake.vault.shelves import ALWAYS_LOADED
 from keepsake.vault.transfer import Parcel
@@ -73,11 +73,13 @@ class Counterparts:
         }
         unowned = _records(each for each in saved.values() if not records.owner_of(each.id))
         for record in sorted(unowned, key=_depth):
-            self._match(record)
+            self._match(record, saved[record.id])
 
-    def _match(self, record: StoredRecord) -> None:
+    def _match(self, record: StoredRecord, saved: Entry) -> None:
         here = record.id
         while (entry := self._ledger.entry(here)) and entry.record is None:
+            if outlives(saved, entry):
+                break
             here = _next_life(here)
         if entry is None:
             if twin := self._by_identity.get(_identity(self.renaming.references(record))):

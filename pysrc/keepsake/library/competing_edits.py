@@ -1,0 +1,94 @@
+"""Keeps the wording that loses when two devices reword one memory while apart.
+
+It becomes a memory in the winner's history. Every device that sees both wordings makes the same
+entry for it, so it is kept once.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from keepsake.library.core import Core
+from keepsake.memory.levels import Level
+from keepsake.memory.records import ID_LENGTH, Memory, Source, State, owner_of
+from keepsake.memory.scopes import Place, Scope
+from keepsake.vault.change import Change
+from keepsake.vault.entries import Entry, knew_wording
+from keepsake.vault.ledger import Ledger
+from keepsake.vault.stamps import time_of
+
+_UNACKNOWLEDGED = "unacknowledged"
+_SHARED_FIELDS = ("level", "place", "category", "importance", "expires_at")
+
+
+class CompetingEdits:
+    """The notices about such wordings."""
+
+    def __init__(self, core: Core) -> None:
+        self._ledger = core.ledger
+
+    def pending(self, place: Place | None = None) -> list[tuple[Memory, Memory]]:
+        """Each memory with the wording that it won against; if given a place, in its profile."""
+        profile = place and place.widened(Scope.PERSONAL)
+        return [
+            (winner, loser)
+            for loser in self._ledger.grouped(_if_unacknowledged, Memory)[_UNACKNOWLEDGED]
+            if (winner := self._ledger.get(Memory, loser.superseded_by))
+            and (profile is None or profile.overlaps(winner.place))
+        ]
+
+    async def acknowledge(self, loser_id: str) -> None:
+        async with self._ledger.change() as change:
+            change.update(self._ledger.require(Memory, loser_id), acknowledged=True)
+
+
+def keep_losing_wordings(ledger: Ledger, change: Change, incoming: Iterable[Entry]) -> None:
+    """Call this in the change that has merged `incoming`, while the ledger has the old entries."""
+    for entry in incoming:
+        held = None if owner_of(entry.id) else ledger.entry(entry.id)
+        if held is None or (merged := change.get(Memory, entry.id)) is None:
+            continue
+        loser, winner = sorted((held, entry), key=lambda each: each.clock_of("text"))
+        lost = loser.record
+        if (
+            isinstance(lost, Memory)
+            and lost.text != merged.text
+            and not knew_wording(winner, loser)
+        ):
+            stamp = loser.clock_of("text")
+            kept = _as_history(lost, stamp)
+            if ledger.entry(kept.id) is None:
+                change.merge(Entry(kept.id, stamp, kept))
+                # Devices may see these differently, so they are written under a stamp of their own.
+                change.update(kept, **{name: getattr(merged, name) for name in _SHARED_FIELDS})
+
+
+def follow_winners(change: Change) -> None:
+    """A device that had not heard of a losing wording may have deleted or moved its memory."""
+    for loser in filter(_is_in_winners_history, change.all(Memory)):
+        if winner := change.get(Memory, loser.competed_with):
+            change.update(loser, level=winner.level, place=winner.place)
+        elif change.is_deleted(loser.competed_with or ""):
+            change.delete(loser.id)
+
+
+def _as_history(memory: Memory, stamp: str) -> Memory:
+    """The same on every device, so it takes nothing that a later write may have changed."""
+    return Memory(
+        id=hashlib.sha256(f"wording:{memory.id}:{stamp}".encode()).hexdigest()[:ID_LENGTH],
+        text=memory.text,
+        level=Level.ENCRYPTED,
+        place=Place(""),
+        source=Source(memory.source.origin),
+        said_at=time_of(stamp),
+        state=State.SUPERSEDED,
+        superseded_by=memory.id,
+        competed_with=memory.id,
+    )
+
+
+def _is_in_winners_history(memory: Memory) -> bool:
+    return memory.competed_with is not None and memory.competed_with == memory.superseded_by
+
+
+def _if_unacknowledged(memory: Memory) -> list[str]:
+    return [_UNACKNOWLEDGED] if _is_in_winners_history(memory) and not memory.acknowledged else []
