@@ -77,6 +77,7 @@ async def sync(
             note = "" if told else " The relay was not reached: remove this device from another."
             call.report({"relay_told": told}, [f"Sync is off.{note}"])
             return
+        known = {loser.id for _, loser in syncing.competing_edits.pending()}
         if relay:
             await syncing.move(relay)
         report = await syncing.run(thorough=check)
@@ -85,7 +86,17 @@ async def sync(
         devices = [{"id": each.id, "name": each.name} for each in syncing.status.devices]
         headline = f"Received {counted(report.received, 'change')}, and sent {report.sent:,}."
         repair = ["The relay's copy was wrong, and has been put right."] * report.repaired
-        lines = [headline, *repair, *(f"{each['id']}  {each['name']}" for each in devices)]
+        reworded = [
+            f"Memory {memory.id} was reworded on two devices. Its history has the other wording."
+            for memory, loser in syncing.competing_edits.pending()
+            if loser.id not in known
+        ]
+        lines = [
+            headline,
+            *repair,
+            *reworded,
+            *(f"{each['id']}  {each['name']}" for each in devices),
+        ]
         call.report({**asdict(report), "devices": devices}, lines)
 
 

@@ -62,6 +62,7 @@ async def stop_staying_signed_in(session: Session, form: Form) -> None:
 async def delete(session: Session, form: Form) -> None:
     store = session.vault.core.ledger.store
     await store.verify(Passphrase(form["current"]))
+    await session.vault.syncing.unpair_before_deletion()
     await store.destroy()
     session.page.effect("remember", accounts=await session.accounts.names(), last="")
     await end_everywhere(session)

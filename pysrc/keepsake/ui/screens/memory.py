@@ -61,6 +61,7 @@ def view(session: Session) -> Mapping[str, object]:
         "total": len(found),
         "selected": len(_selected(session)),
         "awaiting": session.vault.memories.around(session.place, State.AWAITING_APPROVAL),
+        "competing": session.vault.syncing.competing_edits.pending(session.place),
         "quarantined": len(session.vault.quarantine.waiting(session.place)),
         "max_documents": MAX_DOCUMENTS,
         **document_values(session),

@@ -27,6 +27,8 @@ class SyncPage:
     """The one that this site suggests. A static site may have none."""
     known: frozenset[str] = frozenset()
     """The devices that there were when the last code was made."""
+    announced: frozenset[str] = frozenset()
+    """The losing wordings of which this page has told."""
 
 
 async def start_live_sync(session: Session) -> None:
@@ -34,6 +36,7 @@ async def start_live_sync(session: Session) -> None:
     await syncing.read_status()
     syncing.on_status.append(session.redraw_soon)
     syncing.on_status.append(lambda: _notice_newcomer(session))
+    syncing.on_status.append(lambda: _notice_competing_edits(session))
     syncing.live.set_listening(False)
     session.page.effect("offerToLead", account=session.account)
     session.keep_running(syncing.live.run())
@@ -47,6 +50,16 @@ def _notice_newcomer(session: Session) -> None:
             if device.id not in session.state(SyncPage).known:
                 session.close_dialog()
                 session.toast(f"“{device.name}” is paired.")
+
+
+def _notice_competing_edits(session: Session) -> None:
+    page, syncing = session.state(SyncPage), session.vault.syncing
+    if not syncing.is_on:
+        return
+    losers = frozenset(loser.id for _, loser in syncing.competing_edits.pending(session.place))
+    if losers - page.announced:
+        session.toast("A memory was reworded on two devices. The Memory page has both wordings.")
+        page.announced |= losers
 
 
 @screen("settings/account/sync", "Sync", position=2)
@@ -115,6 +128,11 @@ async def sync_now(session: Session, form: Form) -> None:
         session.toast("The relay’s copy was wrong, and has been repaired from this device.")
     elif form.flag("thorough"):
         session.toast("The relay’s copy is whole.")
+
+
+@action("sync.acknowledge")
+async def acknowledge(session: Session, form: Form) -> None:
+    await session.vault.syncing.competing_edits.acknowledge(form["id"])
 
 
 @action("sync.remove")
