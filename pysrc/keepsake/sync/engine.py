@@ -150,7 +150,7 @@ class Engine:
             if not (incoming.is_complete and any(each.entry.id == marker for each in parcels)):
                 raise ServiceError(
                     "The relay's copy is older than the pairing code, so nothing was taken from "
-                    "it. Choose Check on the device that made the code, then try again."
+                    "it. Choose Check on the device that made the code, then make a new code."
                 )
             draft.update(awaited_marker="")
         return parcels
