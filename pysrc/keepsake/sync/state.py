@@ -12,8 +12,8 @@ from keepsake.sync.group import Group, Identity
 from keepsake.sync.marks import BUCKETS, NO_TOTAL, Bucket, Mark, Marks
 from keepsake.vault.change import Change
 from keepsake.vault.ledger import Ledger
+from keepsake.vault.rows import row_id
 from keepsake.vault.shard import ATTACHMENTS
-from keepsake.vault.store import row_id
 
 _LINK = f"{ATTACHMENTS}/sync"
 _BUCKET_NAMES = [f"{_LINK}-{number}" for number in range(BUCKETS)]
