@@ -40,7 +40,8 @@ async def test_an_anonymous_agent_saves_recalls_and_archives(slow_terminal, owne
         assert texts(await owner.memory(level="anonymous").all()) == [FACT]
 
         probed = await call(client, "recall", query="Does the user have coeliac disease?")
-        assert (probed["withheld"], "coeliac" in json.dumps(probed)) == (1, False)
+        assert "withheld" not in probed
+        assert "coeliac" not in json.dumps(probed)
         assert "No memory here" in await refusal(client, "forget", id=hidden.id)
         assert "empty" in await refusal(client, "remember", text=" ")
         assert "limit" in await refusal(client, "remember", text=MARKER * 2000)

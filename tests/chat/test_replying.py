@@ -225,3 +225,17 @@ async def test_a_reply_that_told_a_memory_leaves_recall_when_that_is_reworded(va
     assert "peanuts" in str(texts(await owner.search_sessions("peanuts")))
     await vault.memories.edit([saved.id], text="The user is allergic to sesame.")
     assert "peanuts" not in str(texts(await owner.search_sessions("peanuts")))
+
+
+async def test_a_retry_that_fails_keeps_the_earlier_reply(vault, chat_server):
+    conversation = await start_chat(vault, await connect(vault, chat_server))
+    chat_server.queue("A good reply.", Reply("Bad request.", status=400), "A better reply.")
+    await say(conversation, "Hello.")
+
+    failed = await Replying(conversation).run()
+    assert failed.outcome is Outcome.FAILED
+    assert [turn.text for turn in conversation.turns] == ["Hello.", "A good reply.", ""]
+
+    reply = await Replying(conversation).run()
+    assert [turn.text for turn in conversation.turns] == ["Hello.", "A better reply."]
+    assert len(reply.attempts) == 3

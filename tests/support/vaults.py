@@ -40,6 +40,7 @@ async def say(conversation, text, *, skip_recall=False):
     """Send a prompt, wait for whatever learning follows, and return the reply."""
     await add_prompt(conversation, text)
     reply = await Replying(conversation, skip_recall=skip_recall).run()
+    await conversation.vault.tracing.wait()
     if extraction.is_due(conversation):
         await extraction.extract(conversation, conversation.connection())
     return conversation.turn(reply.id)

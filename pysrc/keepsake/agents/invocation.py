@@ -88,6 +88,7 @@ class Invocation:
         """The user's memory here. The unlock must reach `needs`; `up_to` hides what is above it."""
         async with self.unlocked(needs or up_to or Level.ANONYMOUS) as unlocked:
             memory = OwnerMemory(unlocked.vault, self.address, up_to or unlocked.ceiling)
+            memory.unlocked = unlocked.ceiling
             if self.checkout:
                 await background.receive_shared(memory, self.checkout)
             yield memory

@@ -66,7 +66,6 @@ class Match:
 class Matches:
     notice: str
     matches: list[Match]
-    withheld: int
     conventions: list[str]
 
 
@@ -117,8 +116,7 @@ class Tools:
     async def recall(self, query: str, limit: Limit = 5) -> Matches:
         """Find the memories and document passages that best match a question or a topic.
 
-        A score under 0.5 is a weak match. `withheld` counts matches above your privacy level,
-        which only the user can show you. `conventions` are the user's standing style rules.
+        A score under 0.5 is a weak match. `conventions` are the user's standing style rules.
         """
         findings = await self._memory.recall(query, limit)
         return _matches(findings, await self._memory.conventions())
@@ -231,7 +229,6 @@ def _matches(findings: Findings, conventions: list[str]) -> Matches:
     return Matches(
         findings.why_none or _QUOTED,
         [_match(hit) for hit in findings.hits],
-        findings.withheld,
         [printable(convention) for convention in conventions],
     )
 

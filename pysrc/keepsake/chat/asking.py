@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.requests import merging_request, replayable, reply_request
+from keepsake.chat.requests import history, merging_request, reply_request
 from keepsake.chat.streaming import Arriving, Streams
-from keepsake.library.hits import Hit, hit_of_use
+from keepsake.errors import KeepsakeError
+from keepsake.library.hits import Hit
+from keepsake.library.sight import lineage_for
 from keepsake.memory import privacy
 from keepsake.memory.receipts import Purpose, Receipt, Transfer
 from keepsake.memory.records import Answer, Connection, Message, Outcome, Role, turn_mark
 from keepsake.memory.validation import valid_turn_text
 
+_SAVING_SECONDS = 0.75
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
 _CHANGED_MEANWHILE = (
     "A memory or a connection changed while the answers arrived, so they were not merged. Retry."
@@ -35,8 +39,7 @@ class Asking:
         self._streams = streams
         self._used = used
         self._receipt = receipt
-        history = replayable(conversation.vault.settings, conversation.chat.level, turns[:-1])
-        self._sent = [*history, turns[-1]]
+        self._sent = [*history(turns[:-1], conversation.lineage()), turns[-1]]
         levels = [*(turn.level for turn in self._sent), *(hit.level for hit in used)]
         self._reply = conversation.next_turn(
             Role.ASSISTANT,
@@ -50,12 +53,19 @@ class Asking:
         self, connection: Connection, members: Sequence[Connection], arriving: Arriving
     ) -> Message:
         self._receipt = structs.replace(self._receipt, model=connection.model)
-        if members:
-            await self._ask_members(members, arriving)
-            await self._merge(connection, arriving)
-        else:
-            await self._note(Purpose.REPLY, [connection])
-            await self._ask(connection, arriving)
+        arriving.reply_id = self._reply.id
+        is_over = asyncio.Event()
+        saving = asyncio.create_task(self._save_as_it_arrives(arriving, is_over))
+        try:
+            if members:
+                await self._ask_members(members, arriving)
+                await self._merge(connection, arriving)
+            else:
+                await self._note(Purpose.REPLY, [connection])
+                await self._ask(connection, arriving)
+        finally:
+            is_over.set()
+            await saving
         completed = arriving.outcome is Outcome.COMPLETED
         writes = self._conversation.permissions.writes
         # The prompt may have been taken out of memory while the reply arrived.
@@ -66,7 +76,20 @@ class Asking:
             error=arriving.error,
             searchable=completed and prompt.searchable and writes,
         )
+        await self._conversation.trace(self._reply)
         return self._reply
+
+    async def _save_as_it_arrives(self, arriving: Arriving, is_over: asyncio.Event) -> None:
+        """A reload or a crash then loses only the last moment of a reply."""
+        while not is_over.is_set():
+            try:
+                await asyncio.wait_for(is_over.wait(), _SAVING_SECONDS)
+            except TimeoutError:
+                # Whatever stops this save stops the last one too, which reports it.
+                with suppress(KeepsakeError):
+                    text = valid_turn_text(arriving.text, may_be_empty=True)
+                    if text != self._reply.text:
+                        await self._save(text=text)
 
     async def _ask(self, connection: Connection, into: Arriving) -> None:
         request = reply_request(connection.system_prompt, self._used, self._sent)
@@ -74,16 +97,20 @@ class Asking:
 
     async def _may_still_send(self, connection: Connection) -> bool:
         """Members can take minutes, in which the user may delete, raise or switch off memory."""
-        vault, chat = self._conversation.vault, self._conversation.chat
+        conversation, vault = self._conversation, self._conversation.vault
         await vault.core.ledger.refresh()
-        recalls = self._conversation.permissions.recalls
-        hits = (hit_of_use(vault.core.ledger, hit.use()) for hit in self._used)
+        # The answers hold whatever the members were given, so all of that must still be allowed.
+        answers = "\n".join(each.text for each in self._reply.answers)
+        given = structs.replace(self._reply, text=answers, receipt=self._receipt)
+        turns = {turn.id: turn for turn in conversation.turns} | {given.id: given}
+        lineage = lineage_for(vault.core, conversation.reader(), list(turns.values()))
+        recalls = conversation.permissions.recalls
         return (
             vault.connections.find(connection.id) == connection
-            and all(
-                privacy.may_replay(vault.settings, chat.level, each.level) for each in self._sent
-            )
-            and all(hit is not None and hit.level in recalls for hit in hits)
+            and lineage.allows(given)
+            and all(turns.get(each.id) and turns[each.id].text == each.text for each in self._sent)
+            and all(lineage.allows(turns[each.id]) for each in self._sent[:-1])
+            and all(hit.level in recalls for hit in self._used)
         )
 
     async def _ask_members(self, members: Sequence[Connection], arriving: Arriving) -> None:

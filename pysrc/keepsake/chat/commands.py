@@ -1,18 +1,23 @@
 """Carrying out "Remember that…" and "Forget…". Neither needs a model."""
 
+from dataclasses import replace
+
 from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
 from keepsake.library.learning import save_statements
-from keepsake.memory.commands import Remember
+from keepsake.library.recalling import HISTORY
+from keepsake.memory.commands import Forget, Remember
 from keepsake.memory.learning.rules import asked_statement
+from keepsake.memory.overlap import restates
 from keepsake.memory.receipts import Receipt, Saved
-from keepsake.memory.records import Message
+from keepsake.memory.records import Memory, Message, Role
 from keepsake.recall.items import Kind
 
 _FACTS = frozenset({Kind.FACT})
 _FORGET_CANDIDATES = 3
+_FORGET_TURNS = 20
 
 
 async def remember(conversation: Conversation, prompt: Message, command: Remember) -> Receipt:
@@ -25,21 +30,57 @@ async def remember(conversation: Conversation, prompt: Message, command: Remembe
     return Receipt(saved=tuple(Saved(each.memory.id, prompt.id) for each in admitted))
 
 
-async def offer_to_forget(conversation: Conversation, prompt: Message) -> Receipt:
-    """Find what the user may mean. Nothing is deleted until they confirm one."""
+async def offer_to_forget(conversation: Conversation, prompt: Message, command: Forget) -> Receipt:
+    """Find what the user may mean. Nothing is deleted until they confirm it."""
     if refusal := conversation.permissions.why_no_writes:
         return Receipt(note=refusal)
-    recalling, reader = conversation.vault.recalling, conversation.reader()
-    question = await recalling.ask(reader, searched_text([prompt]), _FACTS)
+    recalling = conversation.vault.recalling
+    # This chat's own turns are offered too.
+    reader = replace(conversation.reader(), chat=None)
+    question = await recalling.ask(reader, searched_text([prompt]), _FACTS | HISTORY)
     sight = recalling.sight(reader, _FACTS)
     found, withheld = (
         recalling.rank(question, sight, groups, _FORGET_CANDIDATES, only_relevant=True)
         for groups in (sight.allowed, sight.withheld)
     )
+    offered = [hit.id for hit in found]
+    if not command.may_be_idiom or command.is_about_the_user:
+        taught = {
+            turn for hit in found if isinstance(hit.record, Memory) for turn in hit.record.turns
+        }
+        offered += await _take_back_unlearned(conversation, command, taught)
+        sight = recalling.sight(reader, HISTORY)
+        turns = recalling.rank(question, sight, sight.allowed, _FORGET_TURNS)
+        offered += (
+            hit.id
+            for hit in turns
+            if hit.id not in (*taught, *offered) and restates(hit.text, command.words)
+        )
     sent = [question.transfer] if question.transfer else []
     return Receipt(
-        to_forget=tuple(hit.id for hit in found),
+        to_forget=tuple(offered),
         withheld=tuple(hit.id for hit in withheld),
         transfers=tuple(structs.replace(each, turns=(prompt.id,)) for each in sent),
-        note="" if found else "No memory that this chat can see matches that, so none was deleted.",
+        note=""
+        if offered
+        else "Nothing that this chat can see matches that, so nothing was forgotten.",
     )
+
+
+async def _take_back_unlearned(
+    conversation: Conversation, command: Forget, taught: set[str]
+) -> list[str]:
+    """What this chat has yet to learn is taken back unasked, or it would be learned meanwhile."""
+    start = conversation.chat.unlearned_from
+    said = [
+        turn.id
+        for turn in conversation.turns
+        if start is not None
+        and turn.position >= start
+        and turn.role is Role.USER
+        and turn.searchable
+        and turn.id not in taught
+        and restates(turn.text, command.words)
+    ]
+    await conversation.vault.history.take_back(said)
+    return said

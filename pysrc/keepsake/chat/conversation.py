@@ -1,20 +1,23 @@
 """One open chat: stored in the vault, or Incognito and held only in memory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from msgspec import structs
 
 from keepsake.chat.streaming import Arriving
 from keepsake.errors import InvalidInputError, NotFoundError
-from keepsake.library.history import in_order
-from keepsake.library.sight import Reader
+from keepsake.library.lineage import load_sources
+from keepsake.library.sight import Reader, lineage_for
 from keepsake.library.vault import Vault
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Receipt
+from keepsake.memory.lineage import Lineage, needs_trace
+from keepsake.memory.receipts import Receipt, Trace
 from keepsake.memory.records import Chat, Connection, Message, Role, new_id, owned_id
 from keepsake.memory.scopes import Place
+from keepsake.memory.turn_order import in_order
 from keepsake.vault.change import Change
 
 # How many connections a Fusion puts a prompt to.
@@ -44,6 +47,7 @@ class Conversation:
             place=place,
             updated_at=vault.core.now(),
             connection=connection.id if connection else None,
+            traced=True,
         )
         return cls(vault, chat)
 
@@ -51,7 +55,9 @@ class Conversation:
     async def open(cls, vault: Vault, chat_id: str) -> "Conversation":
         chat = vault.core.ledger.require(Chat, chat_id)
         await vault.core.ledger.load([chat_id])
-        return cls(vault, chat)
+        conversation = cls(vault, chat)
+        await conversation.load_sources()
+        return conversation
 
     @property
     def chat(self) -> Chat:
@@ -88,6 +94,16 @@ class Conversation:
             chat.level, chat.chip, self.incognito, skip_recall, bool(chat.members)
         )
         return Reader(chat.place, situation, chat.id, chat.sources)
+
+    async def load_sources(self) -> None:
+        await load_sources(self._ledger, self.turns)
+
+    def lineage(self, *, outside: bool = False) -> Lineage:
+        """For this chat's own model or, `outside` it, for the gateway and for learning."""
+        reader = self.reader()
+        if outside and not self.incognito:
+            reader = replace(reader, chat=None)
+        return lineage_for(self.vault.core, reader, self.turns)
 
     @property
     def permissions(self) -> privacy.Permissions:
@@ -171,6 +187,22 @@ class Conversation:
                 change.put(turn)
             for turn_id in remove:
                 change.delete(turn_id)
+
+    async def amend(self, turn_id: str, **fields: Any) -> None:
+        """Write only these fields of a turn, if it is still there."""
+        if turn := self._unstored_turns.get(turn_id):
+            self._unstored_turns[turn_id] = structs.replace(turn, **fields)
+        elif not self.incognito:
+            async with self._ledger.change() as change:
+                if stored := change.get(Message, turn_id):
+                    change.update(stored, **fields)
+
+    async def trace(self, reply: Message) -> None:
+        async def store(trace: Trace) -> None:
+            await self.amend(reply.id, trace=trace)
+
+        if needs_trace(reply):
+            await self.vault.tracing.start(reply, self.turns, store)
 
 
 def amend_receipt(change: Change, reply_id: str, **fields: Any) -> None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from msgspec import structs
-
 from keepsake.chat.conversation import Conversation, amend_receipt
+from keepsake.chat.extraction import learn_again
 from keepsake.errors import InvalidInputError
-from keepsake.library.removal import with_replies
 from keepsake.memory import privacy
 from keepsake.memory.conventions.corrections import corrections_in
 from keepsake.memory.conventions.edits import opinions_of_edit
+from keepsake.memory.lineage import taken_back_by_edit
 from keepsake.memory.receipts import Saved
 from keepsake.memory.records import Convention, Cue, Message, Role
 from keepsake.memory.validation import valid_turn_text
@@ -35,22 +34,25 @@ async def learn_from_correction(conversation: Conversation, prompt: Message) -> 
 
 
 async def edit_turn(conversation: Conversation, turn_id: str, text: str) -> None:
-    """Reword any turn. Only the edit of a reply teaches, and what a turn taught before stays."""
+    """Reword any turn. What it taught goes with its words, and the new words are learned."""
     turn = conversation.turn(turn_id)
     if turn.role is Role.ASSISTANT:
         await edit_reply(conversation, turn_id, text)
     elif (text := valid_turn_text(text)) != turn.text:
         await _reword(conversation, turn, text)
+        await learn_again(conversation, conversation.turn(turn_id))
 
 
 async def _reword(conversation: Conversation, turn: Message, text: str) -> None:
-    """The replies to a turn leave recall, since they may repeat its old text."""
-    _, *replies = with_replies(conversation.turns, {turn.id})
-    retired = (structs.replace(reply, searchable=False) for reply in replies)
-    searchable = turn.searchable and conversation.permissions.writes
-    now = conversation.vault.core.now()
-    reworded = structs.replace(turn, text=text, edited_at=now, searchable=searchable)
-    await conversation.save(reworded, *retired)
+    if conversation.incognito:
+        others = [each for each in conversation.turns if each.id != turn.id]
+        taken_back = taken_back_by_edit(turn, text, others)
+        now = conversation.vault.core.now()
+        await conversation.amend(turn.id, text=text, edited_at=now, taken_back=taken_back)
+    else:
+        searchable = turn.searchable and conversation.permissions.writes
+        await conversation.vault.history.reword(turn, text, searchable=searchable)
+    await conversation.trace(conversation.turn(turn.id))
 
 
 async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> None:

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.chat.requests import learning_request, user_turns
 from keepsake.errors import ServiceError
+from keepsake.library.groupings import by_turn
 from keepsake.library.learning import save_statements
+from keepsake.memory import privacy
+from keepsake.memory.commands import Remember, parse_command
 from keepsake.memory.conventions.corrections import only_corrects_style
 from keepsake.memory.learning.model import MAX_REPLY_TOKENS, UserTurn, combined, read_extraction
+from keepsake.memory.learning.rules import statements
 from keepsake.memory.learning.statement import Statement
 from keepsake.memory.receipts import Purpose, Saved, Transfer
-from keepsake.memory.records import Connection, Message, Outcome, Role
+from keepsake.memory.records import Connection, Memory, Message, Outcome, Role
 from keepsake.providers.client import complete
 
 REPLIES_PER_EXTRACTION = 3
@@ -37,7 +41,10 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
     async with core.ledger.change() as change:
         # Another tab may have learned these turns meanwhile, or the user may have deleted them.
         waiting = {turn.id: turn for turn in _unlearned(conversation)}
-        fresh = [(turn.id, statement) for turn, statement in learned if turn.id in waiting]
+        unchanged = {
+            turn.id for turn in turns if turn.id in waiting and waiting[turn.id].text == turn.text
+        }
+        fresh = [(turn.id, statement) for turn, statement in learned if turn.id in unchanged]
         admitted = save_statements(core, change, conversation.reader(), fresh) if fresh else []
         saved = tuple(
             Saved(each.memory.id, turn) for each, (turn, _) in zip(admitted, fresh, strict=True)
@@ -51,16 +58,35 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
     return saved
 
 
+async def learn_again(conversation: Conversation, turn: Message) -> None:
+    """Learn what an edited turn says now, if its old text had been learned from already."""
+    start, permissions = conversation.chat.unlearned_from, conversation.permissions
+    was_read = turn.searchable and (start is None or turn.position < start)
+    was_read = was_read and conversation.chat.external_id is None and permissions.extracts
+    command = parse_command(turn.text)
+    is_asked = isinstance(command, Remember) and permissions.writes
+    if not (was_read or is_asked) or not conversation.lineage().allows(turn):
+        return
+    core = conversation.vault.core
+    async with core.ledger.change() as change:
+        known = {each.text for each in core.ledger.grouped(by_turn, Memory)[turn.id]}
+        found = statements(turn.text if is_asked else privacy.reusable_text(turn.text), turn.at)
+        fresh = [(turn.id, each) for each in found if each.text not in known]
+        save_statements(core, change, conversation.reader(), fresh)
+
+
 def _unlearned(conversation: Conversation) -> list[Message]:
     start = conversation.chat.unlearned_from
     if start is None or not conversation.permissions.extracts:
         return []
+    lineage = conversation.lineage(outside=True)
     return [
         turn
         for turn in conversation.turns
         if turn.position >= start
         and turn.role is Role.USER
         and turn.searchable
+        and lineage.allows(turn)
         and not only_corrects_style(turn.text)
     ]
 

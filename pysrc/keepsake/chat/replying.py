@@ -1,7 +1,7 @@
 """From a prompt to a stored reply."""
 
 from collections.abc import Callable, Sequence
-from textwrap import shorten
+from itertools import islice
 
 from msgspec import structs
 
@@ -11,15 +11,16 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import learn_from_correction
 from keepsake.chat.disclosure import attempts_of
 from keepsake.chat.streaming import Arriving, Streams
-from keepsake.errors import InvalidInputError
+from keepsake.errors import InvalidInputError, PrivacyError
 from keepsake.library.context import Context
 from keepsake.memory import privacy
 from keepsake.memory.commands import Forget, Remember, parse_command
+from keepsake.memory.lineage import needs_trace
 from keepsake.memory.receipts import Receipt
-from keepsake.memory.records import Message, Role
+from keepsake.memory.records import Connection, Message, Outcome, Role
+from keepsake.memory.titles import title_of
 from keepsake.memory.validation import valid_turn_text
 
-_TITLE_LENGTH = 60
 _PROMPTS_FOR_A_FOLLOW_UP = 2
 
 
@@ -38,17 +39,10 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
         unlearned_from = prompt.position
     await conversation.save(
         prompt,
-        title=chat.title or _title(text),
+        title=chat.title or title_of(text),
         updated_at=prompt.at,
         unlearned_from=unlearned_from,
     )
-
-
-def _title(prompt: str) -> str:
-    opening = privacy.reusable_text(prompt[: _TITLE_LENGTH * 20])
-    # Text without spaces, as in Chinese, has no word to stop at.
-    whole_words = shorten(opening, _TITLE_LENGTH, placeholder="…")
-    return opening[:_TITLE_LENGTH] if whole_words == "…" else whole_words
 
 
 def _is_only_for_keepsake(command: Remember | Forget, receipt: Receipt) -> bool:
@@ -82,44 +76,70 @@ class Replying:
         try:
             await self._vault.core.ledger.refresh()
             connection, members = conversation.connection(), conversation.members()
-            turns, replaced = await self._rewind()
-            command = parse_command(turns[-1].text)
-            receipt = await self._obey(command, turns[-1], replaced)
-            receipt = structs.replace(receipt, retried=replaced.retried)
-            if command and (connection is None or _is_only_for_keepsake(command, receipt)):
-                return await self._answer_locally(receipt)
-            context, receipt = await self._recall(turns, command, receipt)
-            if connection is None:
-                return await self._answer_locally(receipt)
-            asking = Asking(conversation, self._streams, turns, context.used, receipt)
-            return await asking.run(connection, members, arriving)
+            await self._prepare_history()
+            turns, answers = self._last_exchange()
+            reply = await self._answer(turns, answers, connection, members, arriving)
+            return await self._replace(answers, reply)
         finally:
             conversation.arriving = None
 
-    async def _rewind(self) -> tuple[list[Message], Receipt]:
-        """Remove any earlier answer, and keep from its receipt what it saved and what it sent."""
-        turns, answers = self._conversation.turns, []
+    async def _prepare_history(self) -> None:
+        """A reply that is still being traced is withheld with any source that is taken back."""
+        conversation = self._conversation
+        await conversation.load_sources()
+        untraced = [turn for turn in conversation.turns if needs_trace(turn)]
+        if untraced and not all(map(conversation.lineage().allows, untraced)):
+            await self._vault.tracing.wait()
+
+    def _last_exchange(self) -> tuple[list[Message], list[Message]]:
+        """The turns up to the last prompt, and the answers that it has had."""
+        turns, answers = self._conversation.turns, list[Message]()
         while turns and turns[-1].role is not Role.USER:
-            answers.append(turns.pop())
+            answers.insert(0, turns.pop())
         if not turns:
             raise InvalidInputError("There is nothing to answer yet. Send a message first.")
-        if not answers:
-            return turns, Receipt()
-        retried = tuple(
-            attempt for each in reversed(answers) for attempt in attempts_of(self._vault.core, each)
-        )
-        await self._conversation.save(remove=[answer.id for answer in answers])
-        earlier = answers[-1].receipt or Receipt()
-        if earlier.note == privacy.SKIPPED:
-            self._skip_recall = True
-        taught = tuple(each for each in earlier.taught if each.turn == turns[-1].id)
-        return turns, Receipt(saved=earlier.saved, taught=taught, retried=retried)
+        return turns, answers
+
+    async def _answer(
+        self,
+        turns: Sequence[Message],
+        answers: Sequence[Message],
+        connection: Connection | None,
+        members: Sequence[Connection],
+        arriving: Arriving,
+    ) -> Message:
+        prompt, earlier = turns[-1], (answers[-1].receipt if answers else None) or Receipt()
+        self._skip_recall = self._skip_recall or earlier.note == privacy.SKIPPED
+        command = parse_command(prompt.text)
+        taught = tuple(each for each in earlier.taught if each.turn == prompt.id)
+        receipt = await self._obey(command, prompt, Receipt(saved=earlier.saved, taught=taught))
+        if command and (connection is None or _is_only_for_keepsake(command, receipt)):
+            return await self._answer_locally(receipt)
+        if answers and not command and not self._conversation.lineage().allows(prompt):
+            raise PrivacyError("This message holds something that you took back. Send a new one.")
+        context, receipt = await self._recall(turns, command, receipt)
+        if connection is None:
+            return await self._answer_locally(receipt)
+        asking = Asking(self._conversation, self._streams, turns, context.used, receipt)
+        return await asking.run(connection, members, arriving)
+
+    async def _replace(self, answers: Sequence[Message], reply: Message) -> Message:
+        """An earlier answer that has text gives way only to a complete one."""
+        is_complete = reply.outcome is Outcome.COMPLETED
+        replaced = [each for each in answers if is_complete or not each.text]
+        if not replaced:
+            return reply
+        tries = tuple(each for answer in replaced for each in attempts_of(self._vault.core, answer))
+        receipt = structs.replace(reply.receipt or Receipt(), retried=tries)
+        await self._conversation.amend(reply.id, receipt=receipt)
+        await self._conversation.save(remove=[each.id for each in replaced])
+        return self._conversation.turn(reply.id)
 
     async def _obey(
         self, command: Remember | Forget | None, prompt: Message, earlier: Receipt
     ) -> Receipt:
         if isinstance(command, Forget):
-            return await commands.offer_to_forget(self._conversation, prompt)
+            return await commands.offer_to_forget(self._conversation, prompt, command)
         if isinstance(command, Remember) and not earlier.saved:
             return await commands.remember(self._conversation, prompt, command)
         if command or earlier.taught:
@@ -132,12 +152,11 @@ class Replying:
     ) -> tuple[Context, Receipt]:
         conversation = self._conversation
         reader = conversation.reader(skip_recall=self._skip_recall)
-        # A turn said while memory was off must not reach the gateway as part of a later query.
-        earlier = [
-            turn
-            for turn in turns[:-1]
-            if turn.role is Role.USER and (turn.searchable or conversation.incognito)
-        ][-_PROMPTS_FOR_A_FOLLOW_UP:]
+        lineage = conversation.lineage(outside=True)
+        prompts = (turn for turn in reversed(turns[:-1]) if turn.role is Role.USER)
+        # A command, or a turn said while memory was off, must not reach the gateway in a query.
+        usable = (each for each in prompts if each.searchable or conversation.incognito)
+        earlier = list(islice(filter(lineage.allows, usable), _PROMPTS_FOR_A_FOLLOW_UP))[::-1]
         prompt = turns[-1].text
         if isinstance(command, Forget):
             prompt, earlier = command.words, []
@@ -150,6 +169,7 @@ class Replying:
                 *(hit.use(standing=True) for hit in context.standing),
                 *(hit.use() for hit in context.matches),
             ),
+            edited=self._vault.contexts.edit_times(context),
             followed=tuple(hit.id for hit in context.conventions),
             withheld=tuple(hit.id for hit in context.withheld),
             transfers=(*receipt.transfers, *sent),

@@ -1,15 +1,15 @@
 """What a chat sends. Receipts are rebuilt by these same functions, so they cannot disagree."""
 
 from collections.abc import Sequence
-from itertools import chain, dropwhile, groupby
+from itertools import dropwhile, groupby
 
 from keepsake.library.hits import Hit, memory_message
 from keepsake.library.recalling import question_text
 from keepsake.memory import privacy
 from keepsake.memory.commands import Forget, parse_command
 from keepsake.memory.learning.model import UserTurn, extraction_prompt
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Answer, Message, Outcome, Role, Settings
+from keepsake.memory.lineage import Lineage
+from keepsake.memory.records import Answer, Message, Outcome, Role
 from keepsake.providers.client import PromptMessage
 from keepsake.recall.message import estimate_tokens, quoted
 
@@ -23,26 +23,17 @@ _MERGE = (
 )
 
 
-def replayable(settings: Settings, level: Level, earlier: Sequence[Message]) -> list[Message]:
+def history(earlier: Sequence[Message], lineage: Lineage) -> list[Message]:
     """The latest turns that may go along with a prompt, oldest first."""
     kept: list[Message] = []
     tokens = HISTORY_BUDGET
-    for turn, following in zip(reversed(earlier), chain([None], reversed(earlier)), strict=False):
-        spoken = turn.text and turn.role in (Role.USER, Role.ASSISTANT)
-        if not spoken or not privacy.may_replay(settings, level, turn.level):
-            continue
-        model_answered = following and following.role is Role.ASSISTANT and following.text
-        if turn.role is Role.USER and not model_answered and _asks_to_forget(turn):
-            continue
-        tokens -= estimate_tokens(turn.text)
-        if tokens < 0:
-            break
-        kept.append(turn)
+    for turn in reversed(earlier):
+        if turn.text and turn.role in (Role.USER, Role.ASSISTANT) and lineage.allows(turn):
+            tokens -= estimate_tokens(turn.text)
+            if tokens < 0:
+                break
+            kept.append(turn)
     return list(dropwhile(lambda turn: turn.role is not Role.USER, reversed(kept)))
-
-
-def _asks_to_forget(prompt: Message) -> bool:
-    return isinstance(parse_command(prompt.text), Forget)
 
 
 def reply_request(

@@ -15,6 +15,8 @@ from keepsake.providers.client import PromptMessage, stream_reply
 class Arriving:
     """An answer as far as it has come."""
 
+    reply_id: str = ""
+    """The turn that it is stored as."""
     text: str = ""
     thinking: bool = False
     outcome: Outcome | None = None

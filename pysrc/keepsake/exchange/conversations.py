@@ -7,7 +7,13 @@ from typing import Any, Protocol, TypeVar
 from msgspec import Struct, field
 
 from keepsake.exchange.fields import Time, shaped, time_of
-from keepsake.exchange.items import Portable, PortableConversation, PortableMemory, PortableTurn
+from keepsake.exchange.items import (
+    Portable,
+    PortableConversation,
+    PortableMemory,
+    PortableSource,
+    PortableTurn,
+)
 
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
 _CHATGPT_SPOKEN = ("text", "multimodal_text")
@@ -104,6 +110,7 @@ def read_chatgpt(record: object) -> Iterator[Portable]:
     """A conversation, and the memories that ChatGPT saved during it."""
     chat = shaped(record, _ChatGptConversation)
     turns: list[PortableTurn] = []
+    noted: list[tuple[str, Time, str]] = []
     time = chat.create_time
     for name, node in _branch(chat.mapping, chat.current_node):
         if node.message is None:
@@ -112,8 +119,14 @@ def read_chatgpt(record: object) -> Iterator[Portable]:
         if node.message.recipient in (None, "all"):
             turns += _turn(name, node.message.author.role, text, time)
         elif node.message.recipient == _CHATGPT_MEMORY_TOOL and _is_fact(text):
-            yield PortableMemory(text=text, said_at=time_of(time))
-    yield _conversation(chat.conversation_id or chat.id, chat.title, turns)
+            prompts = (turn.id for turn in reversed(turns) if turn.speaker == "user")
+            noted.append((text, time, next(prompts, "")))
+    # The conversation comes first, so that its turns are there when a memory points at one.
+    conversation = _conversation(chat.conversation_id or chat.id, chat.title, turns)
+    yield conversation
+    for text, time, prompt in noted:
+        source = PortableSource(conversation=conversation.id, turn=prompt)
+        yield PortableMemory(text=text, said_at=time_of(time), source=source)
 
 
 def _is_fact(note: str) -> bool:

@@ -56,6 +56,10 @@ class Admission:
         repeated = [old for old, how in related if how is Relation.REPEAT]
         contradicted = [old for old, how in related if how is Relation.CONTRADICTION]
         if memory.state is not State.LIVE:
+            if repeated and repeated[0].state is memory.state and memory.source.turn:
+                # This turn too must be withheld while the memory waits, and go if it is rejected.
+                repeats = (*repeated[0].repeats, memory.source)
+                return Admitted(self._change.update(repeated[0], repeats=repeats), Result.REPEATED)
             if repeated:
                 return Admitted(repeated[0], Result.REPEATED)
             return Admitted(self._put(memory), Result.ADDED)

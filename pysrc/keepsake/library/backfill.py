@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
 
+from keepsake.embedding.gateway import GatewayInfo
 from keepsake.library.core import Core
+from keepsake.library.lineage import StoredRecords
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Document
+from keepsake.memory.lineage import Audience, Lineage
+from keepsake.memory.records import Chat, Document, Message
 from keepsake.ports import Vectors
 from keepsake.recall.items import Item, Kind
 from keepsake.recall.segment import Segment, embedding_text
@@ -25,6 +28,7 @@ from keepsake.vault.shard import MEMORIES, Shard, shelf_of
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
 _BATCH_SIZE = 32
 _SHARDS_RENEWED_AT_ONCE = 16
+_BLANK = "…"
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,12 @@ class Backfill:
                 return True
             texts = [embedding_text(item) for item in batch.items]
             vectors, sent = None, False
+            if route and (withheld := self._withheld_from_gateway(batch, route)):
+                # This device embeds them. A gateway's own model gets a blank in their place.
+                if batch.model == self._router.device_model:
+                    route = None
+                else:
+                    texts = [_BLANK if at in withheld else text for at, text in enumerate(texts)]
             if route and route.model == batch.model:
                 # A request that then fails has still left the device.
                 vectors, sent = await self._router.by_gateway(texts, batch.level, route), True
@@ -131,6 +141,15 @@ class Backfill:
                 return batch.model not in self._models()
             await self._store(batch, vectors, sent=sent)
             return True
+
+    def _withheld_from_gateway(self, batch: _Batch, route: GatewayInfo) -> set[int]:
+        """The positions of the turns that may repeat what is taken back, or above its level."""
+        levels = frozenset(
+            each for each in Level if privacy.gateway_may_embed(each, route.retention)
+        )
+        lineage = Lineage(StoredRecords(self._ledger), Audience(levels))
+        turns = (self._ledger.get(Message, item.id) for item in batch.items)
+        return {at for at, turn in enumerate(turns) if turn and not lineage.allows(turn)}
 
     def _batches(self, shelves: Iterable[str], models: list[str]) -> Iterator[_Batch]:
         for name, needs in self._unfinished(shelves):

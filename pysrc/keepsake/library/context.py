@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from keepsake.library.core import Core
 from keepsake.library.groupings import STANDING, by_turn, if_standing
@@ -12,7 +13,7 @@ from keepsake.library.overview import OVERVIEW_BUDGET, overview
 from keepsake.library.recalling import EVERYTHING, Question, Recalling, question_text
 from keepsake.library.sight import Reader, Sight
 from keepsake.memory.receipts import Transfer
-from keepsake.memory.records import Chip, Convention, Memory, Origin, owned_id
+from keepsake.memory.records import Chip, Convention, Memory, Message, Origin, owned_id
 from keepsake.recall.intent import asks_about_history, asks_for_everything
 from keepsake.recall.items import Kind
 from keepsake.recall.message import estimate_tokens
@@ -79,6 +80,16 @@ class Contexts:
             within_budget(guided.conventions, CONVENTION_BUDGET),
         )
 
+    def edit_times(self, context: Context) -> dict[str, datetime]:
+        """When each used memory or turn that has been edited was last edited."""
+        records = [hit.record for hit in context.used]
+        summarised = (each for hit in context.used for each in hit.use().summarises)
+        return {
+            record.id: record.edited_at
+            for record in (*records, *(self._ledger.get(Memory, each) for each in summarised))
+            if isinstance(record, Memory | Message) and record.edited_at
+        }
+
     def _matches(
         self, question: Question, sight: Sight, groups: frozenset[str], *, only_relevant: bool
     ) -> list[Hit]:
@@ -87,8 +98,7 @@ class Contexts:
         )
         if not any(hit.kind is Kind.TURN for hit in hits) or asks_about_history(question.text):
             return hits
-        # A turn adds nothing to the memory learned from it, and must not stand in for one that
-        # is outdated or not yet approved.
+        # A turn adds nothing to the memory learned from it, and would mislead if that is outdated.
         learned = self._ledger.grouped(by_turn, Memory)
         corrections = self._ledger.derived(correcting_turns, Convention)
         found = {hit.id for hit in hits}

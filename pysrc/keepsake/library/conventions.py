@@ -8,6 +8,7 @@ from msgspec import structs
 from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.library.sight import Reader
+from keepsake.library.unlearning import unlearn_convention
 from keepsake.memory import privacy
 from keepsake.memory.conventions.confidence import Status, latest_signals, status
 from keepsake.memory.conventions.corrections import MAX_CORRECTION_CHARACTERS, corrections_in
@@ -99,8 +100,6 @@ class Conventions:
             if level is not None:
                 change.update(convention, level=level)
                 removal.unquote_if_lowered(change, convention)
-                if level > convention.level:
-                    await removal.retire_turns(self._ledger, change, convention.turns)
 
     async def widen(self, convention_id: str) -> None:
         """Make a project's convention hold in its whole profile."""
@@ -113,12 +112,8 @@ class Conventions:
         async with self._ledger.change() as change:
             convention = self._ledger.require(Convention, convention_id)
             for each in self._of_topic(change, convention):
-                kept = tuple(signal for signal in each.signals if signal.source.turn != turn)
-                if kept:
-                    change.update(each, signals=kept)
-                else:
-                    change.delete(each.id)
-            await removal.retire_turns(self._ledger, change, [turn])
+                unlearn_convention(change, each, turn)
+            await removal.take_back(self._ledger, change, [turn], convention)
 
     async def delete(self, convention_id: str) -> None:
         async with self._ledger.change() as change:

@@ -1,7 +1,7 @@
 """Puts right what the merge rule loses when two copies of a memory or a convention meet.
 
 A copy knows only the turns that its own device has seen. So whoever deleted, reworded or raised it
-could not retire the other's turns, and of two lists of turns the merge keeps only the later.
+could not take back the other's turns, and of two lists of turns the merge keeps only the later.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from msgspec import structs
 
 from keepsake.library import removal
+from keepsake.library.unlearning import follow_edit
 from keepsake.memory.conventions.confidence import latest_signals
 from keepsake.memory.records import Convention, Memory, Message, Source, State, owner_of
 from keepsake.vault.change import Change
@@ -36,7 +37,8 @@ async def reconcile(ledger: Ledger, change: Change, incoming: Sequence[Entry]) -
     memories = list(_copies(Memory, ledger, change, incoming))
     conventions = list(_copies(Convention, ledger, change, incoming))
     await _withdraw_memories(ledger, change, memories)
-    await _withdraw_conventions(ledger, change, conventions)
+    await removal.delete_conventions(ledger, change, _deleted(Convention, change, conventions))
+    await _follow_edited_turns(ledger, change, incoming)
     for memory in memories:
         await _keep_repeats(ledger, change, memory.record)
     for convention in conventions:
@@ -71,26 +73,26 @@ def _deleted(
 
 
 async def _withdraw_memories(ledger: Ledger, change: Change, copies: list[_Copy[Memory]]) -> None:
-    outdated, spared = _deleted(Memory, change, copies), set()
+    outdated = _deleted(Memory, change, copies)
     for copy in copies:
         memory, merged = copy.record, copy.merged
-        if merged and removal.outdates_turns(memory, merged):
-            unknown = tuple(each for each in memory.repeats if each.turn not in copy.known)
-            stranger = structs.replace(memory, source=Source(memory.source.origin), repeats=unknown)
+        unknown = tuple(each for each in memory.repeats if each.turn not in copy.known)
+        stranger = structs.replace(memory, source=Source(memory.source.origin), repeats=unknown)
+        if merged and merged.text != memory.text:
             outdated.append(stranger)
-            if merged.text == memory.text:
-                spared.add(memory.id)
-    await removal.retire_origins(ledger, change, outdated, spared=spared)
+        elif merged and merged.level > memory.level:
+            removal.unquote(change, [stranger], spared={memory.id})
+    await removal.take_back_origins(ledger, change, outdated)
 
 
-async def _withdraw_conventions(
-    ledger: Ledger, change: Change, copies: list[_Copy[Convention]]
-) -> None:
-    turns = removal.turns_asking_for(_deleted(Convention, change, copies))
-    for copy in copies:
-        if copy.merged and copy.merged.level > copy.record.level:
-            turns += set(copy.record.turns) - copy.known
-    await removal.retire_turns(ledger, change, turns)
+async def _follow_edited_turns(ledger: Ledger, change: Change, incoming: Iterable[Entry]) -> None:
+    """A device that had not heard of an edit may have answered, or learned from, the old text."""
+    for entry in incoming:
+        held = ledger.get(Message, entry.id)
+        merged = change.get(Message, entry.id) if held else None
+        for copy in (held, entry.record) if merged and merged.edited_at else ():
+            if isinstance(copy, Message) and merged and copy.text != merged.text:
+                await follow_edit(ledger, change, copy)
 
 
 async def _keep_repeats(ledger: Ledger, change: Change, copy: Memory) -> None:
@@ -111,7 +113,7 @@ async def _keep_signals(ledger: Ledger, change: Change, copy: Convention) -> Non
 
 
 async def _stands(ledger: Ledger, change: Change, source: Source) -> bool:
-    """Whatever takes a source off a list on purpose also retires or deletes its turn."""
+    """Whatever takes a source off a list on purpose also takes back or deletes its turn."""
     chat = owner_of(source.turn or "")
     if source.turn is None or chat is None:
         return True
@@ -119,4 +121,4 @@ async def _stands(ledger: Ledger, change: Change, source: Source) -> bool:
     if change.is_deleted(chat) or change.is_deleted(source.turn):
         return False
     turn = change.get(Message, source.turn)
-    return turn is None or turn.searchable
+    return turn is None or not (turn.taken_back or turn.edited_at)

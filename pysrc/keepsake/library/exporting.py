@@ -20,13 +20,13 @@ from keepsake.exchange.notes import markdown_parts
 from keepsake.exchange.portable import Header, ndjson_lines
 from keepsake.library import removal
 from keepsake.library.core import Core
-from keepsake.library.history import in_order
 from keepsake.library.hits import content_id
+from keepsake.library.lineage import StoredRecords, load_sources
 from keepsake.library.pacing import Pace
-from keepsake.library.sight import echoes_hidden_text
 from keepsake.library.translation import portable_convention, portable_memory
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
+from keepsake.memory.lineage import Audience, Lineage
 from keepsake.memory.records import (
     Chat,
     Content,
@@ -38,6 +38,7 @@ from keepsake.memory.records import (
     State,
 )
 from keepsake.memory.scopes import Place
+from keepsake.memory.turn_order import in_order
 
 PortableT = TypeVar("PortableT", bound=Portable)
 PlacedT = TypeVar("PlacedT", Memory, Convention, Document, Chat)
@@ -103,9 +104,11 @@ class Exports:
         pace = Pace()
         # Conversations come first, so that a reader has met the turns that later lines quote.
         for chat in chats:
-            if turns := self._turns(chat, selection):
-                items.append(self._conversation(chat, turns))
-                turn_names.update((turn.id, _name_of(turn)) for turn in turns)
+            if conversation := await self._conversation(chat, selection):
+                items.append(conversation)
+                exported = {turn.id for turn in conversation.turns}
+                names = ((turn.id, _name_of(turn)) for turn in self._ledger.owned(Message, chat.id))
+                turn_names.update(pair for pair in names if pair[1] in exported)
             await pace.step()
         memories = [
             each for each in self._selected(Memory, selection) if each.state in _EXPORTED_STATES
@@ -161,26 +164,27 @@ class Exports:
             ),
         )
 
-    def _turns(self, chat: Chat, selection: Selection) -> list[Message]:
-        """Only what recall could find, so that a deleted memory does not leave in its turn."""
-        return [
-            turn
-            for turn in in_order(self._ledger.owned(Message, chat.id))
-            if turn.searchable
-            and turn.text
-            and turn.level <= selection.highest_level
-            and not echoes_hidden_text(self._ledger, turn)
-        ]
+    async def _conversation(self, chat: Chat, selection: Selection) -> PortableConversation | None:
+        """Only what recall could find, each turn at the lowest level that may have it.
 
-    def _conversation(self, chat: Chat, turns: Sequence[Message]) -> PortableConversation:
-        # A title may quote the first turn.
-        spoken = (turn for turn in self._ledger.owned(Message, chat.id) if turn.text)
-        return PortableConversation(
-            id=chat.id,
-            title=chat.title if in_order(spoken)[0] is turns[0] else "",
-            level=privacy.derived_level(turn.level for turn in turns),
-            turns=tuple(map(_turn, turns)),
-        )
+        An export holds no lineage, so a level is all that guards a turn once it is imported.
+        """
+        turns = in_order(self._ledger.owned(Message, chat.id))
+        await load_sources(self._ledger, turns)
+        records = StoredRecords(self._ledger, turns)
+        lineages = {
+            level: Lineage(records, Audience(privacy.levels_up_to(level)))
+            for level in sorted(privacy.levels_up_to(selection.highest_level))
+        }
+        portable = []
+        for turn in (each for each in turns if each.searchable and each.text):
+            if level := next((each for each in lineages if lineages[each].allows(turn)), None):
+                portable.append(_turn(turn, level))
+        if not portable:
+            return None
+        level = privacy.derived_level(turn.level or chat.level for turn in portable)
+        title = chat.title if lineages[level].allows_title(chat.id, chat.title) else ""
+        return PortableConversation(id=chat.id, title=title, level=level, turns=tuple(portable))
 
 
 def _levels_in(items: Sequence[Portable | Memory]) -> list[Level]:
@@ -193,8 +197,6 @@ def _name_of(turn: Message) -> str:
     return turn.external_id or turn.id.partition("/")[2]
 
 
-def _turn(turn: Message) -> PortableTurn:
+def _turn(turn: Message, level: Level) -> PortableTurn:
     speaker = turn.speaker or turn.role
-    return PortableTurn(
-        id=_name_of(turn), speaker=speaker, text=turn.text, at=turn.at, level=turn.level
-    )
+    return PortableTurn(id=_name_of(turn), speaker=speaker, text=turn.text, at=turn.at, level=level)

@@ -1,7 +1,7 @@
 """The keys under which `Ledger.grouped` finds memories without reading them all."""
 
 from keepsake.memory import privacy
-from keepsake.memory.records import Memory, State
+from keepsake.memory.records import Chat, Convention, Memory, State
 
 STANDING = "standing"
 
@@ -10,8 +10,8 @@ def by_subject(memory: Memory) -> list[str]:
     return [memory.subject]
 
 
-def by_turn(memory: Memory) -> list[str]:
-    return memory.turns
+def by_turn(taught: Memory | Convention) -> list[str]:
+    return taught.turns
 
 
 def by_successor(memory: Memory) -> list[str | None]:
@@ -24,3 +24,8 @@ def by_state_unless_live(memory: Memory) -> list[str]:
 
 def if_standing(memory: Memory) -> list[str]:
     return [STANDING] if privacy.is_standing(memory) else []
+
+
+def by_product(chat: Chat) -> list[str]:
+    """For an imported conversation, the product that it came from."""
+    return [(chat.external_id or "").partition(": ")[0]]

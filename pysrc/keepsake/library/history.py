@@ -1,19 +1,21 @@
 """Stored chats, and conversations that other programs record."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
 
 from msgspec import structs
 
 from keepsake.library import removal
 from keepsake.library.core import Core
+from keepsake.library.unlearning import follow_edit
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
+from keepsake.memory.lineage import taken_back_by_edit
 from keepsake.memory.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.memory.scopes import Place
+from keepsake.memory.turn_order import in_order
 from keepsake.memory.validation import (
     MAX_NAME_LENGTH,
     valid_list,
@@ -34,11 +36,6 @@ class Turn:
     """A name, or one of "user", "assistant", "tool" and "file"."""
     text: str
     at: datetime | None = None
-
-
-def in_order(turns: Iterable[Message]) -> list[Message]:
-    """Two devices can give turns the same position; then the earlier comes first."""
-    return sorted(turns, key=attrgetter("position", "at", "id"))
 
 
 def recorded_turn_id(chat_id: str, external_id: str) -> str:
@@ -71,10 +68,18 @@ class History:
         async with self._ledger.change() as change:
             removal.delete_chats(self._ledger, change, [self._ledger.require(Chat, chat_id)])
 
-    async def retire(self, turn_id: str) -> None:
-        """Keep a turn in its chat, but out of recall and learning."""
+    async def take_back(self, turn_ids: Collection[str]) -> None:
+        """Keep turns in their chats, but from every model, search and learning."""
         async with self._ledger.change() as change:
-            await removal.retire_turns(self._ledger, change, [turn_id])
+            await removal.take_back(self._ledger, change, turn_ids)
+
+    async def reword(self, before: Message, text: str, *, searchable: bool) -> None:
+        """Store the user's edit of a turn. What it taught, and its chat's title, follow."""
+        async with self._ledger.change() as change:
+            turn = self._ledger.require(Message, before.id)
+            now = self._core.now()
+            change.update(turn, text=text, edited_at=now, searchable=searchable)
+            await follow_edit(self._ledger, change, turn)
 
     async def purge(self) -> None:
         """Delete every chat of the account. Memories stay."""
@@ -109,6 +114,10 @@ class History:
             message = self._message(chat, turn, level, position=len(stored))
             if old := stored.get(message.external_id):
                 message = _updated(old, message)
+                if not message.text.startswith(old.text):
+                    others = [each for each in stored.values() if each is not old]
+                    taken_back = taken_back_by_edit(old, message.text, others)
+                    message = structs.replace(message, taken_back=taken_back)
             stored[message.external_id] = change.put(message)
         latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
         return change.put(structs.replace(chat, updated_at=latest))

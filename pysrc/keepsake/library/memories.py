@@ -123,25 +123,29 @@ class Memories:
 
     async def rewrite(self, change: Change, edited: Collection[Memory]) -> None:
         """Store the user's edits, along with what follows from them."""
-        outdated: list[Memory] = []
-        reworded, moved = set(), {memory.id for memory in edited}
+        reworded: list[Memory] = []
+        raised: list[Memory] = []
+        moved = {memory.id for memory in edited}
         for memory in edited:
             old = self._ledger.require(Memory, memory.id)
             change.put(memory)
+            family = removal.with_history(self._ledger, [old])
             if memory.text != old.text:
                 change.update(memory, subject=subject_of(memory.text), edited_at=self._core.now())
-                reworded.add(memory.id)
-            family = removal.with_history(self._ledger, [old])
+                reworded.append(old)
+            if memory.level > old.level:
+                raised += family
             if not privacy.may_combine(memory, old):
                 for earlier in family:
                     change.update(earlier, level=memory.level, place=memory.place)
                     removal.unquote_if_lowered(change, earlier)
                 if old.state is State.SUPERSEDED and old.superseded_by not in moved:
                     removal.leave_history(change, memory)
-            if removal.outdates_turns(old, memory):
-                outdated += family
-        spared = {each.id for each in outdated} - reworded
-        await removal.retire_origins(self._ledger, change, outdated, spared=spared)
+        # The lineage rule follows a raised memory to its turns, so those must be known.
+        for linked in await removal.with_imported_origins(self._ledger, raised):
+            change.update(linked, repeats=linked.repeats)
+        removal.unquote(change, raised, spared={each.id for each in raised})
+        await removal.take_back_origins(self._ledger, change, reworded)
 
     async def lower(self, text_id: str, level: Level) -> None:
         """Let chats of this level recall a withheld memory, turn or passage's whole document."""

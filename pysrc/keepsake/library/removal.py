@@ -1,25 +1,32 @@
 """How far each kind of removal reaches."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable
 
 from msgspec import structs
 
-from keepsake.library.groupings import by_successor
+from keepsake.library.groupings import by_product, by_successor
 from keepsake.memory import privacy
+from keepsake.memory.levels import Level
+from keepsake.memory.lineage import WHOLE_TURN, Taught, sources_of, teaching_words
+from keepsake.memory.overlap import restates
 from keepsake.memory.records import (
     Chat,
     Convention,
     Document,
     Memory,
     Message,
-    Role,
+    Origin,
     Source,
     State,
     owner_of,
 )
 from keepsake.memory.scopes import Place
+from keepsake.recall.items import Kind, Query
 from keepsake.vault.change import Change
 from keepsake.vault.ledger import Ledger
+from keepsake.vault.searchable import Group
+
+_MOST_IMPORTED_ORIGINS = 20
 
 
 def with_history(ledger: Ledger, memories: Iterable[Memory]) -> list[Memory]:
@@ -45,19 +52,22 @@ async def delete_memories(ledger: Ledger, change: Change, memories: Iterable[Mem
     doomed = with_history(ledger, memories)
     for memory in doomed:
         change.delete(memory.id)
-    await retire_origins(ledger, change, doomed)
+    await take_back_origins(ledger, change, doomed)
 
 
-async def retire_origins(
-    ledger: Ledger, change: Change, memories: Collection[Memory], *, spared: Container[str] = ()
-) -> None:
-    """Stop the words that these came from being told: by their turns, or by any quote of them.
+async def take_back_origins(ledger: Ledger, change: Change, memories: Collection[Memory]) -> None:
+    """Take back the words that taught these, as they are deleted or reworded."""
+    for memory in await with_imported_origins(ledger, memories):
+        await take_back(ledger, change, memory.turns, memory)
+    unquote(change, memories)
 
-    One sentence can teach several things, and each of those quotes all of it. The memories
-    whose ids are `spared` keep their quotes.
+
+def unquote(change: Change, memories: Collection[Memory], *, spared: Container[str] = ()) -> None:
+    """Remove every quote of the words that taught these, but from the memories that are `spared`.
+
+    One sentence can teach several things, and each of those quotes all of it.
     """
-    await retire_turns(ledger, change, [turn for memory in memories for turn in memory.turns])
-    quotes = {each.quote for memory in memories for each in _sources(memory)} - {""}
+    quotes = {each.quote for memory in memories for each in sources_of(memory)} - {""}
     if quotes:
         _clear_sources(change, lambda source: source.quote in quotes, spared, quote="")
 
@@ -65,44 +75,53 @@ async def retire_origins(
 async def delete_conventions(
     ledger: Ledger, change: Change, conventions: Collection[Convention]
 ) -> None:
-    """The turns that asked for them are no longer recalled, or they would go on asking."""
-    await retire_turns(ledger, change, turns_asking_for(conventions))
+    """The words that asked for them are taken back, or they would go on asking."""
     for convention in conventions:
-        change.delete(convention.id)
+        asking = (each for each in convention.signals if each.accepted and each.source.quote)
+        turns = [signal.source.turn for signal in asking if signal.source.turn]
+        await take_back(ledger, change, turns, convention)
+        if not change.is_deleted(convention.id):
+            change.delete(convention.id)
 
 
-def turns_asking_for(conventions: Iterable[Convention]) -> list[str]:
-    return [
-        signal.source.turn
-        for convention in conventions
-        for signal in convention.signals
-        if signal.accepted and signal.source.quote and signal.source.turn
-    ]
+async def take_back(
+    ledger: Ledger, change: Change, turn_ids: Collection[str], taught: Taught | None = None
+) -> None:
+    """Note on turns that they, or their words that taught something, are taken back for good.
+
+    The lineage rule reads that note, and withholds whatever repeats those words.
+    """
+    await ledger.load(filter(None, map(owner_of, turn_ids)))
+    for turn in filter(None, (change.get(Message, each) for each in turn_ids)):
+        words = teaching_words(taught, turn) if taught else [turn.text]
+        notes = (WHOLE_TURN if each == turn.text else each for each in words)
+        taken_back = tuple(dict.fromkeys([*turn.taken_back, *notes]))
+        change.update(turn, taken_back=taken_back, searchable=False)
 
 
-async def retire_turns(ledger: Ledger, change: Change, turn_ids: Collection[str]) -> None:
-    """Keep turns in their chats but out of recall and learning, with the replies that echo them."""
-    chats = {chat for chat in map(owner_of, turn_ids) if chat}
-    if not chats:
-        return
-    await ledger.load(chats)
-    for turn in with_replies(change.owned(Message, chats), set(turn_ids)):
-        change.update(turn, searchable=False)
+async def with_imported_origins(ledger: Ledger, memories: Collection[Memory]) -> list[Memory]:
+    """The memories, each imported one with the turns of its product's conversations that say it.
+
+    Other products do not export which turn taught a memory.
+    """
+    found = []
+    chats = ledger.grouped(by_product, Chat)
+    for memory in memories:
+        is_foreign = memory.source.origin is Origin.IMPORT and not memory.source.original
+        near = chats[memory.source.name] if is_foreign else []
+        ids = [chat.id for chat in near if chat.place.overlaps(memory.place)]
+        await ledger.load(ids)
+        turns = _turns_saying(ledger, memory, ids) if ids else []
+        origins = (Source(Origin.IMPORT, turn=turn) for turn in turns if turn not in memory.turns)
+        found.append(structs.replace(memory, repeats=(*memory.repeats, *origins)))
+    return found
 
 
-def with_replies(turns: Iterable[Message], chosen: set[str]) -> Iterator[Message]:
-    """The chosen turns, each with the assistant's turns that follow it."""
-    answered_chat = None
-    for turn in sorted(turns, key=lambda each: (each.chat, each.position)):
-        is_reply = turn.chat == answered_chat and turn.role is Role.ASSISTANT
-        answered_chat = turn.chat if turn.id in chosen or is_reply else None
-        if answered_chat:
-            yield turn
-
-
-def outdates_turns(before: Memory, after: Memory) -> bool:
-    """Whether a memory's turns would go on telling its old text, or telling it at its old level."""
-    return after.text != before.text or after.level > before.level
+def _turns_saying(ledger: Ledger, memory: Memory, chats: Iterable[str]) -> list[str]:
+    groups = frozenset(Group(Kind.TURN, chat, level).key for chat in chats for level in Level)
+    query = Query(memory.text, groups, memory.said_at, limit=_MOST_IMPORTED_ORIGINS)
+    turns = (ledger.require(Message, match.id) for match in ledger.index.search(query))
+    return [turn.id for turn in turns if restates(turn.text, memory.text)]
 
 
 async def clear(ledger: Ledger, change: Change, place: Place) -> None:
@@ -143,7 +162,7 @@ def unquote_if_lowered(change: Change, before: Memory | Convention) -> None:
     """Lowering frees a record's text, but not the rest of the sentence that it was taken from."""
     after = change.get(type(before), before.id)
     if isinstance(after, Memory | Convention) and after.level < before.level:
-        quotes = {source.quote for source in _sources(before)}
+        quotes = {source.quote for source in sources_of(before)}
         _clear_sources_of(change, after, lambda source: source.quote in quotes, quote="")
 
 
@@ -152,7 +171,7 @@ def _clear_sources(
 ) -> None:
     quoting: list[Memory | Convention] = [*change.all(Memory), *change.all(Convention)]
     for record in quoting:
-        if record.id not in spared and any(map(applies, _sources(record))):
+        if record.id not in spared and any(map(applies, sources_of(record))):
             _clear_sources_of(change, record, applies, **blanks)
 
 
@@ -171,9 +190,3 @@ def _clear_sources_of(
     else:
         signals = (structs.replace(each, source=cleared(each.source)) for each in record.signals)
         change.update(record, signals=tuple(signals))
-
-
-def _sources(record: Memory | Convention) -> list[Source]:
-    if isinstance(record, Memory):
-        return [record.source, *record.repeats]
-    return [signal.source for signal in record.signals]

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from keepsake.library.core import Core
 from keepsake.library.groupings import by_subject
 from keepsake.library.hits import Hit
+from keepsake.library.lineage import StoredRecords
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
+from keepsake.memory.lineage import Audience, Lineage
 from keepsake.memory.reconcile import Relation, relation_to_earlier, topic_of
 from keepsake.memory.records import (
     Chat,
@@ -16,12 +18,9 @@ from keepsake.memory.records import (
     Document,
     Memory,
     Message,
-    is_edited_after,
-    owner_of,
 )
 from keepsake.memory.scopes import Place
 from keepsake.recall.items import Kind
-from keepsake.vault.ledger import Ledger
 from keepsake.vault.searchable import Group, parse_group
 
 
@@ -36,6 +35,12 @@ class Reader:
     sources: tuple[str, ...] = ()
 
 
+def lineage_for(core: Core, reader: Reader, open_chat: Sequence[Message] = ()) -> Lineage:
+    levels = privacy.levels_in_reach(core.settings, reader.situation)
+    audience = Audience(levels, reader.chat, reader.sources)
+    return Lineage(StoredRecords(core.ledger, open_chat), audience)
+
+
 class Sight:
     """Holds until the vault next changes."""
 
@@ -44,7 +49,8 @@ class Sight:
         self._ledger = core.ledger
         self._reader = reader
         self.permissions = core.permissions(reader.situation)
-        in_reach = {
+        self._lineages: dict[Level, Lineage] = {}
+        self._levels = in_reach = {
             key: level
             for key in self._ledger.index.groups()
             if (group := parse_group(key)).kind in kinds and (level := self._level_in_reach(group))
@@ -52,6 +58,9 @@ class Sight:
         recalls = self.permissions.recalls
         self.allowed = frozenset(key for key, level in in_reach.items() if level in recalls)
         self.withheld = frozenset(in_reach.keys() - self.allowed)
+
+    def withheld_at(self, levels: frozenset[Level]) -> frozenset[str]:
+        return frozenset(key for key in self.withheld if self._levels[key] in levels)
 
     def in_reach(self, memory: Memory) -> bool:
         """Whether nothing but its level could keep a memory from this reader."""
@@ -80,9 +89,22 @@ class Sight:
     def _is_current(self, hit: Hit, rivals: Mapping[str, list[Memory]]) -> bool:
         if isinstance(hit.record, Memory):
             return self.in_reach(hit.record) and not self._is_overtaken(hit.record, rivals)
-        return not (
-            isinstance(hit.record, Message) and echoes_hidden_text(self._ledger, hit.record)
-        )
+        return not isinstance(hit.record, Message) or self._allows(hit.record)
+
+    def _allows(self, turn: Message) -> bool:
+        """A turn above the reader is only listed as withheld, so it is judged at its own level."""
+        if turn.level not in self._lineages:
+            own = self._reader.situation
+            raised = replace(
+                own, level=max(own.level, turn.level), ceiling=max(own.ceiling, turn.level)
+            )
+            reader = (
+                self._reader
+                if turn.level in self.permissions.recalls
+                else replace(self._reader, situation=raised)
+            )
+            self._lineages[turn.level] = lineage_for(self._core, reader)
+        return self._lineages[turn.level].allows(turn)
 
     def _is_overtaken(self, memory: Memory, rivals: Mapping[str, list[Memory]]) -> bool:
         """Memories of different levels or scopes never merge, so the newer is preferred here."""
@@ -110,27 +132,6 @@ class Sight:
         if chat is None or chat.id == reader.chat or not reader.place.sees(chat.place):
             return None
         return group.level
-
-
-def echoes_hidden_text(ledger: Ledger, reply: Message) -> bool:
-    """Whether a reply drew on text that has since been deleted, reworded or raised above it."""
-    uses = reply.receipt.used if reply.receipt else ()
-    drawn_on = (each for use in uses for each in use.summarises or (use.id,))
-    return any(_was_withdrawn(ledger, text_id, reply) for text_id in drawn_on)
-
-
-def _was_withdrawn(ledger: Ledger, text_id: str, reply: Message) -> bool:
-    entry = ledger.entry(owner_of(text_id) or text_id)
-    match entry.record if entry else None:
-        case Memory() as memory:
-            return memory.level > reply.level or is_edited_after(memory, reply.at)
-        case Document(level=level):
-            return level > reply.level
-        case Chat():
-            turn = ledger.get(Message, text_id)
-            return turn is not None and (not turn.searchable or is_edited_after(turn, reply.at))
-        case record:
-            return record is None
 
 
 def _topic(memory: Memory) -> str:

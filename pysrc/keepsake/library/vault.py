@@ -28,6 +28,7 @@ from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
 from keepsake.library.syncing import Syncing
 from keepsake.library.tidy import Tidy
+from keepsake.library.tracing import Tracing
 from keepsake.memory.levels import Level
 from keepsake.memory.records import DeviceSettings, Settings
 from keepsake.memory.validation import valid_name, with_fields
@@ -61,12 +62,14 @@ class Vault:
         self.files = Files(core, self.recalling, self.memories)
         self.tidy = Tidy(core)
         self.syncing = Syncing(core)
+        self.tracing = Tracing(core)
         self.recovery_key: str | None = None
         """Set only in a vault that was just created. Keepsake cannot show it again."""
         self._unembedded = asyncio.Event()
         self._embedding = asyncio.create_task(self._embed_in_background())
         self._purging = asyncio.create_task(self.quarantine.keep_purging())
         core.ledger.on_update.append(self._unembedded.set)
+        core.ledger.on_update.append(self.tracing.upgrade)
         core.router.on_status.append(self._unembedded.set)
 
     @classmethod
@@ -98,7 +101,10 @@ class Vault:
         if not places.children(None):
             await places.ensure([DEFAULT_ORGANIZATION, DEFAULT_PROFILE])
         await Quarantine(core).purge()
-        return cls(core)
+        vault = cls(core)
+        vault.tracing.upgrade()
+        await vault.tracing.wait()
+        return vault
 
     def memory(
         self,
@@ -176,6 +182,7 @@ class Vault:
 
     async def aclose(self) -> None:
         await self.core.ledger.store.close()
+        await self.tracing.aclose()
         self._embedding.cancel()
         self._purging.cancel()
         await asyncio.wait([self._purging, self._embedding])

@@ -7,6 +7,7 @@ from keepsake.library.recalling import HISTORY, KNOWLEDGE, question_text
 from keepsake.library.repositories import Repositories
 from keepsake.library.sight import Reader
 from keepsake.library.vault import Vault
+from keepsake.memory import privacy
 from keepsake.memory.files import FileName
 from keepsake.memory.privacy import Situation
 from keepsake.memory.records import Repository
@@ -28,7 +29,7 @@ class Address:
 class Findings:
     hits: list[Hit]
     withheld: int
-    """How many relevant matches are above the visitor's level, counted up to the limit."""
+    """How many relevant matches are above the visitor's level, of those that it may know of."""
     why_none: str | None
     """Set if the privacy rules allow no search at all."""
 
@@ -37,6 +38,8 @@ class Visit:
     """Reading creates nothing. The place is made when it is first written to."""
 
     def __init__(self, vault: Vault, address: Address, situation: Situation) -> None:
+        self.unlocked = situation.ceiling
+        """How far the visitor could read if it chose to. It learns of nothing higher."""
         self.vault = vault
         self._core = vault.core
         self._ledger = vault.core.ledger
@@ -83,7 +86,8 @@ class Visit:
         question = await recalling.ask(reader, text, kinds)
         sight = recalling.sight(reader, kinds)
         hits = recalling.rank(question, sight, sight.allowed, limit)
-        withheld = recalling.rank(question, sight, sight.withheld, limit, only_relevant=True)
+        above = sight.withheld_at(privacy.levels_up_to(self.unlocked))
+        withheld = recalling.rank(question, sight, above, limit, only_relevant=True)
         return Findings(hits, len(withheld), sight.permissions.why_no_reads)
 
     async def _at(self, place: Place) -> Reader:

@@ -19,6 +19,10 @@ class Forget:
     may_be_idiom: bool = field(default=False, compare=False)
     """ "Forget the formatting" is about a memory only if there is such a memory."""
 
+    @property
+    def is_about_the_user(self) -> bool:
+        return self.words.casefold().startswith(("my ", "our "))
+
 
 _COURTESY = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|oh|and|also|so|now|just|please|pls|kindly|actually|btw|keepsake"

@@ -134,18 +134,14 @@ def gateway_may_embed(level: Level, retention: Retention) -> bool:
     return level <= (Level.PRIVATE if retention is Retention.NO_STORE else Level.ANONYMOUS)
 
 
-def may_replay(settings: Settings, chat: Level, turn: Level) -> bool:
-    """Whether an earlier turn may go along as history.
-
-    A reply can be above its chat, if it drew on a higher memory while tier-awareness was off.
-    """
-    return turn <= chat or not settings.tier_aware
-
-
 def levels_in_reach(settings: Settings, situation: Situation) -> frozenset[Level]:
     """The levels that are not above a reader, whether or not it recalls at the moment."""
     highest = situation.level if settings.tier_aware else Level.ENCRYPTED
-    return frozenset(level for level in Level if level <= min(highest, situation.ceiling))
+    return levels_up_to(min(highest, situation.ceiling))
+
+
+def levels_up_to(highest: Level) -> frozenset[Level]:
+    return frozenset(level for level in Level if level <= highest)
 
 
 def derived_level(sources: Iterable[Level]) -> Level:

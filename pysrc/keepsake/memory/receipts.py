@@ -17,8 +17,6 @@ class Use(Struct, frozen=True, omit_defaults=True):
     """For a summary, which is never stored: the memories whose words it holds."""
     left_out: int = 0
     """For a summary: how many more memories it only counts."""
-    version: datetime | None = None
-    """When the text had last been written. Format 1 did not record it."""
 
 
 class Echo(Struct, frozen=True, array_like=True):
@@ -26,6 +24,7 @@ class Echo(Struct, frozen=True, array_like=True):
 
     id: str
     version: datetime | None
+    """When the text had last been edited. Format 1 did not record that."""
 
 
 class Trace(Struct, frozen=True):
@@ -92,3 +91,5 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     learning_note: str = ""
     retried: tuple[Attempt, ...] = ()
     """The tries that this reply replaced, oldest first."""
+    edited: dict[str, datetime] | None = None
+    """When each of the used texts that had been edited was last edited. None in format 1."""

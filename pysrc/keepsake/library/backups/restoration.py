@@ -73,9 +73,7 @@ class Restoration:
             updated=[entry.record for entry in changed if entry.record],
             removed=self._held(entry.id for entry in changed if entry.record is None),
             deleted=[record for record in absent.values() if record.id in left_out],
-            unsearchable_turns=len(
-                self._turns_to_revive(renaming, set()) & self._retired(renaming)
-            ),
+            unsearchable_turns=len(self._turns_to_revive(renaming) & self._retired(renaming)),
         )
 
     async def apply(self, change: Change, *, bring_back: bool, leave_out: Collection[str]) -> None:
@@ -89,7 +87,7 @@ class Restoration:
         if bring_back:
             self._revive_quotes(change, self._deleted - left_out, renaming)
             self._revive_signals(change, self._deleted - left_out, renaming)
-            self._revive_turns(change, renaming, left_out)
+            await self._revive_turns(change, renaming, left_out)
         for parcel in parcels:
             record = parcel.entry.record and change.get(type(parcel.entry.record), parcel.entry.id)
             if record and not isinstance(record, Content):
@@ -151,27 +149,35 @@ class Restoration:
     def _saved_memories(self) -> list[Memory]:
         return [each.record for each in self._saved.values() if isinstance(each.record, Memory)]
 
-    def _turns_to_revive(self, renaming: Renaming, left_out: set[str]) -> set[str]:
-        """The saved searchable turns, but for those that would tell a memory as it no longer is."""
-        outdated: set[str] = set()
-        for saved in self._saved_memories():
-            held = self._ledger.get(Memory, renaming.id(saved.id))
-            if saved.id in left_out or (held and removal.outdates_turns(saved, held)):
-                outdated.update(saved.turns)
+    def _outdated(self, renaming: Renaming, left_out: set[str]) -> list[Memory]:
+        """The saved memories that stay deleted, or that have been reworded since."""
+        held = (
+            (each, self._ledger.get(Memory, renaming.id(each.id)))
+            for each in self._saved_memories()
+        )
+        return [
+            saved for saved, now in held if saved.id in left_out or (now and now.text != saved.text)
+        ]
+
+    def _turns_to_revive(self, renaming: Renaming) -> set[str]:
+        kept_out = {turn for memory in self._outdated(renaming, set()) for turn in memory.turns}
         turns = [each.record for each in self._saved.values() if isinstance(each.record, Message)]
-        kept_out = {turn.id for turn in removal.with_replies(turns, outdated)}
         return {turn.id for turn in turns if turn.searchable and turn.id not in kept_out}
 
     def _retired(self, renaming: Renaming) -> set[str]:
         held = ((each, self._ledger.get(Message, renaming.id(each))) for each in self._saved)
         return {saved_id for saved_id, turn in held if turn and not turn.searchable}
 
-    def _revive_turns(self, change: Change, renaming: Renaming, left_out: set[str]) -> None:
-        revived, returned = self._turns_to_revive(renaming, left_out), self._deleted - left_out
-        for saved_id in self._saved:
-            turn = change.get(Message, renaming.id(saved_id))
-            if turn and (saved_id in revived or owner_of(saved_id) in returned):
-                change.update(turn, searchable=saved_id in revived)
+    async def _revive_turns(self, change: Change, renaming: Renaming, left_out: set[str]) -> None:
+        outdated = self._outdated(renaming, left_out)
+        kept_out = {turn for memory in outdated for turn in memory.turns}
+        for saved in (entry.record for entry in self._saved.values()):
+            if isinstance(saved, Message) and saved.id not in kept_out:
+                turn = change.get(Message, renaming.id(saved.id))
+                if turn and turn.text == saved.text:
+                    change.update(turn, searchable=saved.searchable, taken_back=saved.taken_back)
+        for memory in map(renaming.references, outdated):
+            await removal.take_back(self._ledger, change, memory.turns, memory)
 
     def _revive_quotes(self, change: Change, returned: set[str], renaming: Renaming) -> None:
         """Give memories that outlived their chats the links and quotes that they lost."""

@@ -70,8 +70,8 @@ def _show_address(session: Session, conversation: Conversation) -> None:
 async def _load_cited(session: Session, conversation: Conversation) -> None:
     receipts = [turn.receipt for turn in conversation.turns if turn.receipt]
     cited = [use.id for receipt in receipts for use in receipt.used]
-    withheld = [text_id for receipt in receipts for text_id in receipt.withheld]
-    await load_hits(session.vault.core.ledger, [*cited, *withheld])
+    listed = [each for receipt in receipts for each in (*receipt.withheld, *receipt.to_forget)]
+    await load_hits(session.vault.core.ledger, [*cited, *listed])
 
 
 @screen("chat", "Chat", enter=_enter)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from keepsake.library.groupings import by_turn
-from keepsake.library.history import in_order
 from keepsake.library.learning import correcting_turns
 from keepsake.memory.conventions.confidence import Status
 from keepsake.memory.records import Category, Convention, Memory, Message
+from keepsake.memory.turn_order import in_order
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
@@ -109,6 +109,6 @@ async def show_more(session: Session, form: Form) -> None:
 
 @action("panel.retire_turn")
 async def retire_turn(session: Session, form: Form) -> None:
-    text = "The turn stays in its chat, but is no longer recalled or learned from."
+    text = "The turn stays in its chat, but is no longer sent, recalled or learned from."
     if await session.confirm("Remove this turn from memory?", text, "Remove"):
-        await session.vault.history.retire(form["id"])
+        await session.vault.history.take_back([form["id"]])

@@ -58,7 +58,10 @@ class TurnView:
     saved: list[SavedView] = field(default_factory=list)
     followed: list[Convention | None] = field(default_factory=list)
     taught: list[tuple[Saved, Convention | None]] = field(default_factory=list)
-    to_forget: list[Memory | None] = field(default_factory=list)
+    to_forget: list[Hit | None] = field(default_factory=list)
+    """None for each that is forgotten."""
+    is_withheld: bool = False
+    """It may repeat something that was taken back, so it no longer goes to this chat's model."""
     recipients: list[str] = field(default_factory=list)
 
     @property
@@ -84,10 +87,11 @@ class TurnView:
 
 
 def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
-    views, prompt = [], None
+    views, prompt, lineage = [], None, conversation_of(session).lineage()
     for turn in turns:
         prompt = turn if turn.role is Role.USER else prompt
         view = TurnView(turn, turn.receipt or Receipt(), prompt.text if prompt else "")
+        view.is_withheld = bool(turn.text) and not lineage.allows(turn)
         if turn.receipt:
             _resolve(session, view, prompt)
         views.append(view)
@@ -109,7 +113,7 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(ledger, each))]
     view.followed = [ledger.get(Convention, each) for each in receipt.followed]
     view.taught = [(each, ledger.get(Convention, each.memory)) for each in receipt.taught]
-    view.to_forget = [ledger.get(Memory, memory_id) for memory_id in receipt.to_forget]
+    view.to_forget = [_unforgotten(session, each) for each in receipt.to_forget]
     for saved in receipt.saved:
         memory = ledger.get(Memory, saved.memory)
         replaced = session.vault.memories.history(memory)[:1] if memory else []
@@ -119,6 +123,13 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     if any(was_sent_to_gateway(ledger, text_id) for text_id in indexed):
         recipients.append("Gateway")
     view.recipients = list(dict.fromkeys(recipients))
+
+
+def _unforgotten(session: Session, text_id: str) -> Hit | None:
+    hit = _loaded_hit(session.vault.core.ledger, text_id)
+    if hit and isinstance(hit.record, Message):
+        return hit if conversation_of(session).lineage().allows(hit.record) else None
+    return hit
 
 
 def _first_uses(receipt: Receipt) -> list[Use]:
@@ -171,4 +182,6 @@ async def undo_saving(session: Session, form: Form) -> None:
 @action("receipt.forget")
 async def forget(session: Session, form: Form) -> None:
     """The reply itself was the question, so this asks nothing more."""
-    await session.vault.memories.delete([form["id"]])
+    ids = form.all("id")
+    await session.vault.memories.delete([each for each in ids if not owner_of(each)])
+    await session.vault.history.take_back([each for each in ids if owner_of(each)])

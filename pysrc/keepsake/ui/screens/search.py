@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from keepsake.library.recalling import HISTORY
+from keepsake.library.sight import Reader, lineage_for
 from keepsake.memory import privacy
+from keepsake.memory.lineage import Lineage
 from keepsake.memory.records import Chat, Message, new_id
 from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
@@ -35,7 +37,8 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Result:
-    chat: Chat
+    title: str
+    """Empty if it may repeat something that was taken back."""
     match: Excerpt
     reasons: tuple[str, ...]
     before: Excerpt | None
@@ -87,23 +90,32 @@ class TurnSearch:
                 self._found = found if self.place == wanted[0] else []
 
     def results(self, session: Session) -> Iterator[Result]:
+        lineage = lineage_for(session.vault.core, _searcher(session))
         for found in self._found[: self.limit]:
-            match = _excerpt(session, found.id)
+            before, match, after = (
+                _excerpt(session, lineage, each) for each in (found.before, found.id, found.after)
+            )
             if match and (chat := session.vault.core.ledger.get(Chat, match.turn.chat)):
-                before, after = _excerpt(session, found.before), _excerpt(session, found.after)
-                yield Result(chat, match, found.reasons, before, after)
+                title = chat.title if lineage.allows_title(chat.id, chat.title) else ""
+                yield Result(title, match, found.reasons, before, after)
+
+
+def _searcher(session: Session) -> Reader:
+    """The user has every Workbench source, and so finds the replies that drew on one."""
+    sources = session.vault.documents.seen_from(session.place, workbench=True)
+    return replace(owner_reader(session), sources=tuple(each.id for each in sources))
 
 
 async def _search(session: Session, text: str, limit: int) -> list[_Found]:
     vault = session.vault
-    hits = await vault.recalling.search(owner_reader(session), text, HISTORY, limit)
+    hits = await vault.recalling.search(_searcher(session), text, HISTORY, limit)
     neighbours = vault.history.neighbours([hit.id for hit in hits])
     return [_Found(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
 
 
-def _excerpt(session: Session, turn_id: str | None) -> Excerpt | None:
+def _excerpt(session: Session, lineage: Lineage, turn_id: str | None) -> Excerpt | None:
     turn = session.vault.core.ledger.get(Message, turn_id)
-    if turn is None or not turn.searchable or not turn.text:
+    if turn is None or not turn.searchable or not turn.text or not lineage.allows(turn):
         return None
     return Excerpt(turn, privacy.reusable_text(turn.text))
 

@@ -1,0 +1,105 @@
+"""Whether one text may repeat another, judged by the words that they share."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[,.'’ \u00a0\u202f](?=\d{3}(?!\d))")
+_THOUSANDS_SUFFIX = re.compile(r"(?<=\d)[kK]\b")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]+")
+_ENDING = re.compile(r"(?<=...)(?:ies|ing|e[ds]|[esy])$")
+# Words that agree this far count as one, in any language: "diabetic" and "diabetes".
+_STEM_LENGTH = 6
+
+
+@dataclass(frozen=True)
+class _Signature:
+    telling: frozenset[str]
+    """Names, numbers and rare words. One of them is enough to give a text away."""
+    sentences: frozenset[frozenset[str]]
+    """The terms of each sentence. Common ones give it away only in numbers."""
+
+
+def may_repeat(text: str, source: str) -> bool:
+    """Whether a text has a name, number or rare word of the source, or half of a sentence."""
+    held, signature = terms(text), _signature(source)
+    return not held.isdisjoint(signature.telling) or any(
+        2 * len(held & sentence) >= len(sentence) for sentence in signature.sentences
+    )
+
+
+def restates(text: str, source: str) -> bool:
+    """Whether one sentence of a text has most of what a short source says."""
+    wanted = terms(source)
+    return any(3 * len(terms(each) & wanted) >= 2 * len(wanted) > 0 for each in sentences(text))
+
+
+def words_only_in(text: str, other: str) -> list[str]:
+    """The words of a text, as they are written there, that the other has in no form."""
+    held = terms(other)
+    return list(dict.fromkeys(word for word, term in _words(text) if term not in held))
+
+
+def shared_words(words: Iterable[str], texts: Iterable[str]) -> list[str]:
+    held = frozenset[str]().union(*map(terms, texts))
+    return [word for word in words if not held.isdisjoint(terms(word))]
+
+
+def sentences(text: str) -> list[str]:
+    return [each for each in map(str.strip, _SENTENCE_END.split(text)) if each]
+
+
+@lru_cache(maxsize=2048)
+def terms(text: str) -> frozenset[str]:
+    return frozenset(term for _, term in _words(text))
+
+
+@lru_cache(maxsize=2048)
+def _signature(text: str) -> _Signature:
+    common, telling, by_sentence = _common_terms(), set(), set()
+    for sentence in sentences(text):
+        words = list(_words(sentence))
+        for word, term in words:
+            is_name = word[0].isupper() and not sentence.startswith(word)
+            if is_name or (term not in common and len(term) > 1):
+                telling.add(term)
+        by_sentence.add(frozenset(term for _, term in words))
+    return _Signature(frozenset(telling), frozenset(filter(None, by_sentence)))
+
+
+def _words(text: str) -> Iterator[tuple[str, str]]:
+    """Each word that carries meaning, with the term that its forms and spellings share."""
+    text = _THOUSANDS_SUFFIX.sub("000", _THOUSANDS_SEPARATOR.sub("", text))
+    for word in _WORD.findall(unicodedata.normalize("NFKC", text)):
+        if _IS_UNSPACED(word):
+            pairs = (word[start : start + 2] for start in range(max(len(word) - 1, 1)))
+            yield from ((pair, pair) for pair in pairs)
+        elif term := _term(word):
+            yield word, term
+
+
+@lru_cache(maxsize=1 << 16)
+def _term(word: str) -> str:
+    plain = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
+    if not plain.isalpha():
+        return plain
+    if len(plain) == 1 or plain in _word_list("grammar_words"):
+        return ""
+    return _ENDING.sub("", plain)[:_STEM_LENGTH]
+
+
+@cache
+def _common_terms() -> frozenset[str]:
+    return frozenset(map(_term, _word_list("common_words")))
+
+
+@cache
+def _word_list(name: str) -> frozenset[str]:
+    return frozenset((files(__package__) / "data" / f"{name}.txt").read_text("utf-8").split())
