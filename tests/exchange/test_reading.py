@@ -105,7 +105,7 @@ NOTES = (
     b"---\ntitle: x\n---\n# Memory\n## Preferences\n- Likes figs\n  and dates.\n* **Name:** Ida\n"
 )
 SAMPLES = {
-    "ChatGPT": ([as_json([CHATGPT])], ["Gardens on clay.", "Which hedge?", "Hornbeam."]),
+    "ChatGPT": ([as_json([CHATGPT])], ["Which hedge?", "Hornbeam.", "Gardens on clay."]),
     "Claude": ([as_json([CLAUDE], indent=2)], ["Crêpes or gaufres, café or thé?", "Crêpes."]),
     "Open WebUI": (
         [as_json(OPEN_WEBUI), as_json([{"id": "x", "chat": OPEN_WEBUI}])],
@@ -174,7 +174,7 @@ def test_a_chatgpt_export_in_several_files_is_read_whole():
 
 
 def test_a_turn_without_a_time_takes_the_one_before_it():
-    asked = items(as_json([CHATGPT]))[-1].turns[0]
+    asked = items(as_json([CHATGPT]))[0].turns[0]
     assert asked.at == datetime.fromtimestamp(MARCH_2021, UTC)
 
 

@@ -56,6 +56,7 @@ async def test_a_memory_leaves_every_request_but_other_replies_stay(
         "Noted.",
         "With Crohn's, try porridge for breakfast.",
         "Given your inflammatory bowel condition, go gently.",
+        "[]",  # The third reply starts learning.
         "Porridge takes five minutes in a pan.",
     )
     for prompt in (CROHNS, "Suggest a breakfast", "And lunch?", "How long does it take?"):
