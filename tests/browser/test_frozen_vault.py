@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.reader import Reader, browser_bytes
 from tests.support.vaults import PASSPHRASE
 
-FROZEN = Path(__file__).parents[1] / "formats" / "1"
+SAMPLES = sorted(Path(__file__).parents[1].glob("formats/*/browser.json"))
 
 # Lays a vault out as version 1 did, in an origin where Keepsake has never run.
 PLANT = """async ({ key_file, rows }) => {
@@ -35,9 +36,10 @@ PLANT = """async ({ key_file, rows }) => {
 }"""
 
 
-def test_a_vault_that_an_earlier_version_left_in_the_browser_opens_whole(visitor):
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.parent.name)
+def test_a_vault_that_an_earlier_version_left_in_the_browser_opens_whole(visitor, sample):
     visitor.page.goto(f"{visitor.url}/health")
-    visitor.page.evaluate(PLANT, json.loads((FROZEN / "browser.json").read_bytes()))
+    visitor.page.evaluate(PLANT, json.loads(sample.read_bytes()))
     visitor.page.goto(f"{visitor.url}/#/unlock")
     visitor.unlock()
     visitor.new_chat(connection="Memory only")
@@ -48,5 +50,5 @@ def test_a_vault_that_an_earlier_version_left_in_the_browser_opens_whole(visitor
 
     reader = Reader(*browser_bytes(visitor.page), passphrase=PASSPHRASE)
     kept = {entry["id"] for entry in reader.entries() if "record" in entry}
-    frozen = json.loads((FROZEN / "records.json").read_bytes())
+    frozen = json.loads(sample.with_name("records.json").read_bytes())
     assert {record_id for record_id, record in frozen.items() if record} <= kept

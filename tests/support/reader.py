@@ -102,16 +102,19 @@ class Reader:
         if "inherited" in slot:
             self.slot_key = from_slot(self.slot_key, "inherited", salt, "inherited")
         if keys["format"] > 1:
-            sender = b64decode(slot["sender"])
-            private_key = X25519PrivateKey.from_private_bytes(self.slot_key)
-            shared = private_key.exchange(X25519PublicKey.from_public_bytes(sender))
-            self.secret = from_slot(shared, "wrapped", sender, "wrap")
+            self.secret = self.unwrap(slot, name)
         self.manifest_secret = self.secret
         sealed, salt = b64decode(keys["manifest"]), b64decode(keys["salt"])
         manifest = json.loads(self.open(sealed, salt, "manifest", ""))
         if keys["format"] > 1:
             self.secret = b64decode(manifest["secret"])
         self.salts = {name: b64decode(salt) for name, salt in manifest["salts"].items()}
+
+    def unwrap(self, slot, name):
+        sender, wrapped = b64decode(slot["sender"]), b64decode(slot["wrapped"])
+        private_key = X25519PrivateKey.from_private_bytes(self.slot_key)
+        shared = private_key.exchange(X25519PublicKey.from_public_bytes(sender))
+        return unseal(shared, wrapped, salt=sender, purpose="wrap", vault=self.vault, name=name)
 
     def open(self, sealed, salt, purpose, name):
         return unpad(

@@ -7,12 +7,16 @@ from datetime import datetime
 from keepsake.embedding.router import Router
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import DeviceSettings, Settings
+from keepsake.memory.records import DeviceSettings, GatewayAddress, Settings
 from keepsake.ports import Host
 from keepsake.vault.ledger import Ledger
+from keepsake.vault.shard import CATALOG, shelf_of
 
 _DEFAULT_SETTINGS = Settings()
 _DEFAULT_DEVICE_SETTINGS = DeviceSettings()
+# In place of choices that damage has taken: these send no more than any choice would.
+_CAUTIOUS_SETTINGS = Settings(workspace_memory=False, require_approval=True, tier_aware=True)
+_WITHOUT_GATEWAY = DeviceSettings(gateway=GatewayAddress(""))
 _REMOVED_LINES_KEPT = 1000
 
 
@@ -28,12 +32,17 @@ class Core:
 
     @property
     def settings(self) -> Settings:
-        return self.ledger.get(Settings, _DEFAULT_SETTINGS.id) or _DEFAULT_SETTINGS
+        default = _CAUTIOUS_SETTINGS if self._may_have_lost_settings else _DEFAULT_SETTINGS
+        return self.ledger.get(Settings, default.id) or default
 
     @property
     def device_settings(self) -> DeviceSettings:
-        default = _DEFAULT_DEVICE_SETTINGS
+        default = _WITHOUT_GATEWAY if self._may_have_lost_settings else _DEFAULT_DEVICE_SETTINGS
         return self.ledger.get(DeviceSettings, default.id) or default
+
+    @property
+    def _may_have_lost_settings(self) -> bool:
+        return any(shelf_of(each.name) == CATALOG for each in self.ledger.damaged)
 
     def now(self) -> datetime:
         return self.host.clock.now()

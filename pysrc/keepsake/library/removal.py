@@ -126,6 +126,7 @@ def _turns_saying(ledger: Ledger, memory: Memory, chats: Iterable[str]) -> list[
 
 async def clear(ledger: Ledger, change: Change, place: Place) -> None:
     """Remove a place's memories, conventions, documents and searchable turns. Chats stay."""
+    change.outdate_all_damage()
     await delete_memories(
         ledger, change, [each for each in ledger.all(Memory) if place.contains(each.place)]
     )

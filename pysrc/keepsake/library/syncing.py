@@ -8,10 +8,17 @@ from datetime import datetime
 from enum import StrEnum
 from functools import partial
 
-from keepsake.errors import InvalidInputError, KeepsakeError, ServiceError, UnreachableError
+from keepsake.errors import (
+    DamagedError,
+    InvalidInputError,
+    KeepsakeError,
+    ServiceError,
+    UnreachableError,
+)
 from keepsake.library import reunion
 from keepsake.library.competing_edits import CompetingEdits
 from keepsake.library.core import Core
+from keepsake.library.refetching import Refetching
 from keepsake.memory.records import Organization, Profile
 from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_site_url
@@ -58,6 +65,7 @@ class Syncing:
         reconcile = partial(reunion.reconcile, core.ledger)
         self._engine = Engine(core.ledger, core.host, reconcile, partial(reunion.settle, core))
         self._membership = Membership(core.ledger, core.host, self._engine)
+        self._refetching = Refetching(core, self._engine)
         self._one_at_a_time = asyncio.Lock()
         self._failure: KeepsakeError | None = None
         self._has_synced = False
@@ -88,7 +96,9 @@ class Syncing:
     async def read_status(self) -> Status:
         """Contacts no relay."""
         async with self._ledger.change():
-            await self._engine.state.load_link()
+            # Damaged keys leave sync off, and `vault.repairs` names them.
+            with suppress(DamagedError):
+                await self._engine.state.load_link()
         return self.status
 
     async def start(self, url: str, *, name: str = "", token: str = "") -> None:
@@ -189,6 +199,7 @@ class Syncing:
 
     async def _run(self) -> Report:
         try:
+            await self._refetching.run()
             report = await self._engine.run()
             await self._membership.part_from_original()
         except KeepsakeError as error:
@@ -200,6 +211,7 @@ class Syncing:
     @asynccontextmanager
     async def _operation(self, *, by_live: bool = False) -> AsyncIterator[None]:
         async with self._one_at_a_time:
+            await self._refetching.prepare()
             await self.read_status()
             try:
                 yield

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from keepsake.memory.records import Record, owner_of
+from keepsake.memory.records import Convention, Memory, Record, owner_of
 from keepsake.recall.segment import Segment
 from keepsake.vault.embedded import Embedded, with_embedded
 from keepsake.vault.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
@@ -67,6 +67,7 @@ class Change:
         """Blobs to commit with the records, by their names on that shelf. None removes one."""
         self.resolved: set[Damage] = set()
         """Damage that this change repairs or gives up. Its rows and salts go."""
+        self._outdates_all_damage = False
         self._reindexed: dict[str, Shard] = {}
         self._offered: dict[str, Sequence[Embedded]] = {}
 
@@ -128,6 +129,24 @@ class Change:
         """Use vectors from elsewhere for those of a record's texts that end up the same."""
         if vectors:
             self._offered[record_id] = vectors
+
+    def outdate_all_damage(self) -> None:
+        """For a change such as Clear all, which would have removed what damaged rows hold too."""
+        self._outdates_all_damage = True
+
+    def outdates(self, damage: Damage) -> bool:
+        """Whether it takes back something in a damaged row, which no copy of that row can know."""
+        shelf = shelf_of(damage.name)
+        if self._outdates_all_damage:
+            return True
+        for entry in self.entries.values():
+            held = self._shelves.entry(entry.id)
+            before = held.record if held else None
+            if isinstance(before, Memory | Convention) and shelf in map(owner_of, before.turns):
+                after = self.get(type(before), entry.id)
+                if after is None or _standing(after) != _standing(before):
+                    return True
+        return False
 
     def plan(self) -> Plan:
         by_shard: dict[str, dict[str, Entry | None]] = defaultdict(dict)
@@ -202,3 +221,7 @@ class Change:
                 start += room
             if start >= len(entries):
                 return
+
+
+def _standing(record: Memory | Convention) -> tuple[object, ...]:
+    return record.text, record.level, record.state

@@ -3,10 +3,12 @@
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Set
 from contextlib import asynccontextmanager
 
+from msgspec import structs
+
 from keepsake.ports import Clock
 from keepsake.vault.change import Change
 from keepsake.vault.key_file import Damage
-from keepsake.vault.recency import recency_of
+from keepsake.vault.recency import OUTDATED, recency_of
 from keepsake.vault.shard import Shard, shelf_of
 from keepsake.vault.shelves import ALWAYS_LOADED, Shelves
 from keepsake.vault.stamps import Stamper
@@ -105,13 +107,15 @@ class Ledger(Shelves):
             )
 
         before = self.store.manifest
-        resolved = change.resolved.union(
-            each
+        damaged = tuple(
+            structs.replace(each, recency=OUTDATED) if change.outdates(each) else each
             for each in before.damaged
-            if each.name in change.attachments or shelf_of(each.name) in plan.deleted
+            if each not in change.resolved
+            and each.name not in change.attachments
+            and shelf_of(each.name) not in plan.deleted
         )
         await self.store.commit(
-            blobs(), drop, self._stamper.latest, deletes=bool(plan.deleted), resolved=resolved
+            blobs(), drop, self._stamper.latest, damaged, deletes=bool(plan.deleted)
         )
         if self.store.manifest is before:
             return

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from keepsake.memory.records import DeviceSettings
+from keepsake.memory.records import DeviceSettings, Message
 from keepsake.vault.entries import Entry
 from keepsake.vault.shard import Shard
 
-# These change without the user deciding anything, so an older value is as good.
-_BOOKKEEPING = frozenset({"backed_up_at", "backup_postponed_until", "updated_at", "unlearned_from"})
+# An older value of these sends nothing more than the newer.
+_BOOKKEEPING = frozenset(
+    {"backed_up_at", "backup_postponed_until", "updated_at", "unlearned_from", "traced"}
+)
+# Every reply is stored again once it has arrived. An edit by the user also sets `edited_at`.
+_STREAMED = _BOOKKEEPING | {"text", "outcome", "error", "receipt", "answers", "trace"}
 
 
 class Recency(Struct, frozen=True, array_like=True):
@@ -20,7 +24,9 @@ class Recency(Struct, frozen=True, array_like=True):
 
 
 UNKNOWN = Recency("~", "~")
-"""Sorts after every stamp, and is found in no copy."""
+"""Of a row that was damaged in format 1. It sorts after every stamp, and is found in no copy."""
+OUTDATED = Recency("~~", "~~")
+"""Of a damaged row from which something has been taken back since."""
 
 
 def recency_of(shard: Shard) -> Recency:
@@ -37,6 +43,7 @@ def _revisions(entries: Iterable[Entry]) -> Iterator[str]:
     for entry in entries:
         if entry.record is None:
             yield entry.clock
+        harmless = _STREAMED if isinstance(entry.record, Message) else _BOOKKEEPING
         for field, stamp in entry.edits.items():
-            if field not in _BOOKKEEPING and stamp > entry.clock:
+            if field not in harmless and stamp > entry.clock:
                 yield stamp

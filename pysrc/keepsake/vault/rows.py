@@ -39,7 +39,8 @@ class Rows:
         self, blobs: Iterable[tuple[str, bytes]]
     ) -> tuple[dict[str, bytes], dict[str, Sealed]]:
         """Give each blob's new salt by its name, and the rows to store by their ids."""
-        salts, sealing = {}, {}
+        salts = {}
+        sealing: dict[str, asyncio.Future[Sealed]] = {}
         for name, blob in blobs:
             salts[name] = salt = new_salt()
             sealed = self.sealer.seal_for_storage(blob, purpose="shard", name=name, salt=salt)

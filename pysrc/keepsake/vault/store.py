@@ -175,11 +175,11 @@ class Store:
         written: Iterable[Written],
         drop: Collection[str],
         clock: str,
+        damaged: tuple[Damage, ...],
         *,
         deletes: bool = False,
-        resolved: Collection[Damage] = (),
     ) -> None:
-        """A commit that `deletes` something may use the space that is held back for that."""
+        """`damaged` is what stays set aside. A commit that `deletes` may use the reserve."""
         old, recency = self.manifest, {}
 
         def blobs() -> Iterator[tuple[str, bytes]]:
@@ -189,7 +189,7 @@ class Store:
                 yield each.name, each.blob
 
         new_salts, rows = await (await self._rows()).seal(blobs())
-        if not (new_salts or drop or resolved):
+        if not new_salts and not drop and damaged == old.damaged:
             return
         salts = {name: salt for name, salt in old.salts.items() if name not in drop} | new_salts
         manifest = structs.replace(
@@ -197,12 +197,13 @@ class Store:
             clock=clock,
             salts=salts,
             recency={name: each for name, each in old.recency.items() if name in salts} | recency,
-            damaged=tuple(each for each in old.damaged if each not in resolved),
+            damaged=damaged,
         )
         write = partial(self._write, rows, manifest)
         await (drawing_on_reserve(self._storage, write) if deletes else write())
         stale = [(name, old.salts[name]) for name in (*new_salts, *drop) if name in old.salts]
-        stale += [(each.name, each.salt) for each in resolved]
+        kept = {each.salt for each in damaged}
+        stale += [(each.name, each.salt) for each in old.damaged if each.salt not in kept]
         # The commit stands whatever becomes of these rows, and the next unlock removes them too.
         with suppress(StorageError):
             remove = partial(self._storage.write_rows, {}, remove=all_row_ids(stale))

@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from keepsake.errors import InvalidInputError, KeepsakeError, StorageError
-from keepsake.library import reunion
+from keepsake.library import damage, reunion
 from keepsake.library.backups.reminders import Reminders
 from keepsake.library.backups.restoration import Preview, Restoration
 from keepsake.library.core import Core
-from keepsake.memory.records import Organization, Profile
+from keepsake.memory.records import Organization, Profile, Project
 from keepsake.memory.validation import valid_path
 from keepsake.ports import Age
 from keepsake.vault.backup_file import Backup, open_backup, seal_backup
+from keepsake.vault.shard import CATALOG
 from keepsake.vault.transfer import take_in
 
 
@@ -60,14 +61,31 @@ class Backups:
     async def restore(
         self, backup: Backup, *, bring_back: bool = False, leave_out: Collection[str] = ()
     ) -> None:
-        """Merge a backup in one commit.
+        """Merge a backup in one commit, which also repairs the damage that it covers.
 
         `bring_back` also restores what was deleted since, but for the ids in `leave_out`.
         """
-        async with self._ledger.change() as change:
-            restoration = Restoration(self._ledger, backup)
+        ledger = self._ledger
+        # Damage to what is not loaded must be known, so that this copy can make it good.
+        await ledger.store.check()
+        await self._restore_lost_places(backup)
+        async with ledger.change() as change:
+            restoration = Restoration(ledger, backup)
             await restoration.apply(change, bring_back=bring_back, leave_out=leave_out)
+            if ledger.damaged:
+                new = [each for each in change.entries.values() if ledger.entry(each.id) is None]
+                damage.settle(
+                    self._core, change, new, source=(each.entry for each in backup.parcels)
+                )
         await reunion.settle(self._core)
+
+    async def _restore_lost_places(self, backup: Backup) -> None:
+        """Under their own ids, to which the undamaged records refer, whatever was made since."""
+        async with self._ledger.change() as change:
+            if CATALOG in damage.damaged_shelves(self._ledger):
+                for entry in (parcel.entry for parcel in backup.parcels):
+                    if isinstance(entry.record, Organization | Profile | Project):
+                        change.merge(entry)
 
     async def fill_new_vault(self, backup: Backup) -> None:
         """Make a vault that was just created the backup's. If that fails, no vault is left."""
@@ -85,6 +103,9 @@ class Backups:
             raise
 
     async def _note_backup(self, at: datetime) -> None:
+        # This backup lacks what is damaged, so the reminder stays.
+        if damage.damaged_shelves(self._ledger):
+            return
         # A vault on a full disk needs its backup all the more.
         with suppress(StorageError):
             async with self._ledger.change() as change:

@@ -37,6 +37,7 @@ async def set_idle_minutes(session: Session, form: Form) -> None:
 async def change_passphrase(session: Session, form: Form) -> None:
     await session.vault.change_passphrase(form["current"], form.confirmed_passphrase())
     session.close_dialog()
+    session.page.effect("tellTabs", action="tabs.changed")
     session.toast("Passphrase changed. The old one no longer opens this vault.")
 
 
