@@ -1,8 +1,14 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keepsake.memory.learning.model import UserTurn, extraction_prompt, read_extraction
+from keepsake.memory.learning.rules import statements
 from keepsake.memory.secrets import MASK, mask_secrets
+from tests.support.learning_cases import SAID_AT
 
 # Put together here, so that no scanner takes the file for a leak.
 BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -84,6 +90,65 @@ def test_a_card_number_is_masked_with_any_separator(groups, separator):
 )
 def test_ordinary_text_hashes_and_ids_are_left_alone(text):
     assert mask_secrets(text) == text
+
+
+def phrasings(name):
+    lines = (Path(__file__).with_name("phrasings") / name).read_text(encoding="utf-8").splitlines()
+    return [line.replace("\\n", "\n") for line in lines[1:]]
+
+
+def test_nearly_every_way_of_typing_a_secret_is_masked():
+    turns = phrasings("secrets.txt")
+    missed = [
+        turn
+        for turn in turns
+        for secret in re.findall("⟦(.*?)⟧", turn)
+        if secret in mask_secrets(re.sub("[⟦⟧]", "", turn))
+    ]
+    assert len(missed) <= len(turns) // 50, missed
+
+
+def test_talk_and_code_about_credentials_are_left_whole():
+    assert [turn for turn in phrasings("look_alikes.txt") if mask_secrets(turn) != turn] == []
+
+
+@pytest.mark.parametrize("prefix", ["dckr_pat_", "glsa_", "PMAK-", "sntryu_", "pul-"])
+def test_a_key_is_known_by_a_listed_prefix_even_if_cut_short(prefix):
+    assert mask_secrets(f"Try {prefix}{BODY[:20]}.") == f"Try {MASK}."
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "My password is my daughter's name spelled backwards.",
+        "I use my wedding date as my PIN.",
+        "My bank PIN is the year I was born.",
+        "Our alarm code is my mother's birthday.",
+        "I have a dog called Biscuit. That is also my email password.",
+        "My mother's maiden name is the same as my street.",
+        "Mein Passwort ist der Name meiner Katze.",
+    ],
+)
+def test_a_credential_told_without_its_value_is_not_learned(turn):
+    turns = [UserTurn("1", turn, SAID_AT)]
+    proposal = f'{{"memories": [{{"quote": "{turn}", "text": "{turn}"}}]}}'
+    assert statements(turn, SAID_AT) == []
+    assert "Messages:\n[]" in extraction_prompt(turns)[1]
+    assert read_extraction(proposal, turns) == []
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "I use a password manager.",
+        "I always pin my dependencies.",
+        "I have an Irish passport.",
+        "I live in Oslo. My password is hunter2.",
+    ],
+)
+def test_what_only_comes_near_a_credential_is_still_learned(turn):
+    (statement,) = statements(turn, SAID_AT)
+    assert "hunter2" not in statement.text + statement.quote
 
 
 PIECES = [

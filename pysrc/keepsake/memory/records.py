@@ -156,6 +156,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     """The user's own words."""
     original: Origin | None = None
     """For an import: what the file gave as its origin. It is kept, but never believed."""
+    asked: bool = False
+    """The user said "Remember that…", so the memory keeps a secret."""
 
     def __str__(self) -> str:
         return ", ".join(filter(None, (self.name or _ORIGIN_NAMES[self.origin], self.location)))
@@ -317,6 +319,8 @@ class Connection(Record, frozen=True, kw_only=True):
     level: Level
     api_key: str = ""
     system_prompt: str = ""
+    context_tokens: int | None = None
+    """How much its model reads and writes in one request. None is what is usual for the server."""
 
 
 class Chip(StrEnum):
@@ -387,6 +391,8 @@ class Message(Record, frozen=True, kw_only=True):
     error: str = ""
     receipt: Receipt | None = None
     answers: tuple[Answer, ...] = ()
+    is_cut: bool = False
+    """The model reached its limit of tokens before the reply's end."""
     edited_at: datetime | None = None
     taken_back: tuple[str, ...] = ()
     """Words of this turn that no model may have again. An empty text stands for all of it."""

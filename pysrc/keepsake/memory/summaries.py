@@ -6,6 +6,7 @@ from textwrap import shorten
 
 from keepsake.memory.english import phrase
 from keepsake.memory.records import Memory
+from keepsake.memory.secrets.stored import sendable_text
 
 _GIST_LENGTH = 120
 _OPENING = phrase(
@@ -15,7 +16,7 @@ _OPENING = phrase(
 
 def gist(memory: Memory) -> tuple[str, str]:
     """The opening that a memory may share with others, and the rest of it."""
-    text = " ".join(memory.text[: _GIST_LENGTH * 2].split()).removesuffix(".")
+    text = " ".join(sendable_text(memory)[: _GIST_LENGTH * 2].split()).removesuffix(".")
     opening = match[0] if (match := _OPENING.match(text)) else ""
     rest = text[len(opening) :].strip()
     if len(rest) > _GIST_LENGTH:

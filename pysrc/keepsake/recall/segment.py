@@ -53,8 +53,8 @@ def embedding_text(item: Item) -> str:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Segment:
-    VERSION: ClassVar[int] = 2
-    """Rises whenever the same text would get other terms or cues."""
+    VERSION: ClassVar[int] = 3
+    """Rises whenever the same text would get other terms or cues, or be masked otherwise."""
 
     version: int
     ids: Sequence[str]

@@ -8,6 +8,7 @@ from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Content, Document, Memory, Message, owned_id
 from keepsake.memory.scopes import Place
+from keepsake.memory.secrets.stored import sendable_text
 from keepsake.recall.english import FUNCTION_WORDS
 from keepsake.recall.items import Item, Kind
 from keepsake.vault.entries import Entry, StoredRecord
@@ -58,7 +59,7 @@ def unsaid_subject(subject: str, text: str) -> str:
 
 def _items(record: StoredRecord | None, owner: StoredRecord | None) -> Iterator[Item]:
     if isinstance(record, Memory) and privacy.is_recallable(record):
-        text = privacy.reusable_text(record.text)
+        text = privacy.reusable_text(sendable_text(record))
         yield Item(
             record.id,
             Kind.FACT,

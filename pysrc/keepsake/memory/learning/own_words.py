@@ -4,7 +4,7 @@ import re
 
 from keepsake.memory.english import QUOTED, any_of, phrase
 from keepsake.memory.learning.speech import REPAIR
-from keepsake.memory.secrets import mask_secrets
+from keepsake.memory.secrets import MASK, hands_over_credential, mask_secrets
 
 # Nobody types more than this about themselves. Of a longer turn, only the opening lines are read.
 MAX_TYPED_CHARACTERS = 4000
@@ -85,11 +85,15 @@ _INTRODUCES_SELF = phrase(
 )
 _PERSONAL = phrase(r"\b(?:i|im|me|my|we|our|always|never|from now on)\b")
 _GREETING = phrase(r"(?:hi|hey|hello|thanks|thank you|good \w+|ok|okay|great|no|yes|actually)\b")
+_REFERS_BACK = phrase(r"(?:\w+ ){0,3}(?:that|this|it|which|same)\b")
 _LABEL = re.compile(r"[^:\"“]{1,200}?(?::(?!\d|//|[)(DP])|：)")
 
 
 def own_sentences(text: str) -> list[str]:
-    """The sentences of a turn that the user means as their own, with secrets masked."""
+    """The sentences of a turn that the user means as their own.
+
+    One that hands over a credential is masked whole.
+    """
     typed = _typed_part(text)
     if _TAKEN_BACK.search(typed) or _WORD_PROBLEM.search(typed):
         return []
@@ -102,7 +106,8 @@ def own_sentences(text: str) -> list[str]:
         if len(line) <= MAX_LINE_CHARACTERS
         for sentence in split_sentences(_BULLET.sub("", line))
     ]
-    return [each for each in _before_material(sentences) if len(each) <= MAX_SENTENCE_CHARACTERS]
+    own = [each for each in _before_material(sentences) if len(each) <= MAX_SENTENCE_CHARACTERS]
+    return _without_credentials(own)
 
 
 def split_sentences(line: str) -> list[str]:
@@ -113,6 +118,17 @@ def split_sentences(line: str) -> list[str]:
             sentences.append(line[start : match.end()])
             start = match.end()
     return [" ".join(each.split()) for each in (*sentences, line[start:]) if each.strip()]
+
+
+def _without_credentials(sentences: list[str]) -> list[str]:
+    masked = list(sentences)
+    for position, sentence in enumerate(sentences):
+        if hands_over_credential(sentence):
+            masked[position] = MASK
+            # "My dog is called Rex. That is my password too."
+            if position and _REFERS_BACK.match(sentence):
+                masked[position - 1] = MASK
+    return masked
 
 
 def _typed_part(text: str) -> str:

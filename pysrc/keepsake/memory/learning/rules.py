@@ -51,7 +51,7 @@ def asked_statement(words: str, at: datetime) -> Statement:
         statement = describe(rule, words, at, Category.PATTERNS)
     else:
         statement = describe(third_person(words, team=is_teamwork(words)), words, at)
-    return replace(statement, importance=max(statement.importance, ASKED_IMPORTANCE))
+    return replace(statement, importance=max(statement.importance, ASKED_IMPORTANCE), asked=True)
 
 
 def _with_relative(sentence: str, previous: str) -> str:

@@ -26,3 +26,4 @@ class Statement:
     said_at: datetime
     pinned: bool = False
     expires_at: datetime | None = None
+    asked: bool = False
