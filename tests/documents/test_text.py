@@ -92,3 +92,8 @@ def test_a_long_markdown_table_has_its_column_names_in_every_chunk():
 @pytest.mark.parametrize("text", ["Crème brûlée", "Grüße aus Köln", "El niño pequeño"])
 def test_a_few_western_words_are_not_taken_for_another_code_page(text):
     assert read_document("note.txt", text.encode("cp1252")) == text
+
+
+def test_a_stray_byte_does_not_garble_the_rest_of_utf8():
+    data = "Crème brûlée, façon Zoë.".encode() + b" \x92 " + "Déjà vu.".encode()
+    assert decode_text(data) == "Crème brûlée, façon Zoë. \ufffd Déjà vu."

@@ -14,6 +14,7 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("koi8-r", "iso8859-2", "iso8859-7", "cp932", "euc_jp", "cp949", "gb18030", "big5"),
 )
+_SOUND_CHARACTERS_PER_FLAW = 4
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
 
@@ -38,6 +39,8 @@ def decode_text(data: bytes) -> str:
     """Decode a text file in whichever encoding it was saved."""
     import chardet
 
+    if _is_flawed_utf8(data):
+        return data.decode("utf-8-sig", errors="replace")
     # The escapes that colour a log would make it pass for binary.
     encoding = chardet.detect(
         data.replace(b"\x1b", b" "),
@@ -48,6 +51,14 @@ def decode_text(data: bytes) -> str:
     if encoding is None:
         raise refusals.not_text()
     return data.decode(encoding, errors="replace")
+
+
+def _is_flawed_utf8(data: bytes) -> bool:
+    """Text in a code page is seldom valid UTF-8 by chance, so a few stray bytes change nothing."""
+    text = data.decode(errors="replace")
+    flaws = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", errors="ignore")) - flaws
+    return 0 < flaws * _SOUND_CHARACTERS_PER_FLAW <= sound and "\0" not in text
 
 
 def read_plain_text(data: bytes) -> Iterator[Block]:
