@@ -7,8 +7,8 @@ import click
 from keepsake.agents import background, editor, terminal, views
 from keepsake.agents.invocation import Invocation, Named, command, confirm, level_option, yes_option
 from keepsake.agents.recall_commands import IMPORTANCE
-from keepsake.errors import InvalidInputError
-from keepsake.library.files import FileChanges
+from keepsake.errors import InvalidInputError, PrivacyError
+from keepsake.library.line_edits import FileChanges
 from keepsake.library.owner import OwnerMemory
 from keepsake.library.sharing import Sharing
 from keepsake.memory.files import FileName
@@ -16,7 +16,7 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import Category
 from keepsake.memory.scopes import Scope
 from keepsake.memory.tidying import DEFAULT_AGE
-from keepsake.ui.wording import counted
+from keepsake.ui.wording import counted, kept_levels
 
 _MAX_AGE_DAYS = 36_500
 
@@ -109,7 +109,7 @@ async def show(call: Invocation, name: str, level: Level | None) -> None:
     """Print USER.md or MEMORY.md."""
     file = FileName.parse(name)
     async with call.memory(up_to=level) as memory:
-        text = await memory.read_file(file)
+        text = memory.vault.files.read(await memory.reader(), file, marked=True)
         call.report({"name": file, "text": text}, [text.rstrip()])
 
 
@@ -117,7 +117,10 @@ async def show(call: Invocation, name: str, level: Level | None) -> None:
 @_file_argument
 @level_option("The level of new lines.", Level.PRIVATE)
 async def edit(call: Invocation, name: str, level: Level) -> None:
-    """Open USER.md or MEMORY.md in $EDITOR. A line that you remove is deleted for good."""
+    """Open USER.md or MEMORY.md in $EDITOR. A line that you remove is deleted for good.
+
+    Each line ends with its level. To change that, change only the mark.
+    """
     file = FileName.parse(name)
     async with call.memory(needs=level) as memory:
         changes = await _edited(memory, file, level)
@@ -127,18 +130,22 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
             "deleted": len(changes.deleted),
         }
         summary = ", ".join(f"{number} {what}" for what, number in counts.items())
-        call.report(counts, [f"{file}: {summary}."])
+        call.report(
+            counts,
+            [f"{file}: {summary}.{kept_levels(changes)}", *views.replaced_lines(changes.replaced)],
+        )
         await memory.vault.backfill.fill_fresh_facts()
 
 
 async def _edited(memory: OwnerMemory, file: FileName, level: Level) -> FileChanges:
     writer = await memory.writer()
-    base = text = await memory.read_file(file)
+    files = memory.vault.files
+    base = text = files.read(writer, file, marked=True)
     while True:
         text = editor.edit(file, text)
         try:
-            return await memory.vault.files.save(writer, file, text, base=base, level=level)
-        except InvalidInputError as error:
+            return await files.save(writer, file, text, base=base, level=level, marked=True)
+        except (InvalidInputError, PrivacyError) as error:
             # There is no copy on disk, so giving up would lose the user's work.
             if not (terminal.is_attended() and terminal.agrees(f"{error}\nEdit it again?")):
                 raise

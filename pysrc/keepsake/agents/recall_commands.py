@@ -59,10 +59,17 @@ async def remember(
             category=category,
             pinned=pin,
         )
-        saved = admitted.memory
+        saved, replaced = admitted.memory, memory.vault.replacements.made_by([admitted])
         call.report(
-            {"result": admitted.result.name.lower(), **views.memory_json(saved)},
-            [f"{_OUTCOMES[admitted.result]}: {saved.id} ({level.label}, {saved.place.scope})"],
+            {
+                "result": admitted.result.name.lower(),
+                **views.memory_json(saved),
+                "replaced": [each.id for each in replaced],
+            },
+            [
+                f"{_OUTCOMES[admitted.result]}: {saved.id} ({level.label}, {saved.place.scope})",
+                *views.replaced_lines(replaced),
+            ],
         )
 
 

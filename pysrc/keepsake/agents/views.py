@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from keepsake.library.hits import Hit
 from keepsake.library.owner import Reviewable
+from keepsake.memory import privacy
 from keepsake.memory.records import Convention, Memory
 from keepsake.memory.scopes import Scope
 
@@ -51,6 +52,8 @@ def memory_lines(memories: Iterable[Memory]) -> Iterator[str]:
 def waiting_lines(records: Iterable[Reviewable]) -> Iterator[str]:
     for record in records:
         kind = "correction" if isinstance(record, Convention) else record.state
+        if isinstance(record, Memory) and privacy.is_instruction(record):
+            kind = f"{kind}, becomes a rule"
         yield _entry(
             record.id, [kind, record.level.label, _scope(record), record.source], _proposed(record)
         )
@@ -95,3 +98,10 @@ def _shared_json(record: Reviewable) -> dict[str, object]:
         "source": str(record.source),
         "at": record.said_at.isoformat(),
     }
+
+
+def replaced_lines(replaced: Iterable[Memory]) -> list[str]:
+    return [
+        f"Replaced this; `keepsake memory unarchive {each.id}` undoes that:\n{indented(each.text)}"
+        for each in replaced
+    ]

@@ -2,38 +2,31 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from msgspec import structs
 
 from keepsake.errors import InvalidInputError, PrivacyError
 from keepsake.library import removal
-from keepsake.library.admission import Admission
+from keepsake.library.admission import Admission, Admitted, Result
 from keepsake.library.core import Core
+from keepsake.library.line_edits import FileChanges, LinePlan, plan_lines
 from keepsake.library.memories import Memories
 from keepsake.library.overview import overview
 from keepsake.library.recalling import KNOWLEDGE, Recalling
+from keepsake.library.replacements import Replacements
 from keepsake.library.sight import Reader
-from keepsake.memory.differences import difference
 from keepsake.memory.files import FileName, Line, in_file_order, parse, render
 from keepsake.memory.levels import Level
+from keepsake.memory.reconcile import subject_of
 from keepsake.memory.records import Category, Memory, Origin, Source, State, new_id
 from keepsake.memory.scopes import Scope
 from keepsake.memory.validation import valid_memory_text, valid_text
+from keepsake.vault.change import Change
 
 # Thirty times what MEMORY.md shows.
 MAX_FILE_LENGTH = 1_000_000
 
 _BY_HAND = Source(Origin.HAND)
-
-
-@dataclass
-class FileChanges:
-    added: list[Line] = field(default_factory=list)
-    edited: list[Memory] = field(default_factory=list)
-    deleted: list[Memory] = field(default_factory=list)
-    conflicting: list[Line] = field(default_factory=list)
-    """Edits of lines that changed elsewhere meanwhile. Each is added, so both versions survive."""
 
 
 class Files:
@@ -42,27 +35,20 @@ class Files:
         self._recalling = recalling
         self._memories = memories
 
-    def read(self, reader: Reader, name: FileName) -> str:
+    def read(self, reader: Reader, name: FileName, *, marked: bool = False) -> str:
+        """`marked` ends each line with its level, for a person to see and change."""
         if name is FileName.USER:
-            return render(name, self._memories_of(reader, name))
+            return render(name, self._memories_of(reader, name), marked=marked)
         shown = overview(self._core.ledger, self._recalling.sight(reader, KNOWLEDGE))
         whole = [self._core.ledger.require(Memory, hit.id) for hit in shown.entries]
-        return render(name, whole, [f"{hit.level.label}: {hit.text}" for hit in shown.summaries])
+        summaries = [f"{hit.level.label}: {hit.text}" for hit in shown.summaries]
+        return render(name, whole, summaries, marked=marked)
 
-    def preview(self, reader: Reader, name: FileName, text: str, *, base: str) -> FileChanges:
+    def preview(
+        self, reader: Reader, name: FileName, text: str, *, base: str, marked: bool = False
+    ) -> FileChanges:
         """What saving would do. `base` is the file as it was read: nothing else is touched."""
-        old, new = _entries(base, text)
-        found = difference(old, new)
-        changes = FileChanges(added=found.added)
-        for position, memory in enumerate(self._identify(old, reader, name)):
-            before, after = old[position], found.successors.get(position)
-            if after is None:
-                changes.deleted += [memory] if memory else []
-            elif memory is None:
-                changes.conflicting += [after] if after.key != before.key else []
-            elif (edited := _edited(memory, before, after)) != memory:
-                changes.edited.append(edited)
-        return changes
+        return self._plan(reader, name, *_entries(base, text, marked=marked), None).changes
 
     async def save(
         self,
@@ -73,24 +59,49 @@ class Files:
         base: str,
         level: Level | None = None,
         source: Source = _BY_HAND,
+        marked: bool = False,
     ) -> FileChanges:
-        """Apply the difference. New lines take `source`, and `level` or else the reader's."""
+        """Apply the difference. New lines take `source`, and at least `level` or the reader's."""
         core = self._core
         async with core.ledger.change() as change:
             core.permissions(reader.situation).require_writes()
-            changes = self.preview(reader, name, text, base=base)
+            plan = self._plan(reader, name, *_entries(base, text, marked=marked), level)
+            changes = plan.changes
             if source.origin is not Origin.HAND:
                 changes.edited = self._edited_by(source, changes)
             await removal.delete_memories(core.ledger, change, changes.deleted)
-            await self._memories.rewrite(change, changes.edited)
-            # The level of a line that changed elsewhere is unknown, so it gets the highest it
-            # could have had.
-            highest = max(core.permissions(reader.situation).recalls)
-            new = [(line, level or reader.situation.level) for line in changes.added]
-            admission = Admission(core, change, expected=len(new))
-            for line, its_level in (*new, *((line, highest) for line in changes.conflicting)):
-                admission.admit(self._new_memory(line, reader, name, its_level, source))
-            return changes
+            await self._memories.rewrite(change, [*changes.edited, *changes.raised_elsewhere])
+            admission = Admission(core, change, expected=len(plan.new))
+            saved = []
+            for line, its_level in plan.new:
+                memory = self._new_memory(line, reader, name, its_level, source)
+                admitted = self._admit(change, admission, memory)
+                saved.append(admitted)
+                if admitted.result is Result.ADDED and line.level is None:
+                    plan.grown.append(admitted.memory.id)
+            plan.levels.record(change, plan.grown)
+        changes.replaced = Replacements(core).made_by(saved)
+        return changes
+
+    def _admit(self, change: Change, admission: Admission, memory: Memory) -> Admitted:
+        """A line that is being moved must outlive its original, so it is no mere repeat of it."""
+        admitted = admission.admit(memory)
+        original = self._core.ledger.get(Memory, admitted.memory.id)
+        if original is None or memory.source.origin is not Origin.HAND:
+            return admitted
+        if (original.pinned and not memory.pinned) or original.source.origin is Origin.SEED:
+            change.put(original)
+            copy = structs.replace(memory, subject=subject_of(memory.text))
+            return Admitted(change.put(copy), Result.ADDED)
+        return admitted
+
+    def _plan(
+        self, reader: Reader, name: FileName, old: list[Line], new: list[Line], level: Level | None
+    ) -> LinePlan:
+        reach = self._core.permissions(reader.situation).recalls
+        stored = list(zip(old, self._identify(old, reader, name), strict=True))
+        offered = level or reader.situation.level
+        return plan_lines(self._core, name, reader.place, reach, stored, new, offered)
 
     def _edited_by(self, source: Source, changes: FileChanges) -> list[Memory]:
         """What another program rewrote no longer counts as the user's own words."""
@@ -99,7 +110,11 @@ class Files:
                 "The user approves every change to memory, so lines can only be added. "
                 "Add the new wording as a line of its own."
             )
-        return [structs.replace(memory, source=source) for memory in changes.edited]
+        require = self._core.ledger.require
+        return [
+            structs.replace(memory, source=source, place=require(Memory, memory.id).place)
+            for memory in changes.edited
+        ]
 
     def _new_memory(
         self, line: Line, reader: Reader, name: FileName, level: Level, source: Source
@@ -133,12 +148,25 @@ class Files:
         by_key: dict[str, deque[Memory]] = defaultdict(deque)
         for memory in in_file_order(quoted):
             by_key[Line(memory.text).key].append(memory)
-        return [by_key[line.key].popleft() if by_key[line.key] else None for line in lines]
+        return [_take(by_key[line.key], line) for line in lines]
 
 
-def _entries(base: str, text: str) -> tuple[list[Line], list[Line]]:
+def _take(twins: deque[Memory], line: Line) -> Memory | None:
+    """Of memories with a line's text, the first with its scope and level, or else the first."""
+    fitting = (
+        each
+        for each in twins
+        if each.place.scope is line.scope and line.level in (None, each.level)
+    )
+    if memory := next(fitting, twins[0] if twins else None):
+        twins.remove(memory)
+    return memory
+
+
+def _entries(base: str, text: str, *, marked: bool) -> tuple[list[Line], list[Line]]:
     old, new = (
-        parse(valid_text(each, "file", MAX_FILE_LENGTH, may_be_empty=True)) for each in (base, text)
+        parse(valid_text(each, "file", MAX_FILE_LENGTH, may_be_empty=True), marked=marked)
+        for each in (base, text)
     )
     summaries = {line.key for line in old if line.is_summary}
     if any(line.is_summary and line.key not in summaries for line in new):
@@ -149,11 +177,3 @@ def _entries(base: str, text: str) -> tuple[list[Line], list[Line]]:
     # A summary whose heading was deleted is still no new entry.
     entries = [line for line in new if line.key.removeprefix("> ") not in summaries]
     return [line for line in old if not line.is_summary], entries
-
-
-def _edited(memory: Memory, before: Line, after: Line) -> Memory:
-    if after.key != before.key:
-        memory = structs.replace(memory, text=valid_memory_text(after.text))
-    if after.category and after.category is not before.category:
-        memory = structs.replace(memory, category=after.category)
-    return memory

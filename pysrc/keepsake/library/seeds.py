@@ -1,10 +1,15 @@
 """Seed memory: an organization's facts and standing instructions, one to a line."""
 
+from collections import defaultdict, deque
+
 from keepsake.library import removal
 from keepsake.library.core import Core
 from keepsake.library.groupings import STANDING, if_standing
+from keepsake.library.line_edits import FileChanges, plan_lines
+from keepsake.library.memories import Memories
 from keepsake.memory import privacy
 from keepsake.memory.english import comparable
+from keepsake.memory.files import Line, with_mark, without_marks
 from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import subject_of
 from keepsake.memory.records import Memory, Origin, Source, State, new_id
@@ -15,6 +20,7 @@ from keepsake.memory.validation import valid_text
 MAX_SEED_LENGTH = 6000
 
 _SEED_IMPORTANCE = 8
+_FILE = "seeds"
 
 
 class Seeds:
@@ -31,21 +37,48 @@ class Seeds:
             and memory.place.organization == organization
         ]
 
-    async def save(self, organization: str, text: str, level: Level = Level.ANONYMOUS) -> None:
-        """Apply the difference. New lines get `level`, and unchanged ones keep theirs."""
-        typed = valid_text(text, "seed memory", MAX_SEED_LENGTH, may_be_empty=True).splitlines()
-        wanted = {comparable(line): line.strip() for line in typed if line.strip()}
+    def read(self, organization: str) -> str:
+        """One to a line, each with its level."""
+        return "\n".join(
+            " ".join(with_mark(each).splitlines()) for each in self.lines(organization)
+        )
+
+    async def save(
+        self,
+        organization: str,
+        text: str,
+        level: Level = Level.ANONYMOUS,
+        *,
+        base: str | None = None,
+    ) -> FileChanges:
+        """Apply the difference. New lines get at least `level`, and the others keep theirs.
+
+        `base` is what `read` gave. With it, what changed elsewhere since then is left alone.
+        """
+        typed, place = _typed_lines(text), Place(organization)
         async with self._ledger.change() as change:
-            stored = self.lines(organization)
-            old = {comparable(memory.text): memory for memory in stored}
-            gone = [memory for memory in stored if comparable(memory.text) not in wanted]
-            await removal.delete_memories(self._ledger, change, gone)
-            for key, line in wanted.items():
-                if key in old:
-                    change.update(old[key], text=line)
-                else:
-                    privacy.require_workspace_memory(self._core.settings)
-                    change.put(self._seed(line, Place(organization), level))
+            old = self._as_read(organization, base)
+            plan = plan_lines(self._core, _FILE, place, list(Level), old, typed, level)
+            changes = plan.changes
+            if plan.new:
+                privacy.require_workspace_memory(self._core.settings)
+            await removal.delete_memories(self._ledger, change, changes.deleted)
+            await Memories(self._core).rewrite(change, [*changes.edited, *changes.raised_elsewhere])
+            for line, its_level in plan.new:
+                seed = change.put(self._seed(line.text, place, its_level))
+                plan.grown.extend([] if line.level else [seed.id])
+            plan.levels.record(change, plan.grown)
+            return changes
+
+    def _as_read(self, organization: str, base: str | None) -> list[tuple[Line, Memory | None]]:
+        stored = [(Line(each.text, level=each.level), each) for each in self.lines(organization)]
+        if base is None:
+            return [*stored]
+        twins: dict[str, deque[Memory]] = defaultdict(deque)
+        for line, memory in stored:
+            twins[line.key].append(memory)
+        lines = (without_marks(Line(row)) for row in base.splitlines())
+        return [(each, twins[each.key].popleft() if twins[each.key] else None) for each in lines]
 
     def _seed(self, line: str, place: Place, level: Level) -> Memory:
         return Memory(
@@ -58,3 +91,16 @@ class Seeds:
             importance=_SEED_IMPORTANCE,
             subject=subject_of(line),
         )
+
+
+def _typed_lines(text: str) -> list[Line]:
+    """Each different line once. Marks do not count towards the limit."""
+    unmarked = without_marks(Line(text)).text if isinstance(text, str) and "[" in text else text
+    valid_text(unmarked, "seed memory", MAX_SEED_LENGTH, may_be_empty=True)
+    lines: dict[str, Line] = {}
+    for row in valid_text(text, "seed memory", len(text), may_be_empty=True).splitlines():
+        line = without_marks(Line(row))
+        twin = lines.get(comparable(line.text))
+        if line.text and (twin is None or (line.level and line.level > (twin.level or line.level))):
+            lines[comparable(line.text)] = line
+    return list(lines.values())

@@ -24,6 +24,7 @@ from keepsake.library.memories import Memories
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.library.quarantine import Quarantine
 from keepsake.library.recalling import Recalling
+from keepsake.library.replacements import Replacements
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
 from keepsake.library.syncing import Syncing
@@ -60,6 +61,7 @@ class Vault:
         self.contexts = Contexts(core, self.recalling)
         self.conventions = Conventions(core)
         self.files = Files(core, self.recalling, self.memories)
+        self.replacements = Replacements(core)
         self.tidy = Tidy(core)
         self.syncing = Syncing(core)
         self.tracing = Tracing(core)

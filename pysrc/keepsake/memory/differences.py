@@ -42,6 +42,7 @@ def difference(old: Sequence[Line], new: Sequence[Line]) -> Difference:
     if len(new) - len(origins) > MAX_NEW_LINES:
         raise LimitError(f"Add or change at most {MAX_NEW_LINES:,} lines at a time.")
     origins |= _edited(_loose(old, kept), _loose(new, origins))
+    origins |= _rewritten_in_place(old, new, origins)
     return Difference(
         {origin: new[position] for position, origin in origins.items()},
         [line for position, line in enumerate(new) if position not in origins],
@@ -49,9 +50,14 @@ def difference(old: Sequence[Line], new: Sequence[Line]) -> Difference:
 
 
 def _unchanged(old: Sequence[Line], new: Sequence[Line]) -> dict[int, int]:
-    """Old positions by new. Of lines with one text, those that kept their heading pair first."""
+    """Old positions by new. Of lines with one text, those that changed least pair first."""
     origins: dict[int, int] = {}
-    for identity in (attrgetter("key", "category", "scope"), attrgetter("key")):
+    for identity in (
+        attrgetter("key", "level", "category", "scope"),
+        attrgetter("key", "level"),
+        attrgetter("key", "category", "scope"),
+        attrgetter("key"),
+    ):
         unpaired: dict[object, deque[int]] = defaultdict(deque)
         for position in sorted(set(range(len(old))) - set(origins.values())):
             unpaired[identity(old[position])].append(position)
@@ -87,6 +93,21 @@ def _edited(gone: list[_Loose], come: list[_Loose]) -> dict[int, int]:
             origins[new_position] = old_position
             taken.add(old_position)
     return origins
+
+
+def _rewritten_in_place(
+    old: Sequence[Line], new: Sequence[Line], origins: dict[int, int]
+) -> dict[int, int]:
+    """Old positions by new, for lines that kept their place and their mark, whatever they say."""
+    kept = {position: position for position in origins.values()}
+    gone: dict[tuple[int, object], deque[int]] = defaultdict(deque)
+    for line in _loose(old, kept):
+        gone[line.after, old[line.position].level].append(line.position)
+    return {
+        line.position: twins.popleft()
+        for line in _loose(new, origins)
+        if (mark := new[line.position].level) and (twins := gone[line.after, mark])
+    }
 
 
 def _trigrams(text: str) -> frozenset[str]:

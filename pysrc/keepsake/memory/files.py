@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from keepsake.errors import InvalidInputError
+from keepsake.memory.levels import Level
 from keepsake.memory.records import Category, Memory
 from keepsake.memory.scopes import Scope
 
@@ -35,6 +36,9 @@ class Line:
     category: Category | None = None
     scope: Scope = Scope.PERSONAL
     is_summary: bool = False
+    level: Level | None = None
+    """What its mark says, as in "[Private]"."""
+    project: str = ""
 
     @property
     def key(self) -> str:
@@ -47,11 +51,29 @@ _CATEGORIES = {
     heading.casefold().removesuffix("s"): category for category, heading in _HEADINGS.items()
 }
 _SUMMARIES = "Older entries, summarised"
-_SCOPE_ORDER = (Scope.PERSONAL, Scope.PROJECT, Scope.GLOBAL)
+# Narrowest first, so that the lines under a deleted heading never join a wider scope.
+_SCOPE_ORDER = (Scope.PROJECT, Scope.PERSONAL, Scope.GLOBAL)
+_NEW_ENTRIES = "New entries"
 
 _HEADING = re.compile(r"#{1,6}(?:\s+|$)")
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)|•\s*")
 _DIVIDER = re.compile(r"[-*_=]{3,}|§|<!--.*-->")
+_LEVEL_NAME = rf"\[({'|'.join(Level)})\]"
+_MARK = re.compile(rf" ?(?<!\\){_LEVEL_NAME}", re.IGNORECASE)
+_BEFORE_LEVEL_NAME = re.compile(rf"(?={_LEVEL_NAME})", re.IGNORECASE)
+_ESCAPE = re.compile(rf"\\(?={_LEVEL_NAME})", re.IGNORECASE)
+
+
+def with_mark(memory: Memory) -> str:
+    """A memory's text, then its level. Words of its own that look like a mark are escaped."""
+    escaped = _BEFORE_LEVEL_NAME.sub(r"\\", memory.text)
+    return f"{escaped} [{memory.level.label}]"
+
+
+def without_marks(line: Line) -> Line:
+    """Lines that were joined have several marks, and the highest counts."""
+    level = max(map(Level.parse, _MARK.findall(line.text)), default=None)
+    return replace(line, text=_ESCAPE.sub("", _MARK.sub("", line.text)).strip(), level=level)
 
 
 def in_file_order(memories: Iterable[Memory]) -> list[Memory]:
@@ -67,24 +89,42 @@ def in_file_order(memories: Iterable[Memory]) -> list[Memory]:
     )
 
 
-def render(name: FileName, memories: Iterable[Memory], summaries: Sequence[str] = ()) -> str:
+def render(
+    name: FileName,
+    memories: Iterable[Memory],
+    summaries: Sequence[str] = (),
+    *,
+    marked: bool = False,
+    projects: Mapping[str, str] | None = None,
+) -> str:
+    """`marked` ends each entry with its level. `projects` gives, by id, names for the headings."""
     sections: dict[str, list[str]] = defaultdict(list)
-    for memory in in_file_order(memories):
-        sections[_heading(memory)].append("- " + "\n  ".join(memory.text.splitlines()))
+    ordered = in_file_order(memories)
+    for memory in ordered:
+        text = with_mark(memory) if marked else memory.text
+        project = (projects or {}).get(memory.place.project or "", "")
+        heading = _HEADINGS[memory.category] + _remark(memory.place.scope, project)
+        sections[heading].append("- " + "\n  ".join(text.splitlines()))
     blocks = [f"# {_TITLES[name]}"]
     for heading, entries in sections.items():
         blocks += [f"## {heading}", "\n".join(entries)]
     if summaries:
         blocks += [f"## {_SUMMARIES}", *(f"> {summary}" for summary in summaries)]
+    elif ordered and projects is None:
+        # A line that is added at the end must not fall into the widest section.
+        narrowest = Scope.PROJECT if ordered[0].place.project else Scope.PERSONAL
+        if ordered[-1].place.scope is not narrowest:
+            blocks.append(f"## {_NEW_ENTRIES}{_remark(narrowest)}")
     return "\n\n".join(blocks) + "\n"
 
 
-def _heading(memory: Memory) -> str:
-    scope = memory.place.scope
-    return _HEADINGS[memory.category] + ("" if scope is Scope.PERSONAL else f" ({scope})")
+def _remark(scope: Scope, project: str = "") -> str:
+    if scope is Scope.PERSONAL:
+        return ""
+    return f" ({scope}: {project})" if project else f" ({scope})"
 
 
-def parse(text: str) -> list[Line]:
+def parse(text: str, *, marked: bool = False) -> list[Line]:
     """Each bullet or bare line is an entry, and lines indented beneath it belong to it."""
     lines = []
     section = Line("")
@@ -96,7 +136,8 @@ def parse(text: str) -> list[Line]:
         else:
             bullet = _BULLET.match(first)
             entry = "\n".join([first[bullet.end() :] if bullet else first, *rest]).strip()
-            lines.append(replace(section, text=entry, is_summary=False))
+            line = replace(section, text=entry, is_summary=False)
+            lines.append(without_marks(line) if marked else line)
     return [line for line in lines if line.text]
 
 
@@ -118,7 +159,9 @@ def _blocks(text: str) -> list[list[str]]:
 
 
 def _section(heading: str) -> Line:
-    title, _, remark = heading.casefold().partition("(")
-    title = title.strip(" #:")
-    scope = next((scope for scope in Scope if remark.startswith(scope)), Scope.PERSONAL)
-    return Line("", _CATEGORIES.get(title.removesuffix("s")), scope, title == _SUMMARIES.casefold())
+    title, _, remark = heading.partition("(")
+    title = title.casefold().strip(" #:")
+    scope = next((scope for scope in Scope if remark.casefold().startswith(scope)), Scope.PERSONAL)
+    project = remark.partition(":")[2].strip().removesuffix(")") if scope is Scope.PROJECT else ""
+    category = _CATEGORIES.get(title.removesuffix("s"))
+    return Line("", category, scope, title == _SUMMARIES.casefold(), project=project)

@@ -10,6 +10,8 @@ Invariants:
 4. A chat cannot move to a connection below its level.
 5. Only what the user wrote or accepted is presented to a model as an instruction.
 6. Secrets in a turn are masked before it is indexed, embedded or replayed.
+7. What is taken back stays back: `memory.lineage` holds that rule.
+8. Only a choice of level lowers a level.
 """
 
 from collections.abc import Iterable
@@ -146,6 +148,17 @@ def levels_up_to(highest: Level) -> frozenset[Level]:
 
 def derived_level(sources: Iterable[Level]) -> Level:
     return max(sources)
+
+
+def rewritten_level(
+    offered: Level, sources: Iterable[Level] = (), *, chosen: Level | None = None
+) -> Level:
+    """The level of text that is reworded, split, joined, moved, replaced or imported again.
+
+    Only a level that the user chose for this very text lowers it. What a form or a command
+    offers for new text is no such choice.
+    """
+    return chosen or derived_level([offered, *sources])
 
 
 def may_combine(one: Memory | Convention, other: Memory | Convention) -> bool:

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 
+from keepsake.library.line_edits import FileChanges
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Message, Role, Settings
+from keepsake.memory.records import Memory, Message, Role, Settings
 from keepsake.recall.english import FUNCTION_WORDS
 from keepsake.ui.markdown import without_markdown
 
@@ -18,6 +19,8 @@ _LONG_WORD = re.compile(r"\w{4,}")
 _CLOSING_MARKS = tuple(".,:;!?…。！？")
 _LONGEST_DROPPED_WORD = 20
 _STEM_LENGTH = 6
+_REPLACED_NAMED = 3
+_REPLACED_LENGTH = 120
 _MAX_HIGHLIGHTED_WORDS = 24
 
 
@@ -27,6 +30,27 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def kept_levels(changes: FileChanges) -> str:
+    """What to add to the notice of a save that gave lines a higher level than was offered."""
+    elsewhere = [memory.level for memory in changes.raised_elsewhere]
+    groups = {"": changes.raised, " that you just saved in another file": elsewhere}
+    told = [
+        f" {counted(len(levels), 'line')}{where} may hold "
+        f"{listed([level.label for level in sorted(set(levels))])} text, and got that level."
+        for where, levels in groups.items()
+        if levels
+    ]
+    return "".join(told) + (" To lower a line, change only its mark." if told else "")
+
+
+def replaced_texts(replaced: list[Memory]) -> str:
+    """What to add to the notice of a save that replaced these memories."""
+    named = [f"“{clipped(each.text, _REPLACED_LENGTH)}”" for each in replaced[:_REPLACED_NAMED]]
+    if unnamed := len(replaced) - len(named):
+        named.append(f"{unnamed:,} more")
+    return f" It replaced {listed(named)}" if named else ""
 
 
 def clipped(text: str, length: int) -> str:

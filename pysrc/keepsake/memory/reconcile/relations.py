@@ -6,7 +6,7 @@ from keepsake.memory.english import phrase
 from keepsake.memory.reconcile.claims import COUNT, PLACE, Claim
 from keepsake.memory.reconcile.places import are_apart
 from keepsake.memory.reconcile.reading import claim_of, year_of_change
-from keepsake.memory.records import Memory
+from keepsake.memory.records import Memory, Origin
 
 _MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
 # "My son is 5" and "My son is 9" may be about two sons, unless one of them reports a change.
@@ -14,6 +14,12 @@ _OF_ONE_AMONG_SEVERAL = phrase(
     r"(?:user )?(?:'s )?(?:son|daughter|child|kid|brother|sister|aunt|uncle|niece|nephew|dog|cat)"
     r"(?: 's (?:name|age)| lives in| works at| has .+)?$"
 )
+# A person has several ways to be reached, and several accounts.
+_CONTACT = phrase(
+    r"\b(?:e-?\s?mail|address|number|phone|mobile|nickname|username|account|card|doctor)"
+)
+_CONTACT_VALUE = phrase(r"\w@\w|(?:\d[ ().-]{0,2}){9}|\b\d{3}[ -]\d{4}\b")
+_REPORTS_CHANGE = phrase(r"\b(?:new|changed|instead)\b")
 
 
 class Relation(Enum):
@@ -45,9 +51,19 @@ def relation_to_earlier(memory: Memory, earlier: Memory) -> Relation:
     found = relation(memory.text, earlier.text)
     if found is not Relation.CONTRADICTION:
         return found
+    if memory.source.origin is Origin.HAND and _is_one_of_several(memory.text, earlier.text):
+        return Relation.UNRELATED
     year = year_of_change(memory.text)
     is_old_news = year is not None and year < earlier.last_said_at.year - 1
     return Relation.UNRELATED if is_old_news else found
+
+
+def _is_one_of_several(new: str, old: str) -> bool:
+    """Whoever adds a second address by hand, and reports no change, could have edited the first."""
+    claim = claim_of(new)
+    if claim.changed or claim.negated or claim_of(old).negated or _REPORTS_CHANGE.search(new):
+        return False
+    return bool(_CONTACT.search(claim.subject) or _CONTACT_VALUE.search(new))
 
 
 def says_more(new: str, old: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from keepsake.library.files import FileChanges
+from keepsake.library.line_edits import FileChanges
 from keepsake.library.overview import OVERVIEW_BUDGET
 from keepsake.memory.files import FileName
 from keepsake.memory.records import Memory, new_id
@@ -11,8 +11,9 @@ from keepsake.memory.scopes import Place
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
+from keepsake.ui.screens.replacing import announce_saving
 from keepsake.ui.session import Session
-from keepsake.ui.wording import counted, listed
+from keepsake.ui.wording import counted, kept_levels, listed
 
 _DELETIONS_LISTED = 12
 
@@ -36,7 +37,7 @@ class Editor:
 
 
 def _read(session: Session, name: FileName) -> str:
-    return session.vault.files.read(owner_reader(session), name)
+    return session.vault.files.read(owner_reader(session), name, marked=True)
 
 
 def _opened(session: Session, name: FileName) -> OpenFile:
@@ -83,12 +84,15 @@ async def reload(session: Session, form: Form) -> None:
 async def save(session: Session, form: Form) -> None:
     file, reader = _opened(session, FileName.parse(form["file"])), owner_reader(session)
     files = session.vault.files
-    doomed = files.preview(reader, file.name, form["text"], base=file.base).deleted
-    if doomed and not await _confirm_deleting(session, doomed):
+    planned = files.preview(reader, file.name, form["text"], base=file.base, marked=True)
+    if planned.deleted and not await _confirm_deleting(session, planned.deleted):
         return
-    changes = await files.save(reader, file.name, form["text"], base=file.base, level=form.level())
+    changes = await files.save(
+        reader, file.name, form["text"], base=file.base, level=form.level(), marked=True
+    )
     _close(session, file.name)
-    session.toast(f"{file.name}: {_outcome(changes)}")
+    outcome = f"{file.name}: {_outcome(changes)}{kept_levels(changes)}"
+    announce_saving(session, outcome, changes.replaced)
 
 
 async def _confirm_deleting(session: Session, doomed: list[Memory]) -> bool:

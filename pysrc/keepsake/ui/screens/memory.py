@@ -1,5 +1,6 @@
 """The Memory page: adding by hand, and the searchable list with its bulk changes."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,6 +16,7 @@ from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values
 from keepsake.ui.screens.overview import load_receipts, overview_values
 from keepsake.ui.screens.places import contents_of
+from keepsake.ui.screens.replacing import announce_saving
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
 
@@ -25,8 +27,26 @@ _PAGE_SIZE = 50
 class Listing:
     search: str = ""
     level: Level | None = None
+    home: str = ""
+    """The id of a project, a scope, or nothing for all."""
     page: int = 0
     selected: set[str] = field(default_factory=set)
+
+
+def _projects(session: Session) -> dict[str, str]:
+    """The names of the profile's projects, by id."""
+    profile = session.place.widened(Scope.PERSONAL)
+    return {each.id: each.name for each in session.vault.places.children(profile)}
+
+
+def _home(memory: Memory) -> str:
+    return memory.place.project or memory.place.scope
+
+
+def _home_filter(session: Session) -> str:
+    """A project that was deleted, or is another profile's, filters nothing."""
+    home = session.state(Listing).home
+    return home if home in (Scope.PERSONAL, Scope.GLOBAL, *_projects(session)) else ""
 
 
 def _found(session: Session) -> list[Memory]:
@@ -34,6 +54,8 @@ def _found(session: Session) -> list[Memory]:
     found = session.vault.memories.around(session.place)
     if listing.level:
         found = [memory for memory in found if memory.level is listing.level]
+    if home := _home_filter(session):
+        found = [memory for memory in found if _home(memory) == home]
     return session.vault.memories.containing(found, listing.search)
 
 
@@ -55,6 +77,8 @@ def view(session: Session) -> Mapping[str, object]:
     start = listing.page * _PAGE_SIZE
     return {
         "listing": listing,
+        "projects": _projects(session),
+        "home": _home_filter(session),
         "memories": found[start : start + _PAGE_SIZE],
         "fragments": session.state(Fragments).for_next_redraw(),
         "start": start,
@@ -79,13 +103,15 @@ async def add(session: Session, form: Form) -> None:
         category=form.choice("category", Category),
     )
     repeated = admitted.result is Result.REPEATED
-    session.toast("Keepsake knew that already, and holds it more firmly." if repeated else "Saved.")
+    text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
+    announce_saving(session, text, session.vault.replacements.made_by([admitted]))
 
 
 @action("memory.filter")
 async def set_filter(session: Session, form: Form) -> None:
     listing = session.state(Listing)
     listing.search, listing.page = form["search"], 0
+    listing.home = form["home"]
     listing.level = form.level() if form["level"] else None
 
 
@@ -124,8 +150,22 @@ async def ask_changes(session: Session, form: Form) -> None:
 async def delete_selected(session: Session, form: Form) -> None:
     ids = _selected(session)
     title = f"Delete {counted(len(ids), 'memory')}?"
-    if await session.confirm(title, "Their history goes too. This cannot be undone.", "Delete"):
+    text = "These go for good, with their history. This cannot be undone."
+    if await session.confirm(title, text, "Delete", items=_counts_by_home(session, ids)):
         await session.vault.memories.delete(ids)
+
+
+def _counts_by_home(session: Session, ids: list[str]) -> list[str]:
+    homes: dict[str, str] = {
+        Scope.PERSONAL: "of this profile, which all of its projects recall",
+        Scope.GLOBAL: "of the whole organization, which every profile recalls",
+    }
+    homes |= {key: f"of the project “{name}”" for key, name in _projects(session).items()}
+    counts = Counter(_home(each) for each in map(session.vault.memories.find, ids) if each)
+    return [
+        f"{counted(count, 'memory')} {homes.get(home, 'of another project')}"
+        for home, count in counts.most_common()
+    ]
 
 
 @action("memory.clear_all")

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.session import Session
+from keepsake.ui.wording import kept_levels
 
 _SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
 
 @screen("settings/intelligence/memory", "Memory")
 def view(session: Session) -> Mapping[str, object]:
-    return {"seeds": session.vault.seeds.lines(session.place.organization)}
+    return {"seeds": session.vault.seeds.read(session.place.organization)}
 
 
 @action("settings.switch")
@@ -22,5 +23,6 @@ async def flip(session: Session, form: Form) -> None:
 
 @action("settings.seeds")
 async def save_seeds(session: Session, form: Form) -> None:
-    await session.vault.seeds.save(session.place.organization, form["seeds"], form.level())
-    session.toast("Seed memory saved.")
+    organization, base = session.place.organization, next(iter(form.all("base")), None)
+    changes = await session.vault.seeds.save(organization, form["seeds"], form.level(), base=base)
+    session.toast(f"Seed memory saved.{kept_levels(changes)}")
