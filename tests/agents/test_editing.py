@@ -70,3 +70,21 @@ def test_vim_keeps_no_copy_whatever_its_configuration(terminal, tmp_path):
     vim = f"vim --not-a-term -T dumb -u {tmp_path}/vimrc -s {tmp_path}/keys"
     terminal.run("memory", "edit", EDITOR=vim)
     assert (terminal.texts(), list(kept.iterdir())) == (["The user's name is Ottilie."], [])
+
+
+def test_the_editor_shows_levels_and_a_move_in_two_runs_keeps_one(terminal, tmp_path):
+    terminal.remember(NAME, "--level", "encrypted")
+    script = 'grep -q "Encrypted]$" "$1" && : > "$1"'
+    terminal.run("memory", "edit", "MEMORY.md", EDITOR=editor(tmp_path, script))
+    terminal.run("memory", "edit", EDITOR=editor(tmp_path, 'echo "- Goes by Otti" >> "$1"'))
+    assert [each["level"] for each in terminal.json("list")] == ["encrypted"]
+
+
+def test_a_document_is_replaced_only_on_request_and_a_replaced_memory_is_named(terminal, tmp_path):
+    names = []
+    for text, *options in (["Tiller."], ["Mower."], ["Oars.", "--replace"]):
+        (tmp_path / "README.md").write_text(text)
+        names.append(terminal.json("import", "README.md", *options)["name"])
+    assert names == ["README.md", "README (2).md", "README.md"]
+    terminal.remember("The user lives in Porto.")
+    assert "Porto" in terminal.run("remember", "The user lives in Ghent.").output

@@ -72,7 +72,7 @@ def test_no_command_changes_or_carries_off_what_is_above_it(capped, tmp_path):
     for code, *arguments in (
         (Exit.FORBIDDEN, "list", "--level", "encrypted"),
         (Exit.FORBIDDEN, "remember", SECRET, "--level", "encrypted"),
-        (Exit.FORBIDDEN, "import", "notes.txt"),
+        (Exit.FORBIDDEN, "import", "notes.txt", "--level", "encrypted"),
         (Exit.FORBIDDEN, "import", "MEMORY.md", "--dry-run"),
         (Exit.FORBIDDEN, "memory", "reset", "--yes"),
         (Exit.FORBIDDEN, "profile", "delete", "Default", "--yes"),

@@ -136,6 +136,7 @@ async def test_each_turn_keeps_its_own_level_through_a_round_trip(vault, other):
 
 def test_every_field_of_a_memory_has_a_place_in_the_format():
     derived = {"subject", "proposal", "place", "derived_from"}
+    derived |= {"competed_with", "acknowledged"}  # A notice about this vault's own devices.
     assert set(Memory.__struct_fields__) - derived <= set(PortableMemory.__struct_fields__)
 
 
@@ -151,7 +152,7 @@ async def test_an_export_says_that_it_is_plain_text_and_which_levels_it_holds(va
     await fill(vault)
     text = await exported(vault, highest_level=Level.PRIVATE)
     header = json.loads(text.splitlines()[0])
-    assert (header["version"], header["levels"]) == (1, ["anonymous", "private"])
+    assert (header["version"], header["levels"]) == (2, ["anonymous", "private"])
     assert "plain text" in header["notice"]
     assert "Ask Ida" not in text
     assert "Fire it" not in text
@@ -181,7 +182,7 @@ async def test_what_is_deleted_or_quarantined_is_in_no_export(vault):
         assert "smokes" not in text
 
 
-async def test_markdown_is_readable_and_its_memories_return_at_its_highest_level(vault, other):
+async def test_markdown_is_readable_and_its_memories_return_at_their_levels(vault, other):
     await fill(vault)
     text = await exported(vault, form="markdown")
     assert "plain text" in text.splitlines()[0]
@@ -189,7 +190,8 @@ async def test_markdown_is_readable_and_its_memories_return_at_its_highest_level
     await bring_in(other, text.encode(), name="renamed.md")
     waiting = other.quarantine.waiting(home(other))
     assert sorted(texts(waiting)) == sorted(texts(vault.memories.around(home(vault))))
-    assert {each.level for each in waiting} == {Level.ENCRYPTED}
+    higher = [each for each in waiting if each.level is not Level.PRIVATE]
+    assert [(each.level, each.pinned) for each in higher] == [(Level.ENCRYPTED, True)]
     assert texts(each for each in waiting if each.pinned) == ["The user is away.\nAsk Ida."]
 
 

@@ -278,7 +278,7 @@ def test_refusals_name_the_cause():
     assert cause_of_refusal(make_zip({"a.json": GRAPH})[:-30]) == "damaged"
     assert cause_of_refusal(make_zip({"photo.png": "x"})) == "unsupported"
     assert cause_of_refusal(packed_tightly(b" " * 20_000_000)) == "too-large"
-    assert cause_of_refusal(as_lines({"type": "keepsake", "version": 2})) == "unsupported"
+    assert cause_of_refusal(as_lines({"type": "keepsake", "version": 3})) == "unsupported"
 
 
 def test_only_exports_are_led_away_from_the_document_picker():

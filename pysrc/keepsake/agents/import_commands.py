@@ -30,8 +30,15 @@ from keepsake.ui.wording import counted
 )
 @click.option("--dry-run", is_flag=True, help="Only count what an export would add.")
 @click.option("--bring-back", is_flag=True, help="Import again what was rejected or deleted.")
+@click.option("--replace", is_flag=True, help="Replace a document of this name. Else both stay.")
 async def import_file(
-    call: Invocation, path: Path, level: Level, kind: str | None, dry_run: bool, bring_back: bool
+    call: Invocation,
+    path: Path,
+    level: Level,
+    kind: str | None,
+    dry_run: bool,
+    bring_back: bool,
+    replace: bool,
 ) -> None:
     """Import an export of Keepsake, ChatGPT, Claude, mem0 and others, or a document.
 
@@ -51,7 +58,7 @@ async def import_file(
             else:
                 check_size(stream.seek(0, io.SEEK_END))
                 stream.seek(0)
-                await _import_document(call, memory, path.name, stream, level)
+                await _import_document(call, memory, path.name, stream, level, replace=replace)
             if not dry_run:
                 await background.index_everything(memory.vault)
 
@@ -70,10 +77,22 @@ async def _read_export(
 
 
 async def _import_document(
-    call: Invocation, memory: OwnerMemory, name: str, stream: IO[bytes], level: Level
+    call: Invocation,
+    memory: OwnerMemory,
+    name: str,
+    stream: IO[bytes],
+    level: Level,
+    *,
+    replace: bool,
 ) -> None:
     with terminal.progress(f"Reading {name}") as advance:
-        document = await memory.import_document(name, stream, level=level, on_progress=advance)
+        document = await memory.import_document(
+            name, stream, level=level, replace=replace, on_progress=advance
+        )
+    if document.name != name.strip():
+        terminal.tell("A document of that name is here already, and stays. See --replace.")
+    if document.paused:
+        terminal.tell("It is paused, as its earlier version was. Resume it on the Memory page.")
     call.report(
         {"id": document.id, "name": document.name, "passages": document.chunks},
         [f"Imported {document.name}: {counted(document.chunks, 'passage')}."],

@@ -104,7 +104,12 @@ def _conversation(conversation: PortableConversation, now: datetime) -> Portable
     title = " ".join(_label(conversation.title).split())
     level = max([conversation.level, *(turn.level for turn in turns if turn.level)])
     return structs.replace(
-        conversation, id=_label(conversation.id), title=title, level=level, turns=turns
+        conversation,
+        id=_label(conversation.id),
+        project=_label(conversation.project),
+        title=title,
+        level=level,
+        turns=turns,
     )
 
 
@@ -121,6 +126,7 @@ def _document(document: PortableDocument, now: datetime) -> PortableDocument:
     return structs.replace(
         document,
         name=valid_text(document.name, "file name", MAX_FILE_NAME_LENGTH),
+        project=_label(document.project),
         added_at=_clamped(document.added_at, now),
         size=min(max(document.size, 0), MAX_FILE_BYTES),
         note=_label(document.note, MAX_FILE_BYTES),

@@ -32,6 +32,8 @@ class PortableMemory(Struct, frozen=True, kw_only=True, tag="memory"):
     importance: int = DEFAULT_IMPORTANCE
     state: State = State.LIVE
     pinned: bool = False
+    rule: bool = False
+    """It was followed as an instruction, and is again once the user accepts it."""
     source: PortableSource = PortableSource()
     repeats: tuple[PortableSource, ...] = ()
     said_at: datetime | None = None
@@ -75,6 +77,8 @@ class PortableConversation(Struct, frozen=True, kw_only=True, tag="conversation"
     title: str = ""
     level: Level = Level.ANONYMOUS
     """No turn's is higher."""
+    scope: Scope | None = None
+    project: str = ""
     turns: tuple[PortableTurn, ...]
 
 
@@ -86,6 +90,8 @@ class PortablePassage(Struct, frozen=True, kw_only=True):
 class PortableDocument(Struct, frozen=True, kw_only=True, tag="document"):
     name: str
     level: Level = Level.ANONYMOUS
+    scope: Scope | None = None
+    project: str = ""
     added_at: datetime | None = None
     size: int = 0
     paused: bool = False

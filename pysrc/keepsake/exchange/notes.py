@@ -1,7 +1,7 @@
 """Markdown: reading a MEMORY.md or USER.md, and writing an export for people to read."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from msgspec import structs
@@ -22,6 +22,9 @@ from keepsake.memory.scopes import Scope
 
 _OPENING = "> Exported from Keepsake"
 _LEVELS_HELD = "Levels it holds:"
+_NAMED_LEVELS = re.compile(
+    rf'(?:{_OPENING}.*?{_LEVELS_HELD}|\{{"type":"keepsake".*?"levels":\[)([^].]*)'
+)
 # Browsers number a second download: "MEMORY (1).md".
 _MEMORY_FILE = re.compile(r"(?:.*[/\\])?(user|memory)(?: ?\(\d+\))?\.md", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]++:.*+\n|[ -] .*+\n)++---\n")
@@ -41,6 +44,13 @@ def is_our_export(head: bytes) -> bool:
     return _OPENING.encode() in head.lstrip()[: len(_OPENING) * 2]
 
 
+def levels_named(opening: str) -> list[Level]:
+    """The levels that an export of ours says it holds, whatever it is being read as."""
+    first_line = opening.lstrip().partition("\n")[0]
+    named = _NAMED_LEVELS.match(first_line)
+    return [level for level in Level if named and level in named[1].casefold()]
+
+
 def product_of(name: str) -> str:
     named = _MEMORY_FILE.fullmatch(name)
     return FileName.parse(named[1]) if named else "Markdown notes"
@@ -54,13 +64,14 @@ def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
     text = _FRONT_MATTER.sub("", text)
     if _SEPARATOR.search(text):
         entries = _SEPARATOR.split(_HEADING_LINE.sub("", text))
-        lines = [files.Line(entry.strip()) for entry in entries]
+        lines = [files.without_marks(files.Line(entry.strip())) for entry in entries]
     else:
-        lines = files.parse(text)
+        lines = files.parse(text, marked=True)
     for line in lines:
         if not _NO_STATEMENT.fullmatch(line.text):
             yield PortableMemory(
                 text=_BOLD.sub(r"\1", line.text),
+                level=line.level or Level.ANONYMOUS,
                 category=line.category or Category.FACT,
                 scope=None if line.scope is Scope.PERSONAL else line.scope,
                 pinned=product_of(name) == FileName.USER,
@@ -68,17 +79,19 @@ def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
 
 
 def _read_our_export(text: str) -> Iterator[PortableMemory]:
-    """Markdown does not tell each entry's level, so all take the highest that the file names."""
+    """An entry without a mark takes the highest level that the file names."""
     notice, *parts = _TITLE_START.split(text)
     named = [level for level in Level if level.label in notice.partition(_LEVELS_HELD)[2]]
     memory = PortableMemory(text="", level=max(named, default=Level.ANONYMOUS))
     for name in FileName:
         title = files.render(name, [])
         for part in (part for part in parts if part.startswith(title)):
-            for line in files.parse(part):
+            for line in files.parse(part, marked=True):
                 yield structs.replace(
                     memory,
                     text=line.text,
+                    level=line.level or memory.level,
+                    project=line.project,
                     category=line.category or Category.FACT,
                     scope=line.scope,
                     pinned=name is FileName.USER,
@@ -86,13 +99,18 @@ def _read_our_export(text: str) -> Iterator[PortableMemory]:
 
 
 def markdown_parts(
-    memories: Sequence[Memory], others: Iterable[Portable], levels: Sequence[Level], now: datetime
+    memories: Sequence[Memory],
+    others: Iterable[Portable],
+    levels: Sequence[Level],
+    now: datetime,
+    projects: Mapping[str, str],
 ) -> Iterator[str]:
+    """`projects` gives each project's name by its id."""
     held = ", ".join(level.label for level in levels) or "none"
     yield f"{_OPENING} on {now.date()}. {PLAIN_TEXT_NOTICE} {_LEVELS_HELD} {held}.\n"
     for name in FileName:
         if own := [memory for memory in memories if FileName.of(memory) is name]:
-            yield "\n" + files.render(name, own)
+            yield "\n" + files.render(name, own, marked=True, projects=projects)
     for item in others:
         match item:
             case PortableConvention():

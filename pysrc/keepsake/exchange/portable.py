@@ -11,8 +11,9 @@ from keepsake.errors import DocumentError
 from keepsake.exchange.fields import shaped
 from keepsake.exchange.items import Portable
 from keepsake.memory.levels import Level
+from keepsake.memory.scopes import Scope
 
-VERSION = 1
+VERSION = 2
 HEADER_TYPE = "keepsake"
 PLAIN_TEXT_NOTICE = "This file is plain text, not encrypted. Anyone who has it can read it."
 
@@ -26,6 +27,8 @@ class Header(Struct, frozen=True, kw_only=True, tag=HEADER_TYPE):
     notice: str = PLAIN_TEXT_NOTICE
     levels: tuple[Level, ...]
     exported_at: datetime
+    scope: Scope | None = None
+    """Whether it is the export of one project, or of a profile with all of its projects."""
 
 
 def ndjson_lines(header: Header, items: Iterable[Portable]) -> Iterator[str]:
@@ -37,6 +40,12 @@ def ndjson_lines(header: Header, items: Iterable[Portable]) -> Iterator[str]:
 
 class _Versioned(Struct):
     version: int
+
+
+def spans_projects(record: Mapping[str, Any]) -> bool:
+    """Whether a record is the header of an export of more than one project."""
+    is_header = record.get("type") == HEADER_TYPE
+    return is_header and record.get("scope") in (Scope.PERSONAL, Scope.GLOBAL)
 
 
 def read_line(record: Mapping[str, Any]) -> Iterator[Portable]:

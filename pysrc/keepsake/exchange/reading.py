@@ -17,6 +17,7 @@ from keepsake.exchange.archives import members, zip_errors_as_damage
 from keepsake.exchange.checking import checked
 from keepsake.exchange.items import Portable, Problem
 from keepsake.exchange.limits import MAX_UNKNOWN_RECORDS
+from keepsake.exchange.portable import spans_projects
 from keepsake.exchange.products import format_of, wrapped_records
 from keepsake.exchange.splitting import RawRecord, split_lines, split_values
 
@@ -39,6 +40,8 @@ class Found:
     product: str
     item: Portable | None
     """None for a record that holds nothing to import."""
+    spans_projects: bool = False
+    """Set on the header of a whole profile's export."""
 
 
 Finding: TypeAlias = Found | Problem
@@ -164,7 +167,7 @@ def _interpret(record: object, where: str, now: datetime) -> Iterator[Finding]:
     if file_format is None or not isinstance(record, dict):
         yield Problem(where, _UNKNOWN)
         return
-    yield Found(file_format.product, None)
+    yield Found(file_format.product, None, spans_projects(record))
     try:
         for item in file_format.read(record):
             yield _finding(file_format.product, item, where, now)

@@ -1,7 +1,11 @@
 """Importing documents and Workbench sources, and what can be done to one as a whole."""
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
+from posixpath import splitext
 
 from msgspec import structs
 
@@ -11,6 +15,7 @@ from keepsake.documents.limits import MAX_FILE_BYTES
 from keepsake.documents.reading import check_size, read_blocks, required_package
 from keepsake.documents.text import markdown_blocks
 from keepsake.errors import DocumentError, InvalidInputError
+from keepsake.exchange.notes import levels_named
 from keepsake.library.core import Core
 from keepsake.library.hits import content_id
 from keepsake.library.pacing import OnProgress, Pace
@@ -19,9 +24,12 @@ from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Content, Document, Passage, new_id
 from keepsake.memory.scopes import Place
 from keepsake.memory.validation import valid_file, valid_name, valid_text, with_fields
+from keepsake.recall.terms import terms_of
 from keepsake.vault.change import Change
 
 MAX_DOCUMENTS = 50
+
+_NUMBER = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)")
 
 
 class Documents:
@@ -44,10 +52,13 @@ class Documents:
         sources = (self._ledger.get(Document, source) for source in chat.sources)
         return [source for source in sources if source]
 
-    def named(self, name: str, place: Place, *, workbench: bool) -> Document | None:
+    def named(
+        self, name: str, place: Place, *, workbench: bool, ceiling: Level = Level.ENCRYPTED
+    ) -> Document | None:
         """The one that a file of this name would replace."""
-        here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)
-        return next((each for each in here if each.name.casefold() == name.casefold()), None)
+        namesakes = self.namesakes(name, place, workbench=workbench, ceiling=ceiling)
+        same = (each for each in namesakes if each.name.casefold() == name.casefold())
+        return max(same, key=lambda each: each.level, default=None)
 
     async def add(
         self,
@@ -57,18 +68,63 @@ class Documents:
         place: Place,
         level: Level,
         workbench: bool = False,
+        replace: bool = True,
+        ceiling: Level = Level.ENCRYPTED,
         on_progress: OnProgress | None = None,
     ) -> Document:
-        """Read a file and store it in one commit, in place of any earlier file of that name."""
+        """Read a file and store it in one commit, in place of one of that name or beside it.
+
+        A document above `ceiling` is neither replaced nor given away.
+        """
         name, data = valid_file(name, data)
         check_size(len(data))
-        self._require_room(place, self.named(name, place, workbench=workbench))
+        earlier = partial(self.named, name, place, workbench=workbench, ceiling=ceiling)
+        self._require_room(place, earlier() if replace else None)
         passages = chunk(await self._read(name, data, on_progress))
+        level = privacy.rewritten_level(level, levels_named(passages[0].text))
         async with self._ledger.change() as change:
-            if replaced := self.named(name, place, workbench=workbench):
-                level = privacy.derived_level([level, replaced.level])
             document = self._new(name, place, level, len(data), passages, workbench=workbench)
-            return self.put(change, document, passages, replacing=replaced)
+            if replace and (replaced := earlier()):
+                document = _as_version_of(document, [replaced])
+                return self.put(change, document, passages, replacing=replaced)
+            return await self.put_beside(change, document, passages, ceiling=ceiling)
+
+    async def put_beside(
+        self,
+        change: Change,
+        document: Document,
+        passages: Sequence[Passage],
+        *,
+        note: str = "",
+        ceiling: Level = Level.ENCRYPTED,
+    ) -> Document:
+        """Under a free name. Another version of a namesake keeps that one's level and pause."""
+        namesakes = self.namesakes(
+            document.name, document.place, workbench=document.workbench, ceiling=ceiling
+        )
+        versions = [
+            each for each in namesakes if _are_versions(passages, await self.passages(each))
+        ]
+        taken = {each.name.casefold() for each in namesakes}
+        name = next(each for each in _names(document.name) if each.casefold() not in taken)
+        document = _as_version_of(structs.replace(document, name=name), versions)
+        return self.put(change, document, passages, note=note)
+
+    def namesakes(
+        self, name: str, place: Place, *, workbench: bool, ceiling: Level
+    ) -> list[Document]:
+        """The place's documents of this name, and those that were numbered to stand beside it."""
+        here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)
+        return [
+            each
+            for each in here
+            if each.level <= ceiling and _unnumbered(each.name) == _unnumbered(name)
+        ]
+
+    async def passages(self, document: Document) -> Sequence[Passage]:
+        await self._ledger.load([document.id])
+        content = self._ledger.get(Content, content_id(document.id))
+        return content.passages if content else ()
 
     async def save_note(
         self, title: str, text: str, *, place: Place, level: Level, note_id: str | None = None
@@ -160,3 +216,29 @@ class Documents:
             await pace.step(block.progress)
         await asyncio.sleep(0)
         return blocks
+
+
+def _as_version_of(document: Document, earlier: Sequence[Document]) -> Document:
+    return structs.replace(
+        document,
+        level=privacy.rewritten_level(document.level, (each.level for each in earlier)),
+        paused=document.paused or any(each.paused for each in earlier),
+    )
+
+
+def _are_versions(one: Sequence[Passage], other: Sequence[Passage]) -> bool:
+    """Whether most of the shorter one's words are in the other."""
+    ours, theirs = (
+        {term for each in side for term in terms_of(each.text)} for side in (one, other)
+    )
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+
+def _unnumbered(name: str) -> str:
+    return _NUMBER.sub("", name).casefold()
+
+
+def _names(name: str) -> Iterator[str]:
+    yield name
+    stem, extension = splitext(_NUMBER.sub("", name))
+    yield from (f"{stem} ({number}){extension}" for number in count(2))

@@ -1,7 +1,7 @@
 """Taking memory out in plain text: as NDJSON that can be imported again, or as Markdown."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
@@ -37,7 +37,7 @@ from keepsake.memory.records import (
     Project,
     State,
 )
-from keepsake.memory.scopes import Place
+from keepsake.memory.scopes import Place, Scope
 from keepsake.memory.turn_order import in_order
 
 PortableT = TypeVar("PortableT", bound=Portable)
@@ -63,6 +63,9 @@ class Export:
     items: Sequence[Portable]
     live_memories: Sequence[Memory]
     made_at: datetime
+    scope: Scope | None = None
+    projects: Mapping[str, str] = field(default_factory=dict)
+    """The name of each project, by its id."""
 
     @property
     def levels(self) -> list[Level]:
@@ -73,7 +76,8 @@ class Export:
 
     def ndjson(self) -> Iterator[str]:
         """Lines, each with its line end."""
-        return ndjson_lines(Header(levels=tuple(self.levels), exported_at=self.made_at), self.items)
+        header = Header(levels=tuple(self.levels), exported_at=self.made_at, scope=self.scope)
+        return ndjson_lines(header, self.items)
 
     def markdown(self) -> Iterator[str]:
         """Parts to be joined. It leaves out history, the archive and what awaits approval."""
@@ -83,7 +87,7 @@ class Export:
             *self._of(PortableConversation),
         ]
         levels = _levels_in([*self.live_memories, *others])
-        return markdown_parts(self.live_memories, others, levels, self.made_at)
+        return markdown_parts(self.live_memories, others, levels, self.made_at, self.projects)
 
     def _of(self, kind: type[PortableT]) -> list[PortableT]:
         return [item for item in self.items if isinstance(item, kind)]
@@ -123,7 +127,8 @@ class Exports:
         live = [
             each for each in memories if privacy.is_recallable(each) and not each.has_expired(now)
         ]
-        return Export(items, live, now)
+        projects = {each.id: each.name for each in self._ledger.all(Project)}
+        return Export(items, live, now, selection.place.scope, projects)
 
     def _selected(self, kind: type[PlacedT], selection: Selection) -> list[PlacedT]:
         place = selection.place
@@ -154,6 +159,8 @@ class Exports:
         return PortableDocument(
             name=document.name,
             level=document.level,
+            scope=document.place.scope,
+            project=self._project(document.place),
             added_at=document.added_at,
             size=document.size,
             paused=document.paused,
@@ -184,7 +191,14 @@ class Exports:
             return None
         level = privacy.derived_level(turn.level or chat.level for turn in portable)
         title = chat.title if lineages[level].allows_title(chat.id, chat.title) else ""
-        return PortableConversation(id=chat.id, title=title, level=level, turns=tuple(portable))
+        return PortableConversation(
+            id=chat.id,
+            scope=chat.place.scope,
+            project=self._project(chat.place),
+            title=title,
+            level=level,
+            turns=tuple(portable),
+        )
 
 
 def _levels_in(items: Sequence[Portable | Memory]) -> list[Level]:

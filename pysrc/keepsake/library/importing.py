@@ -13,9 +13,10 @@ from keepsake.exchange.items import (
     PortableDocument,
     Problem,
 )
+from keepsake.library.cleared_turns import cleared_turns, exported_turn_id
 from keepsake.library.core import Core
 from keepsake.library.documents import Documents
-from keepsake.library.history import History, Turn
+from keepsake.library.history import History, Turn, recorded_turn_id
 from keepsake.library.pacing import OnProgress
 from keepsake.library.places import Places
 from keepsake.library.sifting import Choices, Newcomer, Report, Sifting
@@ -23,7 +24,7 @@ from keepsake.library.translation import Arrival
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Document, Passage
-from keepsake.memory.scopes import Place
+from keepsake.memory.scopes import Place, Scope
 from keepsake.vault.change import Change
 
 # One commit indexes this much text, with the page waiting. A record counts for some text too.
@@ -90,43 +91,66 @@ class _Storing:
         self._level = level
         self._report = report
         self._chats: dict[str, str] = {}
-        self._arrival = Arrival(place, level, core.now(), self._chats.get)
+        self._now = core.now()
 
     async def store(self, batch: Sequence[Newcomer]) -> None:
         chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
         passing = [chat for chat in chats if not self._ledger.is_loaded(chat)]
+        Places(self._core).require(self._place.project or self._place.profile or "")
+        homes = [await self._home(each) for each in batch]
         async with self._ledger.change() as change:
             privacy.require_workspace_memory(self._core.settings)
-            Places(self._core).require(self._place.project or self._place.profile or "")
+            for home in set(homes):
+                Places(self._core).require(home.project or home.profile or "")
             await self._ledger.load(chat for chat in chats if self._ledger.get(Chat, chat))
-            for newcomer in batch:
-                self._put(change, newcomer)
+            for newcomer, home in zip(batch, homes, strict=True):
+                await self._put(change, newcomer, home)
         # History is read back when it is searched. Until then it need not fill memory.
         self._ledger.unload(passing)
 
-    def _put(self, change: Change, newcomer: Newcomer) -> None:
+    async def _home(self, newcomer: Newcomer) -> Place:
+        if not newcomer.project:
+            return newcomer.place
+        places = Places(self._core)
+        names = [*(each.name for each in places.path(newcomer.place)), newcomer.project]
+        found = places.find(names)
+        return found if len(places.path(found)) == len(names) else await places.ensure(names)
+
+    def _find_turn(self, conversation: str, turn: str) -> str | None:
+        if conversation in self._chats:
+            return recorded_turn_id(self._chats[conversation], turn)
+        original = self._ledger.get(Chat, conversation)
+        is_near = original and self._place.widened(Scope.PERSONAL).contains(original.place)
+        return exported_turn_id(original, turn) if original and is_near else None
+
+    async def _put(self, change: Change, newcomer: Newcomer, home: Place) -> None:
         item = newcomer.item
+        arrival = Arrival(home, self._level, self._now, self._find_turn)
         if isinstance(item, PortableConversation):
-            self._put_conversation(change, newcomer.id, item, newcomer.product)
+            self._put_conversation(change, newcomer.id, item, newcomer.product, home)
         elif self._ledger.entry(newcomer.id):
             # Another tab has just imported the same file.
             return
         elif isinstance(item, PortableDocument):
-            self._put_document(change, newcomer.id, item)
+            await self._put_document(change, newcomer.id, item, home)
         elif isinstance(item, PortableConvention):
-            change.put(self._arrival.convention(newcomer.id, item, newcomer.product))
+            change.put(arrival.convention(newcomer.id, item, newcomer.product))
         else:
-            for memory in self._arrival.memory(newcomer.id, item, newcomer.product):
+            for memory in arrival.memory(newcomer.id, item, newcomer.product):
                 change.put(memory)
 
     def _put_conversation(
-        self, change: Change, chat_id: str, item: PortableConversation, product: str
+        self, change: Change, chat_id: str, item: PortableConversation, product: str, home: Place
     ) -> None:
+        if chat_id == item.id and (original := change.get(Chat, chat_id)):
+            for turn, level in cleared_turns(self._ledger, original, item):
+                change.update(turn, searchable=True, taken_back=(), level=level)
+            return
         chat = change.get(Chat, chat_id) or Chat(
             id=chat_id,
             title=privacy.reusable_text(item.title) or f"Untitled, from {product}",
             level=self._level,
-            place=self._place,
+            place=home,
             updated_at=self._core.now(),
             external_id=f"{product}: {item.id}",
         )
@@ -140,12 +164,14 @@ class _Storing:
         ]
         self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
 
-    def _put_document(self, change: Change, document_id: str, item: PortableDocument) -> None:
+    async def _put_document(
+        self, change: Change, document_id: str, item: PortableDocument, home: Place
+    ) -> None:
         document = Document(
             id=document_id,
             name=item.name,
             level=max(self._level, item.level),
-            place=self._place,
+            place=home,
             added_at=item.added_at or self._core.now(),
             size=item.size,
             chunks=len(item.passages),
@@ -155,7 +181,7 @@ class _Storing:
         )
         passages = [Passage(each.text, each.location) for each in item.passages]
         try:
-            Documents(self._core).put(change, document, passages, note=item.note)
+            await Documents(self._core).put_beside(change, document, passages, note=item.note)
         except DocumentError as error:
             self._report.documents -= 1
             self._report.note(Problem("A document", str(error)))

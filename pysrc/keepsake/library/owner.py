@@ -73,14 +73,19 @@ class OwnerMemory(Visit):
         return await self.vault.exports.gather(selection)
 
     async def import_document(
-        self, name: str, stream: IO[bytes], *, level: Level, on_progress: OnProgress
+        self, name: str, stream: IO[bytes], *, level: Level, replace: bool, on_progress: OnProgress
     ) -> Document:
         place, documents = (await self.writer()).place, self.vault.documents
         self.require_level(level)
-        if replaced := documents.named(name, place, workbench=False):
-            self.require_level(replaced.level)
-        data = stream.read()
-        return await documents.add(name, data, place=place, level=level, on_progress=on_progress)
+        return await documents.add(
+            name,
+            stream.read(),
+            place=place,
+            level=level,
+            replace=replace,
+            ceiling=self.ceiling,
+            on_progress=on_progress,
+        )
 
     async def waiting(self) -> list[Reviewable]:
         """What awaits approval in this profile, and then what is in quarantine."""

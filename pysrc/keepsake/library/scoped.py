@@ -8,12 +8,13 @@ from msgspec import structs
 
 from keepsake.errors import NotFoundError
 from keepsake.library.admission import Result
-from keepsake.library.files import FileChanges
 from keepsake.library.history import Turn
 from keepsake.library.hits import Hit
 from keepsake.library.learning import save_statements
+from keepsake.library.line_edits import FileChanges
 from keepsake.library.recalling import HISTORY, KNOWLEDGE
 from keepsake.library.sight import Reader
+from keepsake.memory import privacy
 from keepsake.memory.commands import Remember, parse_command
 from keepsake.memory.conventions.corrections import corrections_in, only_corrects_style
 from keepsake.memory.files import FileName
@@ -153,9 +154,12 @@ class ScopedMemory:
         return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
 
     async def import_document(self, name: str, data: bytes) -> Document:
-        """Read a file into passages, in place of any earlier file of that name."""
+        """Read a file into passages, in place of any earlier one of that name that it may see."""
         place = (await self._writer()).place
-        document = await self._vault.documents.add(name, data, place=place, level=self.level)
+        ceiling = max(privacy.levels_in_reach(self._core.settings, self._situation))
+        document = await self._vault.documents.add(
+            name, data, place=place, level=self.level, ceiling=ceiling
+        )
         await self._vault.backfill.fill(document.id)
         return document
 

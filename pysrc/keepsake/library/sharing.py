@@ -92,7 +92,9 @@ def _digest(data: bytes) -> str:
 def _public(item: Portable) -> Iterator[Portable]:
     """A memory or a convention, bound to its project and bare of anything personal."""
     if isinstance(item, PortableMemory) and item.state is State.LIVE:
-        item = structs.replace(item, source=_SOURCE, repeats=(), history=(), pinned=False)
+        item = structs.replace(
+            item, source=_SOURCE, repeats=(), history=(), pinned=False, rule=False
+        )
     elif isinstance(item, PortableConvention) and item.state is State.LIVE and not item.ignored:
         signals = tuple(structs.replace(each, source=_SOURCE) for each in item.signals)
         item = structs.replace(item, signals=signals)

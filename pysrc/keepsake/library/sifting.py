@@ -1,5 +1,6 @@
 """Telling what in an export is new to a place, and counting it."""
 
+import hashlib
 import io
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -16,14 +17,16 @@ from keepsake.exchange.items import (
 )
 from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
 from keepsake.exchange.reading import Finding, read_export
+from keepsake.library.cleared_turns import cleared_turns
 from keepsake.library.core import Core
 from keepsake.library.documents import Documents
 from keepsake.library.import_ids import Slot, Standing, slot_for
 from keepsake.library.pacing import OnProgress, Pace
+from keepsake.library.places import Places
 from keepsake.memory.english import comparable
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Convention, Memory
-from keepsake.memory.scopes import Place
+from keepsake.memory.records import Chat, Convention, Memory, Passage
+from keepsake.memory.scopes import Place, Scope
 
 MAX_PROBLEMS_LISTED = 100
 
@@ -85,6 +88,9 @@ class Newcomer:
     id: str
     item: Portable
     product: str
+    place: Place
+    project: str = ""
+    """For a document or a conversation, the project within `place` that it goes to."""
 
 
 class Sifting:
@@ -92,32 +98,40 @@ class Sifting:
         self.report = Report()
         self._core = core
         self._ledger = core.ledger
-        self._place = place
         self._choices = choices
         self._now = core.now()
         self._seen: set[str] = set()
         self._projects: set[str] = set()
-        held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
-        known = (each for each in held if each.level <= choices.ceiling and place.sees(each.place))
-        self._texts = {comparable(each.text) for each in known}
         self._documents = Documents(core)
+        self._places = Places(core)
+        self._digests: set[str] = set()
+        self._enter(place)
+
+    def _enter(self, place: Place) -> None:
+        self._place = place
+        held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
+        ceiling = self._choices.ceiling
+        known = (each for each in held if each.level <= ceiling and place.sees(each.place))
+        self._texts = {comparable(each.text) for each in known}
 
     async def newcomers(
         self, name: str, stream: IO[bytes], on_progress: OnProgress | None
     ) -> AsyncIterator[Newcomer]:
         size, pace = stream.seek(0, io.SEEK_END), Pace(on_progress)
         for finding in read_export(name, stream, self._now):
-            if newcomer := self._sift(finding):
+            if newcomer := await self._sift(finding):
                 yield newcomer
             await pace.step(stream.tell() / size)
 
-    def _sift(self, finding: Finding) -> Newcomer | None:
+    async def _sift(self, finding: Finding) -> Newcomer | None:
         report = self.report
         if isinstance(finding, Problem):
             report.note(finding)
             return None
         if finding.product not in report.products:
             report.products.append(finding.product)
+        if finding.spans_projects:
+            self._enter(self._place.widened(Scope.PERSONAL))
         item = finding.item
         if item is None or not self._choices.include(item):
             return None
@@ -125,7 +139,7 @@ class Sifting:
             report.blank += 1
             return None
         report.level = max(report.level, item.level)
-        slot = self._slot(item, finding.product)
+        slot = await self._slot(item, finding.product)
         if slot.standing is Standing.PRESENT or slot.id in self._seen:
             report.present += 1
             return None
@@ -134,16 +148,53 @@ class Sifting:
             report.removed += 1
             return None
         self._count(item)
-        return Newcomer(slot.id, item, finding.product)
+        return Newcomer(slot.id, item, finding.product, *self._destination(item))
 
-    def _slot(self, item: Portable, product: str) -> Slot:
+    def _destination(self, item: Portable) -> tuple[Place, str]:
+        """A place, and the name of a project in it. No file reaches beyond the profile."""
+        if not isinstance(item, PortableDocument | PortableConversation) or item.scope is None:
+            return self._place, ""
+        if item.scope is not Scope.PROJECT:
+            return self._place.widened(Scope.PERSONAL), ""
+        return self._place, "" if self._place.project else item.project
+
+    def _slot_at_destination(self, item: Portable, *identity: str) -> Slot:
+        place, project = self._destination(item)
+        if isinstance(item, PortableDocument | PortableConversation) and item.scope:
+            # The same whether it is imported in its project or in the profile.
+            names = [each.name for each in self._places.path(place)[2:]]
+            place, identity = place.widened(Scope.PERSONAL), (*identity, project or "".join(names))
+        return slot_for(self._ledger, place, *identity)
+
+    async def _slot_of_document(self, item: PortableDocument) -> Slot:
+        """Documents of one name are told apart by their passages."""
+        place, project = self._destination(item)
+        if project:
+            place = self._places.find([*(each.name for each in self._places.path(place)), project])
+        passages = tuple(Passage(each.text, each.location) for each in item.passages)
+        words = [each.text.split() for each in passages]
+        twins = self._documents.namesakes(
+            item.name, place, workbench=item.workbench, ceiling=self._choices.ceiling
+        )
+        for twin in twins:
+            stored = await self._documents.passages(twin) if twin.chunks == len(passages) else ()
+            if words == [each.text.split() for each in stored]:
+                return Slot(twin.id, Standing.PRESENT)
+        identity = ("document", item.name, str(item.workbench))
+        digest = hashlib.sha256("\0".join(each.text for each in passages).encode()).hexdigest()
+        slot = self._slot_at_destination(item, *identity)
+        is_taken = slot.standing is Standing.PRESENT or slot.id in self._seen
+        if is_taken and slot.id + digest not in self._digests:
+            return self._slot_at_destination(item, *identity, digest)
+        self._digests.add(slot.id + digest)
+        return slot
+
+    async def _slot(self, item: Portable, product: str) -> Slot:
         ledger, place = self._ledger, self._place
         if isinstance(item, PortableConversation):
-            return self._slot_of_conversation(item, product)
+            return await self._slot_of_conversation(item, product)
         if isinstance(item, PortableDocument):
-            twin = self._documents.named(item.name, place, workbench=item.workbench)
-            slot = slot_for(ledger, place, "document", item.name, str(item.workbench))
-            return Slot(slot.id, Standing.PRESENT) if twin else slot
+            return await self._slot_of_document(item)
         text = comparable(item.text)
         own_id = item.id if isinstance(item, PortableMemory) else item.topic
         slot = slot_for(ledger, place, "memory", own_id, item.project, text)
@@ -158,20 +209,31 @@ class Sifting:
         original = self._ledger.get(Memory, own_id)
         return (
             original is not None
+            and original.level <= self._choices.ceiling
             and self._place.contains(original.place)
             and comparable(original.text) == text
         )
 
-    def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
+    async def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
         """One that went on after the last import counts as new, under the id that it has."""
         original = self._ledger.get(Chat, item.id)
         if original and self._place.overlaps(original.place):
-            return Slot(original.id, Standing.PRESENT)
-        slot = slot_for(self._ledger, self._place, "conversation", product, item.id)
+            return Slot(original.id, await self._standing_of(original, item))
+        slot = self._slot_at_destination(item, "conversation", product, item.id)
         stored = self._ledger.get(Chat, slot.id)
         if stored and any(self._is_later(turn.at, stored.updated_at) for turn in item.turns):
             return Slot(slot.id, Standing.NEW)
         return slot
+
+    async def _standing_of(self, chat: Chat, item: PortableConversation) -> Standing:
+        """Clearing a place takes all of a chat's turns out of recall, and forgetting only some."""
+        passing = [] if self._ledger.is_loaded(chat.id) else [chat.id]
+        await self._ledger.load([chat.id])
+        cleared = cleared_turns(self._ledger, chat, item)
+        self._ledger.unload(passing)
+        if not cleared:
+            return Standing.PRESENT
+        return Standing.NEW if len(cleared) == len(item.turns) else Standing.REMOVED
 
     def _is_later(self, at: datetime | None, than: datetime) -> bool:
         # A date that was clamped moves on with every import.
@@ -186,5 +248,5 @@ class Sifting:
         else:
             self.report.memories += 1
             check_count(self.report.memories, MAX_MEMORIES, "memories")
-            self._projects.add(item.project)
-            check_count(len(self._projects), MAX_PROJECTS, "projects")
+        self._projects.add(item.project)
+        check_count(len(self._projects), MAX_PROJECTS, "projects")

@@ -11,7 +11,7 @@ from keepsake.exchange.items import (
     PortableSignal,
     PortableSource,
 )
-from keepsake.library.history import recorded_turn_id
+from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import (
     Category,
@@ -40,6 +40,7 @@ def portable_memory(memory: Memory, project: str, turn_names: Mapping[str, str])
         scope=memory.place.scope,
         project=project,
         state=memory.state,
+        rule=privacy.is_instruction(memory),
         source=_portable_source(memory.source, turn_names),
         repeats=tuple(_portable_source(each, turn_names) for each in memory.repeats),
         said_at=memory.said_at,
@@ -90,10 +91,10 @@ class Arrival:
     """Makes quarantined records of one file's lines."""
 
     def __init__(
-        self, place: Place, level: Level, now: datetime, find_chat: Callable[[str], str | None]
+        self, place: Place, level: Level, now: datetime, find_turn: Callable[[str, str], str | None]
     ) -> None:
-        """`find_chat` gives the id of the chat that one of the file's conversations became."""
-        self._find_chat = find_chat
+        """`find_turn` gives a turn's id here, from its conversation's and its own in the file."""
+        self._find_turn = find_turn
         self._place = place
         self._level = level
         self._now = now
@@ -144,13 +145,14 @@ class Arrival:
             expires_at=item.expires_at,
             pattern=pattern,
         )
+        source = self._source(item.source, product)
         return Memory(
             id=record_id,
             level=level,
             place=self._place,
             state=State.QUARANTINED,
-            source=self._source(item.source, product),
-            repeats=tuple(self._source(source, product) for source in item.repeats),
+            source=_as_rule(source) if item.rule else source,
+            repeats=tuple(self._source(each, product) for each in item.repeats),
             said_at=item.said_at or self._now,
             expires_at=self._now + timedelta(days=QUARANTINE_DAYS),
             proposal=proposal,
@@ -158,14 +160,20 @@ class Arrival:
         )
 
     def _source(self, source: PortableSource, product: str) -> Source:
-        """Whatever a file claims, what came from it is an import, and so never an instruction."""
-        chat = self._find_chat(source.conversation) if source.turn else None
+        """Whatever origin a file claims, what came from it is an import, and so quoted data."""
         is_import = source.origin is Origin.IMPORT
         return Source(
             Origin.IMPORT,
             source.name or (product if is_import else ""),
             source.location,
-            turn=recorded_turn_id(chat, source.turn) if chat else None,
+            turn=self._find_turn(source.conversation, source.turn) if source.turn else None,
             quote=source.quote,
             original=None if is_import else source.origin,
         )
+
+
+def _as_rule(source: Source) -> Source:
+    """The review shows it as a rule, and accepting it makes it the user's own again."""
+    if source.original not in (Origin.HAND, Origin.CHAT, Origin.SEED):
+        return source
+    return structs.replace(source, origin=source.original or source.origin, original=None)

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from keepsake.documents.reading import EXTENSIONS, check_size
-from keepsake.errors import KeepsakeError
+from keepsake.errors import KeepsakeError, NotFoundError
 from keepsake.exchange import reading as exports
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Document, new_id
@@ -19,12 +20,26 @@ from keepsake.ui.wording import counted
 
 @dataclass
 class Job:
-    name: str
+    file: PickedFile
+    place: Place
+    level: Level
     workbench: bool
     id: str = field(default_factory=new_id)
     progress: float = 0.0
     error: str = ""
     task: asyncio.Task[None] | None = None
+    namesake: Document | None = None
+    """An earlier document of its name, which the user may have it replace."""
+    copy: Document | None = None
+    """What it was stored as, beside its namesake."""
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.error or self.copy)
 
 
 @dataclass
@@ -42,7 +57,11 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
         "documents": documents,
         "unembedded": {each.id: vault.backfill.lacking(each.id) for each in documents},
         "documents_in_organization": len(in_organization),
-        "jobs": [job for job in session.state(Imports).jobs.values() if job.workbench == workbench],
+        "jobs": [
+            job
+            for job in session.state(Imports).jobs.values()
+            if job.workbench == workbench and (job.place == place or not job.is_over)
+        ],
         "extensions": sorted({*EXTENSIONS, *(() if workbench else exports.EXTENSIONS)}),
     }
 
@@ -56,15 +75,16 @@ async def import_files(session: Session, form: Form) -> None:
             importing.start_preview(session, file, form.level())
             found_export = True
             continue
-        job = Job(file.name, workbench)
+        job = Job(file, session.place, form.level(), workbench)
         session.state(Imports).jobs[job.id] = job
-        job.task = session.spawn(_import(session, job, file, session.place, form.level()))
+        job.task = session.spawn(_import(session, job))
     if found_export:
         await session.go(importing.PATH)
 
 
-async def _import(session: Session, job: Job, file: PickedFile, place: Place, level: Level) -> None:
-    imports = session.state(Imports)
+async def _import(session: Session, job: Job, *, replace: bool = False) -> None:
+    imports, documents = session.state(Imports), session.vault.documents
+    earlier_copy, job.copy, job.error = job.copy, None, ""
 
     def show_progress(progress: float) -> None:
         job.progress = progress
@@ -72,24 +92,31 @@ async def _import(session: Session, job: Job, file: PickedFile, place: Place, le
 
     try:
         # Checked before reading, so that a huge file never enters memory.
-        check_size(file.size)
+        check_size(job.file.size)
         async with imports.one_at_a_time:
-            document = await session.vault.documents.add(
-                file.name,
-                await file.read(),
-                place=place,
-                level=level,
+            job.namesake = documents.named(job.name, job.place, workbench=job.workbench)
+            document = await documents.add(
+                job.name,
+                await job.file.read(),
+                place=job.place,
+                level=max(job.level, earlier_copy.level) if earlier_copy else job.level,
                 workbench=job.workbench,
+                replace=replace,
                 on_progress=show_progress,
             )
         imports.unannounced.append(document)
+        if earlier_copy:
+            with suppress(NotFoundError):
+                await documents.delete(earlier_copy.id)
+        job.copy = document if job.namesake and not replace else None
     except KeepsakeError as error:
-        job.error = str(error)
-        session.page.effect("reveal", id=f"job-{job.id}")
+        job.error, job.copy = str(error), earlier_copy
     finally:
-        if not job.error:
+        if job.is_over:
+            session.page.effect("reveal", id=f"job-{job.id}")
+        else:
             imports.jobs.pop(job.id, None)
-        if imports.unannounced and all(each.error for each in imports.jobs.values()):
+        if imports.unannounced and all(each.is_over for each in imports.jobs.values()):
             _announce(session, imports)
 
 
@@ -98,6 +125,19 @@ def _announce(session: Session, imports: Imports) -> None:
     added, imports.unannounced = imports.unannounced, []
     names = added[0].name if len(added) == 1 else counted(len(added), "document")
     session.toast(f"Imported {names}: {counted(sum(each.chunks for each in added), 'passage')}.")
+
+
+@action("documents.replace")
+async def replace_namesake(session: Session, form: Form) -> None:
+    job = session.state(Imports).jobs.get(form["id"])
+    if job is None or job.namesake is None or not job.is_over:
+        return
+    text = (
+        f"The earlier document’s {counted(job.namesake.chunks, 'passage')} will go for good. The "
+        "new one keeps its name, its pause and at least its level."
+    )
+    if await session.confirm(f"Replace “{job.namesake.name}”?", text, "Replace"):
+        job.task = session.spawn(_import(session, job, replace=True))
 
 
 @action("documents.reveal")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from keepsake.library.translation import QUARANTINE_DAYS
+from keepsake.memory import privacy
 from keepsake.memory.records import Memory
 from keepsake.memory.scopes import Scope
 from keepsake.ui.events import Form
@@ -35,6 +36,7 @@ def view(session: Session) -> Mapping[str, object]:
         "review": review,
         "memories": waiting[start : start + _PAGE_SIZE],
         "start": start,
+        "is_rule": privacy.is_instruction,
         "total": len(waiting),
         "days": QUARANTINE_DAYS,
     }
@@ -64,7 +66,8 @@ async def ask_about_all(session: Session, form: Form) -> None:
         ids=[memory.id for memory in waiting],
         proposed=listed([f"{count:,} {scope}" for scope, count in scopes.items()]),
         projects=sorted({_named_project(memory) for memory in waiting} - {""}),
-        pinned=sum(memory.pinned for memory in waiting),
+        pinned=sum(each.pinned and not privacy.is_instruction(each) for each in waiting),
+        rules=[each.text for each in waiting if privacy.is_instruction(each)],
     )
 
 
