@@ -10,24 +10,29 @@ import pytest
 
 import keepsake
 from keepsake.vault.entries import StoredRecord
+from keepsake.vault.key_file import FORMAT_VERSION
 from tests.support.backups import entries
 from tests.support.relay import LocalRelay
+from tests.support.released import Released
 from tests.support.vaults import PASSPHRASE, home, texts
 
-FROZEN = Path(__file__).with_name("1")
-RECORDS = json.loads((FROZEN / "records.json").read_bytes())
+SAMPLES = sorted(path.parent for path in Path(__file__).parent.glob("*/records.json"))
 # A backup notes its own time in the settings only once it has been written.
 BACKUP_TIME = "backed_up_at"
 
 
-@pytest.fixture
-def frozen(tmp_path):
-    return shutil.copytree(FROZEN, tmp_path / "frozen")
+@pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
+def frozen(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "frozen")
 
 
-async def assert_whole(vault):
+def records_of(sample):
+    return json.loads((sample / "records.json").read_bytes())
+
+
+async def assert_whole(vault, frozen):
     found = await entries(vault)
-    for record_id, stored in RECORDS.items():
+    for record_id, stored in records_of(frozen).items():
         record = found[record_id].record if record_id in found else None
         if stored is None:
             assert record is None
@@ -41,20 +46,35 @@ async def assert_whole(vault):
     assert (await memory.search_sessions("Which database did we pick?"))[0].id == "1"
 
 
-def test_the_frozen_vault_holds_every_type_of_record():
+def test_the_latest_sample_holds_every_type_of_record():
     types = {kind.__struct_config__.tag for kind in get_args(StoredRecord)} - {"devicesettings"}
-    assert {record["type"] for record in RECORDS.values() if record} == types
+    assert {record["type"] for record in records_of(SAMPLES[-1]).values() if record} == types
 
 
 async def test_a_native_vault_opens_whole(frozen):
-    async with keepsake.open(frozen / "native", passphrase=PASSPHRASE) as vault:
-        await assert_whole(vault)
+    # The first opening migrates it.
+    for _ in range(2):
+        async with keepsake.open(frozen / "native", passphrase=PASSPHRASE) as vault:
+            await assert_whole(vault, frozen)
+            assert await vault.repairs.check() == []
+    assert json.loads((frozen / "native" / "keys.json").read_bytes())["format"] == FORMAT_VERSION
+
+
+async def test_the_released_version_refuses_a_migrated_vault_and_leaves_it_alone(tmp_path):
+    released = Released.extracted_to(tmp_path / "released")
+    folder = shutil.copytree(SAMPLES[0] / "native", tmp_path / "vault")
+    async with keepsake.open(folder, passphrase=PASSPHRASE):
+        pass
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    refusal = released.run(tmp_path, 'return await refusal(opened("vault").__aenter__())')
+    assert "newer Keepsake" in refusal
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 async def test_a_backup_restores_whole(frozen, tmp_path):
     restoring = keepsake.restore(tmp_path / "new", frozen / "backup.age", passphrase=PASSPHRASE)
     async with restoring as vault:
-        await assert_whole(vault)
+        await assert_whole(vault, frozen)
 
 
 async def test_a_relays_database_brings_a_device_up_to_date(frozen):
@@ -63,13 +83,13 @@ async def test_a_relays_database_brings_a_device_up_to_date(frozen):
             assert await vault.memory().all() == []
             await vault.syncing.move(relay.url)
             await vault.sync()
-            await assert_whole(vault)
+            await assert_whole(vault, frozen)
 
 
 async def test_an_export_imports_whole(frozen, vault):
     with (frozen / "export.ndjson").open("rb") as file:
         report = await vault.imports.run("export.ndjson", file, place=home(vault))
-    stored = [record for record in RECORDS.values() if record]
+    stored = [record for record in records_of(frozen).values() if record]
     current = [
         each for each in stored if each["type"] in ("memory", "convention") and "state" not in each
     ]

@@ -25,7 +25,11 @@ async def in_step(vault: Vault) -> AsyncIterator[None]:
     is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
     wrote = asyncio.Event()
     vault.core.ledger.on_commit.append(lambda _: wrote.set())
-    yield
+    try:
+        yield
+    finally:
+        if vault.repairs.found:
+            terminal.tell("Part of this vault is damaged and was left out. See `keepsake doctor`.")
     if is_reachable and wrote.is_set():
         await try_sync(vault, _SEND_SECONDS)
 

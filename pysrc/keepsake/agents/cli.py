@@ -50,6 +50,7 @@ _SECTIONS = {
         _Deferred("recover", "vault_commands.recover", "Get in with the recovery key."),
         _Deferred("backup", "vault_commands.backup", "Write an encrypted backup."),
         _Deferred("restore", "vault_commands.restore", "Restore a backup."),
+        _Deferred("doctor", "doctor_command.doctor", "Find and repair damage."),
         _Deferred("pair", "sync_commands.pair", "Pair with a browser or another device."),
         _Deferred("sync", "sync_commands.sync", "Sync now, and list the devices."),
     ),

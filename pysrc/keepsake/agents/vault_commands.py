@@ -125,6 +125,11 @@ async def passphrase(call: Invocation, new_recovery_key: bool) -> None:
         else:
             await unlocked.vault.change_passphrase(unlocked.passphrase, _new_passphrase())
             call.report({"changed": True}, ["The passphrase is changed."])
+            if unlocked.vault.recovery_key_is_old:
+                terminal.tell(
+                    "Your recovery key dates from an earlier Keepsake. If someone may have a key "
+                    "file from then and its passphrase, shut them out with --new-recovery-key."
+                )
 
 
 @command(placed=False)

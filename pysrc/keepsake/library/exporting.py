@@ -122,7 +122,9 @@ class Exports:
             portable_convention(each, self._project(each.place), turn_names)
             for each in self._selected(Convention, selection)
         ]
-        items += [self._document(each) for each in documents if self._ledger.get(Document, each.id)]
+        # A document's text is absent once it is deleted, and while it is damaged.
+        whole = (each for each in documents if self._ledger.get(Content, content_id(each.id)))
+        items += map(self._document, whole)
         now = self._core.now()
         live = [
             each for each in memories if privacy.is_recallable(each) and not each.has_expired(now)

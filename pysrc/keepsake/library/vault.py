@@ -24,6 +24,7 @@ from keepsake.library.memories import Memories
 from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.library.quarantine import Quarantine
 from keepsake.library.recalling import Recalling
+from keepsake.library.repairs import Repairs
 from keepsake.library.replacements import Replacements
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.seeds import Seeds
@@ -64,6 +65,7 @@ class Vault:
         self.replacements = Replacements(core)
         self.tidy = Tidy(core)
         self.syncing = Syncing(core)
+        self.repairs = Repairs(core, self.syncing)
         self.tracing = Tracing(core)
         self.recovery_key: str | None = None
         """Set only in a vault that was just created. Keepsake cannot show it again."""
@@ -100,8 +102,10 @@ class Vault:
         core = Core(Ledger(store, host.clock), host, Router(host.embedder, gateway))
         await core.ledger.refresh()
         places = Places(core)
-        if not places.children(None):
-            await places.ensure([DEFAULT_ORGANIZATION, DEFAULT_PROFILE])
+        # Damage can take an organization's profiles and leave the organization.
+        for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
+            if not places.children(places.find([name])):
+                await places.ensure([name, DEFAULT_PROFILE])
         await Quarantine(core).purge()
         vault = cls(core)
         vault.tracing.upgrade()
@@ -155,6 +159,12 @@ class Vault:
     async def sync(self) -> Report:
         """Exchange changes with the other devices once. `syncing.live.run()` keeps doing so."""
         return await self.syncing.run()
+
+    @property
+    def recovery_key_is_old(self) -> bool:
+        """Whether a key file of format 1, with its passphrase, still leads to this vault's keys."""
+        slot = self.core.ledger.store.slots.get(RecoveryKey.slot)
+        return slot is not None and bool(slot.inherited)
 
     async def change_passphrase(self, current: str, new: str) -> None:
         chosen = Passphrase.chosen(new)

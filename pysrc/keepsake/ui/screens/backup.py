@@ -19,6 +19,7 @@ from keepsake.vault.entries import StoredRecord
 
 # More rows than this would only slow the dialog down. The rest are counted.
 _MAX_LISTED = 300
+_STILL_DAMAGED = "Some damage is left. Memories from an out-of-date copy await your approval."
 
 
 @screen("settings/account/backup", "Backup", position=1)
@@ -26,6 +27,8 @@ def view(session: Session) -> Mapping[str, object]:
     return {
         "persistent": session.state(StorageStatus).persistent,
         "offline": session.state(OfflineStatus).state,
+        "damage": session.vault.repairs.found,
+        "is_paired": session.vault.syncing.status.is_paired,
     }
 
 
@@ -50,7 +53,10 @@ async def make(session: Session, form: Form) -> None:
     name = f"keepsake-{session.vault.core.now():%Y-%m-%d}.age"
     session.page.download(name, data)
     session.close_dialog()
-    session.toast(f"Backup made: {name}. Keep it somewhere other than this device.")
+    advice = "Keep it somewhere other than this device."
+    if session.vault.repairs.found:
+        advice = "It lacks what is damaged, so keep your earlier backups too."
+    session.toast(f"Backup made: {name}. {advice}")
 
 
 @action("backup.choose")
@@ -85,7 +91,28 @@ async def restore(session: Session, form: Form) -> None:
         leave_out=set(form.all("listed")) - set(form.all("chosen")),
     )
     session.close_dialog()
-    session.toast("Backup restored.")
+    is_whole = not session.vault.repairs.found
+    session.toast("Backup restored." if is_whole else f"Backup restored. {_STILL_DAMAGED}")
+
+
+@action("backup.check")
+async def check(session: Session, form: Form) -> None:
+    if not await session.vault.repairs.check():
+        session.toast("Nothing is damaged.")
+
+
+@action("backup.repair")
+async def repair(session: Session, form: Form) -> None:
+    session.toast(_STILL_DAMAGED if await session.vault.repairs.repair() else "Repaired.")
+
+
+@action("backup.give_up")
+async def give_up(session: Session, form: Form) -> None:
+    repairs = session.vault.repairs
+    text = "These are destroyed on this device for good. Paired devices and backups keep theirs."
+    items = list(map(str, repairs.found))
+    if await session.confirm("Give up what is damaged?", text, "Give up", items=items):
+        await repairs.give_up()
 
 
 def _kind(record: StoredRecord) -> str:
