@@ -160,6 +160,8 @@ class History:
     seed: int
     writes: dict = field(default_factory=dict)
     deleted: set = field(default_factory=set)
+    winners: dict = field(default_factory=dict)
+    """By losing wording that a device went on to edit: the memory whose deletion takes it."""
 
     async def run(self):
         self.chance = random.Random(self.seed)
@@ -293,6 +295,10 @@ class History:
 
     def _note(self, change, record_id, *names):
         entry = change.entries[record_id]
+        memory = change.get(Memory, record_id)
+        while memory and memory.competed_with:
+            self.winners[memory.id] = memory.competed_with
+            memory = change.get(Memory, memory.competed_with)
         for name in names:
             write = (entry.clock_of(name), getattr(entry.record, name))
             self.writes.setdefault((record_id, name), []).append(write)
@@ -315,6 +321,8 @@ class History:
     async def _check(self):
         entries, *others = [await device.entries() for device in self.devices]
         assert all(each == entries for each in others)
+        for _ in self.winners:
+            self.deleted.update(each for each, won in self.winners.items() if won in self.deleted)
         assert all(entries[record_id].record is None for record_id in self.deleted)
         for (record_id, name), writes in self.writes.items():
             if owner_of(record_id) in self.deleted:

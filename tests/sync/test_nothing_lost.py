@@ -8,13 +8,16 @@ import pytest
 
 import keepsake
 from keepsake.chat.conversation import Conversation
+from keepsake.chat.disclosure import disclose
+from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import ServiceError
 from keepsake.hosts.native.host import SystemClock
 from keepsake.memory.levels import Level
-from keepsake.memory.records import Memory
+from keepsake.memory.receipts import Purpose
+from keepsake.memory.records import Memory, Role
 from tests.support.exports import bring_in, mem0_export
 from tests.support.relay import facts, sync
-from tests.support.vaults import PASSPHRASE, home, texts
+from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
 
 TEA = "The user drinks smoked tea."
 GREEN = "The user drinks green tea."
@@ -106,6 +109,29 @@ async def test_edits_that_follow_one_another_leave_no_old_wording(tmp_path, vaul
     assert texts(vault.core.ledger.all(Memory)) == texts(phone.core.ledger.all(Memory)) == [MINT]
 
 
+async def test_each_answer_follows_its_question_however_the_turns_arrive(vault, phone):
+    here = await start_chat(vault, level="private")
+    await say(here, "Which pear?")
+    await sync(vault, phone)
+    there = await Conversation.open(phone, here.chat.id)
+    await add_prompt(here, "Which plum?")
+    await add_prompt(there, "Which fig?")
+    replies = {"Which plum?": await Replying(here).run()}
+    await phone.sync()
+    await vault.sync()
+    replies["Which fig?"] = await Replying(there).run()
+    replies["Which quince?"] = await say(there, "Which quince?")
+    await sync(phone, vault)
+
+    assert here.turns == there.turns
+    assert [turn.position for turn in here.turns] == list(range(8))
+    assert [turn.role for turn in here.turns] == [Role.USER, Role.ASSISTANT] * 4
+    exchanges = zip(here.turns[2::2], here.turns[3::2], strict=True)
+    assert [(prompt.text, reply.id) for prompt, reply in exchanges] == [
+        (text, reply.id) for text, reply in replies.items()
+    ]
+
+
 async def test_turns_that_programs_record_on_two_devices_stay_together(vault, phone):
     def turns(*names):
         return [keepsake.Turn(name, "Ana", name) for name in names]
@@ -119,6 +145,27 @@ async def test_turns_that_programs_record_on_two_devices_stay_together(vault, ph
     for device in (vault, phone):
         chat = await Conversation.open(device, device.history.chats(home(device))[0].id)
         assert texts(chat.turns) == ["start", "a1", "a2", "b1", "b2"]
+
+
+async def test_what_went_to_the_gateway_is_shown_after_pairing_and_after_a_restore(
+    tmp_path, relay, gateway, gateway_vault
+):
+    conversation = await start_chat(gateway_vault, level="private")
+    code = await gateway_vault.start_sync(relay.url)
+    reply = await say(conversation, "Is the quince ripe?")
+    await gateway_vault.backfill.fill_everything()
+    await gateway_vault.sync()
+    await gateway_vault.backup(tmp_path / "backup.age", passphrase=PASSPHRASE)
+    sent = await disclose(conversation, reply)
+    assert (sent[-1].transfer.purpose, sent[-1].transfer.url) == (Purpose.INDEXING, gateway.url)
+
+    for opening in (
+        keepsake.join(tmp_path / "phone", code, passphrase=PASSPHRASE),
+        keepsake.restore(tmp_path / "copy", tmp_path / "backup.age", passphrase=PASSPHRASE),
+    ):
+        async with opening as other:
+            there = await Conversation.open(other, conversation.chat.id)
+            assert await disclose(there, there.turn(reply.id)) == sent
 
 
 @pytest.mark.parametrize("is_written_to_since", [False, True])

@@ -15,7 +15,7 @@ from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.lineage import Lineage, needs_trace
 from keepsake.memory.receipts import Receipt, Trace
-from keepsake.memory.records import Chat, Connection, Message, Role, new_id, owned_id
+from keepsake.memory.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
 from keepsake.memory.scopes import Place
 from keepsake.memory.turn_order import in_order
 from keepsake.vault.change import Change
@@ -165,6 +165,7 @@ class Conversation:
         return Message(
             id=owned_id(self.chat.id, new_id()),
             position=turns[-1].position + 1 if turns else 0,
+            follows=turn_mark(turns[-1].id) if turns else "",
             role=role,
             text=text,
             at=self.vault.core.now(),

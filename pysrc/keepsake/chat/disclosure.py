@@ -3,7 +3,8 @@
 A receipt holds ids rather than text, so a memory that was deleted since shows as a gap.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -31,6 +32,7 @@ from keepsake.vault.searchable import items_of
 
 _EDITED = "[A turn that you have edited since.]"
 _REPLACED = "[An answer that a retry has replaced since.]"
+_DELETED = "[A memory that you have deleted since.]"
 _LOST = (Answer("", "", _REPLACED, Outcome.COMPLETED),)
 
 
@@ -51,23 +53,21 @@ async def disclose(conversation: Conversation, reply: Message) -> list[Disclosur
         for attempt in reply.attempts
         for transfer in attempt.transfers
     ]
-    if indexed := _indexed_texts(conversation, reply):
-        parts = [PromptMessage("input", each) for each in indexed]
-        disclosures.append(Disclosure(_indexing(core), parts))
+    for gateway, texts in _indexed_texts(conversation, reply).items():
+        parts = [PromptMessage("input", each) for each in texts]
+        disclosures.append(Disclosure(_indexing(gateway), parts))
     return disclosures
 
 
 def attempts_of(core: Core, reply: Message) -> list[Attempt]:
     """What a retry must keep of the reply that it replaces."""
     attempts = list(reply.attempts)
-    if was_sent_to_gateway(core.ledger, reply.id):
-        attempts.append(Attempt(reply.at, (_indexing(core),)))
+    attempts.append(Attempt(reply.at, tuple(map(_indexing, _gateways(core.ledger, reply.id)))))
     return [attempt for attempt in attempts if attempt.transfers]
 
 
-def _indexing(core: Core) -> Transfer:
-    gateway = core.router.gateway
-    return Transfer(Purpose.INDEXING, "Gateway", gateway.url if gateway else "", "")
+def _indexing(gateway: str) -> Transfer:
+    return Transfer(Purpose.INDEXING, "Gateway", gateway, "")
 
 
 def _disclosure(
@@ -92,10 +92,14 @@ def _disclosure(
     return sent
 
 
-def _indexed_texts(conversation: Conversation, reply: Message) -> list[str]:
-    """What of this exchange the gateway embedded so that it can be found later."""
+def _indexed_texts(conversation: Conversation, reply: Message) -> dict[str, list[str]]:
+    """By gateway, what of this exchange it embedded so that it can be found later."""
     ledger = conversation.vault.core.ledger
-    return [text for each in _exchange_ids(conversation, reply) for text in _sent(ledger, each)]
+    texts = defaultdict(list)
+    for text_id in _exchange_ids(conversation, reply):
+        for gateway in _gateways(ledger, text_id):
+            texts[gateway].append(_embedded_text(ledger, text_id))
+    return texts
 
 
 def _exchange_ids(conversation: Conversation, reply: Message) -> list[str]:
@@ -109,19 +113,20 @@ def _exchange_ids(conversation: Conversation, reply: Message) -> list[str]:
 
 
 def was_sent_to_gateway(ledger: Ledger, text_id: str) -> bool:
-    shard = ledger.shard(ledger.home(text_id))
-    return shard is not None and text_id in shard.sent_to_gateway
+    return bool(_gateways(ledger, text_id))
 
 
-def _sent(ledger: Ledger, text_id: str) -> Iterator[str]:
+def _gateways(ledger: Ledger, text_id: str) -> tuple[str, ...]:
     entry = ledger.entry(text_id)
-    if (
-        entry
-        and isinstance(entry.record, Memory | Message)
-        and was_sent_to_gateway(ledger, text_id)
-    ):
-        items = items_of([entry], None)
-        yield embedding_text(items[0]) if items else privacy.reusable_text(entry.record.text)
+    return entry.gateways if entry else ()
+
+
+def _embedded_text(ledger: Ledger, text_id: str) -> str:
+    entry = ledger.entry(text_id)
+    if entry is None or not isinstance(entry.record, Memory | Message):
+        return _DELETED
+    items = items_of([entry], None)
+    return embedding_text(items[0]) if items else privacy.reusable_text(entry.record.text)
 
 
 def _of_reply(

@@ -215,4 +215,5 @@ class Backfill:
             if self._router.known:
                 segment = segment.only_models(self._models())
             receipted = [item.id for item in batch.items if sent and item.kind is not Kind.PASSAGE]
-            change.set_segment(batch.shard, segment, receipted)
+            gateway = self._router.gateway
+            change.set_segment(batch.shard, segment, receipted, gateway.url if gateway else "")

@@ -8,7 +8,6 @@ import hashlib
 from collections.abc import Iterable
 
 from keepsake.library.core import Core
-from keepsake.memory.levels import Level
 from keepsake.memory.records import ID_LENGTH, Memory, Source, State, owner_of
 from keepsake.memory.scopes import Place, Scope
 from keepsake.vault.change import Change
@@ -17,7 +16,7 @@ from keepsake.vault.ledger import Ledger
 from keepsake.vault.stamps import time_of
 
 _UNACKNOWLEDGED = "unacknowledged"
-_SHARED_FIELDS = ("level", "place", "category", "importance", "expires_at")
+_COPIED_FIELDS = ("level", "place", "category", "importance", "expires_at")
 
 
 class CompetingEdits:
@@ -45,21 +44,15 @@ def keep_losing_wordings(ledger: Ledger, change: Change, incoming: Iterable[Entr
     """Call this in the change that has merged `incoming`, while the ledger has the old entries."""
     for entry in incoming:
         held = None if owner_of(entry.id) else ledger.entry(entry.id)
-        if held is None or (merged := change.get(Memory, entry.id)) is None:
+        merged = change.entry(entry.id)
+        if held is None or merged is None or not isinstance(merged.record, Memory):
             continue
         loser, winner = sorted((held, entry), key=lambda each: each.clock_of("text"))
         lost = loser.record
-        if (
-            isinstance(lost, Memory)
-            and lost.text != merged.text
-            and not knew_wording(winner, loser)
-        ):
-            stamp = loser.clock_of("text")
-            kept = _as_history(lost, stamp)
-            if ledger.entry(kept.id) is None:
-                change.merge(Entry(kept.id, stamp, kept))
-                # Devices may see these differently, so they are written under a stamp of their own.
-                change.update(kept, **{name: getattr(merged, name) for name in _SHARED_FIELDS})
+        if not isinstance(lost, Memory) or lost.text == merged.record.text:
+            continue
+        if not knew_wording(winner, loser):
+            change.merge(_as_history(merged, merged.record, lost.text, loser.clock_of("text")))
 
 
 def follow_winners(change: Change) -> None:
@@ -71,19 +64,20 @@ def follow_winners(change: Change) -> None:
             change.delete(loser.id)
 
 
-def _as_history(memory: Memory, stamp: str) -> Memory:
-    """The same on every device, so it takes nothing that a later write may have changed."""
-    return Memory(
+def _as_history(entry: Entry, memory: Memory, text: str, stamp: str) -> Entry:
+    """What it copies from the memory keeps its stamps, so that copies made apart merge."""
+    record = Memory(
         id=hashlib.sha256(f"wording:{memory.id}:{stamp}".encode()).hexdigest()[:ID_LENGTH],
-        text=memory.text,
-        level=Level.ENCRYPTED,
-        place=Place(""),
+        text=text,
         source=Source(memory.source.origin),
         said_at=time_of(stamp),
         state=State.SUPERSEDED,
         superseded_by=memory.id,
         competed_with=memory.id,
+        **{name: getattr(memory, name) for name in _COPIED_FIELDS},
     )
+    edits = {name: entry.edits[name] for name in _COPIED_FIELDS if name in entry.edits}
+    return Entry(record.id, entry.clock, record, edits, entry.levels)
 
 
 def _is_in_winners_history(memory: Memory) -> bool:

@@ -82,10 +82,6 @@ class Shard:
             entries[record_id] = sent_to(entries[record_id], [""])
         return entries
 
-    @property
-    def sent_to_gateway(self) -> frozenset[str]:
-        return frozenset(entry.id for entry in self.entries.values() if entry.gateways)
-
     def _encoded(self) -> bytes:
         stored = self._stored
         return stored if isinstance(stored, bytes) else msgspec.json.encode(stored)

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from msgspec import structs
 
-from keepsake.library import divergence, removal
+from keepsake.library import removal, reunion
 from keepsake.library.backups.counterparts import Counterparts, Renaming, unowned_entries
 from keepsake.memory import privacy
 from keepsake.memory.reconcile import Relation, relation
@@ -25,6 +25,7 @@ from keepsake.memory.records import (
     State,
     owner_of,
 )
+from keepsake.sync.purges import undo_purges
 from keepsake.vault.backup_file import Backup
 from keepsake.vault.change import Change
 from keepsake.vault.entries import Entry, StoredRecord, merge
@@ -84,6 +85,8 @@ class Restoration:
         await self._load_chats(renaming)
         parcels = self._parcels(renaming, left_out)
         await take_in(self._ledger, change, parcels)
+        tombstones = (parcel.entry for parcel in parcels if parcel.entry.record is None)
+        undo_purges(self._ledger, change, tombstones, (), is_complete=True)
         if bring_back:
             self._revive_quotes(change, self._deleted - left_out, renaming)
             self._revive_signals(change, self._deleted - left_out, renaming)
@@ -92,7 +95,7 @@ class Restoration:
             record = parcel.entry.record and change.get(type(parcel.entry.record), parcel.entry.id)
             if record and not isinstance(record, Content):
                 change.put(renaming.references(record))
-        await divergence.reconcile(self._ledger, change, list(self._saved.values()))
+        await reunion.reconcile(self._ledger, change, list(self._saved.values()))
         gone = {entry.id for entry in self._saved.values() if entry.record is None}
         removal.remove_quotes(change, gone | left_out)
         self._settle_contradictions(change, renaming)

@@ -80,4 +80,6 @@ class Download(Response):
                 async with asyncio.timeout(TRANSFER_SECONDS):
                     while chunk := file.read(_BYTES_IN_MEMORY):
                         await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                        # Lets the server notice a caller that has hung up.
+                        await asyncio.sleep(0)
                     await send({"type": "http.response.body"})
