@@ -1,5 +1,7 @@
 """Devices on different versions share a relay, and neither damages the other's data."""
 
+import shutil
+
 import pytest
 
 import keepsake
@@ -97,12 +99,17 @@ async def test_a_released_devices_purge_on_the_relay_is_undone_and_its_deletions
     on_day(31)
     async with opened("phone") as phone:
         await phone.memory().forget(ids["Deleted."])
+        await phone.backup("purged.age", passphrase=PASSPHRASE)
         await phone.sync()
     return ids
     """
     )
     imports = {"a.json": ["Deleted.", "Kept.", "In doubt.", "Unsent.", "Later.", "Rejected."]}
     ids = released.run(tmp_path, program, url=relay.url, imports=imports)
+    copy = shutil.copytree(tmp_path / "laptop", tmp_path / "copy")
+    async with keepsake.restore(copy, tmp_path / "purged.age", passphrase=PASSPHRASE) as restored:
+        asked = restored.memories.around(home(restored), State.AWAITING_APPROVAL)
+        assert sorted(texts(asked)) == ["In doubt.", "Unsent."]
 
     async with updated(tmp_path / "laptop") as laptop, updated(tmp_path / "phone") as phone:
         await laptop.quarantine.accept([ids["Later."], ids["Rejected."]])
