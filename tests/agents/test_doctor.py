@@ -65,7 +65,9 @@ def test_a_read_only_folder_reads_and_refuses_to_write(slow_terminal, is_format_
         shutil.rmtree(terminal.home)
         making = f"""
             async with keepsake.create("vault", passphrase=PASSPHRASE) as vault:
-                await vault.memory().remember({BEES!r})
+                # It has no vector yet, and none can be stored.
+                place, level = vault.places.nearest(None), keepsake.Level.PRIVATE
+                await vault.memories.add({BEES!r}, place=place, level=level)
         """
         Released.extracted_to(terminal.folder / "released").run(terminal.folder, making)
     else:

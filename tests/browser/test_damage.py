@@ -64,7 +64,6 @@ def test_each_row_damaged_in_turn_is_named_and_a_backup_repairs_it(ada, tmp_path
             section = ada.page.get_by_role("region", name="Damage")
             expect(section.get_by_role("listitem")).to_have_count(1)
             expect(section).to_contain_text(description)
-            ada.page.screenshot(path="/tmp/store_shot.png")
             ada.button("Repair from a backup").click()
             submit_backup(ada, tmp_path / "saved.age", "Preview")
             ada.confirm("Restore")

@@ -21,7 +21,7 @@ from tests.support.backups import entries, snapshot
 from tests.support.damage import flip, flip_row, read
 from tests.support.reader import folder_bytes, row_id
 from tests.support.relay import LocalRelay
-from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
+from tests.support.vaults import PASSPHRASE, home, say, start_chat, tell, texts
 
 BEES, SECRET, LATER = "The user keeps bees.", "The user's safe is blue.", "The user rows."
 
@@ -163,6 +163,24 @@ async def test_a_turn_that_was_damaged_when_its_memory_was_forgotten_stays_out_o
         await vault.memory().forget((await vault.memory().recall("Heron"))[0].id)
         await vault.backups.restore(backup)
         assert "Heron" not in "".join(texts(await vault.memory().search_sessions("Heron")))
+
+
+@pytest.mark.parametrize("step", ["forgotten", "raised", "awaiting approval"])
+async def test_losing_a_withheld_memory_does_not_release_the_turn_that_taught_it(folder, step):
+    async with opened(folder) as vault:
+        await vault.configure(require_approval=step == "awaiting approval")
+        await tell(vault, "I live in Zagreb.")
+        (memory,) = (each for each in vault.core.ledger.all(Memory) if "Zagreb" in each.text)
+        if step == "forgotten":
+            await vault.memory().forget(memory.id)
+        elif step == "raised":
+            await vault.memories.edit([memory.id], level=keepsake.Level.ENCRYPTED)
+        assert "Zagreb" not in "".join(texts(await vault.memory().search_sessions("Zagreb")))
+    flip(folder, "memories/0")
+    async with opened(folder) as vault:
+        for _ in ("while it is damaged", "once it is given up"):
+            assert texts(await vault.memory().search_sessions("Zagreb")) == ["We chose Postgres."]
+            await vault.repairs.give_up()
 
 
 async def test_a_backup_that_lacks_only_additions_is_live_at_once(folder):

@@ -19,7 +19,7 @@ from keepsake.vault.change import Change
 from keepsake.vault.entries import Entry
 from keepsake.vault.key_file import Damage
 from keepsake.vault.ledger import Ledger
-from keepsake.vault.recency import OUTDATED, stamps_in
+from keepsake.vault.recency import stamps_in
 from keepsake.vault.rows import SYNC_LINK, row_id
 from keepsake.vault.shard import ATTACHMENTS, CATALOG, MAX_ENTRIES, MEMORIES, shelf_for, shelf_of
 
@@ -30,7 +30,7 @@ class Part(StrEnum):
     DOCUMENT = "document"
     CHAT = "chat"
     PAIRING = "pairing"
-    SYNC = "sync"
+    LOCAL = "local"
     UNLISTED = "unlisted"
 
 
@@ -40,7 +40,7 @@ _DESCRIPTIONS = {
     Part.DOCUMENT: "The text of the document “{name}”",
     Part.CHAT: "Turns of the chat “{name}”",
     Part.PAIRING: "This device's sync keys (pair it again)",
-    Part.SYNC: "This device's sync progress",
+    Part.LOCAL: "Something kept only on this device, such as a draft or sync's progress",
     Part.UNLISTED: "A chat or document whose name is lost too",
 }
 
@@ -60,7 +60,7 @@ class Finding:
 def finding_of(ledger: Ledger, damage: Damage) -> Finding:
     row, shelf = damage.name, shelf_of(damage.name)
     if shelf == ATTACHMENTS:
-        return Finding(row, Part.PAIRING if row == SYNC_LINK else Part.SYNC)
+        return Finding(row, Part.PAIRING if row == SYNC_LINK else Part.LOCAL)
     if shelf in (CATALOG, MEMORIES):
         return Finding(row, Part(shelf))
     if document := ledger.get(Document, shelf):
@@ -105,7 +105,7 @@ def settle(
         shelf, recency = shelf_of(damage.name), damage.recency
         if shelf == ATTACHMENTS:
             continue
-        is_vouched_for = row_id(damage.salt) in whole_rows and recency != OUTDATED
+        is_vouched_for = row_id(damage.salt) in whole_rows and not recency.is_outdated
         if is_vouched_for or shelf in whole or {recency.changed, recency.revised} <= stamps:
             change.resolved.add(damage)
         elif recency.revised not in stamps:

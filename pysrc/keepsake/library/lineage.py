@@ -28,6 +28,7 @@ class StoredRecords:
         self._turns = {open_chat[0].chat: open_chat} if open_chat else {}
         self._memories = ledger.grouped(by_turn, Memory)
         self._conventions = ledger.grouped(by_turn, Convention)
+        self._unguarded = {turn for each in ledger.damaged for turn in each.recency.guarded}
 
     def source(self, text_id: str) -> Record | None:
         entry = self._ledger.entry(owner_of(text_id) or text_id)
@@ -43,6 +44,9 @@ class StoredRecords:
         if turn not in self._memories and turn not in self._conventions:
             return ()
         return [*self._memories[turn], *self._conventions[turn]]
+
+    def lost_its_guard(self, turn: str) -> bool:
+        return turn in self._unguarded
 
 
 async def load_sources(

@@ -65,7 +65,9 @@ class Recalling:
             return question
         await self.load(reader, kinds)
         if Kind.FACT in kinds:
-            await self._backfill.fill_fresh_facts()
+            # Where vectors cannot be stored, keywords still find the facts that lack them.
+            with suppress(StorageError):
+                await self._backfill.fill_fresh_facts()
         sight = self.sight(reader, kinds)
         if text and (sight.allowed or sight.withheld):
             wording = text

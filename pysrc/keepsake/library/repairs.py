@@ -18,6 +18,7 @@ from keepsake.memory.records import (
     Organization,
     Profile,
     Project,
+    owner_of,
 )
 from keepsake.memory.scopes import Place
 from keepsake.vault.change import Change
@@ -72,12 +73,21 @@ class Repairs:
         await self.repair()
         async with self._ledger.change() as change:
             change.resolved.update(set(agreed) & set(self._ledger.damaged))
+            await self._take_back_guarded_turns(change)
             if CATALOG in damaged_shelves(self._ledger):
                 change.put(self._core.settings)
                 change.put(self._core.device_settings)
                 self._stand_in_for_places(change)
                 await self._stand_in_for_owners(change)
         await reunion.settle(self._core)
+
+    async def _take_back_guarded_turns(self, change: Change) -> None:
+        """A lost memory that awaited approval, or had been raised, kept these from models."""
+        turns = {turn for each in change.resolved for turn in each.recency.guarded}
+        await self._ledger.load(filter(None, map(owner_of, turns)))
+        for turn_id in turns:
+            if turn := change.get(Message, turn_id):
+                change.update(turn, searchable=False, taken_back=("",))
 
     def _stand_in_for_places(self, change: Change) -> None:
         """What lay in a lost place could otherwise be neither seen nor deleted."""

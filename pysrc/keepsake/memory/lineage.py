@@ -60,6 +60,9 @@ class Records(Protocol):
 
     def taught_by(self, turn: str) -> Sequence[Taught]: ...
 
+    def lost_its_guard(self, turn: str) -> bool:
+        """Whether a record that kept this turn from some readers is damaged."""
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -163,6 +166,8 @@ class Lineage:
 
     def _words_taken_from(self, turn: Message) -> list[str]:
         words = [each or turn.text for each in turn.taken_back]
+        if self._records.lost_its_guard(turn.id):
+            words.append(turn.text)
         for taught in self._records.taught_by(turn.id):
             if self._is_out_of_reach(taught):
                 words += [taught.text, *teaching_words(taught, turn)]

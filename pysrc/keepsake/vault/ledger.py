@@ -8,7 +8,7 @@ from msgspec import structs
 from keepsake.ports import Clock
 from keepsake.vault.change import Change
 from keepsake.vault.key_file import Damage
-from keepsake.vault.recency import OUTDATED, recency_of
+from keepsake.vault.recency import recency_of
 from keepsake.vault.shard import Shard, shelf_of
 from keepsake.vault.shelves import ALWAYS_LOADED, Shelves
 from keepsake.vault.stamps import Stamper
@@ -108,7 +108,9 @@ class Ledger(Shelves):
 
         before = self.store.manifest
         damaged = tuple(
-            structs.replace(each, recency=OUTDATED) if change.outdates(each) else each
+            structs.replace(each, recency=each.recency.outdated())
+            if change.outdates(each)
+            else each
             for each in before.damaged
             if each not in change.resolved
             and each.name not in change.attachments
