@@ -20,6 +20,7 @@ from keepsake.memory.levels import Level
 from keepsake.memory.reconcile import subject_of
 from keepsake.memory.records import Category, Memory, Origin, Source, State, new_id
 from keepsake.memory.scopes import Scope
+from keepsake.memory.secrets.stored import sendable_text
 from keepsake.memory.validation import valid_memory_text, valid_text
 from keepsake.vault.change import Change
 
@@ -38,11 +39,12 @@ class Files:
     def read(self, reader: Reader, name: FileName, *, marked: bool = False) -> str:
         """`marked` ends each line with its level, for a person to see and change."""
         if name is FileName.USER:
-            return render(name, self._memories_of(reader, name), marked=marked)
+            whole = self._memories_of(reader, name)
+            return render(name, whole if marked else _as_sent(whole), marked=marked)
         shown = overview(self._core.ledger, self._recalling.sight(reader, KNOWLEDGE))
         whole = [self._core.ledger.require(Memory, hit.id) for hit in shown.entries]
         summaries = [f"{hit.level.label}: {hit.text}" for hit in shown.summaries]
-        return render(name, whole, summaries, marked=marked)
+        return render(name, whole if marked else _as_sent(whole), summaries, marked=marked)
 
     def preview(
         self, reader: Reader, name: FileName, text: str, *, base: str, marked: bool = False
@@ -177,3 +179,7 @@ def _entries(base: str, text: str, *, marked: bool) -> tuple[list[Line], list[Li
     # A summary whose heading was deleted is still no new entry.
     entries = [line for line in new if line.key.removeprefix("> ") not in summaries]
     return [line for line in old if not line.is_summary], entries
+
+
+def _as_sent(memories: Sequence[Memory]) -> list[Memory]:
+    return [structs.replace(memory, text=sendable_text(memory)) for memory in memories]

@@ -21,6 +21,7 @@ from keepsake.memory.records import (
     owned_id,
     owner_of,
 )
+from keepsake.memory.secrets.stored import sendable_text
 from keepsake.memory.summaries import summary_text
 from keepsake.recall import message
 from keepsake.recall.items import Kind
@@ -77,13 +78,14 @@ def content_id(document: str) -> str:
 
 
 def hit_of_memory(memory: Memory) -> Hit:
-    source = str(memory.source)
-    return Hit(memory.id, Kind.FACT, memory.text, source, memory.level, memory.said_at, memory)
+    text, source = sendable_text(memory), str(memory.source)
+    return Hit(memory.id, Kind.FACT, text, source, memory.level, memory.said_at, memory)
 
 
 def hit_of_convention(convention: Convention) -> Hit:
     level, at = convention.level, convention.said_at
-    return Hit(convention.id, Kind.FACT, convention.text, "Convention", level, at, convention)
+    text = privacy.reusable_text(convention.text)
+    return Hit(convention.id, Kind.FACT, text, "Convention", level, at, convention)
 
 
 def hit_of_summary(sources: Sequence[Memory], *, left_out: int) -> Hit:

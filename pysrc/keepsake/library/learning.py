@@ -28,7 +28,7 @@ def save_statements(
                 text=valid_memory_text(statement.text),
                 level=reader.situation.level,
                 place=reader.place.widened(statement.scope),
-                source=Source(Origin.CHAT, turn=turn, quote=statement.quote),
+                source=Source(Origin.CHAT, turn=turn, quote=statement.quote, asked=statement.asked),
                 said_at=statement.said_at,
                 category=statement.category,
                 importance=statement.importance,

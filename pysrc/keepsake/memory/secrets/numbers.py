@@ -13,55 +13,6 @@ _MIN_IBAN_CHARACTERS = 15
 _DIGIT_GROUPS = re.compile(
     r"\d(?<![A-Za-z0-9_]\d)(?<!\d\.\d)\d*+(?:[\s.,_/\u2010-\u2015-]{1,3}+\d++)*+"
 )
-_DIGITS = 13
-_MAX_CARD_DIGITS = 19
-_MIN_TOKEN_CHARACTERS = 8
-
-# A block that was cut off before its last line is still a key.
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,50}-----|(?:(?:\s|\\n)++[\w+/=]{16,})*+)"
-)
-_VENDOR_KEY = re.compile(
-    r"""(?<![\w-])(?:
-        sk-(?=[\w-]{0,200}[A-Z0-9]|[a-z]{16})[\w-]{16,}
-      | [sr]k_(?:live|test)_\w{10,} | whsec_\w{16,}
-      | gh[pousr]_\w{20,} | github_pat_\w{20,} | gl(?:pat|dt|rt)-[\w-]{16,}
-      | (?:AKIA|ASIA)[A-Z0-9]{16}\b
-      | AIza[\w-]{30,} | ya29\.[\w-]{20,} | GOCSPX-[\w-]{20,}
-      | (?:xox[abeprs]|xapp)-[\w-]{10,}
-      | (?:hf|gsk|npm|r8|dop_v1|shpat|shpss|lin_api|ntn|sbp)_[A-Za-z0-9]{20,}
-      | (?:xai|pplx|tvly)-[A-Za-z0-9]{20,} | (?:pypi-AgE|nvapi-)[\w-]{30,}
-      | SG\.[\w-]{16,}\.[\w-]{16,} | AGE-SECRET-KEY-1[A-Z0-9]{20,}
-      | \d{8,10}:AA[\w-]{30,}
-      | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
-    )""",
-    re.VERBOSE | re.ASCII,
-)
-_WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]{20,}")
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
-_AUTHORIZATION = re.compile(
-    r"\b(authorization[\"']?: {0,3}[\"']?(?:basic|bearer|token) {1,3}"
-    r"|bearer {1,3}(?=[\w.~+/-]{0,200}\d))[\w.~+/-]{8,}=*",
-    re.IGNORECASE,
-)
-_LABELLED = re.compile(
-    r"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))
-    (?: (?P<password>pass(?:word|phrase|code|wd|wort)|pwd?|mot\ de\ passe|contraseña|wachtwoord)
-      | (?P<pin>pin(?:\ code|\ number)?|cv[vc]2?|(?:security|door|alarm|access)\ code
-          |ssn|social\ security\ number)
-      | (?:api|access|secret|private|licen[cs]e|account|recovery|wi-?fi|encryption)[\ _-]?key
-      | token|secret )
-    (?![a-z])
-    (?: ["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=](?!=)|(?<=\ )[-–](?=\ ))[ \t]{0,8}
-      | (?:\ (?:for|to|of|on|at)(?:\ [\w.@'’-]{1,40}){1,4}?)?
-        (?P<told>\ (?:is|was|ist|est|es|to)|['’]s)(?:\ now|\ still)?:?[ \t]{1,8}
-      | \ )
-    (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|“[^”\n]{1,200}”|\S{1,2000})""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_PHRASE = re.compile(r"\w{1,30}(?: (?!and\b|but\b|so\b)\w{1,30}){2,23}")
-_DIGIT_GROUPS = re.compile(r"(?<![A-Za-z0-9_])(?<!\d\.)\d++(?:[\s.,_/\u2010-\u2015-]{1,3}+\d++)*+")
 _DIGITS = re.compile(r"\d+")
 _CARD_PREFIX = re.compile(r"4|5[0-8]|2[2-7]|3[04-8]|6")
 _CARD_LAYOUTS = ((4, 4, 4, 4, 3), (4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3))
