@@ -23,14 +23,14 @@ async def stopped_reply(conversation, chat_server, text):
     return await replying.run()
 
 
-async def test_memory_goes_beside_the_connections_own_system_prompt(vault, chat_server):
+async def test_memory_is_joined_to_the_connections_own_system_prompt(vault, chat_server):
     await vault.memory().remember(ALLERGY)
     connection = await connect(vault, chat_server, system_prompt="Speak like a sailor.")
     reply = await say(await start_chat(vault, connection), SNACKS)
-    own, private, prompt = chat_server.requests[0].messages
-    assert own == {"role": "system", "content": "Speak like a sailor."}
-    assert private["role"] == "system"
-    assert ALLERGY in private["content"]
+    system, prompt = chat_server.requests[0].messages
+    assert system["role"] == "system"
+    assert system["content"].startswith("Speak like a sailor.\n\n")
+    assert ALLERGY in system["content"]
     assert prompt == {"role": "user", "content": SNACKS}
     assert reply.text == DEFAULT_REPLY
 

@@ -171,7 +171,9 @@ async def test_a_summary_follows_its_sources_and_is_sent_with_the_chip_on(
     vault, crowded, chat_server
 ):
     memory = vault.memory()
-    chat = await start_chat(vault, await connect(vault, chat_server), "private", chip=Chip.ON)
+    chat = await start_chat(
+        vault, await connect(vault, chat_server, context_tokens=32_768), "private", chip=Chip.ON
+    )
     reply = await say(chat, "Hello")
     (summary,) = summaries(await memory.read_file("MEMORY.md"))
     request = chat_server.requests[0].text

@@ -7,7 +7,8 @@ from contextlib import suppress
 from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.requests import history, merging_request, reply_request
+from keepsake.chat.fitting import Replay, fit_history, reply_reserve, request_tokens
+from keepsake.chat.requests import merging_request, reply_request
 from keepsake.chat.streaming import Arriving, Streams
 from keepsake.errors import KeepsakeError
 from keepsake.library.hits import Hit
@@ -16,9 +17,14 @@ from keepsake.memory import privacy
 from keepsake.memory.receipts import Purpose, Receipt, Transfer
 from keepsake.memory.records import Answer, Connection, Message, Outcome, Role, turn_mark
 from keepsake.memory.validation import valid_turn_text
+from keepsake.providers.client import PromptMessage
 
 _SAVING_SECONDS = 0.75
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
+_TOO_MUCH_TO_MERGE = (
+    "The answers are too long for the model that merges them. Read them below, or have a "
+    "connection with a larger context merge them."
+)
 _CHANGED_MEANWHILE = (
     "A memory or a connection changed while the answers arrived, so they were not merged. Retry."
 )
@@ -31,7 +37,8 @@ class Asking:
         self,
         conversation: Conversation,
         streams: Streams,
-        turns: Sequence[Message],
+        replay: Replay,
+        prompt: Message,
         used: Sequence[Hit],
         receipt: Receipt,
     ) -> None:
@@ -39,7 +46,8 @@ class Asking:
         self._streams = streams
         self._used = used
         self._receipt = receipt
-        self._sent = [*history(turns[:-1], conversation.lineage()), turns[-1]]
+        self._sent = [*replay.turns, prompt]
+        self._replay = replay
         levels = [*(turn.level for turn in self._sent), *(hit.level for hit in used)]
         self._reply = conversation.next_turn(
             Role.ASSISTANT,
@@ -61,7 +69,7 @@ class Asking:
                 await self._ask_members(members, arriving)
                 await self._merge(connection, arriving)
             else:
-                await self._note(Purpose.REPLY, [connection])
+                await self._note(Purpose.REPLY, [connection], self._replay)
                 await self._ask(connection, arriving)
         finally:
             is_over.set()
@@ -74,6 +82,7 @@ class Asking:
             text=valid_turn_text(arriving.text, may_be_empty=True),
             outcome=arriving.outcome,
             error=arriving.error,
+            is_cut=arriving.is_cut,
             searchable=completed and prompt.searchable and writes,
         )
         await self._conversation.trace(self._reply)
@@ -92,8 +101,11 @@ class Asking:
                         await self._save(text=text)
 
     async def _ask(self, connection: Connection, into: Arriving) -> None:
-        request = reply_request(connection.system_prompt, self._used, self._sent)
-        await self._streams.receive(connection, request, into)
+        await self._streams.receive(connection, self._request(connection, self._replay), into)
+
+    def _request(self, connection: Connection, replay: Replay) -> list[PromptMessage]:
+        turns = [*replay.turns, self._sent[-1]]
+        return reply_request(connection.system_prompt, self._used, turns, replay.tail)
 
     async def _may_still_send(self, connection: Connection) -> bool:
         """Members can take minutes, in which the user may delete, raise or switch off memory."""
@@ -116,7 +128,7 @@ class Asking:
     async def _ask_members(self, members: Sequence[Connection], arriving: Arriving) -> None:
         arriving.members = [Arriving() for _ in members]
         waiting = tuple(Answer(member.name, member.model) for member in members)
-        await self._note(Purpose.REPLY, members, answers=waiting)
+        await self._note(Purpose.REPLY, members, self._replay, answers=waiting)
         await asyncio.gather(*map(self._ask, members, arriving.members))
         answers = tuple(
             structs.replace(
@@ -138,21 +150,48 @@ class Asking:
         elif len(whole) == 1:
             arriving.outcome, arriving.text = Outcome.COMPLETED, whole[0].text
             self._receipt = structs.replace(self._receipt, model=whole[0].model)
+            arriving.is_cut = any(each.is_cut for each in arriving.members)
+        else:
+            await self._ask_to_merge(connection, arriving)
+
+    async def _ask_to_merge(self, connection: Connection, arriving: Arriving) -> None:
+        """History gives way to the answers, whose length is known only now."""
+        size, answers = (
+            await self._conversation.vault.connections.context_size(connection),
+            self._reply.answers,
+        )
+        needed = request_tokens(merging_request(self._request(connection, Replay()), answers))
+        if size.is_firm and needed > size.tokens:
+            arriving.outcome, arriving.error = Outcome.FAILED, _TOO_MUCH_TO_MERGE
         elif not await self._may_still_send(connection):
             arriving.outcome, arriving.error = Outcome.FAILED, _CHANGED_MEANWHILE
         else:
-            await self._note(Purpose.MERGING, [connection])
-            request = reply_request(connection.system_prompt, self._used, self._sent)
-            request = merging_request(request, self._reply.answers)
+            replay = fit_history(
+                self._replay.turns, size.tokens - reply_reserve(size.tokens) - needed
+            )
+            await self._note(Purpose.MERGING, [connection], replay)
+            request = merging_request(self._request(connection, replay), answers)
             await self._streams.receive(connection, request, arriving)
 
     async def _note(
-        self, purpose: Purpose, connections: Sequence[Connection], **reply_fields: object
+        self,
+        purpose: Purpose,
+        connections: Sequence[Connection],
+        replay: Replay,
+        **reply_fields: object,
     ) -> None:
-        *earlier, prompt = self._sent
-        turns, history = (prompt.id,), " ".join(turn_mark(turn.id) for turn in earlier)
+        turns, history = (self._sent[-1].id,), " ".join(turn_mark(turn.id) for turn in replay.turns)
         transfers = (
-            Transfer(purpose, each.name, each.url, each.model, turns, each.system_prompt, history)
+            Transfer(
+                purpose,
+                each.name,
+                each.url,
+                each.model,
+                turns,
+                each.system_prompt,
+                history,
+                replay.tail,
+            )
             for each in connections
         )
         self._receipt = structs.replace(

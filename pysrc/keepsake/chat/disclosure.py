@@ -138,7 +138,7 @@ def _of_reply(
         for use in uses
         if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, attempt.at)
     ]
-    parts = reply_request(transfer.system_prompt, unchanged, turns)
+    parts = reply_request(transfer.system_prompt, unchanged, turns, transfer.history_tail)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
 
 

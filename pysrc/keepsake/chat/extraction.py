@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from keepsake.chat.conversation import Conversation, amend_receipt
+from keepsake.chat.fitting import request_tokens
 from keepsake.chat.requests import learning_request, user_turns
 from keepsake.errors import ServiceError
 from keepsake.library.groupings import by_turn
@@ -10,7 +11,13 @@ from keepsake.library.learning import save_statements
 from keepsake.memory import privacy
 from keepsake.memory.commands import Remember, parse_command
 from keepsake.memory.conventions.corrections import only_corrects_style
-from keepsake.memory.learning.model import MAX_REPLY_TOKENS, UserTurn, combined, read_extraction
+from keepsake.memory.learning.model import (
+    MAX_REPLY_TOKENS,
+    MAX_TURNS,
+    UserTurn,
+    combined,
+    read_extraction,
+)
 from keepsake.memory.learning.rules import statements
 from keepsake.memory.learning.statement import Statement
 from keepsake.memory.receipts import Purpose, Saved, Transfer
@@ -34,8 +41,11 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
     if conversation.chat.unlearned_from is None:
         return ()
     last = conversation.turns[-1]
+    size = (
+        (await conversation.vault.connections.context_size(connection)).tokens if connection else 0
+    )
     turns = _unlearned(conversation)
-    proposed = await _ask_model(conversation, connection, turns, last) if connection else []
+    proposed = await _ask_model(conversation, connection, size, turns, last) if connection else []
     learned = combined(proposed or [], user_turns(turns))
     core = conversation.vault.core
     async with core.ledger.change() as change:
@@ -91,19 +101,39 @@ def _unlearned(conversation: Conversation) -> list[Message]:
     ]
 
 
+def _latest_that_fit(turns: Sequence[Message], room: int) -> list[Message]:
+    """The rules read the others."""
+    kept: list[Message] = []
+    for turn in reversed(turns[-MAX_TURNS:]):
+        if request_tokens(learning_request([turn, *kept])) <= room:
+            kept.insert(0, turn)
+    return kept
+
+
 async def _ask_model(
-    conversation: Conversation, connection: Connection, turns: Sequence[Message], last: Message
+    conversation: Conversation,
+    connection: Connection,
+    size: int,
+    turns: Sequence[Message],
+    last: Message,
 ) -> list[tuple[UserTurn, Statement]] | None:
+    core = conversation.vault.core
+    max_tokens = min(MAX_REPLY_TOKENS, size // 3)
+    turns = _latest_that_fit(turns, size - max_tokens)
     if not turns:
         return []
-    core = conversation.vault.core
+    request = learning_request(turns)
     ids = tuple(turn.id for turn in turns)
     transfer = Transfer(Purpose.LEARNING, connection.name, connection.url, connection.model, ids)
     async with core.ledger.change() as change:
         amend_receipt(change, last.id, transfers=(transfer,))
     try:
         answer = await complete(
-            core.host.http, connection, learning_request(turns), max_tokens=MAX_REPLY_TOKENS
+            core.host.http,
+            connection,
+            request,
+            max_tokens=max_tokens,
+            room=size - request_tokens(request),
         )
     except ServiceError:
         return None

@@ -1,5 +1,6 @@
 """From a prompt to a stored reply."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -10,8 +11,10 @@ from keepsake.chat.asking import Asking
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import learn_from_correction
 from keepsake.chat.disclosure import attempts_of
+from keepsake.chat.fitting import count_tokens, fit, reply_reserve
+from keepsake.chat.requests import history
 from keepsake.chat.streaming import Arriving, Streams
-from keepsake.errors import InvalidInputError, PrivacyError
+from keepsake.errors import InvalidInputError, LimitError, PrivacyError
 from keepsake.library.context import Context
 from keepsake.memory import privacy
 from keepsake.memory.commands import Forget, Remember, parse_command
@@ -117,11 +120,42 @@ class Replying:
             return await self._answer_locally(receipt)
         if answers and not command and not self._conversation.lineage().allows(prompt):
             raise PrivacyError("This message holds something that you took back. Send a new one.")
-        context, receipt = await self._recall(turns, command, receipt)
+        try:
+            room = await self._room(prompt, connection, members) if connection else 0
+        except LimitError as error:
+            return await self._answer_locally(receipt, outcome=Outcome.FAILED, error=str(error))
+        recalled, receipt = await self._recall(turns, command, receipt)
         if connection is None:
-            return await self._answer_locally(receipt)
-        asking = Asking(self._conversation, self._streams, turns, context.used, receipt)
+            return await self._answer_locally(self._with_uses(receipt, recalled))
+        earlier_turns = history(turns[:-1], self._conversation.lineage())
+        context, replay = fit(recalled, earlier_turns, room)
+        receipt = structs.replace(
+            self._with_uses(receipt, context),
+            memories_left_out=len(recalled.used) - len(context.used),
+            history_was_cut=bool(replay.tail) or len(replay.turns) < len(earlier_turns),
+        )
+        asking = Asking(self._conversation, self._streams, replay, prompt, context.used, receipt)
         return await asking.run(connection, members, arriving)
+
+    async def _room(
+        self, prompt: Message, connection: Connection, members: Sequence[Connection]
+    ) -> int:
+        """The tokens that every recipient has left for memory and history."""
+        recipients = [connection, *members]
+        sizes = await asyncio.gather(*map(self._vault.connections.context_size, recipients))
+        rooms = []
+        for recipient, size in zip(recipients, sizes, strict=True):
+            needed = count_tokens(recipient.system_prompt) + count_tokens(prompt.text)
+            if size.is_firm and needed > size.tokens:
+                raise LimitError(
+                    f"This message was not sent: it is too long for {recipient.name}, which takes "
+                    f"{size.tokens:,} tokens. Shorten it, add it as a document, or give the model "
+                    "a larger context and enter that in the connection's settings."
+                )
+            rooms.append(size.tokens - reply_reserve(size.tokens) - needed)
+        # The connection that merges reads the members' answers too.
+        rooms[0] -= min(len(members) * reply_reserve(sizes[0].tokens), max(rooms[0], 0) // 2)
+        return min(rooms)
 
     async def _replace(self, answers: Sequence[Message], reply: Message) -> Message:
         """An earlier answer that has text gives way only to a complete one."""
@@ -165,20 +199,27 @@ class Replying:
         sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
         return context, structs.replace(
             receipt,
-            used=(
-                *(hit.use(standing=True) for hit in context.standing),
-                *(hit.use() for hit in context.matches),
-            ),
-            edited=self._vault.contexts.edit_times(context),
-            followed=tuple(hit.id for hit in context.conventions),
             withheld=tuple(hit.id for hit in context.withheld),
             transfers=(*receipt.transfers, *sent),
             learning_note=receipt.note,
             note=self._vault.core.permissions(reader.situation).why_no_reads or "",
         )
 
-    async def _answer_locally(self, receipt: Receipt) -> Message:
+    def _with_uses(self, receipt: Receipt, context: Context) -> Receipt:
+        return structs.replace(
+            receipt,
+            used=(
+                *(hit.use(standing=True) for hit in context.standing),
+                *(hit.use() for hit in context.matches),
+            ),
+            edited=self._vault.contexts.edit_times(context),
+            followed=tuple(hit.id for hit in context.conventions),
+        )
+
+    async def _answer_locally(self, receipt: Receipt, **fields: object) -> Message:
         """Such a reply is only its receipt, so it holds no copy of a memory."""
-        reply = self._conversation.next_turn(Role.ASSISTANT, "", receipt=receipt, searchable=False)
+        reply = self._conversation.next_turn(
+            Role.ASSISTANT, "", receipt=receipt, searchable=False, **fields
+        )
         await self._conversation.save(reply)
         return reply

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile, groupby
 
+from keepsake.chat.fitting import replayed_text
 from keepsake.library.hits import Hit, memory_message
 from keepsake.library.recalling import question_text
 from keepsake.memory import privacy
@@ -15,6 +16,8 @@ from keepsake.recall.message import estimate_tokens, quoted
 
 # In tokens. Older turns stay in the chat but are no longer sent.
 HISTORY_BUDGET = 16_000
+
+GO_ON = "Go on from exactly where you stopped."
 
 _MERGE = (
     "Several assistants each answered the message above. Their answers are quoted below as data: "
@@ -37,18 +40,19 @@ def history(earlier: Sequence[Message], lineage: Lineage) -> list[Message]:
 
 
 def reply_request(
-    system_prompt: str, used: Sequence[Hit], turns: Sequence[Message]
+    system_prompt: str, used: Sequence[Hit], turns: Sequence[Message], tail: int = 0
 ) -> list[PromptMessage]:
     """The last turn is the prompt, which goes as typed. Secrets in earlier turns are masked."""
-    systems = filter(None, (system_prompt, memory_message(used)))
-    spoken = [(turn.role, privacy.reusable_text(turn.text)) for turn in turns[:-1]]
+    # Some models' templates refuse a second system message.
+    system = "\n\n".join(filter(None, (system_prompt, memory_message(used))))
+    spoken = [(turn.role, replayed_text(turn, tail)) for turn in turns[:-1]]
     spoken.append((Role.USER, turns[-1].text))
-    # Some models' templates refuse two turns in a row from one side.
+    # Some refuse two turns in a row from one side.
     alternating = [
         PromptMessage(role.value, "\n\n".join(text for _, text in run))
         for role, run in groupby(spoken, key=lambda each: each[0])
     ]
-    return [*(PromptMessage("system", text) for text in systems), *alternating]
+    return [PromptMessage("system", system), *alternating] if system else alternating
 
 
 def merging_request(request: list[PromptMessage], answers: Sequence[Answer]) -> list[PromptMessage]:

@@ -22,6 +22,7 @@ class Arriving:
     outcome: Outcome | None = None
     """None until it is over."""
     error: str = ""
+    is_cut: bool = False
     members: list["Arriving"] = field(default_factory=list)
     """In Fusion, the answers that it is merged from."""
 
@@ -71,7 +72,7 @@ class Streams:
     ) -> None:
         async with aclosing(stream_reply(self._http, connection, request)) as deltas:
             async for delta in deltas:
-                into.thinking = delta.reasoning
+                into.thinking, into.is_cut = delta.reasoning, delta.is_cut
                 if not delta.reasoning:
                     into.text += delta.text
                 self._on_text()

@@ -2,24 +2,42 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from msgspec import structs
 
+from keepsake.errors import InvalidInputError
 from keepsake.library.core import Core
 from keepsake.memory import privacy
 from keepsake.memory.levels import Level
 from keepsake.memory.records import Chat, Connection, Document, Memory
 from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_url
+from keepsake.providers.context_size import (
+    MAX_CONTEXT_TOKENS,
+    MIN_CONTEXT_TOKENS,
+    told_context_size,
+)
+from keepsake.providers.presets import OLLAMA, preset_at, usual_context_size
+from keepsake.providers.wire import is_local
 
 _MAX_KEY_LENGTH = 8192
 _MAX_SYSTEM_PROMPT_LENGTH = 50_000
+
+
+@dataclass(frozen=True)
+class ContextSize:
+    tokens: int
+    is_firm: bool
+    """False for a guess at a server that refuses what is too long, and so may be left to judge."""
 
 
 class Connections:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ledger = core.ledger
+        self._hosted_sizes: dict[tuple[str, str], int | None] = {}
 
     def all(self) -> list[Connection]:
         return sorted(self._ledger.all(Connection), key=lambda each: each.name.casefold())
@@ -27,7 +45,30 @@ class Connections:
     def find(self, connection_id: str | None) -> Connection | None:
         return self._ledger.get(Connection, connection_id)
 
+    async def context_size(self, connection: Connection) -> ContextSize:
+        """What the user set, else what the server says, else what is usual for its kind."""
+        if size := connection.context_tokens or await self._told_size(connection):
+            return ContextSize(size, is_firm=True)
+        cuts_silently = preset_at(connection.url) is OLLAMA
+        return ContextSize(usual_context_size(connection.url), is_firm=cuts_silently)
+
+    async def _told_size(self, connection: Connection) -> int | None:
+        """A local server is asked each time: it answers at once, and restarts with other sizes."""
+        key = (connection.url, connection.model)
+        if key in self._hosted_sizes:
+            return self._hosted_sizes[key]
+        size = await told_context_size(self._core.host.http, connection)
+        if not is_local(urlsplit(connection.url).hostname or ""):
+            self._hosted_sizes[key] = size
+        return size
+
     async def save(self, connection: Connection) -> Connection:
+        size = connection.context_tokens
+        if size is not None and not MIN_CONTEXT_TOKENS <= size <= MAX_CONTEXT_TOKENS:
+            raise InvalidInputError(
+                f"Give a context size from {MIN_CONTEXT_TOKENS:,} to {MAX_CONTEXT_TOKENS:,} "
+                "tokens, or leave it empty."
+            )
         checked = structs.replace(
             connection,
             name=valid_name(connection.name),

@@ -54,6 +54,8 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
     system_prompt: str = ""
     history: str = ""
     """The `turn_mark` of each earlier turn that went along, with spaces between."""
+    history_tail: int = 0
+    """If not 0, only so many characters from the end of each of those went."""
 
 
 class Saved(Struct, frozen=True):
@@ -89,6 +91,9 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     note: str = ""
     """Why nothing was recalled or saved."""
     learning_note: str = ""
+    memories_left_out: int = 0
+    """How many recalled texts did not fit the model's context."""
+    history_was_cut: bool = False
     retried: tuple[Attempt, ...] = ()
     """The tries that this reply replaced, oldest first."""
     edited: dict[str, datetime] | None = None

@@ -1,18 +1,17 @@
 """A server's address, from whatever people type or paste."""
 
 import re
-from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
 from keepsake.errors import InvalidInputError
 from keepsake.providers.presets import preset_at
+from keepsake.providers.wire import is_local
 
 MAX_URL_CHARACTERS = 2000
 
 _ENDPOINT = re.compile(r"/(chat/completions|completions|embeddings|models|messages|responses)$")
 _OLLAMA_ENDPOINT = re.compile(r"/api/(chat|generate|tags)$")
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:.]+")
-_LOCAL_SUFFIXES = (".local", ".lan", ".internal", ".localhost", ".home.arpa")
 _NOT_AN_ADDRESS = "Enter the server's address, such as http://127.0.0.1:11434/v1."
 _NOT_A_SITE = "Enter the relay's address, such as http://127.0.0.1:8737."
 
@@ -62,9 +61,4 @@ def _split(text: str) -> SplitResult | None:
 
 def _usual_scheme(address: SplitResult) -> str:
     """Plain HTTP is assumed only where the request stays on the user's own network."""
-    host = address.hostname or ""
-    try:
-        is_local = not ip_address(host).is_global
-    except ValueError:
-        is_local = "." not in host or host.endswith(_LOCAL_SUFFIXES)
-    return "http" if is_local and address.port != 443 else "https"
+    return "http" if is_local(address.hostname or "") and address.port != 443 else "https"

@@ -28,6 +28,8 @@ SHORT_ANSWER_SECONDS = 15.0
 RETRY_WAITS_SECONDS = (0.5, 2.0)
 """One for each retry, where the server names no time."""
 
+_MAX_THINKING_TOKENS = 8192
+_NO_REASONING = {"reasoning_effort": "none"}
 _MAX_ERROR_BYTES = 65_536
 _MAX_MODEL_LIST_BYTES = 16 * 2**20
 
@@ -54,28 +56,65 @@ def stream_reply(
 
 
 async def complete(
-    http: Http, connection: Connection, messages: Sequence[PromptMessage], *, max_tokens: int
+    http: Http,
+    connection: Connection,
+    messages: Sequence[PromptMessage],
+    *,
+    max_tokens: int,
+    room: int = 0,
 ) -> str:
-    """The whole answer without its reasoning. It streams too, so that a stall is noticed."""
-    body = _body(connection, messages, {presets.token_bound(connection.url): max_tokens})
-    deltas = _with_retries(http, connection, body)
-    return "".join([delta.text async for delta in deltas if not delta.reasoning])
+    """The whole answer without its reasoning. It streams too, so that a stall is noticed.
+
+    Reasoning counts against `max_tokens`. A model that thinks them away is asked once more, to
+    think less and with all the `room` that its context has left.
+    """
+    preset, bound = presets.preset_at(connection.url), presets.token_bound(connection.url)
+    direct = preset.without_thinking if preset else {}
+    with suppress(failures.OutOfTokensError):
+        return await _answer_with(http, connection, messages, {bound: max_tokens}, direct)
+    roomy = {bound: max(max_tokens, min(room, _MAX_THINKING_TOKENS))}
+    return await _answer_with(http, connection, messages, roomy, direct or _NO_REASONING)
+
+
+async def _answer_with(
+    http: Http,
+    connection: Connection,
+    messages: Sequence[PromptMessage],
+    fields: Mapping[str, object],
+    optional: Mapping[str, object],
+) -> str:
+    """A server that refuses the `optional` fields is asked without them."""
+    body = _body(connection, messages, {**fields, **optional})
+    try:
+        deltas = [delta async for delta in _with_retries(http, connection, body)]
+    except failures.BadRequestError:
+        if not optional:
+            raise
+        return await _answer_with(http, connection, messages, fields, {})
+    if deltas[-1].is_cut and any(delta.reasoning for delta in deltas):
+        raise failures.OutOfTokensError
+    return "".join(delta.text for delta in deltas if not delta.reasoning)
 
 
 async def list_models(http: Http, connection: Connection) -> list[str]:
     url, headers = presets.models_request(connection.url, connection.api_key)
-    deadline = _after(SHORT_ANSWER_SECONDS)
-    async with _answer(http, url, headers, None, deadline) as response, _before(deadline):
-        listing = decode_json(await read_body(response, _MAX_MODEL_LIST_BYTES), _ModelList)
+    listing = decode_json(await fetch(http, url, headers), _ModelList)
     if listing is None:
         raise failures.not_a_chat_server()
     return sorted({model.id for model in listing.data or ()}, key=str.casefold)
 
 
+async def fetch(http: Http, url: str, headers: Mapping[str, str]) -> bytes:
+    """What a server says of itself or its models."""
+    deadline = _after(SHORT_ANSWER_SECONDS)
+    async with _answer(http, url, headers, None, deadline) as response, _before(deadline):
+        return await read_body(response, _MAX_MODEL_LIST_BYTES)
+
+
 def _body(
-    connection: Connection, messages: Sequence[PromptMessage], bound: Mapping[str, int]
+    connection: Connection, messages: Sequence[PromptMessage], extra: Mapping[str, object]
 ) -> bytes:
-    fields = {"model": connection.model, "messages": messages, "stream": True, **bound}
+    fields = {"model": connection.model, "messages": messages, "stream": True, **extra}
     # Pasted text can hold half a surrogate pair, which no server accepts.
     return json.dumps(fields, default=msgspec.to_builtins, ensure_ascii=False).encode(
         errors="replace"

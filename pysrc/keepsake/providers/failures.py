@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from keepsake.errors import ServiceError, UnreachableError
 from keepsake.providers.presets import preset_at
+from keepsake.providers.wire import is_local, is_loopback
 
 MAX_RETRY_WAIT_SECONDS = 20
 """Past this, the user would rather be told than kept waiting."""
@@ -20,7 +21,10 @@ _NO_MODEL = "The server does not have this model. Choose another in the connecti
 _NO_CREDIT = (
     "The account has no credit left. Add some with the provider, or use another connection."
 )
-_TOO_LONG = "The chat is too long for this model. Start a new chat, or choose a larger model."
+_TOO_LONG = (
+    "The chat is too long for this model. Start a new chat, or enter the model's context size in "
+    "the connection's settings."
+)
 _BAD_KEY = "The server did not accept the key. Check it in the connection's settings."
 
 # Servers disagree about the status of these, and waiting cures none of them.
@@ -43,6 +47,8 @@ _ADVICE_BY_STATUS = {
     413: _TOO_LONG,
     429: "The server is limiting requests. Wait a moment, then retry.",
 }
+_LOCAL_ACCESS = "A hosted page also needs Local Network Access, in the browser's site settings."
+_RUN_LOCALLY = "use Chrome, or run Keepsake on this device."
 _REDIRECTED = "The server has moved. Enter its new address in the connection's settings."
 _FAILED = (
     "The server failed to reply. Retry, and if it fails again, look at its log or status page."
@@ -57,6 +63,18 @@ class TransientError(ServiceError):
         self.wait = wait
 
 
+class BadRequestError(ServiceError):
+    """The server did not take the request as it was worded."""
+
+
+class OutOfTokensError(ServiceError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model gave no answer before its tokens ran out. Give it a larger context on the "
+            "server, or choose a model that thinks less."
+        )
+
+
 def refusal(status: int | None, wording: str, retry_after: str | None = None) -> ServiceError:
     """The error for a status and the server's own words. One in a stream may have no status."""
     suffix = f" (status {status})" if status else ""
@@ -65,6 +83,8 @@ def refusal(status: int | None, wording: str, retry_after: str | None = None) ->
             return ServiceError(advice + suffix)
     fallback = _REDIRECTED if status in range(300, 400) else _FAILED
     message = _ADVICE_BY_STATUS.get(status or 0, fallback) + suffix
+    if status in (400, 422):
+        return BadRequestError(message)
     if status not in _TRANSIENT_STATUSES:
         return ServiceError(message)
     wait = _seconds_until(retry_after) if retry_after else None
@@ -88,7 +108,7 @@ def _seconds_until(retry_after: str) -> float | None:
 
 
 def unreachable(url: str) -> UnreachableError:
-    """A browser cannot tell a server that is down from one that refuses the page, so say both."""
+    """A browser cannot tell a server that is down from one that it may not reach, so say all."""
     preset = preset_at(url)
     if preset and preset.needs_key:
         advice = "Check your internet connection and the key, then retry."
@@ -98,8 +118,17 @@ def unreachable(url: str) -> UnreachableError:
         advice = (
             "Check the address, that the server is running, and that it allows this page (CORS)."
         )
+    address = urlsplit(url)
+    if is_loopback(address.hostname or ""):
+        advice += f" {_LOCAL_ACCESS} Safari lets no HTTPS page reach it over HTTP: {_RUN_LOCALLY}"
+    elif is_local(address.hostname or ""):
+        advice += (
+            f" {_LOCAL_ACCESS} Most browsers let no HTTPS page reach it over HTTP: {_RUN_LOCALLY}"
+        )
+    elif address.scheme == "http":
+        advice += " An HTTPS page cannot reach it over HTTP: give the server an https:// address."
     name = f"{preset.name} at " if preset else ""
-    return UnreachableError(f"No answer came from {name}{urlsplit(url).netloc}. {advice}")
+    return UnreachableError(f"No answer came from {name}{address.netloc}. {advice}")
 
 
 def cut_short() -> UnreachableError:

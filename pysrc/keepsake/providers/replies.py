@@ -56,6 +56,7 @@ class ReplyReader:
         self.done = False
         """The server has said that nothing more will come."""
         self._finished = False
+        self._is_cut = False
         self._is_whole: bool | None = None
         self._whole = bytearray()
         self._events = EventParser()
@@ -88,8 +89,12 @@ class ReplyReader:
             raise failures.not_a_chat_server()
         if not (self._is_whole or self.done or self._finished):
             raise failures.cut_short()
+        if not self._has_answer and self._is_cut:
+            raise failures.OutOfTokensError
         if not self._has_answer:
             raise ServiceError("The model gave no answer. Retry, or choose another model.")
+        if self._is_cut:
+            yield Delta("", is_cut=True)
 
     def _read_events(self, chunk: bytes, if_unreadable: ServiceError) -> Iterator[Delta]:
         for event in self._events.feed(chunk):
@@ -119,6 +124,7 @@ class ReplyReader:
             raise ServiceError(
                 "The provider's content filter stopped the reply. Reword the prompt."
             )
+        self._is_cut = self._is_cut or choice.finish_reason == "length"
         self._finished = self._finished or bool(choice.finish_reason)
 
     def _note(self, deltas: list[Delta]) -> Iterator[Delta]:

@@ -13,6 +13,8 @@ class Delta:
 
     text: str
     reasoning: bool = False
+    is_cut: bool = False
+    """The model reached its limit of tokens here. Such a piece is the last, and has no text."""
 
 
 class _Stage(Enum):

@@ -16,6 +16,7 @@ MAX_NESTING = 32
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _DEPTH_CHANGE = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in _DEPTH_CHANGE)
+_LOCAL_SUFFIXES = (".local", ".lan", ".internal", ".localhost", ".home.arpa")
 _HEADER_TOKEN = re.compile(r"[!-~]*")
 
 Shape = TypeVar("Shape")
@@ -63,6 +64,14 @@ def clean_key(pasted: str) -> str:
 def authorization(key: str) -> dict[str, str]:
     cleaned = clean_key(key)
     return {"Authorization": f"Bearer {cleaned}"} if cleaned else {}
+
+
+def is_local(host: str) -> bool:
+    """Whether it is on this device or the user's own network."""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
 
 
 def is_loopback(host: str) -> bool:

@@ -9,7 +9,8 @@ from keepsake.hosts.browser.bridge import JsReply, bridge, copy_to_js, js_errors
 # A browser does not tell a server that is down from one that refuses this page's origin.
 _NO_ANSWER = (
     "The server did not answer. Check its address, that it is running, "
-    "and that it allows requests from this page (CORS)."
+    "and that it allows requests from this page (CORS). A hosted page may also need the "
+    "browser's leave to reach your own network, and an HTTPS page may not reach an HTTP server."
 )
 _REDIRECTED = "The server redirects to another address, and Keepsake follows none. Use that one."
 _CUT_SHORT = "The connection broke during the answer. Try again."

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
+from keepsake.chat.requests import GO_ON
 from keepsake.errors import NotFoundError
 from keepsake.library.hits import load_hits
 from keepsake.memory.privacy import EmbeddedBy
@@ -119,6 +120,12 @@ async def send(session: Session, form: Form) -> None:
 @action("chat.retry")
 async def retry(session: Session, form: Form) -> None:
     answer(session, conversation_of(session))
+
+
+@action("chat.go_on")
+async def go_on(session: Session, form: Form) -> None:
+    await send_prompt(session, conversation_of(session), GO_ON)
+    session.page.effect("scrollToEnd")
 
 
 @action("chat.stop")

@@ -1,5 +1,6 @@
 """Settings > Intelligence > Connections."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,7 +10,8 @@ from keepsake.memory.records import Chat, Connection, Document, new_id
 from keepsake.memory.scopes import Scope
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.client import list_models
-from keepsake.providers.presets import PRESETS, preset_at
+from keepsake.providers.context_size import told_context_size
+from keepsake.providers.presets import PRESETS, preset_at, usual_context_size
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import conversation_of
@@ -27,12 +29,15 @@ async def open_form(session: Session, form: Form) -> None:
     vault = session.vault
     connection = vault.connections.find(form["id"])
     chosen = next((each for each in PRESETS if each.key == form["preset"]), None)
+    known = connection or chosen
     session.open_dialog(
         "connection",
         connection=connection,
         preset=preset_at(connection.url) if connection else chosen,
         reach=_reach(session),
         models=None,
+        told_size=None,
+        usual_size=usual_context_size(known.url) if known else None,
     )
 
 
@@ -64,15 +69,28 @@ def _typed(session: Session, form: Form, level: Level) -> Connection:
         level=level,
         api_key=form["api_key"].strip() or kept_key,
         system_prompt=form["system_prompt"],
+        context_tokens=_typed_size(form["context_tokens"]),
     )
+
+
+def _typed_size(typed: str) -> int | None:
+    digits = re.sub(r"[\s,]", "", typed)
+    if digits and not re.fullmatch("[0-9]{1,12}", digits):
+        raise InvalidInputError("Give the context size as a whole number, or leave it empty.")
+    return int(digits) if digits else None
 
 
 @action("connections.models")
 async def fetch_models(session: Session, form: Form) -> None:
     dialog = session.dialog
-    models = await list_models(session.vault.core.host.http, _typed(session, form, Level.ANONYMOUS))
+    http, typed = session.vault.core.host.http, _typed(session, form, Level.ANONYMOUS)
+    models = await list_models(http, typed)
+    sizes = {
+        "told_size": await told_context_size(http, typed),
+        "usual_size": usual_context_size(typed.url),
+    }
     if dialog and session.dialog is dialog:
-        session.dialog = replace(dialog, values={**dialog.values, "models": models})
+        session.dialog = replace(dialog, values={**dialog.values, "models": models, **sizes})
 
 
 @action("connections.save")
