@@ -76,3 +76,23 @@ def test_a_document_is_paused_resumed_and_deleted_as_a_whole(ada):
     ada.pick_file("long.txt", b"A sentence that goes on for a while. " * 40_000)
     expect(ada.page.locator(".row-error")).to_contain_text("500")
     expect(ada.document_row("long.txt")).to_be_hidden()
+
+
+def test_a_namesake_is_replaced_on_request_and_a_scope_stays_in_its_profile(ada):
+    ada.import_document("README.md", b"The tiller is varnished every spring.")
+    ada.button("Pause").click()
+    expect(ada.button("Resume")).to_be_visible()
+    ada.pick_file("README.md", b"The mower needs two-stroke oil.")
+    expect(ada.document_row("README")).to_have_count(2)
+    ada.button("Replace").click()
+    ada.confirm("Replace")
+    expect(ada.document_row("README")).to_have_count(1)
+    expect(ada.document_row("README.md")).to_contain_text("Paused")
+
+    ada.field("Scope").select_option("global")
+    ada.page.locator("[data-click='places.open']").first.click()
+    ada.dialog.locator("[data-click='places.ask_name'][data-kind=profile]:not([data-id])").click()
+    ada.field("Name").fill("Work")
+    ada.page.keyboard.press("Enter")
+    expect(ada.document_row("README")).to_have_count(0)
+    expect(ada.field("Scope")).to_have_value("personal")

@@ -40,12 +40,16 @@ class Revision:
     memory_id: str | None = None
 
     @cached_property
+    def terms(self) -> frozenset[int]:
+        return _terms(self.after)
+
+    @cached_property
     def gained(self) -> frozenset[int]:
-        return _terms(self.after) - _terms(self.before)
+        return self.terms - _terms(self.before)
 
     @cached_property
     def lost(self) -> frozenset[int]:
-        return _terms(self.before) - _terms(self.after)
+        return _terms(self.before) - self.terms
 
     @property
     def shrank(self) -> bool:
@@ -70,7 +74,7 @@ class LineLevels:
         reach: Collection[Level],
         revisions: Sequence[Revision],
     ) -> None:
-        self._core, self._file, self._place, self._reach = core, file, place, reach
+        self._core, self._file, self._place = core, file, place
         self._revisions = revisions
         since = core.now() - MOVE_WINDOW
         self._recent = [each for each in core.device_settings.recent_saves if each.at > since]
@@ -79,6 +83,14 @@ class LineLevels:
         ]
         self._shrunk = [each for each in revisions if each.before and each.shrank]
         self._reworded = [each for each in revisions if len(each.lost) > 1]
+        went = [*core.removed_lines, *((each.lost, each.level) for each in revisions)]
+        self._went = [(terms, level) for terms, level in went if terms and level in reach]
+        self._groups = {
+            key: group.level
+            for key in core.ledger.index.groups()
+            if (group := parse_group(key)).place and place.overlaps(group.place)
+            if group.level and group.level in reach
+        }
 
     def level_of(self, line: Revision) -> Level:
         return privacy.rewritten_level(line.level, self._sources(line))
@@ -120,9 +132,7 @@ class LineLevels:
     def _sources(self, line: Revision) -> Iterator[Level]:
         if line.mark:
             yield line.mark
-        whole = _terms(line.after)
-        went = [*self._core.removed_lines, *((each.lost, each.level) for each in self._revisions)]
-        went = [(terms, level) for terms, level in went if terms and level in self._reach]
+        whole, went = line.terms, self._went
         yield from (level for terms, level in went if _repeats(line.gained, whole, terms))
         for memory in self._matches(line.after, above=line.level) if line.gained else ():
             if _repeats(line.gained, whole, _terms(memory.text)):
@@ -143,18 +153,15 @@ class LineLevels:
     def _lives_on(self, line: Revision) -> bool:
         changed = {each.memory_id for each in self._revisions}
         stored = (each for each in self._matches(line.before) if each.id not in changed)
-        texts = [each.text for each in stored if each.level >= line.level]
-        texts += [each.after for each in self._revisions if each is not line]
-        return any(2 * len(line.lost & _terms(text)) > len(line.lost) for text in texts)
+        others = [_terms(each.text) for each in stored if each.level >= line.level]
+        others += [each.terms for each in self._revisions if each is not line]
+        return any(2 * len(line.lost & terms) > len(line.lost) for terms in others)
 
     def _matches(self, text: str, above: Level | None = None) -> list[Memory]:
         ledger = self._core.ledger
-        groups = frozenset(
-            key
-            for key in ledger.index.groups()
-            if (group := parse_group(key)).place and self._place.overlaps(group.place)
-            if group.level and group.level in self._reach and (not above or group.level > above)
-        )
+        groups = frozenset(key for key, level in self._groups.items() if not above or level > above)
+        if not groups:
+            return []
         query = Query(text, groups, self._core.now(), limit=_CANDIDATES)
         found = (ledger.get(Memory, each.id) for each in ledger.index.search(query))
         return [memory for memory in found if memory]
