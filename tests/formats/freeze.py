@@ -65,7 +65,7 @@ async def freeze_native(target, scratch):
             database.execute("VACUUM INTO ?", [str(target / "relay.sqlite")])
     for name in ("native", "behind"):
         (target / name).mkdir()
-        for file in ("keys.json", "vault.sqlite"):
+        for file in ("keys.json", "keys.json.copy", "vault.sqlite"):
             shutil.copy(scratch / name / file, target / name)
     entries = Reader(*folder_bytes(scratch / "native"), passphrase=PASSPHRASE).entries()
     records = {entry["id"]: entry.get("record") for entry in entries if entry["id"] != "device"}
