@@ -23,7 +23,7 @@ _MIN_PHRASE_WORDS = 3
 _VALUE = re.compile(
     rf"""(?P<quoted>"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'(?!\w)|“[^”\n]{{1,200}}”|`[^`\n]{{1,200}}`
         |«[^»\n]{{1,200}}»|„[^“\n]{{1,200}}“|「[^」\n]{{1,200}}」)
-    | (?:[^\s<&;,\\{UNSPACED}]++|(?!</|[&;][\w ]{{1,30}}=|,["']|\\n)[<&;,\\])++""",
+    | (?:[^\s<&;,\\{UNSPACED}]++|(?!</|&[a-z]\w{{0,30}}=|;[\w ]{{1,30}}=|,["']|\\n)[<&;,\\])++""",
     re.VERBOSE,
 )
 _ASSIGNMENT = re.compile(
@@ -55,6 +55,8 @@ _PHRASE = re.compile(
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NEXT_WORD = re.compile(r"[ _-]?([A-Za-z][a-z]{1,20}|[A-Z]{2,20})")
 _SETTING_LINE = re.compile(r"(?:^|\n|login \S+ |connect \S+ )[ \t]*(?:ENV |set )?[\w.]*$")
+_PARAMETER = re.compile(r"\w\((?:[^()\n]*, )?\w+: [A-Za-z]+$")
+_CURRENCY = re.compile(r"(?i) ?(?:[$€£]|dollars|euros?|pounds|usd|eur|gbp)(?![a-z])")
 _REST_OF_NAME = re.compile(r"[_A-Z]\w{0,40}+")
 _NAMED_AFTERWARDS = re.compile(r"(?<!\S)(\S{4,50}) (?:is|as) (?:my|our|the) (?:\w+ )?$")
 _CHANGED = re.compile(r"(?i)\b(?:(?:re)?set|chang\w+|updat\w+|switch\w+) (?:\w+ ){1,3}$")
@@ -138,6 +140,8 @@ def _value_at(text: str, start: int) -> tuple[str, Span, bool]:
 def _assigned(text: str, label: Label, start: int) -> Iterator[Span]:
     value, span, quoted = _value_at(text, start)
     if values.is_placeholder(value) or (not quoted and values.is_code(value)):
+        return
+    if not quoted and _PARAMETER.search(text, max(label.start - _BEFORE, 0), span[1]):
         return
     name = text[label.start : label.end]
     is_variable = name.isupper() and text[label.start - 1 : label.start] == "_"
@@ -268,7 +272,7 @@ def _is_a_name(text: str, start: int, value: str, label: Label) -> bool:
         return False
     words = _LETTERS.findall(text[max(start - 20, 0) : start].lower())
     named = [word for word in words if word not in WORDS["links"]][-1:]
-    is_plain = re.fullmatch(r"[a-z]+(?:[_.-][a-z\d]+)+", value) is not None
+    is_plain = re.fullmatch(r"[a-z]+(?:[_.-][a-z\d]+)+|[A-Z]{1,4}-?\d{1,5}", value) is not None
     is_named = not WORDS["users"].isdisjoint(named) and not text.startswith(":", start - 1)
     is_whole_login = is_named and named == ["login"] and values.looks_random(value)
     return (is_named and not is_whole_login) or (is_plain and label.kind is LabelKind.LOGIN)
@@ -307,7 +311,7 @@ def _numbers(text: str, label: Label) -> Iterator[Span]:
 def _is_number_for(label: Label, gap: str, number: re.Match[str]) -> bool:
     digits = sum(map(str.isdigit, number[0]))
     words = _LETTERS.findall(folded(gap))
-    if _DATE_OR_AMOUNT.fullmatch(number[0]):
+    if _DATE_OR_AMOUNT.fullmatch(number[0]) or _CURRENCY.match(number.string, number.end()):
         return False
     is_tied = not words or words[-1] in WORDS["links"] | WORDS["fillers"] | {"with", "s"}
     is_tied = is_tied or gap.rstrip().endswith((":", "=")) or not gap.isascii()

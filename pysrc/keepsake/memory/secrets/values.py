@@ -35,6 +35,7 @@ _ADDRESS_OR_MEASURE = re.compile(
 )
 _FIRST_WORD = re.compile(r"[A-Za-z]+(?=[-_.]?v?\d{1,5}(?![\d!@#$%&*]))")
 _SYMBOL_INSIDE = re.compile(r"[A-Za-z][!@#$%^&*]+[A-Za-z]|[a-z][@#$%^&]$")
+_SYMBOL = re.compile(r"[!@#$%^&*]")
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGIT = re.compile(r"\d")
 _CHANGE_OF_CLASS = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
@@ -72,7 +73,9 @@ def looks_like_key(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    return _is_random(value) and looks_like_password(value)
+    """Enough so for a label that often means something else."""
+    is_mixed = _DIGIT.search(value) and _SYMBOL.search(value) and not value.islower()
+    return bool(is_mixed or _is_random(value)) and looks_like_key(value)
 
 
 def _is_random(value: str) -> bool:
