@@ -76,6 +76,7 @@ def time_page(backup: Path) -> TimedPage:
         page = TimedPage(person)
         page.load()
         page.do("Make an account from a backup", "signin.restore", account, file=backup)
+        page.do("Enter the new account", "signin.continue")
         page.load()
         page.do("Unlock", "signin.unlock", account)
         visit(page, props(backup, person.url, server.url))

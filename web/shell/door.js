@@ -4,11 +4,16 @@ import { byId } from "./dom.js";
 
 // Account names are the one thing that is stored readable. This copy only picks the first form.
 const HINT = "keepsake.accounts";
+// The account that this tab belongs to. It outlasts a reload, and only signing in changes it.
+const OWN = "keepsake.own-account";
 const FORMS = ["create", "unlock", "recover", "restore", "join", "remove"];
 
-/** @returns {{ accounts: string[], last: string, resumes?: boolean }} */
+/** Whether Python has yet to say if this tab resumes an account. */
+let isStarting = true;
+
+/** @returns {{ accounts: string[], last: string, staying: string[] }} */
 function hint() {
-  return JSON.parse(localStorage.getItem(HINT) ?? '{"accounts": [], "last": ""}');
+  return { accounts: [], last: "", staying: [], ...JSON.parse(localStorage.getItem(HINT) ?? "{}") };
 }
 
 /** @param {Partial<ReturnType<typeof hint>>} changes */
@@ -18,6 +23,22 @@ export function remember(changes) {
 
 export function lastAccount() {
   return hint().last;
+}
+
+export function ownAccount() {
+  return sessionStorage.getItem(OWN) ?? "";
+}
+
+/** @param {{ account: string, accounts: string[] }} effect */
+export function belongTo({ account, accounts }) {
+  sessionStorage.setItem(OWN, account);
+  remember({ accounts, last: account });
+}
+
+/** @param {boolean} stays Whether this tab's account stays signed in. */
+export function noteStaying(stays) {
+  const others = hint().staying.filter((account) => account !== ownAccount());
+  remember({ staying: stays ? [...others, ownAccount()] : others });
 }
 
 export function isSignedIn() {
@@ -32,7 +53,9 @@ function showCard(name) {
 }
 
 export function showSignIn() {
-  const { accounts, last, resumes } = hint();
+  const { accounts, last, staying } = hint();
+  const own = ownAccount();
+  const resumes = isStarting && (own ? staying.includes(own) : staying.length > 0);
   const [asked, ...rest] = location.hash.slice(2).split("/");
   const usual = accounts.length > 0 ? "unlock" : "create";
   const form = FORMS.includes(asked) ? asked : usual;
@@ -42,7 +65,8 @@ export function showSignIn() {
   showCard(name);
   byId("accounts")?.replaceChildren(...accounts.map((account) => new Option(account)));
   const fields = [...byId("signin").querySelectorAll("input")];
-  if (byId("accounts")) fields[0].value = last || (accounts[0] ?? "");
+  const likeliest = [own, last, ...accounts].find((account) => accounts.includes(account));
+  if (byId("accounts")) fields[0].value = likeliest ?? "";
   if (code) {
     fields[0].value = code;
     history.replaceState(null, "", "#/join");
@@ -52,7 +76,9 @@ export function showSignIn() {
 
 /** @param {string[]} accounts */
 export function signedOut(accounts) {
-  remember({ accounts, resumes: false });
+  isStarting = false;
+  remember(ownAccount() ? { accounts } : { accounts, staying: [] });
+  noteStaying(false);
   // A form that the user has begun to fill stays, even if the hint chose the wrong one.
   const typed = [...byId("signin").querySelectorAll("input")].some(
     (field) => field.type !== "checkbox" && field.value,
@@ -61,6 +87,7 @@ export function signedOut(accounts) {
 }
 
 export function signedIn() {
+  isStarting = false;
   byId("signin").replaceChildren();
   delete byId("signin").dataset.card;
   byId("door").hidden = true;

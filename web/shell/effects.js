@@ -1,13 +1,24 @@
 // What Python can ask of the page, beyond showing HTML.
 
 import { byId } from "./dom.js";
-import { conceal, remember, showFatal, signedIn, signedOut } from "./door.js";
+import {
+  belongTo,
+  conceal,
+  noteStaying,
+  remember,
+  showFatal,
+  signedIn,
+  signedOut,
+} from "./door.js";
+import { takeStoredDrafts } from "./drafts.js";
 import { send } from "./engine.js";
 import { closeMenu } from "./keyboard.js";
 import { offerToLead } from "./leading.js";
+import { reload } from "./leaving.js";
 import { prepareOffline, update } from "./offline.js";
 import { tellTabs, watchIdleness } from "./presence.js";
 import { downloadFrom, saveAs } from "./saving.js";
+import { deliverEarlyKeys } from "./type-ahead.js";
 
 async function persist() {
   /** @param {boolean} persistent */
@@ -18,13 +29,19 @@ async function persist() {
   report(await navigator.storage.persist());
 }
 
+let shownAddress = "";
+
 /** @type {Record<string, (effect: any) => unknown>} */
 const EFFECTS = {
   address({ hash, replace, title }) {
     document.title = `${title} · Keepsake`;
     closeMenu();
     if (hash !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", hash);
+    if (hash !== shownAddress)
+      document.querySelector(".scroller:not([data-follow])")?.scrollTo(0, 0);
+    shownAddress = hash;
   },
+  belongTo,
   conceal,
   copy({ text, copied }) {
     // A browser may refuse this so long after the click. The dialog has a button for that.
@@ -34,18 +51,20 @@ const EFFECTS = {
     );
   },
   download: ({ name, url }) => downloadFrom(name, url),
+  drafts: ({ stored }) => takeStoredDrafts(stored),
   fatal: ({ cause }) => showFatal(cause),
   focus({ id }) {
     // On a phone, focus would bring up the keyboard unasked.
     if (matchMedia("(hover: hover)").matches) byId(id)?.focus();
+    deliverEarlyKeys(byId(id));
   },
   offerToLead,
   persist,
   remember: ({ kind: _, ...changes }) => remember(changes),
   restart({ hash }) {
-    remember({ resumes: false });
+    noteStaying(false);
     if (hash !== undefined) history.replaceState(null, "", location.pathname + hash);
-    location.reload();
+    reload();
   },
   reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
   async save({ name, text, saved }) {
@@ -55,7 +74,8 @@ const EFFECTS = {
     const scroller = document.querySelector("[data-follow]");
     scroller?.scrollTo(0, scroller.scrollHeight);
   },
-  signedIn() {
+  signedIn({ stays }) {
+    noteStaying(stays);
     signedIn();
     EFFECTS.scrollToEnd({});
     watchIdleness();

@@ -1,11 +1,13 @@
 // Turns clicks, typing, submits and drops into actions, as the elements' `data-` attributes say.
 
+import { request } from "./actions.js";
 import { byId, closest, isTextField } from "./dom.js";
 import { isSignedIn, showSignIn } from "./door.js";
-import { divertLongPaste, keepDraft, setText } from "./drafts.js";
+import { divertLongPaste, holdSaving, keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
 import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";
 import { onKeyDown } from "./keyboard.js";
+import { askBeforeDiscarding, guardLeaving, keepEditing } from "./leaving.js";
 import { download } from "./saving.js";
 
 /**
@@ -35,12 +37,13 @@ function valuesOf(element, form) {
  * @param {HTMLElement} element
  * @param {HTMLFormElement | null} form
  * @param {File[]} files
+ * @param {typeof send} deliver
  */
-async function act(action, element, form, files = []) {
+async function act(action, element, form, files = [], deliver = send) {
   const errorLine = form?.querySelector(".form-error");
   const values = { ...valuesOf(element, form), showsErrors: [String(Boolean(errorLine))] };
   if (errorLine) errorLine.textContent = "";
-  const error = await send(action, values, files);
+  const error = await deliver(action, values, files);
   if (errorLine) errorLine.textContent = error;
   if (error) errorLine?.scrollIntoView({ block: "nearest" });
   return error;
@@ -58,6 +61,8 @@ async function onSubmit(event) {
   if (!form.dataset.submit || !isReady) return;
   const files = [...form.querySelectorAll("input")].flatMap((each) => [...(each.files ?? [])]);
   const acting = act(form.dataset.submit, form, form, files);
+  // The stored draft goes only once what was submitted is stored.
+  if (clears) holdSaving(acting);
   // A field empties at once, so that typing can go on, and gets its text back on failure.
   for (const field of fields) setText(field, "");
   if (!clears) form.dataset.busy = "";
@@ -115,12 +120,39 @@ function toggle(state) {
   rescueFocus();
 }
 
+/**
+ * The second click of a double click lands on whatever the first one put there, such as Stop.
+ * @param {MouseEvent} event
+ */
+function isRepeated(event) {
+  return event.detail > 1 && !closest(event, "[data-page]");
+}
+
+/**
+ * @param {string} action
+ * @param {HTMLElement} element
+ */
+async function press(action, element) {
+  if (element.matches(".dialog-close") && askBeforeDiscarding()) return;
+  const list = "page" in element.dataset ? element.closest("section") : null;
+  await act(
+    action,
+    element,
+    "withForm" in element.dataset ? element.closest("form") : null,
+    [],
+    request,
+  );
+  list?.scrollIntoView({ block: "start" });
+}
+
 /** @param {MouseEvent} event */
 function onClick(event) {
   const element = closest(event, "button, a, [data-untoggle]");
   if (!element) return;
+  if (isRepeated(event)) return event.preventDefault();
   const data = element.dataset;
-  if (data.click) act(data.click, element, "withForm" in data ? element.closest("form") : null);
+  if (data.click) press(data.click, element);
+  if ("keepEditing" in data) keepEditing();
   if (data.copy) copy(element);
   if (data.download) download(data.download, [data.text ?? ""]);
   if (data.fill) fillComposer(data.fill);
@@ -146,12 +178,14 @@ function onDrag(event) {
 }
 
 function onNavigate() {
-  if (isSignedIn()) send("navigate");
-  else if (!byId("recovery")) showSignIn();
+  // Python hears of it even before a vault is open, since one may be opening.
+  request("navigate", { address: [location.hash] }, [], { mayRepeat: true });
+  if (!isSignedIn() && !byId("recovery")) showSignIn();
 }
 
 export function listen() {
   trackFocus();
+  guardLeaving();
   addEventListener("submit", onSubmit);
   addEventListener("change", onChange);
   addEventListener("beforeinput", divertLongPaste);

@@ -1,15 +1,19 @@
 // Shortcuts, Enter in a text area, and the arrow keys in a list of commands.
 
+import { request } from "./actions.js";
 import { closest } from "./dom.js";
 import { isSignedIn } from "./door.js";
-import { send } from "./engine.js";
 import { rescueFocus } from "./focus.js";
+import { askBeforeDiscarding } from "./leaving.js";
+import { keepEarlyKey } from "./type-ahead.js";
 
 /** With Ctrl, or with Command on a Mac. */
 const SHORTCUTS = new Map([
   ["k", "palette.open"],
   ["Shift+o", "chat.new"],
 ]);
+// Safari ends a composition before the key that confirms it, which has only this code to show.
+const COMPOSITION_KEY_CODE = 229;
 const ARROW_STEPS = new Map([
   ["ArrowDown", 1],
   ["ArrowUp", -1],
@@ -19,13 +23,13 @@ const ARROW_STEPS = new Map([
 function shortcut(event) {
   const keys = `${event.shiftKey ? "Shift+" : ""}${event.key?.toLowerCase()}`;
   const action = (event.ctrlKey || event.metaKey) && isSignedIn() && SHORTCUTS.get(keys);
-  if (action) send(action);
+  if (action && !event.repeat) request(action);
   return Boolean(action);
 }
 
 /** @param {KeyboardEvent} event */
 function submit(event) {
-  const submits = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  const submits = event.key === "Enter" && !event.shiftKey;
   const form = submits ? closest(event, "[data-enter-submits]")?.closest("form") : null;
   form?.requestSubmit();
   return Boolean(form);
@@ -48,7 +52,17 @@ export function closeMenu() {
 }
 
 /** @param {KeyboardEvent} event */
+function repeatsPress(event) {
+  return event.repeat && event.key === "Enter" && Boolean(closest(event, "button"));
+}
+
+/** @param {KeyboardEvent} event */
 export function onKeyDown(event) {
-  if (shortcut(event) || submit(event) || moveFocus(event)) event.preventDefault();
-  if (event.key === "Escape") closeMenu();
+  if (event.isComposing || event.keyCode === COMPOSITION_KEY_CODE) return;
+  const handlers = [shortcut, submit, moveFocus, repeatsPress, keepEarlyKey];
+  if (handlers.some((handle) => handle(event))) event.preventDefault();
+  if (event.key !== "Escape") return;
+  // A browser lets the dialog's own `cancel` event be refused only once.
+  if (askBeforeDiscarding()) event.preventDefault();
+  closeMenu();
 }

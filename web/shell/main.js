@@ -1,6 +1,6 @@
 // The shell: it sends the page's events to Python, and shows the HTML that comes back.
 
-import { conceal, lastAccount, showError, showFatal, showSignIn } from "./door.js";
+import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./door.js";
 import { handDraftsTo, rescueComposer } from "./drafts.js";
 import { perform } from "./effects.js";
 import { connect, send } from "./engine.js";
@@ -36,8 +36,10 @@ async function startEngine(restarts = 0) {
       showError("Keepsake had to restart. What you saved and what you were typing are both kept.");
     },
   });
+  // Sent first, since showing the form takes a pairing code out of the address.
+  const starting = send("start", { own: [ownAccount()], last: [lastAccount()] });
   showSignIn();
-  const error = await send("start", { last: [lastAccount()] });
+  const error = await starting;
   hasAnswered = !error;
   if (error) showError(error);
 }

@@ -1,5 +1,6 @@
-// What tabs tell each other, and how long all of them have been idle.
+// What tabs tell each other, and how long all of one account's have been idle.
 
+import { ownAccount } from "./door.js";
 import { send } from "./engine.js";
 
 const REPORT_EVERY_MS = 10_000;
@@ -10,13 +11,17 @@ let lastShared = 0;
 let reporting = 0;
 
 tabs.onmessage = ({ data }) => {
-  if (data.active) lastActive = Math.max(lastActive, data.active);
-  else send(data.action, { account: [data.account ?? ""] });
+  if (data.action === "tabs.locked") {
+    send(data.action, { account: [data.account ?? ""], everyone: [String(data.everyone)] });
+  } else if (data.from === ownAccount()) {
+    if (data.active) lastActive = Math.max(lastActive, data.active);
+    else send(data.action);
+  }
 };
 
-/** @param {{ action: string, account?: string }} message */
+/** @param {{ action?: string, account?: string, everyone?: boolean, active?: number }} message */
 export function tellTabs(message) {
-  tabs.postMessage(message);
+  tabs.postMessage({ ...message, from: ownAccount() });
 }
 
 function reportIdleness() {
@@ -29,7 +34,7 @@ function noteActivity() {
   lastActive = Date.now();
   if (lastActive - lastShared > REPORT_EVERY_MS / 2) {
     lastShared = lastActive;
-    tabs.postMessage({ active: lastActive });
+    tellTabs({ active: lastActive });
   }
 }
 

@@ -1,15 +1,25 @@
 """Named vaults that share one browser."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import BinaryIO
 
 from keepsake.embedding.gateway import GatewayClient
-from keepsake.errors import InvalidInputError, NotFoundError, WrongKeyError
+from keepsake.errors import InvalidInputError, NotFoundError, VaultError, WrongKeyError
+from keepsake.library.pending_key import PendingKey
 from keepsake.library.vault import Vault
 from keepsake.memory.records import new_id
 from keepsake.memory.validation import valid_name
 from keepsake.ports import AccountStore, Host
 from keepsake.vault.backup_file import open_backup
 from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
+from keepsake.vault.store import Store
+
+# An account is listed without a name until it is whole, so that a half-made one can be found.
+_UNNAMED = ""
+# No vault has this id. Its lock is held by the one tab that is making an account.
+_MAKING = "new-account"
 
 
 class Accounts:
@@ -19,31 +29,37 @@ class Accounts:
         self._gateway = gateway
 
     async def names(self) -> list[str]:
-        return sorted((await self._store.list()).values(), key=str.casefold)
+        return sorted(filter(None, (await self._store.list()).values()), key=str.casefold)
 
-    async def create(self, name: str, passphrase: str) -> Vault:
-        if await self._find(name):
-            raise InvalidInputError(
-                "This browser already has an account of that name. Unlock it, or choose another."
-            )
-        account = new_id()
-        storage = self._store.storage(account)
-        vault = await Vault.create(storage, self._host, passphrase, self._gateway)
-        await self._store.add(account, valid_name(name))
+    async def create(self, name: str, passphrase: str, *, keep_key: bool = False) -> Vault:
+        """`keep_key` makes the recovery key a `PendingKey`, as `restore` and `join` always do."""
+        async with self._making(name, passphrase) as (_, vault):
+            if keep_key:
+                await _keep_key(vault)
         return vault
 
     async def restore(self, name: str, file: BinaryIO, passphrase: str) -> Vault:
         """Make an account from a backup, whose passphrase becomes its own."""
         backup = await open_backup(file, self._host.age, passphrase)
-        vault = await self.create(name, passphrase)
-        await vault.backups.fill_new_vault(backup)
+        async with self._making(name, passphrase) as (_, vault):
+            await _keep_key(vault)
+            await vault.backups.fill_new_vault(backup)
         return vault
 
     async def join(self, name: str, passphrase: str, code: str, device: str) -> Vault:
         """Make an account from another device's pairing code."""
-        vault = await self.create(name, passphrase)
-        await vault.syncing.fill_new_vault(code, name=device)
+        async with self._making(name, passphrase) as (account, vault):
+            await _keep_key(vault)
+            # Once it is paired the code is spent, and the next unlock can fetch the rest.
+            give_name = partial(self._store.add, account, valid_name(name))
+            await vault.syncing.fill_new_vault(code, name=device, on_paired=give_name)
         return vault
+
+    async def remove_unfinished(self) -> None:
+        """Undo what a tab left when it was closed while it made an account."""
+        if _UNNAMED in (await self._store.list()).values():
+            async with self._store.storage(_MAKING).exclusive():
+                await self._destroy_unnamed()
 
     async def unlock(self, name: str, passphrase: str) -> Vault:
         return await self._open(name, Passphrase(passphrase))
@@ -52,6 +68,7 @@ class Accounts:
         chosen, proof = Passphrase.chosen(new_passphrase), RecoveryKey(recovery_key)
         vault = await self._open(name, proof)
         await vault.core.ledger.store.set_credential(chosen, proof=proof)
+        await PendingKey(vault).discard()
         return vault
 
     async def stay_signed_in(self, name: str, vault: Vault, passphrase: str) -> None:
@@ -68,9 +85,46 @@ class Accounts:
         except WrongKeyError:
             return None
 
+    async def stop_all_staying(self) -> None:
+        """End Stay signed in for every account, whether or not a tab has it open."""
+        for account in list(await self._store.list()):
+            if keys := await self._store.device_keys(account):
+                # A vault that this key does not open is not signed in.
+                with suppress(VaultError):
+                    storage = self._store.storage(account)
+                    store = await Store.open(storage, self._host.cipher, DeviceKey(keys))
+                    await store.remove_slot(DeviceKey.slot)
+
     async def remove(self, name: str) -> None:
         """Delete an account without opening it, as when its keys are lost."""
-        storage = self._store.storage(await self._require(name))
+        await self._destroy(await self._require(name))
+
+    @asynccontextmanager
+    async def _making(self, name: str, passphrase: str) -> AsyncIterator[tuple[str, Vault]]:
+        """A new account's id and vault. It gets its name if the block succeeds."""
+        async with self._store.storage(_MAKING).exclusive():
+            if await self._find(name):
+                raise InvalidInputError(
+                    "This browser already has an account of that name. Unlock it, or choose "
+                    "another."
+                )
+            account = new_id()
+            await self._store.add(account, _UNNAMED)
+            try:
+                storage = self._store.storage(account)
+                vault = await Vault.create(storage, self._host, passphrase, self._gateway)
+                yield account, vault
+                await self._store.add(account, valid_name(name))
+            finally:
+                await self._destroy_unnamed()
+
+    async def _destroy_unnamed(self) -> None:
+        for account, name in list((await self._store.list()).items()):
+            if name == _UNNAMED:
+                await self._destroy(account)
+
+    async def _destroy(self, account: str) -> None:
+        storage = self._store.storage(account)
         async with storage.exclusive():
             await storage.destroy()
 
@@ -91,3 +145,8 @@ class Accounts:
                 "and port are the ones you used before."
             )
         return account
+
+
+async def _keep_key(vault: Vault) -> None:
+    key, vault.recovery_key = vault.recovery_key, None
+    await PendingKey(vault).keep(key or "")

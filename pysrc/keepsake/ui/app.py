@@ -45,5 +45,5 @@ class App:
     async def _perform(self, name: str, form: Form) -> None:
         if self._sign_in.session and name in ACTIONS:
             await ACTIONS[name](self._sign_in.session, form)
-        elif handler := self._sign_in.actions.get(name):
-            await handler(form)
+        else:
+            await self._sign_in.perform(name, form)

@@ -70,12 +70,21 @@ class Session:
         self._services: list[asyncio.Task[None]] = []
         self._next_frame: asyncio.TimerHandle | None = None
         self._ended = False
-        vault.core.ledger.on_update.append(self.redraw_soon)
+        self._going = asyncio.Lock()
+        self.on_update(self.redraw_soon)
         vault.core.router.on_status.append(self.redraw_soon)
 
     @property
     def place(self) -> Place:
         return self.vault.places.nearest(self._place)
+
+    @property
+    def device_name(self) -> str:
+        return self.vault.core.host.device_name
+
+    def on_update(self, listener: Callable[[], None]) -> None:
+        """Call it whenever a record has changed, here or elsewhere."""
+        self.vault.core.ledger.on_update.append(listener)
 
     async def move_to(self, place: Place) -> None:
         self._place = place
@@ -95,11 +104,13 @@ class Session:
         if not paths:
             await self.go(nested[0] if nested else "chat", replace=True)
             return
-        self.screen = SCREENS[max(paths, key=len)]
-        self.close_dialog()
-        self.page.effect("address", hash=f"#/{address}", replace=replace, title=self.screen.title)
-        if self.screen.enter:
-            await self.screen.enter(self, address[len(self.screen.path) :].split("/")[1:])
+        # A screen that is slow to open would otherwise set its address after the next one's.
+        async with self._going:
+            screen = self.screen = SCREENS[max(paths, key=len)]
+            self.close_dialog()
+            self.page.effect("address", hash=f"#/{address}", replace=replace, title=screen.title)
+            if screen.enter:
+                await screen.enter(self, address[len(screen.path) :].split("/")[1:])
 
     def open_dialog(self, template: str, /, **values: object) -> None:
         self.close_dialog()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from keepsake.library.pending_key import PendingKey
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus, end_everywhere, stays_signed_in
@@ -43,7 +44,15 @@ async def change_passphrase(session: Session, form: Form) -> None:
 
 @action("account.recovery_key")
 async def replace_recovery_key(session: Session, form: Form) -> None:
-    session.open_dialog("recovery_key", key=await session.vault.new_recovery_key(form["current"]))
+    key = await session.vault.new_recovery_key(form["current"])
+    session.open_dialog("recovery_key", key=key)
+    await PendingKey(session.vault).keep(key)
+
+
+@action("account.key_saved")
+async def note_key_saved(session: Session, form: Form) -> None:
+    await PendingKey(session.vault).discard()
+    session.close_dialog()
 
 
 @action("account.stay")

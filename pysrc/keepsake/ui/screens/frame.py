@@ -8,6 +8,7 @@ from markupsafe import Markup
 from keepsake.memory.records import State
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
+from keepsake.ui.screens.addresses import follow
 from keepsake.ui.screens.backup import reminder_of
 from keepsake.ui.screens.offline import OfflineStatus
 from keepsake.ui.screens.open_chat import conversation_of
@@ -63,7 +64,7 @@ def toasts(session: Session) -> Mapping[str, object]:
 
 @action("navigate")
 async def navigate(session: Session, form: Form) -> None:
-    await session.go(form["address"], replace=True)
+    await follow(session, form["address"])
 
 
 @action("sidebar.more")

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from keepsake.errors import LockedError
+from keepsake.library.drafts import Drafts
 from keepsake.library.recalling import EVERYTHING, KNOWLEDGE
 from keepsake.library.sight import Reader
 from keepsake.memory.levels import Level
 from keepsake.memory.privacy import Situation
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
+from keepsake.ui.screens.addresses import follow
 from keepsake.ui.screens.open_chat import learn_from_left_chats
 from keepsake.ui.screens.sync import start_live_sync
 from keepsake.ui.session import Session
+from keepsake.vault.change import Change
 from keepsake.vault.credentials import DeviceKey
 
 
@@ -27,11 +30,15 @@ async def load_knowledge(session: Session) -> None:
 
 async def begin(session: Session, address: str) -> None:
     vault, page = session.vault, session.page
-    vault.core.ledger.on_commit.append(lambda _: page.effect("tellTabs", action="tabs.changed"))
-    accounts, resumes = await session.accounts.names(), stays_signed_in(session)
-    page.effect("remember", accounts=accounts, last=session.account, resumes=resumes)
-    page.effect("signedIn")
-    await session.go(address, replace=True)
+
+    def tell_tabs(change: Change) -> None:
+        # Another tab would sync on hearing of a draft, and so tell the relay when the user types.
+        if not Drafts(vault).made(change):
+            page.effect("tellTabs", action="tabs.changed")
+
+    vault.core.ledger.on_commit.append(tell_tabs)
+    page.effect("signedIn", stays=stays_signed_in(session))
+    await follow(session, address)
     session.spawn(vault.core.router.check_gateway())
     session.spawn(_catch_up(session))
     await start_live_sync(session)
@@ -53,23 +60,32 @@ async def _catch_up(session: Session) -> None:
 
 @action("session.lock")
 async def lock(session: Session, form: Form) -> None:
+    """Lock the browser: whoever comes to it next finds no account open, in any tab."""
     try:
         await session.vault.core.ledger.store.remove_slot(DeviceKey.slot)
+        await session.accounts.stop_all_staying()
     finally:
-        await end_everywhere(session)
+        session.page.effect("tellTabs", action="tabs.locked", everyone=True)
+        await session.end()
+
+
+def reaches(locking: Form, account: str) -> bool:
+    """Whether another tab's locking applies to this account."""
+    return locking.flag("everyone") or locking["account"].casefold() == account.casefold()
 
 
 async def end_everywhere(session: Session) -> None:
+    """In every tab of this account. Other accounts stay open."""
     session.page.effect("tellTabs", action="tabs.locked", account=session.account)
     await session.end()
 
 
 @action("session.idle")
 async def note_idleness(session: Session, form: Form) -> None:
-    """The page reports every few seconds how long all of its tabs have gone untouched."""
+    """The page reports every few seconds how long this account's tabs have gone untouched."""
     limit = session.vault.device_settings.idle_minutes * 60
     if limit and form.number("seconds") >= limit and not stays_signed_in(session):
-        await lock(session, form)
+        await end_everywhere(session)
     elif session.vault.core.router.gateway_is_down:
         session.spawn(session.vault.core.router.check_gateway())
 
@@ -97,5 +113,5 @@ async def take_in_changes(session: Session, form: Form) -> None:
 
 @action("tabs.locked")
 async def lock_with_other_tab(session: Session, form: Form) -> None:
-    if form["account"].casefold() == session.account.casefold():
+    if reaches(form, session.account):
         await session.end()
