@@ -45,7 +45,7 @@ def bench(arguments: Sequence[str]) -> int:
         raise BuildError(f"Name a benchmark: {', '.join(names)}.")
     set_up()
     ensure_chromium()
-    return _hand_over([paths.PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:]])
+    return _hand_over([paths.PYTHON, "-m", f"bench.{arguments[0]}.run", *arguments[1:]])
 
 
 def example(arguments: Sequence[str]) -> int:
@@ -102,8 +102,7 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _benchmark_names() -> list[str]:
-    scripts = sorted((paths.ROOT / "bench").glob("*.py"))
-    return [path.stem for path in scripts if "__main__" in path.read_text(encoding="utf-8")]
+    return sorted(path.parent.name for path in (paths.ROOT / "bench").glob("*/run.py"))
 
 
 def _hand_over(command: Sequence[str | Path]) -> int:

@@ -8,12 +8,12 @@ from keepsake.errors import KeepsakeError
 if TYPE_CHECKING:
     from keepsake.documents.reading import read_document
     from keepsake.hosts.opening import create, join, open, restore
-    from keepsake.library.history import Turn
-    from keepsake.library.hits import Hit
     from keepsake.library.scoped import ScopedMemory
     from keepsake.library.vault import Vault
-    from keepsake.memory.levels import Level
-    from keepsake.memory.records import Document, Memory
+    from keepsake.memories.history import Turn
+    from keepsake.model.levels import Level
+    from keepsake.model.records import Document, Memory
+    from keepsake.recall.hits import Hit
 
 __all__ = [
     "Document",
@@ -33,12 +33,12 @@ __all__ = [
 
 # Each name is imported on first use, so that `keepsake --help` does not wait for numpy.
 _HOMES = {
-    "Document": "memory.records",
-    "Hit": "library.hits",
-    "Level": "memory.levels",
-    "Memory": "memory.records",
+    "Document": "model.records",
+    "Hit": "recall.hits",
+    "Level": "model.levels",
+    "Memory": "model.records",
     "ScopedMemory": "library.scoped",
-    "Turn": "library.history",
+    "Turn": "memories.history",
     "Vault": "library.vault",
     "create": "hosts.opening",
     "join": "hosts.opening",

@@ -1,5 +1,5 @@
 """`python -m keepsake`."""
 
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 
 main(prog_name="keepsake")

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 from tests.support.gateway import RecordingGateway
 from tests.support.person import PatientPerson
 from tests.support.servers import LOOPBACK

@@ -4,8 +4,8 @@ import pytest
 
 from keepsake.chat.correcting import edit_turn
 from keepsake.chat.disclosure import disclose
-from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Purpose
+from keepsake.model.levels import Level
+from keepsake.model.receipts import Purpose
 from tests.support.vaults import connect, say, start_chat, texts
 
 NEW = "Is the medlar in the orchard ripe?"

@@ -7,9 +7,9 @@ from msgspec import structs
 from keepsake.chat.disclosure import disclose
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError, PrivacyError
-from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Purpose
-from keepsake.memory.records import Convention, Outcome
+from keepsake.model.levels import Level
+from keepsake.model.receipts import Purpose
+from keepsake.model.records import Convention, Outcome
 from tests.support.chat_server import ChatServer, Reply
 from tests.support.vaults import connect, say, start_chat, texts
 
@@ -127,7 +127,7 @@ async def test_only_an_encrypted_fusion_skips_extraction(vault, servers, level, 
     for turn in ("Hello", "Hello again", "Goodbye"):
         await say(chat, turn)
     assert len(await vault.memory(level="encrypted").all()) == learns
-    assert len(vault.core.ledger.all(Convention)) == learns
+    assert len(vault.core.store.all(Convention)) == learns
 
 
 @pytest.mark.parametrize("change", ["delete", "raise", "switch off", "disconnect"])

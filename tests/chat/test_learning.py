@@ -9,7 +9,7 @@ import pytest
 from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
-from keepsake.library.learning import undo
+from keepsake.learning.saving import undo
 from tests.support.chat_server import Reply
 from tests.support.learning_cases import (
     BOTH_TRUE,

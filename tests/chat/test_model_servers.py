@@ -5,8 +5,8 @@ import pytest
 from keepsake.chat import extraction
 from keepsake.chat.disclosure import disclose
 from keepsake.chat.requests import GO_ON
-from keepsake.memory.receipts import Purpose
-from keepsake.memory.records import Chip, Outcome
+from keepsake.model.receipts import Purpose
+from keepsake.model.records import Chip, Outcome
 from tests.support.chat_server import DONE, Reply, delta
 from tests.support.vaults import connect, say, start_chat, texts
 

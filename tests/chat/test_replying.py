@@ -5,9 +5,9 @@ import pytest
 
 from keepsake.chat.disclosure import disclose
 from keepsake.chat.replying import Replying, add_prompt
-from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Purpose
-from keepsake.memory.records import Chip, Outcome, State
+from keepsake.model.levels import Level
+from keepsake.model.receipts import Purpose
+from keepsake.model.records import Chip, Outcome, State
 from tests.support.chat_server import DEFAULT_REPLY, Reply
 from tests.support.reader import Reader, folder_bytes
 from tests.support.vaults import PASSPHRASE, connect, say, start_chat, texts

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.documents import CORPUS, failures, load_cases, read_natively
+from bench.documents.run import CORPUS, failures, load_cases, read_natively
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="The public corpus is not beside the repository.")

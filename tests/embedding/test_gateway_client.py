@@ -9,8 +9,8 @@ from keepsake.embedding.minilm import DIMENSIONS, MODEL
 from keepsake.errors import PrivacyError, ServiceError, UnreachableError
 from keepsake.hosts.native.http import NativeHttp
 from keepsake.hosts.native.model import native_embedder
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import Retention
+from keepsake.model.levels import Level
+from keepsake.model.privacy import Retention
 from tests.support.chat_server import ChatServer, Reply
 from tests.support.gateway import RecordingGateway
 from tests.support.servers import dead_url

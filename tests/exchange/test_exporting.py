@@ -9,9 +9,9 @@ from msgspec import structs
 import keepsake
 from keepsake.exchange.items import PortableMemory
 from keepsake.library.exporting import Selection
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.records import (
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import (
     Category,
     Convention,
     Cue,
@@ -21,7 +21,7 @@ from keepsake.memory.records import (
     Source,
     State,
 )
-from keepsake.memory.scopes import Place
+from keepsake.model.scopes import Place
 from tests.support.exports import accept_all, bring_in, mem0_export
 from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
 
@@ -76,7 +76,7 @@ async def fill(vault):
         },
     }
     signals = (Signal(MAY, True, Cue.CORRECTION, SOURCE), Signal(JUNE, False, Cue.EDIT, SOURCE))
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         for name, fields in memories.items():
             change.put(structs.replace(plain, id=name, **fields))
         change.put(
@@ -118,7 +118,7 @@ async def test_a_round_trip_loses_no_field(vault, other):
 
     (away,) = await other.memory(project="Garden", level="encrypted").recall("away", limit=1)
     assert (away.record.source.quote, away.record.expires_at.year) == (SOURCE.quote, 2090)
-    assert not any(map(privacy.is_accepted_rule, other.core.ledger.all(Convention)))
+    assert not any(map(privacy.is_accepted_rule, other.core.store.all(Convention)))
 
 
 async def test_each_turn_keeps_its_own_level_through_a_round_trip(vault, other):
@@ -214,6 +214,6 @@ async def test_what_awaited_approval_still_does_after_a_round_trip(vault, other)
     await vault.memory().learn("No, use single quotes")
     await bring_in(other, (await exported(vault)).encode())
     await accept_all(other)
-    held = [*other.core.ledger.all(Memory), *other.core.ledger.all(Convention)]
+    held = [*other.core.store.all(Memory), *other.core.store.all(Convention)]
     assert [each.state for each in held] == [State.AWAITING_APPROVAL] * 2
     assert "quotes" not in await exported(other, form="markdown")

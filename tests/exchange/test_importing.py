@@ -8,14 +8,16 @@ from types import SimpleNamespace
 import pytest
 
 import keepsake
+from keepsake import pacing
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
 from keepsake.errors import PrivacyError
+from keepsake.exchange import quarantine
 from keepsake.hosts.native.host import SystemClock
-from keepsake.library import importing, pacing, quarantine
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Memory, State
-from keepsake.memory.scopes import Scope
+from keepsake.library import sifting
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Memory, State
+from keepsake.model.scopes import Scope
 from tests.support.exports import (
     MARCH_2021,
     accept_all,
@@ -46,11 +48,11 @@ def clock(monkeypatch):
 
 async def test_a_preview_counts_and_stores_nothing(vault):
     data = as_lines(line("Knits."), chatgpt_conversation("A", ["Hi", "Hello"]), {"what": 1})
-    revision = vault.core.ledger.revision
+    revision = vault.core.store.revision
     report = await vault.imports.preview("a.ndjson", io.BytesIO(data), place=home(vault))
     counts = (report.memories, report.conversations, report.messages, report.problem_count)
     assert counts == (1, 1, 2, 1)
-    assert vault.core.ledger.revision == revision
+    assert vault.core.store.revision == revision
 
 
 async def test_a_quarantined_memory_is_not_recalled_embedded_or_able_to_replace(
@@ -112,7 +114,7 @@ async def test_a_file_cannot_name_existing_records(vault):
     (held,) = vault.quarantine.waiting(home(vault))
     await accept_all(vault)
     await vault.memories.delete([held.id])
-    assert vault.core.ledger.all(Memory) == [own]
+    assert vault.core.store.all(Memory) == [own]
 
 
 async def test_the_level_is_the_forms_or_the_files_where_higher(vault):
@@ -188,17 +190,17 @@ async def test_a_later_export_does_not_undo_the_edit_of_a_turn(vault):
 async def test_a_cancelled_import_keeps_whole_conversations_and_the_next_adds_the_rest(
     vault, monkeypatch
 ):
-    monkeypatch.setattr(importing, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(sifting, "_BATCH_CHARACTERS", 1)
     monkeypatch.setattr(pacing, "_SLICE_SECONDS", -1)
     data = as_json([chatgpt_conversation(f"c{number}", ["Hi", "Hello"]) for number in range(6)])
     task = asyncio.create_task(bring_in(vault, data))
-    vault.core.ledger.on_commit.append(lambda _: task.cancel())
+    vault.core.store.on_commit.append(lambda _: task.cancel())
     await asyncio.wait([task])
-    (first,) = vault.core.ledger.all(Chat)
+    (first,) = vault.core.store.all(Chat)
     report = await bring_in(vault, data)
     assert (report.conversations, report.present) == (5, 1)
-    chats = vault.core.ledger.all(Chat)
-    assert not any(vault.core.ledger.is_loaded(chat.id) for chat in chats if chat != first)
+    chats = vault.core.store.all(Chat)
+    assert not any(vault.core.store.is_loaded(chat.id) for chat in chats if chat != first)
 
 
 async def test_many_accepted_at_once_still_merge_and_supersede(vault):
@@ -230,7 +232,7 @@ async def test_unlocking_purges_what_waited_thirty_days(tmp_path, clock):
         assert vault.quarantine.days_left(vault.memories.find(held.id)) == 1
     clock.days = 30
     async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault:
-        assert vault.core.ledger.all(Memory) == []
+        assert vault.core.store.all(Memory) == []
 
 
 async def test_an_open_vault_purges_too_and_accepted_memories_stay(tmp_path, clock, monkeypatch):

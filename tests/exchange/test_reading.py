@@ -13,7 +13,7 @@ from keepsake.errors import DocumentError
 from keepsake.exchange import splitting
 from keepsake.exchange.items import PortableConversation, Problem
 from keepsake.exchange.reading import Found, is_export, read_export
-from keepsake.memory.records import Category, State
+from keepsake.model.records import Category, State
 from tests.support.documents import make_zip
 from tests.support.exports import (
     MARCH_2021,

@@ -4,8 +4,8 @@ import pytest
 
 import keepsake
 from keepsake.library.exporting import Selection
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Document, Memory
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Document, Memory
 from tests.support.exports import accept_all, as_lines, bring_in
 from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
 
@@ -19,7 +19,7 @@ async def exported(vault, place, form="ndjson"):
 def homes(vault, kind, field):
     return sorted(
         (getattr(each, field), vault.places.path(each.place)[-1].name)
-        for each in vault.core.ledger.all(kind)
+        for each in vault.core.store.all(kind)
     )
 
 
@@ -68,7 +68,7 @@ async def test_a_cleared_chat_is_searchable_again_and_an_accepted_rule_is_a_rule
 
     assert (await bring_in(vault, data)).conversations == 1
     assert "varnish" in (await memory.search_sessions("varnish"))[0].text
-    assert len(vault.core.ledger.all(Chat)) == 1
+    assert len(vault.core.store.all(Chat)) == 1
     assert RULE not in (await memory.context("What is 2 + 2?") or "")
     await accept_all(vault)
     assert RULE in (await memory.context("What is 2 + 2?")).partition("<instructions>")[2]
@@ -87,5 +87,5 @@ async def test_documents_of_one_name_all_arrive_from_a_file_that_names_no_projec
     ]
     assert (await bring_in(vault, as_lines(*lines))).documents == 2
     assert (await bring_in(vault, as_lines(*lines))).documents == 0
-    names = {each.name for each in vault.core.ledger.all(Document)}
+    names = {each.name for each in vault.core.store.all(Document)}
     assert names == {"notes.txt", "notes (2).txt", "notes (3).txt"}

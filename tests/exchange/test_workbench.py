@@ -2,9 +2,9 @@
 
 import pytest
 
+from keepsake.documents.catalog import MAX_DOCUMENTS
 from keepsake.errors import DocumentError, InvalidInputError
-from keepsake.library.documents import MAX_DOCUMENTS
-from keepsake.memory.levels import Level
+from keepsake.model.levels import Level
 from tests.support.vaults import connect, home, say, start_chat
 
 KILN = "# Firing\nThe kiln fires at 1220 degrees."

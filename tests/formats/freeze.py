@@ -19,7 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import keepsake
 from keepsake.library.exporting import Selection
-from keepsake.memory.scopes import Place
+from keepsake.model.scopes import Place
 from tests.support.backups import submit_backup
 from tests.support.chat_server import ChatServer
 from tests.support.gateway import RecordingGateway

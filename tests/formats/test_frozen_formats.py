@@ -9,8 +9,8 @@ import msgspec
 import pytest
 
 import keepsake
-from keepsake.vault.entries import StoredRecord
-from keepsake.vault.key_file import FORMAT_VERSION
+from keepsake.storage.entries import StoredRecord
+from keepsake.storage.key_file import FORMAT_VERSION
 from tests.support.backups import entries
 from tests.support.relay import LocalRelay
 from tests.support.released import Released

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from keepsake.memory.learning.model import (
+from keepsake.learning.rules.model import (
     MAX_PROMPT_CHARACTERS,
     UserTurn,
     combined,
     extraction_prompt,
     read_extraction,
 )
-from keepsake.memory.records import Category
+from keepsake.model.records import Category
 from tests.support.learning_cases import NOT_THE_USERS_OWN, PASSING, SAID_AT, WITH_SECRETS
 
 BEES = '{"memories": [{"quote": "I keep bees.", "text": "The user keeps bees."}]}'

@@ -1,4 +1,4 @@
-from keepsake.memory.learning import model
+from keepsake.learning.rules import model
 from tests.support.learning_cases import SAID_AT
 from tests.support.real_model import needs_real_model, real_model, reply_to
 

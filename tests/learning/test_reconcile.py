@@ -2,8 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from keepsake.memory.learning.rules import statements
-from keepsake.memory.reconcile import Relation, relation, says_more, subject_of
+from keepsake.learning.reconcile import Relation, relation, says_more, subject_of
+from keepsake.learning.rules.rules import statements
 from tests.support.learning_cases import BOTH_TRUE, ONE_FACT, REPLACED, SAID_AT
 
 

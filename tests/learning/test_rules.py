@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keepsake.memory.learning.rules import asked_statement, statements
-from keepsake.memory.records import Category
-from keepsake.memory.scopes import Scope
+from keepsake.learning.rules.rules import asked_statement, statements
+from keepsake.model.records import Category
+from keepsake.model.scopes import Scope
 from tests.support.learning_cases import NOT_THE_USERS_OWN, PASSING, SAID_AT, WITH_SECRETS
 
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 import keepsake
-from keepsake.memory.learning.rules import statements
-from keepsake.memory.privacy import is_instruction
+from keepsake.learning.rules.rules import statements
+from keepsake.model.privacy import is_instruction
 from tests.support.learning_cases import (
     BOTH_TRUE,
     ENDED,

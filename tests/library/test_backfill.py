@@ -8,9 +8,9 @@ import keepsake
 from keepsake.errors import ServiceError
 from keepsake.hosts.native.host import native_host
 from keepsake.hosts.native.storage import FolderStorage
+from keepsake.index.segment import Segment
 from keepsake.library.vault import Vault
-from keepsake.recall.segment import Segment
-from keepsake.vault.searchable import items_of
+from keepsake.storage.searchable import items_of
 from tests.support.vaults import PASSPHRASE, texts
 
 CANOE, OBOE = FACTS = ["The user owns a canoe.", "The user plays the oboe."]
@@ -31,7 +31,7 @@ async def settled(vault):
 
 
 def spaces(vault):
-    segment = vault.core.ledger.shard("memories/0").segment
+    segment = vault.core.store.shard("memories/0").segment
     return {model: (len(held.rows), held.dimensions) for model, held in segment.vectors.items()}
 
 
@@ -80,17 +80,17 @@ async def test_a_model_that_keeps_its_name_but_not_its_dimension_does_no_harm(tm
 async def test_an_index_of_another_tokeniser_is_renewed_with_its_vectors(tmp_path):
     async with keepsake.create(tmp_path, passphrase=PASSPHRASE) as vault:
         await vault.memory().remember(CANOE)
-        shard, before = vault.core.ledger.shard("memories/0"), spaces(vault)
+        shard, before = vault.core.store.shard("memories/0"), spaces(vault)
         (item,) = items_of(shard.entries.values(), None)
         other_terms = Segment.build([replace(item, text="unrelated")]).postings
-        async with vault.core.ledger.change() as change:
+        async with vault.core.store.change() as change:
             change.set_segment(
                 "memories/0", replace(shard.segment, version=0, postings=other_terms)
             )
     async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault:
-        assert vault.core.ledger.stale == {"memories/0"}
+        assert vault.core.store.stale == {"memories/0"}
         (hit,) = await vault.memory().recall("canoe")
         assert "words: canoe" in hit.reasons
         assert spaces(vault) == before
     async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault:
-        assert not vault.core.ledger.stale
+        assert not vault.core.store.stale

@@ -5,7 +5,7 @@ import pytest
 import keepsake
 from keepsake.errors import DocumentError, InvalidInputError, NotFoundError, PrivacyError
 from keepsake.library.exporting import Selection
-from keepsake.memory.scopes import Place
+from keepsake.model.scopes import Place
 from tests.support.documents import make_pdf
 from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from keepsake.errors import InvalidInputError, ServiceError, UnreachableError
 from keepsake.hosts.native.http import NativeHttp
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Connection
+from keepsake.model.levels import Level
+from keepsake.model.records import Connection
 from keepsake.providers import client, failures
 from keepsake.providers.client import PromptMessage, complete, list_models, stream_reply
 from tests.support.chat_server import DEFAULT_REPLY, DONE, MODELS, ChatServer, Reply, delta, event

@@ -5,7 +5,7 @@ import pytest
 from keepsake.recall.intent import asks_about_self
 from keepsake.recall.topic_vectors import CODES
 from keepsake.recall.topics import TOPICS
-from keepsake.vault.searchable import unsaid_subject
+from keepsake.storage.searchable import unsaid_subject
 from tests.support.recall import chat, document, fact, index_of, relevant, search
 
 EMPLOYER = fact("The user joined Globex.", heading="works")

@@ -1,6 +1,6 @@
 import pytest
 
-from keepsake.memory.records import Role
+from keepsake.model.records import Role
 from keepsake.recall.followup import LONGEST_QUERY, standalone
 from keepsake.recall.intent import asks_about_history, asks_for_everything, quoted_role
 from keepsake.recall.speakers import in_first_person

@@ -5,8 +5,8 @@ import pytest
 
 from keepsake.documents.chunking import chunk
 from keepsake.documents.reading import read_blocks
-from keepsake.memory.records import Category
-from keepsake.recall.items import Kind
+from keepsake.index.items import Kind
+from keepsake.model.records import Category
 from tests.support.recall import document, fact, ids, index_of, relevant, search
 
 PAPER = Path(__file__).parents[3] / "shared/data/documents/unstructured--multi-column-2p.pdf"

@@ -3,7 +3,7 @@ from datetime import timedelta, timezone
 
 import pytest
 
-from keepsake.recall.items import Query
+from keepsake.index.items import Query
 from tests.support.recall import NOW, chat, ids, index_of, relevant, search
 
 SCHEMA = chat(

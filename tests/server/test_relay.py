@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from click.testing import CliRunner
 
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 from keepsake.server.access import Access
 from keepsake.server.relay.limits import Limits, Rate
 from keepsake.sync import protocol

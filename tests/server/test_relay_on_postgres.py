@@ -4,10 +4,10 @@ import pytest
 from click.testing import CliRunner
 
 import keepsake
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 from keepsake.errors import UnreachableError
-from keepsake.library.syncing import Phase
 from keepsake.sync.protocol import WAIT_SECONDS
+from keepsake.sync.syncing import Phase
 from tests.support.postgres import needs_postgres, running_postgres
 from tests.support.relay import eventually, facts, running, sync
 from tests.support.servers import dead_url
@@ -35,10 +35,10 @@ async def test_instances_agree_under_racing_writes_and_outlive_the_databases_cra
 
             await asyncio.gather(write(vault, "heron"), write(phone, "stoat"))
             await sync(vault, phone)
-            assert sorted(vault.core.ledger.all(keepsake.Memory), key=str) == sorted(
-                phone.core.ledger.all(keepsake.Memory), key=str
+            assert sorted(vault.core.store.all(keepsake.Memory), key=str) == sorted(
+                phone.core.store.all(keepsake.Memory), key=str
             )
-            assert len(phone.core.ledger.all(keepsake.Memory)) == 16
+            assert len(phone.core.store.all(keepsake.Memory)) == 16
 
             postgres.stop()
             with pytest.raises(UnreachableError):

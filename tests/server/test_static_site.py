@@ -4,7 +4,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 from keepsake.errors import InvalidInputError
 from keepsake.server.site import SECURITY_HEADERS
 from keepsake.server.site_files import current_files, current_folders, write_files

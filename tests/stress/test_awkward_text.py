@@ -4,7 +4,7 @@ import pytest
 
 import keepsake
 from keepsake.library.exporting import Selection
-from keepsake.memory.records import Chat, Document, Memory
+from keepsake.model.records import Chat, Document, Memory
 from tests.support.awkward import AWKWARD, HALF_AN_EMOJI
 from tests.support.exports import accept_all, bring_in
 from tests.support.terminal import Terminal, call
@@ -46,7 +46,7 @@ async def test_an_export_brings_it_back_unchanged(vault, tmp_path):
         await bring_in(other, "".join(export.ndjson()).encode(), name=f"{CUT}.ndjson")
         await accept_all(other)
         for kind, field in [(Memory, "text"), (Document, "name"), (Chat, "title")]:
-            ours, theirs = (each.core.ledger.all(kind) for each in (vault, other))
+            ours, theirs = (each.core.store.all(kind) for each in (vault, other))
             assert [getattr(each, field) for each in theirs] == [getattr(ours[0], field)]
 
 

@@ -6,7 +6,7 @@ import pytest
 from starlette.responses import Response
 
 import keepsake
-from keepsake.memory.records import Outcome
+from keepsake.model.records import Outcome
 from keepsake.server.access import Access
 from keepsake.server.app import create_app
 from keepsake.server.relay.app import Relay

@@ -4,10 +4,10 @@ import pytest
 
 import keepsake
 from keepsake.library.connections import _MAX_KEY_LENGTH, _MAX_SYSTEM_PROMPT_LENGTH
-from keepsake.library.files import MAX_FILE_LENGTH
-from keepsake.library.seeds import MAX_SEED_LENGTH
-from keepsake.memory import validation
-from keepsake.vault.credentials import MAX_PASSPHRASE_LENGTH
+from keepsake.memories.files import MAX_FILE_LENGTH
+from keepsake.memories.seeds import MAX_SEED_LENGTH
+from keepsake.model import validation
+from keepsake.storage.credentials import MAX_PASSPHRASE_LENGTH
 from tests.support.vaults import PASSPHRASE, connect, home
 
 
@@ -43,8 +43,8 @@ LIMITS = {
 async def test_text_at_its_limit_is_taken_and_one_character_more_is_refused(vault, chat_server):
     for name, (limit, use) in LIMITS.items():
         await vault.backfill.fill_everything()
-        before = vault.core.ledger.store.manifest
+        before = vault.core.store.sealed.manifest
         with pytest.raises(keepsake.KeepsakeError, match=f"{limit:,}|{limit}"):
             await use(vault, chat_server, words(limit + 1))
-        assert vault.core.ledger.store.manifest == before, name
+        assert vault.core.store.sealed.manifest == before, name
         await use(vault, chat_server, words(limit))

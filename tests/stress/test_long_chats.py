@@ -5,9 +5,9 @@ import pytest
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.disclosure import disclose
-from keepsake.memory.receipts import Purpose
-from keepsake.memory.records import Message, Role, new_id, owned_id
-from keepsake.memory.validation import MAX_TURN_LENGTH
+from keepsake.model.receipts import Purpose
+from keepsake.model.records import Message, Role, new_id, owned_id
+from keepsake.model.validation import MAX_TURN_LENGTH
 from keepsake.providers.replies import MAX_REPLY_CHARACTERS
 from keepsake.ui.markdown import MAX_FORMATTED_CHARACTERS, GrowingMarkdown, render_markdown
 from keepsake.ui.screens.open_chat import TURNS_AT_A_TIME, conversation_of
@@ -71,7 +71,7 @@ async def test_a_link_far_back_shows_the_turns_around_it_and_leads_on(tab):
 
 
 async def test_five_thousand_chats_make_a_small_page(tab):
-    async with tab.vault.core.ledger.change() as change:
+    async with tab.vault.core.store.change() as change:
         for number in range(5000):
             change.update(Conversation.new(tab.vault, home(tab.vault)).chat, title=f"Chat {number}")
     await tab.act("palette.open", typed="chat")
@@ -85,8 +85,8 @@ async def test_the_longest_message_is_sent_whole_and_drawn_short(tab, chat_serve
     assert conversation_of(tab.session).turns == []
     await tab.act("chat.send", message=longest)
     assert chat_server.requests[0].messages[-1]["content"] == longest
-    ledger, (prompt, reply) = tab.vault.core.ledger, conversation_of(tab.session).turns
-    assert ledger.home(reply.id) != ledger.home(prompt.id)
+    store, (prompt, reply) = tab.vault.core.store, conversation_of(tab.session).turns
+    assert store.home(reply.id) != store.home(prompt.id)
     await tab.act("chat.new")
     await tab.act("chat.send", message="What did I say earlier about the bees and the hive?")
     assert max(map(len, tab.drawn)) < SMALL_PAGE

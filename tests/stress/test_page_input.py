@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import pytest
 
-from keepsake.memory.records import Chat, Connection, Convention, Document, Memory
+from keepsake.model.records import Chat, Connection, Convention, Document, Memory
 from keepsake.ui.registry import ACTIONS, SCREENS
 from tests.support.awkward import AWKWARD, is_injected
 from tests.support.native_page import File, elements, signed_in
@@ -86,8 +86,8 @@ async def test_every_screen_and_every_button_on_it_shows_awkward_text_as_text(ta
 
 
 async def test_every_action_answers_missing_and_malformed_values_in_words(tab):
-    ledger = tab.vault.core.ledger
-    ids = [ledger.all(kind)[0].id for kind in (Memory, Chat, Document, Convention, Connection)]
+    store = tab.vault.core.store
+    ids = [store.all(kind)[0].id for kind in (Memory, Chat, Document, Convention, Connection)]
     names = field_names()
     forms = [{}, *(dict.fromkeys(names, value) for value in (AWKWARD, "-1", "9" * 30))]
     forms += [{"id": each, "level": "private", "memory": each} for each in ids]

@@ -1,15 +1,15 @@
 """Backups on the page, and natively without the second that scrypt takes."""
 
-from keepsake.vault.backup_file import Backup
-from keepsake.vault.transfer import all_parcels
+from keepsake.backup.file import Backup
+from keepsake.storage.transfer import all_parcels
 
 BACKUP_PASSPHRASE = "a different pass phrase"
 
 
 async def snapshot(vault):
-    ledger = vault.core.ledger
-    async with ledger.change():
-        return Backup(vault.core.now(), [parcel async for parcel in all_parcels(ledger)])
+    store = vault.core.store
+    async with store.change():
+        return Backup(vault.core.now(), [parcel async for parcel in all_parcels(store)])
 
 
 async def entries(vault):

@@ -3,7 +3,7 @@
 import io
 import json
 
-from keepsake.library.sifting import Choices
+from keepsake.exchange.import_plan import Choices
 from tests.support.vaults import home
 
 MARCH_2021 = 1_615_000_000

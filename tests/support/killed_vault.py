@@ -11,10 +11,10 @@ from keepsake.errors import WrongKeyError
 from keepsake.hosts.browser.accounts import BrowserAccounts
 from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.storage import BrowserStorage
-from keepsake.library import removal
 from keepsake.library.accounts import Accounts
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Content, Document, Memory
+from keepsake.model.levels import Level
+from keepsake.model.records import Content, Document, Memory
+from keepsake.storage import removal
 
 SITE = js.URL.new(".", js.location.href).href
 
@@ -64,13 +64,13 @@ async def reopen(passphrases):
         except WrongKeyError:
             continue
         opened.update(vault=vault, passphrase=passphrase)
-        ledger = vault.core.ledger
-        documents = ledger.all(Document)
-        await ledger.load(document.id for document in documents)
+        store = vault.core.store
+        documents = store.all(Document)
+        await store.load(document.id for document in documents)
         for document in documents:
-            (content,) = ledger.owned(Content, document.id)
+            (content,) = store.owned(Content, document.id)
             assert len(content.passages) == document.chunks
-        texts = [memory.text for memory in ledger.all(Memory)]
+        texts = [memory.text for memory in store.all(Memory)]
         names = [*texts, *(document.name for document in documents)]
         assert len(names) == len(set(names))
         return passphrase, names
@@ -99,11 +99,11 @@ async def import_document(vault, name):
 
 
 async def delete(vault, names):
-    ledger = vault.core.ledger
-    async with ledger.change() as change:
-        memories = [memory for memory in ledger.all(Memory) if memory.text in names]
-        await removal.delete_memories(ledger, change, memories)
-        for document in ledger.all(Document):
+    store = vault.core.store
+    async with store.change() as change:
+        memories = [memory for memory in store.all(Memory) if memory.text in names]
+        await removal.delete_memories(store, change, memories)
+        for document in store.all(Document):
             if document.name in names:
                 change.delete(document.id)
 

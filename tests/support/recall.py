@@ -8,10 +8,10 @@ import numpy as np
 
 from keepsake.embedding.minilm import MODEL
 from keepsake.hosts.native.model import native_embedder
-from keepsake.memory.records import Role
-from keepsake.recall.index import Index
-from keepsake.recall.items import Item, Kind, Query
-from keepsake.recall.segment import Segment, embedding_text
+from keepsake.index.index import Index
+from keepsake.index.items import Item, Kind, Query
+from keepsake.index.segment import Segment, embedding_text
+from keepsake.model.records import Role
 
 NOW = datetime(2026, 5, 13, 15, tzinfo=UTC)  # a Wednesday
 

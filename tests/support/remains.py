@@ -6,8 +6,8 @@ from itertools import product
 
 from cryptography.exceptions import InvalidTag
 
-from keepsake.recall.segment import Segment
-from keepsake.recall.terms import terms_of
+from keepsake.index.segment import Segment
+from keepsake.index.terms import terms_of
 from tests.support.reader import Reader
 
 KEY_FILE = re.compile(rb'\{"format":\d+,"vault":"[ -~]*?"manifest":"[^"]*"\}')

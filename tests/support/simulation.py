@@ -9,21 +9,21 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from keepsake.core import Core
 from keepsake.errors import UnreachableError
 from keepsake.hosts.native.host import native_host
-from keepsake.library.core import Core
-from keepsake.library.places import Places
-from keepsake.library.syncing import Syncing
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Memory, Message, Origin, Role, Source, owner_of
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Memory, Message, Origin, Role, Source, owner_of
 from keepsake.server.access import Access
 from keepsake.server.relay.app import Relay
 from keepsake.server.relay.limits import Limits
 from keepsake.server.relay.sqlite import Sqlite
-from keepsake.vault.credentials import RecoveryKey
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.store import Store
-from keepsake.vault.transfer import all_parcels
+from keepsake.storage.credentials import RecoveryKey
+from keepsake.storage.places import Places
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.sealed_store import SealedStore
+from keepsake.storage.transfer import all_parcels
+from keepsake.sync.syncing import Syncing
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 STEPS = 24
@@ -140,17 +140,17 @@ class Device:
     async def start(self):
         """Also after a crash: nothing outlives it but what was stored."""
         if self.storage.key_file:
-            store = await Store.open(self.storage, self.host.cipher, self.key)
+            store = await SealedStore.open(self.storage, self.host.cipher, self.key)
         else:
-            store = await Store.create(self.storage, self.host.cipher, [self.key])
-        self.ledger = Ledger(store, self)
-        await self.ledger.refresh()
-        core = Core(self.ledger, self.host, router=None)
+            store = await SealedStore.create(self.storage, self.host.cipher, [self.key])
+        self.store = RecordStore(store, self)
+        await self.store.refresh()
+        core = Core(self.store, self.host, router=None)
         self.places, self.syncing = Places(core), Syncing(core)
 
     async def entries(self):
-        async with self.ledger.change():
-            return {parcel.entry.id: parcel.entry async for parcel in all_parcels(self.ledger)}
+        async with self.store.change():
+            return {parcel.entry.id: parcel.entry async for parcel in all_parcels(self.store)}
 
 
 @dataclass
@@ -249,32 +249,32 @@ class History:
             source=Source(Origin.HAND),
             said_at=START,
         )
-        async with device.ledger.change() as change:
+        async with device.store.change() as change:
             change.put(memory)
         self._note(change, memory.id, "text", "importance")
 
     async def _edit_memory(self, device):
-        async with device.ledger.change() as change:
-            if not (memory := self._pick(device.ledger.all(Memory))):
+        async with device.store.change() as change:
+            if not (memory := self._pick(device.store.all(Memory))):
                 return
             name = self.chance.choice(["text", "importance"])
             value = f"edit {self.step}" if name == "text" else memory.importance % 10 + 1
-            seen = device.ledger.entry(memory.id).clock_of(name)
+            seen = device.store.entry(memory.id).clock_of(name)
             change.update(memory, **{name: value})
         assert change.entries[memory.id].clock_of(name) > seen, "An edit must beat what it saw."
         self._note(change, memory.id, name)
 
     async def _add_turn(self, device):
-        async with device.ledger.change() as change:
-            chat = self._pick(device.ledger.all(Chat))
+        async with device.store.change() as change:
+            chat = self._pick(device.store.all(Chat))
             if chat is None:
                 chat_id, level = f"chat-{len(self.writes)}", Level.PRIVATE
                 chat = Chat(id=chat_id, title="", level=level, place=self.place, updated_at=START)
-            await device.ledger.load([chat.id])
+            await device.store.load([chat.id])
             change.update(chat, updated_at=device.now())
             turn = Message(
                 id=f"{chat.id}/{len(self.writes)}",
-                position=len(device.ledger.owned(Message, chat.id)),
+                position=len(device.store.owned(Message, chat.id)),
                 role=Role.USER,
                 text="turn",
                 at=START,
@@ -285,8 +285,8 @@ class History:
         self._note(change, turn.id, "text")
 
     async def _delete(self, device):
-        async with device.ledger.change() as change:
-            if record := self._pick([*device.ledger.all(Memory), *device.ledger.all(Chat)]):
+        async with device.store.change() as change:
+            if record := self._pick([*device.store.all(Memory), *device.store.all(Chat)]):
                 change.delete(record.id)
                 self.deleted.add(record.id)
 
@@ -304,8 +304,8 @@ class History:
             self.writes.setdefault((record_id, name), []).append(write)
 
     def _check_nothing_returned(self, device):
-        assert all(map(device.ledger.is_deleted, device.seen_deleted))
-        device.seen_deleted.update(filter(device.ledger.is_deleted, self.deleted))
+        assert all(map(device.store.is_deleted, device.seen_deleted))
+        device.seen_deleted.update(filter(device.store.is_deleted, self.deleted))
 
     async def _heal(self):
         """Sync in turn until a whole round changes nothing."""

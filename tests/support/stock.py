@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from keepsake.memory.levels import Level
-from keepsake.memory.reconcile import subject_of
-from keepsake.memory.records import Memory, Origin, Source, new_id
-from keepsake.memory.scopes import Place
+from keepsake.learning.reconcile import subject_of
+from keepsake.model.levels import Level
+from keepsake.model.records import Memory, Origin, Source, new_id
+from keepsake.model.scopes import Place
 from tests.support.vaults import home
 
 
@@ -20,5 +20,5 @@ def memory_of(text, vault=None, **fields):
 
 
 async def stock(vault, memories):
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         return [change.put(memory) for memory in memories]

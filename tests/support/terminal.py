@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import Implementation
 
-from keepsake.agents.cli import main
+from keepsake.cli.main import main
 from tests.support.vaults import PASSPHRASE
 
 KEEPSAKE = [sys.executable, "-m", "keepsake"]

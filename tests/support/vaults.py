@@ -7,8 +7,8 @@ import pytest
 from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Connection, new_id
+from keepsake.model.levels import Level
+from keepsake.model.records import Connection, new_id
 
 PASSPHRASE = "correct horse battery"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -4,12 +4,12 @@ import pytest
 
 import keepsake
 from keepsake.errors import InvalidInputError, NotFoundError, ServiceError
-from keepsake.library.syncing import Phase
 from keepsake.server.access import Access
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import Keeper
 from keepsake.sync.pairing import PairingCode
 from keepsake.sync.protocol import Blob
+from keepsake.sync.syncing import Phase
 from tests.support.relay import LocalRelay, device_names, facts, sync
 from tests.support.vaults import PASSPHRASE, home
 

@@ -3,8 +3,8 @@
 import pytest
 
 import keepsake
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Convention, Memory, State
+from keepsake.model.levels import Level
+from keepsake.model.records import Convention, Memory, State
 from tests.support.relay import sync
 from tests.support.vaults import PASSPHRASE, home, tell, texts
 
@@ -17,7 +17,7 @@ async def found_turns(vault, words):
 
 
 def convention(vault):
-    return next(each for each in vault.core.ledger.all(Convention) if "tabs" in each.text)
+    return next(each for each in vault.core.store.all(Convention) if "tabs" in each.text)
 
 
 WITHDRAWALS = {
@@ -35,7 +35,7 @@ async def test_a_withdrawn_memory_is_not_told_by_a_turn_that_repeated_it_elsewhe
 ):
     await tell(vault, GHENT)
     await sync(vault, phone)
-    (memory,) = vault.core.ledger.all(Memory)
+    (memory,) = vault.core.store.all(Memory)
 
     await WITHDRAWALS[how](vault, memory)
     await tell(phone, GHENT)
@@ -45,7 +45,7 @@ async def test_a_withdrawn_memory_is_not_told_by_a_turn_that_repeated_it_elsewhe
     for device in (vault, phone):
         assert await found_turns(device, "Ghent") == []
         if how != "raised":
-            assert "Ghent" not in repr(device.core.ledger.all(Memory))
+            assert "Ghent" not in repr(device.core.store.all(Memory))
 
 
 async def test_a_memory_raised_here_and_superseded_there_outlives_its_successor(vault, phone):
@@ -60,14 +60,14 @@ async def test_a_memory_raised_here_and_superseded_there_outlives_its_successor(
     await sync(phone, vault)
 
     for device in (vault, phone):
-        (kept,) = device.core.ledger.all(Memory)
+        (kept,) = device.core.store.all(Memory)
         assert (kept.id, kept.level, kept.state) == (earlier.id, Level.ENCRYPTED, State.ARCHIVED)
 
 
 async def test_versions_that_supersede_each_other_can_be_restored(vault):
     earlier = await vault.memory().remember("The user lives in Ghent.")
     later = await vault.memory().remember("The user lives in Porto.")
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         change.update(later, state=State.SUPERSEDED, superseded_by=earlier.id)
     await vault.memories.restore(later.id)
     assert texts(await vault.memory().all()) == [later.text]
@@ -84,7 +84,7 @@ async def test_repeats_and_signals_made_apart_are_all_kept_but_not_an_undone_one
     await sync(vault, phone)
 
     for device in (vault, phone):
-        assert len(set(device.core.ledger.all(Memory)[0].turns)) == 3
+        assert len(set(device.core.store.all(Memory)[0].turns)) == 3
         assert len(convention(device).signals) == 3
 
     await vault.conventions.undo(convention(vault).id, convention(vault).turns[-1])

@@ -5,7 +5,7 @@ import pytest
 import keepsake
 from keepsake.errors import ServiceError
 from keepsake.server.relay.limits import Limits
-from keepsake.vault.shard import MEMORIES
+from keepsake.storage.shard import MEMORIES
 from tests.support.relay import LocalRelay, device_names, facts, sync
 from tests.support.vaults import home
 

@@ -5,11 +5,11 @@ import pytest
 
 import keepsake
 from keepsake.errors import InvalidInputError, UnreachableError
-from keepsake.library.syncing import Phase
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Document, Memory
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Document, Memory
+from keepsake.storage.shard import MEMORIES
 from keepsake.sync import outgoing, protocol
-from keepsake.vault.shard import MEMORIES
+from keepsake.sync.syncing import Phase
 from tests.support.relay import LocalRelay, eventually, facts, sync
 from tests.support.vaults import PASSPHRASE, home, say, start_chat
 
@@ -31,9 +31,9 @@ async def test_a_new_device_gets_everything_with_its_vectors_and_one_personal(va
 
     phone = await pair("Phone")
 
-    ledger = phone.core.ledger
-    shelves = [MEMORIES, *(each.id for each in (*ledger.all(Document), *ledger.all(Chat)))]
-    assert all(map(ledger.shards, shelves))
+    store = phone.core.store
+    shelves = [MEMORIES, *(each.id for each in (*store.all(Document), *store.all(Chat)))]
+    assert all(map(store.shards, shelves))
     assert list(map(phone.backfill.lacking, shelves)) == [0, 0, 0]
     assert await facts(phone) == [TEA]
     assert "April" in (await phone.memory().recall("When is the greenhouse glazed?"))[0].text
@@ -65,7 +65,7 @@ async def test_edits_of_different_fields_are_both_kept_and_the_higher_level_wins
     await sync(vault, phone)
 
     for device in (vault, phone):
-        merged = device.core.ledger.require(Memory, saved.id)
+        merged = device.core.store.require(Memory, saved.id)
         assert (merged.text, merged.importance, merged.level) == (OBOE, 9, Level.ENCRYPTED)
 
 
@@ -88,11 +88,11 @@ async def test_a_purged_chat_is_not_quoted_by_what_another_device_learned_meanwh
 
     await vault.history.purge()
     await say(chat, "Remember that I live in Ghent.")
-    assert phone.core.ledger.all(Memory)[0].source.quote
+    assert phone.core.store.all(Memory)[0].source.quote
     await sync(vault, phone)
 
     for device in (vault, phone):
-        assert [memory.source.quote for memory in device.core.ledger.all(Memory)] == [""]
+        assert [memory.source.quote for memory in device.core.store.all(Memory)] == [""]
 
 
 async def test_only_changes_travel(vault, phone):
@@ -154,7 +154,7 @@ async def test_what_was_added_to_a_deleted_project_goes_with_it(vault, phone):
     await phone.memory(project="Garden").remember(OBOE)
     await sync(vault, phone)
 
-    assert vault.core.ledger.all(Memory) == phone.core.ledger.all(Memory) == []
+    assert vault.core.store.all(Memory) == phone.core.store.all(Memory) == []
 
 
 async def test_two_devices_that_delete_each_others_last_organization_get_a_new_one(vault, phone):

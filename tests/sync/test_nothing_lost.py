@@ -12,9 +12,9 @@ from keepsake.chat.disclosure import disclose
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import ServiceError
 from keepsake.hosts.native.host import SystemClock
-from keepsake.memory.levels import Level
-from keepsake.memory.receipts import Purpose
-from keepsake.memory.records import Memory, Role
+from keepsake.model.levels import Level
+from keepsake.model.receipts import Purpose
+from keepsake.model.records import Memory, Role
 from tests.support.exports import bring_in, mem0_export
 from tests.support.relay import facts, sync
 from tests.support.vaults import PASSPHRASE, home, say, start_chat, texts
@@ -85,7 +85,7 @@ async def test_the_wording_that_loses_is_kept_once_and_goes_with_its_memory(vaul
 
     await tablet.memories.edit([saved.id], level=Level.ENCRYPTED)
     await sync(tablet, vault, phone)
-    assert {each.level for each in phone.core.ledger.all(Memory)} == {Level.ENCRYPTED}
+    assert {each.level for each in phone.core.store.all(Memory)} == {Level.ENCRYPTED}
     assert history(tablet, saved) == [GREEN]
 
     await vault.memories.edit([saved.id], text="The user drinks barley tea.")
@@ -93,7 +93,7 @@ async def test_the_wording_that_loses_is_kept_once_and_goes_with_its_memory(vaul
     await sync(vault, phone)
     await tablet.memories.delete([saved.id])
     await sync(tablet, vault, phone)
-    assert [each.core.ledger.all(Memory) for each in (vault, phone, tablet)] == [[], [], []]
+    assert [each.core.store.all(Memory) for each in (vault, phone, tablet)] == [[], [], []]
 
 
 async def test_edits_that_follow_one_another_leave_no_old_wording(tmp_path, vault, phone):
@@ -106,7 +106,7 @@ async def test_edits_that_follow_one_another_leave_no_old_wording(tmp_path, vaul
     await sync(phone, vault)
     await vault.backups.restore(await vault.backups.read(tmp_path / "backup.age", PASSPHRASE))
 
-    assert texts(vault.core.ledger.all(Memory)) == texts(phone.core.ledger.all(Memory)) == [MINT]
+    assert texts(vault.core.store.all(Memory)) == texts(phone.core.store.all(Memory)) == [MINT]
 
 
 async def test_each_answer_follows_its_question_however_the_turns_arrive(vault, phone):
@@ -187,7 +187,7 @@ async def test_a_new_device_takes_nothing_from_a_relay_that_is_older_than_its_co
     async with keepsake.create(tmp_path / "tablet", passphrase=PASSPHRASE) as tablet:
         with pytest.raises(ServiceError, match="older than the pairing code"):
             await tablet.syncing.pair(code)
-        assert tablet.core.ledger.all(Memory) == []
+        assert tablet.core.store.all(Memory) == []
 
         await vault.memory().remember(MINT)
         await sync(vault, tablet)

@@ -6,9 +6,9 @@ import pytest
 
 import keepsake
 from keepsake.errors import KeepsakeError
-from keepsake.memory.records import State
+from keepsake.model.records import State
+from keepsake.storage.entries import ENTRY_FORMAT
 from keepsake.sync import codec
-from keepsake.vault.entries import ENTRY_FORMAT
 from tests.support.relay import facts, sync
 from tests.support.released import Released
 from tests.support.vaults import PASSPHRASE, home, texts

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from keepsake.agents.server_commands import DEFAULT_HOST, DEFAULT_PORT
+from keepsake.cli.server_commands import DEFAULT_HOST, DEFAULT_PORT
 from keepsake.errors import KeepsakeError
 from keepsake.server.listening import listen, quiet_server, url_of
 from keepsake.server.site_files import write_files

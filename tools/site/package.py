@@ -11,7 +11,7 @@ from tools.site.publish import cached_folder
 from tools.site.snapshot import PRELOAD, take_layer
 from tools.steps import files_below, fingerprint
 
-NATIVE_ONLY = ("__main__.py", "agents/", "hosts/native/", "hosts/opening.py", "server/")
+NATIVE_ONLY = ("__main__.py", "assistants/", "cli/", "hosts/native/", "hosts/opening.py", "server/")
 SCRIPT = PRELOAD / "package.py"
 
 

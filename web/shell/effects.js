@@ -9,7 +9,7 @@ import {
   showFatal,
   signedIn,
   signedOut,
-} from "./door.js";
+} from "./signin.js";
 import { takeStoredDrafts } from "./drafts.js";
 import { send } from "./engine.js";
 import { closeMenu } from "./keyboard.js";

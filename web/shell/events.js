@@ -2,7 +2,7 @@
 
 import { request } from "./actions.js";
 import { byId, closest, isTextField } from "./dom.js";
-import { isSignedIn, showSignIn } from "./door.js";
+import { isSignedIn, showSignIn } from "./signin.js";
 import { divertLongPaste, holdSaving, keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
 import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";

@@ -2,7 +2,7 @@
 
 import { request } from "./actions.js";
 import { closest } from "./dom.js";
-import { isSignedIn } from "./door.js";
+import { isSignedIn } from "./signin.js";
 import { rescueFocus } from "./focus.js";
 import { askBeforeDiscarding } from "./leaving.js";
 import { keepEarlyKey } from "./type-ahead.js";

@@ -1,7 +1,7 @@
 // Asks before closing a dialog or the page would lose typed text.
 
 import { byId } from "./dom.js";
-import { isSignedIn } from "./door.js";
+import { isSignedIn } from "./signin.js";
 import { saveDrafts } from "./drafts.js";
 
 let isReloading = false;

@@ -1,6 +1,6 @@
 // The shell: it sends the page's events to Python, and shows the HTML that comes back.
 
-import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./door.js";
+import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./signin.js";
 import { handDraftsTo, rescueComposer } from "./drafts.js";
 import { perform } from "./effects.js";
 import { connect, send } from "./engine.js";

@@ -1,6 +1,6 @@
 // What tabs tell each other, and how long all of one account's have been idle.
 
-import { ownAccount } from "./door.js";
+import { ownAccount } from "./signin.js";
 import { send } from "./engine.js";
 
 const REPORT_EVERY_MS = 10_000;

@@ -11,13 +11,13 @@ from keepsake.chat.fitting import Replay, fit_history, reply_reserve, request_to
 from keepsake.chat.requests import merging_request, reply_request
 from keepsake.chat.streaming import Arriving, Streams
 from keepsake.errors import KeepsakeError
-from keepsake.library.hits import Hit
-from keepsake.library.sight import lineage_for
-from keepsake.memory import privacy
-from keepsake.memory.receipts import Purpose, Receipt, Transfer
-from keepsake.memory.records import Answer, Connection, Message, Outcome, Role, turn_mark
-from keepsake.memory.validation import valid_turn_text
+from keepsake.model import privacy
+from keepsake.model.receipts import Purpose, Receipt, Transfer
+from keepsake.model.records import Answer, Connection, Message, Outcome, Role, turn_mark
+from keepsake.model.validation import valid_turn_text
 from keepsake.providers.client import PromptMessage
+from keepsake.recall.access import lineage_for
+from keepsake.recall.hits import Hit
 
 _SAVING_SECONDS = 0.75
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
@@ -110,12 +110,12 @@ class Asking:
     async def _may_still_send(self, connection: Connection) -> bool:
         """Members can take minutes, in which the user may delete, raise or switch off memory."""
         conversation, vault = self._conversation, self._conversation.vault
-        await vault.core.ledger.refresh()
+        await vault.core.store.refresh()
         # The answers hold whatever the members were given, so all of that must still be allowed.
         answers = "\n".join(each.text for each in self._reply.answers)
         given = structs.replace(self._reply, text=answers, receipt=self._receipt)
         turns = {turn.id: turn for turn in conversation.turns} | {given.id: given}
-        lineage = lineage_for(vault.core, conversation.reader(), list(turns.values()))
+        lineage = lineage_for(vault.core, conversation.caller(), list(turns.values()))
         recalls = conversation.permissions.recalls
         return (
             vault.connections.find(connection.id) == connection

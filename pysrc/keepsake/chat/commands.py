@@ -6,14 +6,14 @@ from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
-from keepsake.library.learning import save_statements
-from keepsake.library.recalling import HISTORY
-from keepsake.memory.commands import Forget, Remember
-from keepsake.memory.learning.rules import asked_statement
-from keepsake.memory.overlap import restates
-from keepsake.memory.receipts import Receipt, Saved
-from keepsake.memory.records import Memory, Message, Role
-from keepsake.recall.items import Kind
+from keepsake.index.items import Kind
+from keepsake.language.commands import Forget, Remember
+from keepsake.language.overlap import restates
+from keepsake.learning.rules.rules import asked_statement
+from keepsake.learning.saving import save_statements
+from keepsake.model.receipts import Receipt, Saved
+from keepsake.model.records import Memory, Message, Role
+from keepsake.recall.searching import HISTORY
 
 _FACTS = frozenset({Kind.FACT})
 _FORGET_CANDIDATES = 3
@@ -25,8 +25,8 @@ async def remember(conversation: Conversation, prompt: Message, command: Remembe
         return Receipt(note=refusal)
     core = conversation.vault.core
     learned = [(prompt.id, asked_statement(command.words, prompt.at))]
-    async with core.ledger.change() as change:
-        admitted = save_statements(core, change, conversation.reader(), learned)
+    async with core.store.change() as change:
+        admitted = save_statements(core, change, conversation.caller(), learned)
     return Receipt(saved=tuple(Saved(each.memory.id, prompt.id) for each in admitted))
 
 
@@ -36,12 +36,12 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
         return Receipt(note=refusal)
     recalling = conversation.vault.recalling
     # This chat's own turns are offered too.
-    reader = replace(conversation.reader(), chat=None)
-    question = await recalling.ask(reader, searched_text([prompt]), _FACTS | HISTORY)
-    sight = recalling.sight(reader, _FACTS)
+    caller = replace(conversation.caller(), chat=None)
+    question = await recalling.ask(caller, searched_text([prompt]), _FACTS | HISTORY)
+    access = recalling.access(caller, _FACTS)
     found, withheld = (
-        recalling.rank(question, sight, groups, _FORGET_CANDIDATES, only_relevant=True)
-        for groups in (sight.allowed, sight.withheld)
+        recalling.rank(question, access, groups, _FORGET_CANDIDATES, only_relevant=True)
+        for groups in (access.allowed, access.withheld)
     )
     offered = [hit.id for hit in found]
     if not command.may_be_idiom or command.is_about_the_user:
@@ -49,8 +49,8 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
             turn for hit in found if isinstance(hit.record, Memory) for turn in hit.record.turns
         }
         offered += await _take_back_unlearned(conversation, command, taught)
-        sight = recalling.sight(reader, HISTORY)
-        turns = recalling.rank(question, sight, sight.allowed, _FORGET_TURNS)
+        access = recalling.access(caller, HISTORY)
+        turns = recalling.rank(question, access, access.allowed, _FORGET_TURNS)
         offered += (
             hit.id
             for hit in turns

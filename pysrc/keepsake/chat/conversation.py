@@ -8,17 +8,17 @@ from msgspec import structs
 
 from keepsake.chat.streaming import Arriving
 from keepsake.errors import InvalidInputError, NotFoundError
-from keepsake.library.lineage import load_sources
-from keepsake.library.sight import Reader, lineage_for
 from keepsake.library.vault import Vault
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.lineage import Lineage, needs_trace
-from keepsake.memory.receipts import Receipt, Trace
-from keepsake.memory.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
-from keepsake.memory.scopes import Place
-from keepsake.memory.turn_order import in_order
-from keepsake.vault.change import Change
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.lineage import Lineage, needs_trace
+from keepsake.model.receipts import Receipt, Trace
+from keepsake.model.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
+from keepsake.model.scopes import Place
+from keepsake.model.turn_order import in_order
+from keepsake.recall.access import Caller, lineage_for
+from keepsake.storage.change import Change
+from keepsake.storage.lineage import load_sources
 
 # How many connections a Fusion puts a prompt to.
 FUSION_SIZES = (2, 3)
@@ -29,11 +29,11 @@ class Conversation:
         self.vault = vault
         self.incognito = incognito
         self.arriving: Arriving | None = None
-        self._ledger = vault.core.ledger
+        self._store = vault.core.store
         self._unstored_chat = chat
         self._unstored_turns: dict[str, Message] = {}
         self._stored_turns: tuple[int, list[Message]] = (-1, [])
-        """The ledger's revision, and the turns as of then: each redraw asks for them."""
+        """The store's revision, and the turns as of then: each redraw asks for them."""
 
     @classmethod
     def new(
@@ -53,32 +53,32 @@ class Conversation:
 
     @classmethod
     async def open(cls, vault: Vault, chat_id: str) -> "Conversation":
-        chat = vault.core.ledger.require(Chat, chat_id)
-        await vault.core.ledger.load([chat_id])
+        chat = vault.core.store.require(Chat, chat_id)
+        await vault.core.store.load([chat_id])
         conversation = cls(vault, chat)
         await conversation.load_sources()
         return conversation
 
     @property
     def chat(self) -> Chat:
-        return self._ledger.get(Chat, self._unstored_chat.id) or self._unstored_chat
+        return self._store.get(Chat, self._unstored_chat.id) or self._unstored_chat
 
     @property
     def turns(self) -> list[Message]:
         if self._unstored_turns:
             return in_order(self._unstored_turns.values())
         revision, turns = self._stored_turns
-        if revision != self._ledger.revision:
-            turns = in_order(self._ledger.owned(Message, self.chat.id))
-            self._stored_turns = (self._ledger.revision, turns)
+        if revision != self._store.revision:
+            turns = in_order(self._store.owned(Message, self.chat.id))
+            self._stored_turns = (self._store.revision, turns)
         return turns.copy()
 
     def turn(self, turn_id: str) -> Message:
-        return self._unstored_turns.get(turn_id) or self._ledger.require(Message, turn_id)
+        return self._unstored_turns.get(turn_id) or self._store.require(Message, turn_id)
 
     @property
     def is_stored(self) -> bool:
-        return self._ledger.get(Chat, self.chat.id) is not None
+        return self._store.get(Chat, self.chat.id) is not None
 
     @property
     def has_started(self) -> bool:
@@ -86,28 +86,28 @@ class Conversation:
 
     @property
     def was_deleted(self) -> bool:
-        return self._ledger.entry(self.chat.id) is not None and not self.is_stored
+        return self._store.entry(self.chat.id) is not None and not self.is_stored
 
-    def reader(self, *, skip_recall: bool = False) -> Reader:
+    def caller(self, *, skip_recall: bool = False) -> Caller:
         chat = self.chat
         situation = privacy.Situation(
             chat.level, chat.chip, self.incognito, skip_recall, bool(chat.members)
         )
-        return Reader(chat.place, situation, chat.id, chat.sources)
+        return Caller(chat.place, situation, chat.id, chat.sources)
 
     async def load_sources(self) -> None:
-        await load_sources(self._ledger, self.turns)
+        await load_sources(self._store, self.turns)
 
     def lineage(self, *, outside: bool = False) -> Lineage:
         """For this chat's own model or, `outside` it, for the gateway and for learning."""
-        reader = self.reader()
+        caller = self.caller()
         if outside and not self.incognito:
-            reader = replace(reader, chat=None)
-        return lineage_for(self.vault.core, reader, self.turns)
+            caller = replace(caller, chat=None)
+        return lineage_for(self.vault.core, caller, self.turns)
 
     @property
     def permissions(self) -> privacy.Permissions:
-        return self.vault.core.permissions(self.reader().situation)
+        return self.vault.core.permissions(self.caller().situation)
 
     def connection(self) -> Connection | None:
         """Where the next prompt goes; None is Memory only. Raises if it may not go there."""
@@ -179,8 +179,8 @@ class Conversation:
             for turn_id in remove:
                 del self._unstored_turns[turn_id]
             return
-        await self._ledger.load([self.chat.id])
-        async with self._ledger.change() as change:
+        await self._store.load([self.chat.id])
+        async with self._store.change() as change:
             if self.was_deleted:
                 raise NotFoundError("This chat was deleted. Start a new one.")
             change.update(self.chat, **chat_fields)
@@ -194,16 +194,16 @@ class Conversation:
         if turn := self._unstored_turns.get(turn_id):
             self._unstored_turns[turn_id] = structs.replace(turn, **fields)
         elif not self.incognito:
-            async with self._ledger.change() as change:
+            async with self._store.change() as change:
                 if stored := change.get(Message, turn_id):
                     change.update(stored, **fields)
 
     async def trace(self, reply: Message) -> None:
-        async def store(trace: Trace) -> None:
+        async def save_trace(trace: Trace) -> None:
             await self.amend(reply.id, trace=trace)
 
         if needs_trace(reply):
-            await self.vault.tracing.start(reply, self.turns, store)
+            await self.vault.tracing.start(reply, self.turns, save_trace)
 
 
 def amend_receipt(change: Change, reply_id: str, **fields: Any) -> None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.chat.extraction import learn_again
 from keepsake.errors import InvalidInputError
-from keepsake.memory import privacy
-from keepsake.memory.conventions.corrections import corrections_in
-from keepsake.memory.conventions.edits import opinions_of_edit
-from keepsake.memory.lineage import taken_back_by_edit
-from keepsake.memory.receipts import Saved
-from keepsake.memory.records import Convention, Cue, Message, Role
-from keepsake.memory.validation import valid_turn_text
+from keepsake.learning.conventions.corrections import corrections_in
+from keepsake.learning.conventions.edits import opinions_of_edit
+from keepsake.model import privacy
+from keepsake.model.lineage import taken_back_by_edit
+from keepsake.model.receipts import Saved
+from keepsake.model.records import Convention, Cue, Message, Role
+from keepsake.model.validation import valid_turn_text
 
 
 async def learn_from_correction(conversation: Conversation, prompt: Message) -> tuple[Saved, ...]:
@@ -21,10 +21,10 @@ async def learn_from_correction(conversation: Conversation, prompt: Message) -> 
     if not opinions:
         return ()
     vault = conversation.vault
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         weighed = vault.conventions.learn(
             change,
-            conversation.reader(),
+            conversation.caller(),
             opinions,
             cue=Cue.CORRECTION,
             turn=prompt.id,
@@ -64,13 +64,13 @@ async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> No
     if text == reply.text:
         return
     await _reword(conversation, reply, text)
-    reader = conversation.reader()
-    level = privacy.derived_level([reader.situation.level, reply.level])
-    reader = replace(reader, situation=replace(reader.situation, level=level))
+    caller = conversation.caller()
+    level = privacy.derived_level([caller.situation.level, reply.level])
+    caller = replace(caller, situation=replace(caller.situation, level=level))
     opinions = opinions_of_edit(reply.text, text) if conversation.permissions.extracts else []
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         weighed = vault.conventions.learn(
-            change, reader, opinions, cue=Cue.EDIT, turn=reply.id, at=now
+            change, caller, opinions, cue=Cue.EDIT, turn=reply.id, at=now
         )
         known = reply.receipt.taught if reply.receipt else ()
         if taught := tuple(each for each in _taught(weighed, reply) if each not in known):

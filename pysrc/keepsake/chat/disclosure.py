@@ -12,11 +12,11 @@ from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import learning_request, merging_request, reply_request, searched_text
-from keepsake.library.core import Core
-from keepsake.library.hits import hit_of_use, load_hits
-from keepsake.memory import privacy
-from keepsake.memory.receipts import Attempt, Purpose, Transfer, Use
-from keepsake.memory.records import (
+from keepsake.core import Core
+from keepsake.index.segment import embedding_text
+from keepsake.model import privacy
+from keepsake.model.receipts import Attempt, Purpose, Transfer, Use
+from keepsake.model.records import (
     Answer,
     Memory,
     Message,
@@ -26,9 +26,9 @@ from keepsake.memory.records import (
     turn_mark,
 )
 from keepsake.providers.client import PromptMessage
-from keepsake.recall.segment import embedding_text
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.searchable import items_of
+from keepsake.recall.hits import hit_of_use, load_hits
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.searchable import items_of
 
 _EDITED = "[A turn that you have edited since.]"
 _REPLACED = "[An answer that a retry has replaced since.]"
@@ -46,7 +46,7 @@ class Disclosure:
 
 async def disclose(conversation: Conversation, reply: Message) -> list[Disclosure]:
     core = conversation.vault.core
-    await load_hits(core.ledger, (use.id for attempt in reply.attempts for use in attempt.used))
+    await load_hits(core.store, (use.id for attempt in reply.attempts for use in attempt.used))
     retried = reply.receipt.retried if reply.receipt else ()
     disclosures = [
         _disclosure(conversation, attempt, transfer, _LOST if attempt in retried else reply.answers)
@@ -62,7 +62,7 @@ async def disclose(conversation: Conversation, reply: Message) -> list[Disclosur
 def attempts_of(core: Core, reply: Message) -> list[Attempt]:
     """What a retry must keep of the reply that it replaces."""
     attempts = list(reply.attempts)
-    attempts.append(Attempt(reply.at, tuple(map(_indexing, _gateways(core.ledger, reply.id)))))
+    attempts.append(Attempt(reply.at, tuple(map(_indexing, _gateways(core.store, reply.id)))))
     return [attempt for attempt in attempts if attempt.transfers]
 
 
@@ -86,7 +86,7 @@ def _disclosure(
             return Disclosure(transfer, learning_request(turns))
         case Purpose.INDEXING:
             return Disclosure(transfer, [PromptMessage("input", _REPLACED)])
-    sent = _of_reply(conversation.vault.core.ledger, attempt, transfer, turns)
+    sent = _of_reply(conversation.vault.core.store, attempt, transfer, turns)
     if transfer.purpose is Purpose.MERGING:
         return replace(sent, parts=merging_request(list(sent.parts), answers))
     return sent
@@ -94,11 +94,11 @@ def _disclosure(
 
 def _indexed_texts(conversation: Conversation, reply: Message) -> dict[str, list[str]]:
     """By gateway, what of this exchange it embedded so that it can be found later."""
-    ledger = conversation.vault.core.ledger
+    store = conversation.vault.core.store
     texts = defaultdict(list)
     for text_id in _exchange_ids(conversation, reply):
-        for gateway in _gateways(ledger, text_id):
-            texts[gateway].append(_embedded_text(ledger, text_id))
+        for gateway in _gateways(store, text_id):
+            texts[gateway].append(_embedded_text(store, text_id))
     return texts
 
 
@@ -112,17 +112,17 @@ def _exchange_ids(conversation: Conversation, reply: Message) -> list[str]:
     return [*prompts[-1:], reply.id, *(each.memory for each in saved)]
 
 
-def was_sent_to_gateway(ledger: Ledger, text_id: str) -> bool:
-    return bool(_gateways(ledger, text_id))
+def was_sent_to_gateway(store: RecordStore, text_id: str) -> bool:
+    return bool(_gateways(store, text_id))
 
 
-def _gateways(ledger: Ledger, text_id: str) -> tuple[str, ...]:
-    entry = ledger.entry(text_id)
+def _gateways(store: RecordStore, text_id: str) -> tuple[str, ...]:
+    entry = store.entry(text_id)
     return entry.gateways if entry else ()
 
 
-def _embedded_text(ledger: Ledger, text_id: str) -> str:
-    entry = ledger.entry(text_id)
+def _embedded_text(store: RecordStore, text_id: str) -> str:
+    entry = store.entry(text_id)
     if entry is None or not isinstance(entry.record, Memory | Message):
         return _DELETED
     items = items_of([entry], None)
@@ -130,21 +130,21 @@ def _embedded_text(ledger: Ledger, text_id: str) -> str:
 
 
 def _of_reply(
-    ledger: Ledger, attempt: Attempt, transfer: Transfer, turns: Sequence[Message]
+    store: RecordStore, attempt: Attempt, transfer: Transfer, turns: Sequence[Message]
 ) -> Disclosure:
     uses = [*attempt.used, *map(Use, attempt.followed)]
     unchanged = [
         hit
         for use in uses
-        if (hit := hit_of_use(ledger, use)) and not _has_changed(ledger, use, attempt.at)
+        if (hit := hit_of_use(store, use)) and not _has_changed(store, use, attempt.at)
     ]
     parts = reply_request(transfer.system_prompt, unchanged, turns, transfer.history_tail)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
 
 
-def _has_changed(ledger: Ledger, use: Use, since: datetime) -> bool:
+def _has_changed(store: RecordStore, use: Use, since: datetime) -> bool:
     ids = use.summarises or (use.id,)
-    records = [ledger.get(Memory, each) or ledger.get(Message, each) for each in ids]
+    records = [store.get(Memory, each) or store.get(Message, each) for each in ids]
     if use.summarises and None in records:
         return True
     return any(is_edited_after(record, since) for record in records if record)

@@ -6,23 +6,23 @@ from keepsake.chat.conversation import Conversation, amend_receipt
 from keepsake.chat.fitting import request_tokens
 from keepsake.chat.requests import learning_request, user_turns
 from keepsake.errors import ServiceError
-from keepsake.library.groupings import by_turn
-from keepsake.library.learning import save_statements
-from keepsake.memory import privacy
-from keepsake.memory.commands import Remember, parse_command
-from keepsake.memory.conventions.corrections import only_corrects_style
-from keepsake.memory.learning.model import (
+from keepsake.language.commands import Remember, parse_command
+from keepsake.learning.conventions.corrections import only_corrects_style
+from keepsake.learning.rules.model import (
     MAX_REPLY_TOKENS,
     MAX_TURNS,
     UserTurn,
     combined,
     read_extraction,
 )
-from keepsake.memory.learning.rules import statements
-from keepsake.memory.learning.statement import Statement
-from keepsake.memory.receipts import Purpose, Saved, Transfer
-from keepsake.memory.records import Connection, Memory, Message, Outcome, Role
+from keepsake.learning.rules.rules import statements
+from keepsake.learning.rules.statement import Statement
+from keepsake.learning.saving import save_statements
+from keepsake.model import privacy
+from keepsake.model.receipts import Purpose, Saved, Transfer
+from keepsake.model.records import Connection, Memory, Message, Outcome, Role
 from keepsake.providers.client import complete
+from keepsake.storage.groupings import by_turn
 
 REPLIES_PER_EXTRACTION = 3
 
@@ -48,14 +48,14 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
     proposed = await _ask_model(conversation, connection, size, turns, last) if connection else []
     learned = combined(proposed or [], user_turns(turns))
     core = conversation.vault.core
-    async with core.ledger.change() as change:
+    async with core.store.change() as change:
         # Another tab may have learned these turns meanwhile, or the user may have deleted them.
         waiting = {turn.id: turn for turn in _unlearned(conversation)}
         unchanged = {
             turn.id for turn in turns if turn.id in waiting and waiting[turn.id].text == turn.text
         }
         fresh = [(turn.id, statement) for turn, statement in learned if turn.id in unchanged]
-        admitted = save_statements(core, change, conversation.reader(), fresh) if fresh else []
+        admitted = save_statements(core, change, conversation.caller(), fresh) if fresh else []
         saved = tuple(
             Saved(each.memory.id, turn) for each, (turn, _) in zip(admitted, fresh, strict=True)
         )
@@ -78,11 +78,11 @@ async def learn_again(conversation: Conversation, turn: Message) -> None:
     if not (was_read or is_asked) or not conversation.lineage().allows(turn):
         return
     core = conversation.vault.core
-    async with core.ledger.change() as change:
-        known = {each.text for each in core.ledger.grouped(by_turn, Memory)[turn.id]}
+    async with core.store.change() as change:
+        known = {each.text for each in core.store.grouped(by_turn, Memory)[turn.id]}
         found = statements(turn.text if is_asked else privacy.reusable_text(turn.text), turn.at)
         fresh = [(turn.id, each) for each in found if each.text not in known]
-        save_statements(core, change, conversation.reader(), fresh)
+        save_statements(core, change, conversation.caller(), fresh)
 
 
 def _unlearned(conversation: Conversation) -> list[Message]:
@@ -125,7 +125,7 @@ async def _ask_model(
     request = learning_request(turns)
     ids = tuple(turn.id for turn in turns)
     transfer = Transfer(Purpose.LEARNING, connection.name, connection.url, connection.model, ids)
-    async with core.ledger.change() as change:
+    async with core.store.change() as change:
         amend_receipt(change, last.id, transfers=(transfer,))
     try:
         answer = await complete(

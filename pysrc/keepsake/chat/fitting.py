@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, dropwhile, zip_longest
 
-from keepsake.library.context import Context
-from keepsake.library.hits import Hit, memory_message
-from keepsake.memory import privacy
-from keepsake.memory.records import Message, Role
+from keepsake.index.items import Kind
+from keepsake.model import privacy
+from keepsake.model.records import Message, Role
 from keepsake.providers.client import PromptMessage
-from keepsake.recall.items import Kind
+from keepsake.recall.context import Context
+from keepsake.recall.hits import Hit, memory_message
 
 # A chat template wraps each message in a few tokens of its own.
 _TOKENS_AROUND_A_MESSAGE = 8

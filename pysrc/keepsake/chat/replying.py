@@ -15,14 +15,14 @@ from keepsake.chat.fitting import count_tokens, fit, reply_reserve
 from keepsake.chat.requests import history
 from keepsake.chat.streaming import Arriving, Streams
 from keepsake.errors import InvalidInputError, LimitError, PrivacyError
-from keepsake.library.context import Context
-from keepsake.memory import privacy
-from keepsake.memory.commands import Forget, Remember, parse_command
-from keepsake.memory.lineage import needs_trace
-from keepsake.memory.receipts import Receipt
-from keepsake.memory.records import Connection, Message, Outcome, Role
-from keepsake.memory.titles import title_of
-from keepsake.memory.validation import valid_turn_text
+from keepsake.language.commands import Forget, Remember, parse_command
+from keepsake.model import privacy
+from keepsake.model.lineage import needs_trace
+from keepsake.model.receipts import Receipt
+from keepsake.model.records import Connection, Message, Outcome, Role
+from keepsake.model.titles import title_of
+from keepsake.model.validation import valid_turn_text
+from keepsake.recall.context import Context
 
 _PROMPTS_FOR_A_FOLLOW_UP = 2
 
@@ -30,7 +30,7 @@ _PROMPTS_FOR_A_FOLLOW_UP = 2
 async def add_prompt(conversation: Conversation, text: str) -> None:
     """Store the user's turn. If this raises, nothing was stored or sent."""
     text = valid_turn_text(text)
-    await conversation.vault.core.ledger.refresh()
+    await conversation.vault.core.store.refresh()
     conversation.connection()
     conversation.members()
     chat, permissions = conversation.chat, conversation.permissions
@@ -77,7 +77,7 @@ class Replying:
         conversation = self._conversation
         conversation.arriving = arriving = Arriving()
         try:
-            await self._vault.core.ledger.refresh()
+            await self._vault.core.store.refresh()
             connection, members = conversation.connection(), conversation.members()
             await self._prepare_history()
             turns, answers = self._last_exchange()
@@ -185,7 +185,7 @@ class Replying:
         self, turns: Sequence[Message], command: Remember | Forget | None, receipt: Receipt
     ) -> tuple[Context, Receipt]:
         conversation = self._conversation
-        reader = conversation.reader(skip_recall=self._skip_recall)
+        caller = conversation.caller(skip_recall=self._skip_recall)
         lineage = conversation.lineage(outside=True)
         prompts = (turn for turn in reversed(turns[:-1]) if turn.role is Role.USER)
         # A command, or a turn said while memory was off, must not reach the gateway in a query.
@@ -194,7 +194,7 @@ class Replying:
         prompt = turns[-1].text
         if isinstance(command, Forget):
             prompt, earlier = command.words, []
-        context = await self._vault.contexts.build(reader, prompt, [turn.text for turn in earlier])
+        context = await self._vault.contexts.build(caller, prompt, [turn.text for turn in earlier])
         searched = tuple(turn.id for turn in (*earlier, turns[-1]))
         sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
         return context, structs.replace(
@@ -202,7 +202,7 @@ class Replying:
             withheld=tuple(hit.id for hit in context.withheld),
             transfers=(*receipt.transfers, *sent),
             learning_note=receipt.note,
-            note=self._vault.core.permissions(reader.situation).why_no_reads or "",
+            note=self._vault.core.permissions(caller.situation).why_no_reads or "",
         )
 
     def _with_uses(self, receipt: Receipt, context: Context) -> Receipt:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from itertools import dropwhile, groupby
 
 from keepsake.chat.fitting import replayed_text
-from keepsake.library.hits import Hit, memory_message
-from keepsake.library.recalling import question_text
-from keepsake.memory import privacy
-from keepsake.memory.commands import Forget, parse_command
-from keepsake.memory.learning.model import UserTurn, extraction_prompt
-from keepsake.memory.lineage import Lineage
-from keepsake.memory.records import Answer, Message, Outcome, Role
+from keepsake.language.commands import Forget, parse_command
+from keepsake.learning.rules.model import UserTurn, extraction_prompt
+from keepsake.model import privacy
+from keepsake.model.lineage import Lineage
+from keepsake.model.records import Answer, Message, Outcome, Role
 from keepsake.providers.client import PromptMessage
+from keepsake.recall.hits import Hit, memory_message
 from keepsake.recall.message import estimate_tokens, quoted
+from keepsake.recall.searching import question_text
 
 # In tokens. Older turns stay in the chat but are no longer sent.
 HISTORY_BUDGET = 16_000

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from keepsake.errors import KeepsakeError
-from keepsake.memory.records import Connection, Outcome
+from keepsake.model.records import Connection, Outcome
 from keepsake.ports import Http
 from keepsake.providers.client import PromptMessage, stream_reply
 

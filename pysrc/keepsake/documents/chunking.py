@@ -9,7 +9,7 @@ from itertools import accumulate, islice, pairwise
 from keepsake.documents import refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block
 from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_CHUNKS
-from keepsake.memory.records import Passage
+from keepsake.model.records import Passage
 
 _MAX_COLUMN_NAMES_CHARACTERS = 300
 _VISIBLE = re.compile(r"\S")

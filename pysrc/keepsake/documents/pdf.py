@@ -14,7 +14,7 @@ import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
-from keepsake.documents.printed_tables import Line, Span, Tables
+from keepsake.documents.printed_tables import PrintedLine, Span, Tables
 from keepsake.documents.typesetting import rejoin_across_pages, undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
@@ -89,7 +89,9 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[Block]:
             yield Block(notes, *place)
 
 
-def _lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage, running_lines: set[str]) -> list[Line]:
+def _lines(
+    page: pdfium.PdfPage, layer: pdfium.PdfTextPage, running_lines: set[str]
+) -> list[PrintedLine]:
     """Read a page, without the headers and footers that earlier pages added to `running_lines`."""
     in_margins = _margin_lines(page, layer)
     repeated = in_margins & running_lines
@@ -99,7 +101,9 @@ def _lines(page: pdfium.PdfPage, layer: pdfium.PdfTextPage, running_lines: set[s
         if (text := line.strip()) in repeated:
             repeated.remove(text)
         elif text:
-            lines.append(Line(text, text in in_margins, partial(_words, layer, line, offset)))
+            lines.append(
+                PrintedLine(text, text in in_margins, partial(_words, layer, line, offset))
+            )
         offset += len(line)
     return lines
 

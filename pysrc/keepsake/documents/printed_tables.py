@@ -35,7 +35,7 @@ class Span(Struct, frozen=True, order=True):
 
 
 @dataclass(frozen=True)
-class Line:
+class PrintedLine:
     text: str
     is_in_margin: bool
     measure: Callable[[], Iterable[Span]]
@@ -53,11 +53,11 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class _Header:
+class _HeaderRow:
     lines: list[str]
     columns: list[Span]
 
-    def above(self, rows: Sequence[Line]) -> Stretch:
+    def above(self, rows: Sequence[PrintedLine]) -> Stretch:
         names = " ".join(self.lines)
         return Stretch([names, *(row.text for row in rows)], names)
 
@@ -66,9 +66,9 @@ class Tables:
     """Is given each page in turn, since a table may go on overleaf."""
 
     def __init__(self) -> None:
-        self._unfinished: _Header | None = None
+        self._unfinished: _HeaderRow | None = None
 
-    def split(self, lines: Sequence[Line]) -> Iterator[Stretch]:
+    def split(self, lines: Sequence[PrintedLine]) -> Iterator[Stretch]:
         """A page without a table stays one stretch. A table's rows stay as they were printed."""
         position = 0
         for start, end, table in self._find(lines):
@@ -77,7 +77,7 @@ class Tables:
             position = end
         yield Stretch([line.text for line in lines[position:]])
 
-    def _find(self, lines: Sequence[Line]) -> Iterator[tuple[int, int, Stretch]]:
+    def _find(self, lines: Sequence[PrintedLine]) -> Iterator[tuple[int, int, Stretch]]:
         carried, self._unfinished = self._unfinished, None
         start = next((at for at, line in enumerate(lines) if not line.is_in_margin), 0)
         position = 0
@@ -96,8 +96,8 @@ class Tables:
 
 
 def _header_at(
-    lines: Sequence[Line], position: int, carried: _Header | None
-) -> tuple[_Header | None, int]:
+    lines: Sequence[PrintedLine], position: int, carried: _HeaderRow | None
+) -> tuple[_HeaderRow | None, int]:
     """The header of a table that may start here, and the position of its first row."""
     if carried:
         texts = [line.text for line in lines[position : position + len(carried.lines)]]
@@ -115,7 +115,7 @@ def _header_at(
             break
         own.append(below)
     columns = _cells(sorted(word for each in own for word in each.words))
-    return _Header([each.text for each in own], columns), position + len(own)
+    return _HeaderRow([each.text for each in own], columns), position + len(own)
 
 
 def _may_name_columns(text: str) -> bool:
@@ -129,7 +129,7 @@ def _may_name_columns(text: str) -> bool:
     )
 
 
-def _rows(lines: Sequence[Line], first: int, columns: Sequence[Span]) -> list[int]:
+def _rows(lines: Sequence[PrintedLine], first: int, columns: Sequence[Span]) -> list[int]:
     """The positions of the lines that have several cells, up to one that breaks the columns."""
     rows: list[int] = []
     for position in range(first, len(lines)):

@@ -15,7 +15,7 @@ from keepsake.documents.signatures import (
     ZIP_SIGNATURE,
 )
 from keepsake.documents.text import read_markdown, read_plain_text
-from keepsake.memory.validation import valid_file
+from keepsake.model.validation import valid_file
 
 __all__ = [
     "EXTENSIONS",

@@ -11,8 +11,8 @@ import numpy as np
 from keepsake.embedding.minilm import DIMENSIONS, MODEL, embedded_part
 from keepsake.embedding.protocol import LEVEL_HEADER, Health, read_vectors
 from keepsake.errors import PrivacyError, ServiceError, TokenError, UnreachableError
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import Retention, gateway_may_embed
+from keepsake.model.levels import Level
+from keepsake.model.privacy import Retention, gateway_may_embed
 from keepsake.ports import Http, Response, Vectors
 from keepsake.providers.wire import authorization, decode_json, read_body
 

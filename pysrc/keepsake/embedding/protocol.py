@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from keepsake.errors import ServiceError
-from keepsake.memory.privacy import Retention
+from keepsake.model.privacy import Retention
 from keepsake.ports import Response, Vectors
 from keepsake.providers.wire import decode_json, read_body
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from keepsake.embedding.gateway import GatewayClient, GatewayInfo
 from keepsake.errors import ServiceError, TokenError
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
+from keepsake.model import privacy
+from keepsake.model.levels import Level
 from keepsake.ports import Embedder, Vectors
 
 # Spares a run of saves the wait for a gateway that hangs.

@@ -16,7 +16,7 @@ from keepsake.exchange.items import (
     PortableSource,
     PortableTurn,
 )
-from keepsake.memory.validation import (
+from keepsake.model.validation import (
     MAX_FILE_NAME_LENGTH,
     MAX_MEMORY_LENGTH,
     MAX_NAME_LENGTH,

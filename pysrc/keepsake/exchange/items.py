@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from keepsake.memory.levels import Level
-from keepsake.memory.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, State
-from keepsake.memory.scopes import Scope
+from keepsake.model.levels import Level
+from keepsake.model.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, State
+from keepsake.model.scopes import Scope
 
 
 class PortableSource(Struct, frozen=True, kw_only=True):

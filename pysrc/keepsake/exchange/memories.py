@@ -8,8 +8,8 @@ from msgspec import Struct, field, structs
 from keepsake.exchange.fields import Time, shaped, time_of
 from keepsake.exchange.items import Portable, PortableMemory
 from keepsake.exchange.notes import read_notes
-from keepsake.memory.records import Category, State
-from keepsake.memory.scopes import Scope
+from keepsake.model.records import Category, State
+from keepsake.model.scopes import Scope
 
 _SET_ASIDE = ("archived", "paused")
 

@@ -14,11 +14,11 @@ from keepsake.exchange.items import (
     PortableMemory,
 )
 from keepsake.exchange.portable import PLAIN_TEXT_NOTICE
-from keepsake.memory import files
-from keepsake.memory.files import FileName
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Memory
-from keepsake.memory.scopes import Scope
+from keepsake.memories import markdown
+from keepsake.memories.markdown import FileName
+from keepsake.model.levels import Level
+from keepsake.model.records import Category, Memory
+from keepsake.model.scopes import Scope
 
 _OPENING = "> Exported from Keepsake"
 _LEVELS_HELD = "Levels it holds:"
@@ -64,9 +64,9 @@ def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
     text = _FRONT_MATTER.sub("", text)
     if _SEPARATOR.search(text):
         entries = _SEPARATOR.split(_HEADING_LINE.sub("", text))
-        lines = [files.without_marks(files.Line(entry.strip())) for entry in entries]
+        lines = [markdown.without_marks(markdown.Line(entry.strip())) for entry in entries]
     else:
-        lines = files.parse(text, marked=True)
+        lines = markdown.parse(text, marked=True)
     for line in lines:
         if not _NO_STATEMENT.fullmatch(line.text):
             yield PortableMemory(
@@ -84,9 +84,9 @@ def _read_our_export(text: str) -> Iterator[PortableMemory]:
     named = [level for level in Level if level.label in notice.partition(_LEVELS_HELD)[2]]
     memory = PortableMemory(text="", level=max(named, default=Level.ANONYMOUS))
     for name in FileName:
-        title = files.render(name, [])
+        title = markdown.render(name, [])
         for part in (part for part in parts if part.startswith(title)):
-            for line in files.parse(part, marked=True):
+            for line in markdown.parse(part, marked=True):
                 yield structs.replace(
                     memory,
                     text=line.text,
@@ -110,7 +110,7 @@ def markdown_parts(
     yield f"{_OPENING} on {now.date()}. {PLAIN_TEXT_NOTICE} {_LEVELS_HELD} {held}.\n"
     for name in FileName:
         if own := [memory for memory in memories if FileName.of(memory) is name]:
-            yield "\n" + files.render(name, own, marked=True, projects=projects)
+            yield "\n" + markdown.render(name, own, marked=True, projects=projects)
     for item in others:
         match item:
             case PortableConvention():

@@ -10,8 +10,8 @@ from msgspec import Struct
 from keepsake.errors import DocumentError
 from keepsake.exchange.fields import shaped
 from keepsake.exchange.items import Portable
-from keepsake.memory.levels import Level
-from keepsake.memory.scopes import Scope
+from keepsake.model.levels import Level
+from keepsake.model.scopes import Scope
 
 VERSION = 2
 HEADER_TYPE = "keepsake"
@@ -38,7 +38,7 @@ def ndjson_lines(header: Header, items: Iterable[Portable]) -> Iterator[str]:
         yield text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
 
-class _Versioned(Struct):
+class _VersionLine(Struct):
     version: int
 
 
@@ -51,7 +51,7 @@ def spans_projects(record: Mapping[str, Any]) -> bool:
 def read_line(record: Mapping[str, Any]) -> Iterator[Portable]:
     if record["type"] != HEADER_TYPE:
         yield shaped(record, LINE_SHAPES[record["type"]])
-    elif shaped(record, _Versioned).version > VERSION:
+    elif shaped(record, _VersionLine).version > VERSION:
         raise DocumentError(
             "unsupported", "A newer Keepsake wrote this export. Update Keepsake, then import it."
         )

@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from os import PathLike
 
+from keepsake.backup.backups import read_backup
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import NotFoundError
 from keepsake.hosts.folder import Folder
-from keepsake.library.backups.facade import read_backup
 from keepsake.library.vault import Vault
-from keepsake.memory.validation import valid_text
+from keepsake.model.validation import valid_text
 from keepsake.providers.addresses import MAX_URL_CHARACTERS
-from keepsake.vault.credentials import Passphrase
+from keepsake.storage.credentials import Passphrase
 
 if sys.platform == "emscripten":
     from keepsake.hosts.browser.folder import use_folder

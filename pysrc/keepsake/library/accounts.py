@@ -5,16 +5,16 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import BinaryIO
 
+from keepsake.backup.file import open_backup
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import InvalidInputError, NotFoundError, VaultError, WrongKeyError
 from keepsake.library.pending_key import PendingKey
 from keepsake.library.vault import Vault
-from keepsake.memory.records import new_id
-from keepsake.memory.validation import valid_name
+from keepsake.model.records import new_id
+from keepsake.model.validation import valid_name
 from keepsake.ports import AccountStore, Host
-from keepsake.vault.backup_file import open_backup
-from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
-from keepsake.vault.store import Store
+from keepsake.storage.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
+from keepsake.storage.sealed_store import SealedStore
 
 # An account is listed without a name until it is whole, so that a half-made one can be found.
 _UNNAMED = ""
@@ -23,13 +23,13 @@ _MAKING = "new-account"
 
 
 class Accounts:
-    def __init__(self, store: AccountStore, host: Host, gateway: GatewayClient | None) -> None:
-        self._store = store
+    def __init__(self, accounts: AccountStore, host: Host, gateway: GatewayClient | None) -> None:
+        self._accounts = accounts
         self._host = host
         self._gateway = gateway
 
     async def names(self) -> list[str]:
-        return sorted(filter(None, (await self._store.list()).values()), key=str.casefold)
+        return sorted(filter(None, (await self._accounts.list()).values()), key=str.casefold)
 
     async def create(self, name: str, passphrase: str, *, keep_key: bool = False) -> Vault:
         """`keep_key` makes the recovery key a `PendingKey`, as `restore` and `join` always do."""
@@ -51,14 +51,14 @@ class Accounts:
         async with self._making(name, passphrase) as (account, vault):
             await _keep_key(vault)
             # Once it is paired the code is spent, and the next unlock can fetch the rest.
-            give_name = partial(self._store.add, account, valid_name(name))
+            give_name = partial(self._accounts.add, account, valid_name(name))
             await vault.syncing.fill_new_vault(code, name=device, on_paired=give_name)
         return vault
 
     async def remove_unfinished(self) -> None:
         """Undo what a tab left when it was closed while it made an account."""
-        if _UNNAMED in (await self._store.list()).values():
-            async with self._store.storage(_MAKING).exclusive():
+        if _UNNAMED in (await self._accounts.list()).values():
+            async with self._accounts.storage(_MAKING).exclusive():
                 await self._destroy_unnamed()
 
     async def unlock(self, name: str, passphrase: str) -> Vault:
@@ -67,19 +67,19 @@ class Accounts:
     async def recover(self, name: str, recovery_key: str, new_passphrase: str) -> Vault:
         chosen, proof = Passphrase.chosen(new_passphrase), RecoveryKey(recovery_key)
         vault = await self._open(name, proof)
-        await vault.core.ledger.store.set_credential(chosen, proof=proof)
+        await vault.core.store.sealed.set_credential(chosen, proof=proof)
         await PendingKey(vault).discard()
         return vault
 
     async def stay_signed_in(self, name: str, vault: Vault, passphrase: str) -> None:
-        store, proof = vault.core.ledger.store, Passphrase(passphrase)
-        keys = await self._store.create_device_keys(await self._require(name))
-        await store.set_credential(DeviceKey(keys), proof=proof)
+        sealed, proof = vault.core.store.sealed, Passphrase(passphrase)
+        keys = await self._accounts.create_device_keys(await self._require(name))
+        await sealed.set_credential(DeviceKey(keys), proof=proof)
 
     async def resume(self, name: str) -> Vault | None:
         """Open an account that chose to stay signed in, and has not been locked since."""
         account = await self._find(name)
-        keys = await self._store.device_keys(account) if account else None
+        keys = await self._accounts.device_keys(account) if account else None
         try:
             return await self._open(name, DeviceKey(keys)) if keys else None
         except WrongKeyError:
@@ -87,13 +87,13 @@ class Accounts:
 
     async def stop_all_staying(self) -> None:
         """End Stay signed in for every account, whether or not a tab has it open."""
-        for account in list(await self._store.list()):
-            if keys := await self._store.device_keys(account):
+        for account in list(await self._accounts.list()):
+            if keys := await self._accounts.device_keys(account):
                 # A vault that this key does not open is not signed in.
                 with suppress(VaultError):
-                    storage = self._store.storage(account)
-                    store = await Store.open(storage, self._host.cipher, DeviceKey(keys))
-                    await store.remove_slot(DeviceKey.slot)
+                    storage = self._accounts.storage(account)
+                    sealed = await SealedStore.open(storage, self._host.cipher, DeviceKey(keys))
+                    await sealed.remove_slot(DeviceKey.slot)
 
     async def remove(self, name: str) -> None:
         """Delete an account without opening it, as when its keys are lost."""
@@ -102,39 +102,39 @@ class Accounts:
     @asynccontextmanager
     async def _making(self, name: str, passphrase: str) -> AsyncIterator[tuple[str, Vault]]:
         """A new account's id and vault. It gets its name if the block succeeds."""
-        async with self._store.storage(_MAKING).exclusive():
+        async with self._accounts.storage(_MAKING).exclusive():
             if await self._find(name):
                 raise InvalidInputError(
                     "This browser already has an account of that name. Unlock it, or choose "
                     "another."
                 )
             account = new_id()
-            await self._store.add(account, _UNNAMED)
+            await self._accounts.add(account, _UNNAMED)
             try:
-                storage = self._store.storage(account)
+                storage = self._accounts.storage(account)
                 vault = await Vault.create(storage, self._host, passphrase, self._gateway)
                 yield account, vault
-                await self._store.add(account, valid_name(name))
+                await self._accounts.add(account, valid_name(name))
             finally:
                 await self._destroy_unnamed()
 
     async def _destroy_unnamed(self) -> None:
-        for account, name in list((await self._store.list()).items()):
+        for account, name in list((await self._accounts.list()).items()):
             if name == _UNNAMED:
                 await self._destroy(account)
 
     async def _destroy(self, account: str) -> None:
-        storage = self._store.storage(account)
+        storage = self._accounts.storage(account)
         async with storage.exclusive():
             await storage.destroy()
 
     async def _open(self, name: str, credential: Credential) -> Vault:
-        storage = self._store.storage(await self._require(name))
+        storage = self._accounts.storage(await self._require(name))
         return await Vault.open(storage, self._host, credential, self._gateway)
 
     async def _find(self, name: str) -> str | None:
         wanted = valid_name(name).casefold()
-        accounts = await self._store.list()
+        accounts = await self._accounts.list()
         return next((each for each, known in accounts.items() if known.casefold() == wanted), None)
 
     async def _require(self, name: str) -> str:

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from keepsake.errors import InvalidInputError, LimitError, NotFoundError, PrivacyError
-from keepsake.library.admission import Admission, Admitted
-from keepsake.library.guidance import guidance
-from keepsake.library.history import Turn
-from keepsake.library.recalling import KNOWLEDGE
+from keepsake.learning.admission import Admission, Admitted
+from keepsake.learning.rules.describe import describe
 from keepsake.library.vault import Vault
 from keepsake.library.visit import Address, Visit
-from keepsake.memory import privacy
-from keepsake.memory.learning.describe import describe
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Convention, Memory, Origin, Role, Source, State, new_id
-from keepsake.memory.scopes import Scope
-from keepsake.memory.validation import (
+from keepsake.memories.history import Turn
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Convention, Memory, Origin, Role, Source, State, new_id
+from keepsake.model.scopes import Scope
+from keepsake.model.validation import (
     MAX_NAME_LENGTH,
     MAX_TURN_LENGTH,
     valid_memory_text,
     valid_name,
     valid_turn_text,
 )
+from keepsake.recall.guidance import guidance
+from keepsake.recall.searching import KNOWLEDGE
 
 MAX_EVENTS = 1000
 _MAX_AGENT_NAME_LENGTH = 60
@@ -31,7 +31,7 @@ _UNNAMED_AGENT = "Agent"
 
 
 @dataclass(frozen=True)
-class Event:
+class SessionEvent:
     """A turn, a tool call or a file operation in an agent's session."""
 
     role: Role
@@ -59,7 +59,7 @@ class AgentMemory(Visit):
             said_at=now,
             category=describe(text, "", now).category,
         )
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             admission = Admission(self._core, change)
             if self._core.settings.require_approval or not admission.may_overrule(memory):
                 memory = structs.replace(memory, state=State.AWAITING_APPROVAL)
@@ -67,12 +67,12 @@ class AgentMemory(Visit):
 
     async def forget(self, memory_id: str) -> None:
         """Archive a memory. What is above the agent's level is answered as if it did not exist."""
-        reader = await self.reader()
-        async with self._ledger.change() as change:
-            sight = self.vault.recalling.sight(reader, KNOWLEDGE)
-            sight.permissions.require_writes()
+        caller = await self.caller()
+        async with self._store.change() as change:
+            access = self.vault.recalling.access(caller, KNOWLEDGE)
+            access.permissions.require_writes()
             memory = self.vault.memories.find(memory_id)
-            if memory is None or not sight.sees(memory):
+            if memory is None or not access.sees(memory):
                 raise NotFoundError("No memory here has that id. Take one from recall.")
             if privacy.is_guarded(memory):
                 raise PrivacyError(
@@ -86,11 +86,11 @@ class AgentMemory(Visit):
 
     async def conventions(self) -> list[str]:
         """Those in force that the user accepted themselves."""
-        sight = self.vault.recalling.sight(await self.reader(), KNOWLEDGE)
-        entries = (hit.message_entry() for hit in guidance(self._core, sight, []).conventions)
+        access = self.vault.recalling.access(await self.caller(), KNOWLEDGE)
+        entries = (hit.message_entry() for hit in guidance(self._core, access, []).conventions)
         return [entry.text for entry in entries if entry.is_instruction]
 
-    async def record(self, session: str, events: Sequence[Event], *, agent: str) -> None:
+    async def record(self, session: str, events: Sequence[SessionEvent], *, agent: str) -> None:
         """Add to a session, with secrets masked before they are stored. Nothing is overwritten."""
         _check_amount(events)
         turns = [
@@ -109,7 +109,7 @@ def _shown_name(agent: str) -> str:
     return " ".join("".join(letters).split()) or _UNNAMED_AGENT
 
 
-def _check_amount(events: Sequence[Event]) -> None:
+def _check_amount(events: Sequence[SessionEvent]) -> None:
     if not events:
         raise InvalidInputError("There is nothing to record. Give at least one turn.")
     if len(events) > MAX_EVENTS or sum(len(event.text) for event in events) > MAX_TURN_LENGTH:

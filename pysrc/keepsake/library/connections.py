@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 from msgspec import structs
 
+from keepsake.core import Core
 from keepsake.errors import InvalidInputError
-from keepsake.library.core import Core
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Connection, Document, Memory
-from keepsake.memory.validation import MAX_NAME_LENGTH, valid_name, valid_text
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Connection, Document, Memory
+from keepsake.model.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.context_size import (
     MAX_CONTEXT_TOKENS,
@@ -36,14 +36,14 @@ class ContextSize:
 class Connections:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._ledger = core.ledger
+        self._store = core.store
         self._hosted_sizes: dict[tuple[str, str], int | None] = {}
 
     def all(self) -> list[Connection]:
-        return sorted(self._ledger.all(Connection), key=lambda each: each.name.casefold())
+        return sorted(self._store.all(Connection), key=lambda each: each.name.casefold())
 
     def find(self, connection_id: str | None) -> Connection | None:
-        return self._ledger.get(Connection, connection_id)
+        return self._store.get(Connection, connection_id)
 
     async def context_size(self, connection: Connection) -> ContextSize:
         """What the user set, else what the server says, else what is usual for its kind."""
@@ -82,12 +82,12 @@ class Connections:
                 may_be_empty=True,
             ),
         )
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             return change.put(checked)
 
     async def delete(self, connection_id: str) -> None:
-        async with self._ledger.change() as change:
-            change.delete(self._ledger.require(Connection, connection_id).id)
+        async with self._store.change() as change:
+            change.delete(self._store.require(Connection, connection_id).id)
 
     def reach(self, records: Iterable[Memory | Document | Chat]) -> dict[Level, int]:
         """How many of these a chat of each level could recall, with memory on."""

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from keepsake.vault.change import Change
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.shard import ATTACHMENTS
+from keepsake.storage.change import Change
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.shard import ATTACHMENTS
 
 
 class DeviceTexts:
     """One named group of them. A text that is replaced or removed is destroyed, as a record is."""
 
-    def __init__(self, ledger: Ledger, group: str) -> None:
-        self._ledger = ledger
+    def __init__(self, store: RecordStore, group: str) -> None:
+        self._store = store
         self._prefix = f"{ATTACHMENTS}/{group}/"
 
     def stored_keys(self) -> list[str]:
-        names = self._ledger.store.manifest.salts
+        names = self._store.sealed.manifest.salts
         return [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
 
     def are_in(self, change: Change) -> bool:
@@ -23,14 +23,14 @@ class DeviceTexts:
 
     async def read(self) -> dict[str, str]:
         """A damaged text is left out: it must not keep the vault from opening."""
-        async with self._ledger.store.exclusive():
+        async with self._store.sealed.exclusive():
             names = [self._prefix + key for key in self.stored_keys()]
-            blobs = await self._ledger.store.read_intact(names, bytes)
+            blobs = await self._store.sealed.read_intact(names, bytes)
         return {name.removeprefix(self._prefix): blob.decode() for name, blob in blobs.items()}
 
     async def write(self, texts: Mapping[str, str]) -> None:
         """An empty text removes its key."""
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             stored = self.stored_keys()
             for key, text in texts.items():
                 if text or key in stored:

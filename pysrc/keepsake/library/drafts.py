@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from keepsake.library.device_texts import DeviceTexts
 from keepsake.library.vault import Vault
-from keepsake.vault.change import Change
+from keepsake.storage.change import Change
 
 
 class Drafts:
     """A key is `<owner>/<field>`. The owner is a chat or a place, whose drafts go with it."""
 
     def __init__(self, vault: Vault) -> None:
-        self._ledger = vault.core.ledger
-        self._texts = DeviceTexts(self._ledger, "drafts")
+        self._store = vault.core.store
+        self._texts = DeviceTexts(self._store, "drafts")
 
     async def read(self) -> dict[str, str]:
         texts = await self._texts.read() if self._texts.stored_keys() else {}
@@ -33,5 +33,5 @@ class Drafts:
 
     def _has_owner(self, key: str) -> bool:
         """An Incognito chat is no record, so nothing of it can be stored."""
-        entry = self._ledger.entry(key.partition("/")[0])
+        entry = self._store.entry(key.partition("/")[0])
         return entry is not None and entry.record is not None

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
+from keepsake.core import Core
 from keepsake.exchange.items import (
     Portable,
     PortableConvention,
@@ -18,16 +19,11 @@ from keepsake.exchange.items import (
 )
 from keepsake.exchange.notes import markdown_parts
 from keepsake.exchange.portable import Header, ndjson_lines
-from keepsake.library import removal
-from keepsake.library.core import Core
-from keepsake.library.hits import content_id
-from keepsake.library.lineage import StoredRecords, load_sources
-from keepsake.library.pacing import Pace
-from keepsake.library.translation import portable_convention, portable_memory
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.lineage import Audience, Lineage
-from keepsake.memory.records import (
+from keepsake.exchange.translation import portable_convention, portable_memory
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.lineage import Audience, Lineage
+from keepsake.model.records import (
     Chat,
     Content,
     Convention,
@@ -37,8 +33,12 @@ from keepsake.memory.records import (
     Project,
     State,
 )
-from keepsake.memory.scopes import Place, Scope
-from keepsake.memory.turn_order import in_order
+from keepsake.model.scopes import Place, Scope
+from keepsake.model.turn_order import in_order
+from keepsake.pacing import Pace
+from keepsake.recall.hits import content_id
+from keepsake.storage import removal
+from keepsake.storage.lineage import StoredRecords, load_sources
 
 PortableT = TypeVar("PortableT", bound=Portable)
 PlacedT = TypeVar("PlacedT", Memory, Convention, Document, Chat)
@@ -96,13 +96,13 @@ class Export:
 class Exports:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._ledger = core.ledger
+        self._store = core.store
 
     async def gather(self, selection: Selection) -> Export:
-        await self._ledger.refresh()
+        await self._store.refresh()
         documents = self._selected(Document, selection) if selection.documents else []
         chats = self._selected(Chat, selection) if selection.conversations else []
-        await self._ledger.load([*(each.id for each in documents), *(each.id for each in chats)])
+        await self._store.load([*(each.id for each in documents), *(each.id for each in chats)])
         items: list[Portable] = []
         turn_names: dict[str, str] = {}
         pace = Pace()
@@ -111,7 +111,7 @@ class Exports:
             if conversation := await self._conversation(chat, selection):
                 items.append(conversation)
                 exported = {turn.id for turn in conversation.turns}
-                names = ((turn.id, _name_of(turn)) for turn in self._ledger.owned(Message, chat.id))
+                names = ((turn.id, _name_of(turn)) for turn in self._store.owned(Message, chat.id))
                 turn_names.update(pair for pair in names if pair[1] in exported)
             await pace.step()
         memories = [
@@ -123,26 +123,26 @@ class Exports:
             for each in self._selected(Convention, selection)
         ]
         # A document's text is absent once it is deleted, and while it is damaged.
-        whole = (each for each in documents if self._ledger.get(Content, content_id(each.id)))
+        whole = (each for each in documents if self._store.get(Content, content_id(each.id)))
         items += map(self._document, whole)
         now = self._core.now()
         live = [
             each for each in memories if privacy.is_recallable(each) and not each.has_expired(now)
         ]
-        projects = {each.id: each.name for each in self._ledger.all(Project)}
+        projects = {each.id: each.name for each in self._store.all(Project)}
         return Export(items, live, now, selection.place.scope, projects)
 
     def _selected(self, kind: type[PlacedT], selection: Selection) -> list[PlacedT]:
         place = selection.place
         return [
             each
-            for each in self._ledger.all(kind)
+            for each in self._store.all(kind)
             if each.level <= selection.highest_level
             and (place.contains(each.place) or (selection.inherited and place.sees(each.place)))
         ]
 
     def _project(self, place: Place) -> str:
-        project = self._ledger.get(Project, place.project)
+        project = self._store.get(Project, place.project)
         return project.name if project else ""
 
     def _memory(
@@ -151,13 +151,13 @@ class Exports:
         project = self._project(memory.place)
         history = tuple(
             portable_memory(earlier, project, turn_names)
-            for earlier in removal.with_history(self._ledger, [memory])[1:]
+            for earlier in removal.with_history(self._store, [memory])[1:]
             if earlier.level <= selection.highest_level
         )
         return structs.replace(portable_memory(memory, project, turn_names), history=history)
 
     def _document(self, document: Document) -> PortableDocument:
-        content = self._ledger.require(Content, content_id(document.id))
+        content = self._store.require(Content, content_id(document.id))
         return PortableDocument(
             name=document.name,
             level=document.level,
@@ -178,9 +178,9 @@ class Exports:
 
         An export holds no lineage, so a level is all that guards a turn once it is imported.
         """
-        turns = in_order(self._ledger.owned(Message, chat.id))
-        await load_sources(self._ledger, turns)
-        records = StoredRecords(self._ledger, turns)
+        turns = in_order(self._store.owned(Message, chat.id))
+        await load_sources(self._store, turns)
+        records = StoredRecords(self._store, turns)
         lineages = {
             level: Lineage(records, Audience(privacy.levels_up_to(level)))
             for level in sorted(privacy.levels_up_to(selection.highest_level))

@@ -1,9 +1,9 @@
 """Which embedding gateway this device uses: the one that it started with, another, or none."""
 
+from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayClient
-from keepsake.library.core import Core
-from keepsake.memory.records import GatewayAddress
-from keepsake.memory.validation import valid_text
+from keepsake.model.records import GatewayAddress
+from keepsake.model.validation import valid_text
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.providers.wire import clean_key
 
@@ -19,7 +19,7 @@ class GatewayChoice:
         """The one that the site or the calling program named."""
         self._in_use: GatewayAddress | None = None
         self._follow()
-        core.ledger.on_update.append(self._follow)
+        core.store.on_update.append(self._follow)
 
     @property
     def chosen(self) -> GatewayAddress | None:
@@ -43,7 +43,7 @@ class GatewayChoice:
         await self._save(None)
 
     async def _save(self, address: GatewayAddress | None) -> None:
-        async with self._core.ledger.change() as change:
+        async with self._core.store.change() as change:
             change.update(self._core.device_settings, gateway=address)
         await self._core.router.check_gateway()
 

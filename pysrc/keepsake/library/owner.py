@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import IO, TypeAlias, TypeVar
 
 from keepsake.errors import InvalidInputError, NotFoundError, PrivacyError
-from keepsake.library.admission import Admitted
+from keepsake.learning.admission import Admitted
 from keepsake.library.exporting import Export, Selection
-from keepsake.library.pacing import OnProgress
 from keepsake.library.vault import Vault
 from keepsake.library.visit import Address, Visit
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import Situation
-from keepsake.memory.records import Category, Convention, Document, Memory, State
-from keepsake.memory.scopes import Scope
+from keepsake.model.levels import Level
+from keepsake.model.privacy import Situation
+from keepsake.model.records import Category, Convention, Document, Memory, State
+from keepsake.model.scopes import Scope
+from keepsake.pacing import OnProgress
 
 Reviewable: TypeAlias = Memory | Convention
 RecordT = TypeVar("RecordT", bound=Reviewable)
@@ -54,7 +54,7 @@ class OwnerMemory(Visit):
         self, state: State = State.LIVE, *, everywhere: bool = False
     ) -> list[Memory]:
         """Newest first. `everywhere` adds the profile's other projects."""
-        place = (await self.reader()).place
+        place = (await self.caller()).place
         nearby = self._within_ceiling(self.vault.memories.around(place, state))
         seen = {each for each in {memory.place for memory in nearby} if place.sees(each)}
         return nearby if everywhere else [each for each in nearby if each.place in seen]
@@ -66,7 +66,7 @@ class OwnerMemory(Visit):
         return picked([memory for each in lists for memory in each], ids)
 
     async def export(self, *, documents: bool, conversations: bool) -> Export:
-        place = (await self.reader()).place
+        place = (await self.caller()).place
         selection = Selection(
             place, highest_level=self.ceiling, documents=documents, conversations=conversations
         )
@@ -89,11 +89,11 @@ class OwnerMemory(Visit):
 
     async def waiting(self) -> list[Reviewable]:
         """What awaits approval in this profile, and then what is in quarantine."""
-        place = (await self.reader()).place
+        place = (await self.caller()).place
         profile = place.widened(Scope.PERSONAL)
         conventions = [
             each
-            for each in self._ledger.all(Convention)
+            for each in self._store.all(Convention)
             if each.state is State.AWAITING_APPROVAL and profile.contains(each.place)
         ]
         memories = self.vault.memories.around(place, State.AWAITING_APPROVAL)

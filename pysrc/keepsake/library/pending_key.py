@@ -11,7 +11,7 @@ _NAME = "recovery"
 
 class PendingKey:
     def __init__(self, vault: Vault) -> None:
-        self._texts = DeviceTexts(vault.core.ledger, "pending-key")
+        self._texts = DeviceTexts(vault.core.store, "pending-key")
 
     async def read(self) -> str | None:
         return (await self._texts.read()).get(_NAME) if self._texts.stored_keys() else None

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from keepsake.library.history import Turn
-from keepsake.library.places import DEFAULT_PROFILE, place_of
 from keepsake.library.vault import Vault
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Organization, new_id
-from keepsake.memory.scopes import Place
+from keepsake.memories.history import Turn
+from keepsake.model.levels import Level
+from keepsake.model.records import Category, Organization, new_id
+from keepsake.model.scopes import Place
+from keepsake.storage.places import DEFAULT_PROFILE, place_of
 
 QUESTIONS = (
     "What should I cook tonight?",
@@ -45,7 +45,7 @@ _CONVERSATION_AGE = timedelta(days=7)
 
 
 async def add_sample(vault: Vault) -> Place:
-    async with vault.core.ledger.change() as change:
+    async with vault.core.store.change() as change:
         organization = change.put(Organization(id=new_id(), name="Sample data", is_sample=True))
     place = await vault.places.create(place_of(organization), DEFAULT_PROFILE)
     for text, category, level in _MEMORIES:
@@ -58,4 +58,4 @@ async def add_sample(vault: Vault) -> Place:
 
 
 def find_sample(vault: Vault) -> Organization | None:
-    return next((each for each in vault.core.ledger.all(Organization) if each.is_sample), None)
+    return next((each for each in vault.core.store.all(Organization) if each.is_sample), None)

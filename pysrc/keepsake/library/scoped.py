@@ -7,21 +7,19 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from keepsake.errors import NotFoundError
-from keepsake.library.admission import Result
-from keepsake.library.history import Turn
-from keepsake.library.hits import Hit
-from keepsake.library.learning import save_statements
-from keepsake.library.line_edits import FileChanges
-from keepsake.library.recalling import HISTORY, KNOWLEDGE
-from keepsake.library.sight import Reader
-from keepsake.memory import privacy
-from keepsake.memory.commands import Remember, parse_command
-from keepsake.memory.conventions.corrections import corrections_in, only_corrects_style
-from keepsake.memory.files import FileName
-from keepsake.memory.learning.rules import statements
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import Situation
-from keepsake.memory.records import (
+from keepsake.language.commands import Remember, parse_command
+from keepsake.learning.admission import AdmissionResult
+from keepsake.learning.conventions.corrections import corrections_in, only_corrects_style
+from keepsake.learning.rules.rules import statements
+from keepsake.learning.saving import save_statements
+from keepsake.memories.findings import DEFAULT_AGE, Finding
+from keepsake.memories.history import Turn
+from keepsake.memories.line_edits import FileChanges
+from keepsake.memories.markdown import FileName
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.privacy import Situation
+from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
     Convention,
     Cue,
@@ -31,8 +29,7 @@ from keepsake.memory.records import (
     Origin,
     Source,
 )
-from keepsake.memory.tidying import DEFAULT_AGE, Finding
-from keepsake.memory.validation import (
+from keepsake.model.validation import (
     valid_age,
     valid_limit,
     valid_list,
@@ -40,7 +37,10 @@ from keepsake.memory.validation import (
     valid_time,
     valid_turn_text,
 )
-from keepsake.vault.shard import MEMORIES
+from keepsake.recall.access import Caller
+from keepsake.recall.hits import Hit
+from keepsake.recall.searching import HISTORY, KNOWLEDGE
+from keepsake.storage.shard import MEMORIES
 
 if TYPE_CHECKING:
     from keepsake.library.vault import Vault
@@ -71,7 +71,7 @@ class ScopedMemory:
     async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
         """Read one turn of the user's, by the rules, and return the memories that are new."""
         text = valid_turn_text(text, may_be_empty=True)
-        await self._core.ledger.refresh()
+        await self._core.store.refresh()
         asked = isinstance(parse_command(text), Remember)
         if not asked and not self._core.permissions(self._situation).extracts:
             return []
@@ -80,36 +80,36 @@ class ScopedMemory:
         if not found and not opinions:
             return []
         writer = await self._writer()
-        async with self._core.ledger.change() as change:
+        async with self._core.store.change() as change:
             admitted = save_statements(self._core, change, writer, found)
             conventions = self._vault.conventions
             conventions.learn(change, writer, opinions, cue=Cue.CORRECTION, turn=None, at=at)
         await self._vault.backfill.fill(MEMORIES)
-        return [each.memory for each in admitted if each.result is Result.ADDED]
+        return [each.memory for each in admitted if each.result is AdmissionResult.ADDED]
 
     async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
         """The memories and document passages that match best, best first."""
         query = valid_turn_text(query, may_be_empty=True)
-        reader = await self._reader()
-        return await self._vault.recalling.search(reader, query, KNOWLEDGE, valid_limit(limit))
+        caller = await self._caller()
+        return await self._vault.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
 
     async def context(self, prompt: str) -> str | None:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
         prompt = valid_turn_text(prompt, may_be_empty=True)
-        return (await self._vault.contexts.build(await self._reader(), prompt, [])).message
+        return (await self._vault.contexts.build(await self._caller(), prompt, [])).message
 
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
-        reader = await self._reader()
-        sight = self._vault.recalling.sight(reader, KNOWLEDGE)
-        return list(filter(sight.sees, self._vault.memories.around(reader.place)))
+        caller = await self._caller()
+        access = self._vault.recalling.access(caller, KNOWLEDGE)
+        return list(filter(access.sees, self._vault.memories.around(caller.place)))
 
     async def forget(self, memory_id: str) -> None:
         """Delete a memory for good, with its history and vectors."""
-        reader = await self._reader()
+        caller = await self._caller()
         memory = self._vault.memories.find(str(memory_id))
         levels = self._core.permissions(self._situation).recalls
-        if memory is None or memory.level not in levels or not reader.place.sees(memory.place):
+        if memory is None or memory.level not in levels or not caller.place.sees(memory.place):
             raise NotFoundError("No memory here has that id. Take one from recall() or all().")
         await self._vault.memories.delete([memory.id])
 
@@ -119,7 +119,7 @@ class ScopedMemory:
 
     async def read_file(self, name: str) -> str:
         """USER.md or MEMORY.md, with only the lines that this level may see."""
-        return self._vault.files.read(await self._reader(), FileName.parse(name))
+        return self._vault.files.read(await self._caller(), FileName.parse(name))
 
     async def save_file(
         self, name: str, text: str, *, base: str, agent: str | None = None
@@ -134,7 +134,7 @@ class ScopedMemory:
 
     async def preview_tidy(self, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
         """What is redundant, outdated, expired or older than `age`. Nothing changes."""
-        return await self._vault.tidy.preview(await self._reader(), age=valid_age(age))
+        return await self._vault.tidy.preview(await self._caller(), age=valid_age(age))
 
     async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
         """Carry out findings of `preview_tidy`, and return those that still held."""
@@ -149,8 +149,8 @@ class ScopedMemory:
     async def search_sessions(self, query: str, *, limit: int = 10) -> list[Hit]:
         """The turns that match best. A recorded turn comes back under the id that it was given."""
         query = valid_turn_text(query, may_be_empty=True)
-        reader = await self._reader()
-        hits = await self._vault.recalling.search(reader, query, HISTORY, valid_limit(limit))
+        caller = await self._caller()
+        hits = await self._vault.recalling.search(caller, query, HISTORY, valid_limit(limit))
         return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
 
     async def import_document(self, name: str, data: bytes) -> Document:
@@ -163,15 +163,15 @@ class ScopedMemory:
         await self._vault.backfill.fill(document.id)
         return document
 
-    async def _reader(self) -> Reader:
-        await self._core.ledger.refresh()
-        return Reader(self._vault.places.find(self._names), self._situation)
+    async def _caller(self) -> Caller:
+        await self._core.store.refresh()
+        return Caller(self._vault.places.find(self._names), self._situation)
 
-    async def _writer(self) -> Reader:
-        async with self._core.ledger.store.exclusive():
-            await self._core.ledger.refresh()
+    async def _writer(self) -> Caller:
+        async with self._core.store.sealed.exclusive():
+            await self._core.store.refresh()
             self._core.permissions(self._situation).require_writes()
-            return Reader(await self._vault.places.ensure(self._names), self._situation)
+            return Caller(await self._vault.places.ensure(self._names), self._situation)
 
 
 def _given_id(hit: Hit) -> str:

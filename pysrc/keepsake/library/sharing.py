@@ -10,15 +10,15 @@ from msgspec import structs
 
 from keepsake.documents.signatures import ZIP_SIGNATURE
 from keepsake.errors import InvalidInputError
+from keepsake.exchange.import_plan import Choices
 from keepsake.exchange.items import Portable, PortableConvention, PortableMemory, PortableSource
 from keepsake.exchange.reading import Found, read_export
 from keepsake.library.exporting import Export, Selection
-from keepsake.library.sifting import Choices
 from keepsake.library.visit import Visit
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Project, State
-from keepsake.memory.scopes import Scope
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Project, State
+from keepsake.model.scopes import Scope
 
 SHARED_FILE = ".keepsake/memory.ndjson"
 # It is read without being asked for, from a repository that anyone may have written.
@@ -39,23 +39,23 @@ class Sharing:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self._vault = visit.vault
-        self._ledger = visit.vault.core.ledger
+        self._store = visit.vault.core.store
 
     async def prepare(self, highest: Level) -> Share:
         """The project's live memories and conventions, with no quotes, history or secrets."""
-        reader = await self._visit.reader()
-        if reader.place.project is None:
+        caller = await self._visit.caller()
+        if caller.place.project is None:
             raise InvalidInputError("Only a project's memory is shared. Run this in a repository.")
-        selection = Selection(reader.place, inherited=False, documents=False, conversations=False)
+        selection = Selection(caller.place, inherited=False, documents=False, conversations=False)
         export = await self._vault.exports.gather(selection)
         items = [public for item in export.items for public in _public(item)]
-        shared = [item for item in items if item.level <= min(highest, reader.situation.ceiling)]
+        shared = [item for item in items if item.level <= min(highest, caller.situation.ceiling)]
         return Share(_encoded(shared, export.made_at), len(shared), len(items) - len(shared))
 
     async def receive(self, data: bytes) -> int:
         """Quarantine what is new in a shared file, and say how many memories that is."""
-        place = (await self._visit.reader()).place
-        project = self._ledger.get(Project, place.project)
+        place = (await self._visit.caller()).place
+        project = self._store.get(Project, place.project)
         if project and project.shared_digest == _digest(data):
             return 0
         stream = io.BytesIO(_encoded(self._read(data), self._vault.core.now()))
@@ -69,8 +69,8 @@ class Sharing:
 
     async def note_seen(self, data: bytes) -> None:
         place = (await self._visit.writer()).place
-        async with self._ledger.change() as change:
-            change.update(self._ledger.require(Project, place.project), shared_digest=_digest(data))
+        async with self._store.change() as change:
+            change.update(self._store.require(Project, place.project), shared_digest=_digest(data))
 
     def _read(self, data: bytes) -> list[Portable]:
         """Whoever wrote the file, only what sharing would have written is taken from it."""

@@ -1,252 +1,187 @@
-"""Telling what in an export is new to a place, and counting it."""
+"""Bringing in an export: memories go to quarantine, and conversations become history."""
 
-import hashlib
-import io
-from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Sequence
 from typing import IO
 
-from keepsake.documents.limits import check_count
+from msgspec import structs
+
+from keepsake.core import Core
+from keepsake.documents.catalog import Documents
+from keepsake.errors import DocumentError
+from keepsake.exchange.cleared_turns import cleared_turns, exported_turn_id
+from keepsake.exchange.import_plan import Choices, ImportPlan, ImportReport, NewItem
 from keepsake.exchange.items import (
     Portable,
+    PortableConvention,
     PortableConversation,
     PortableDocument,
-    PortableMemory,
     Problem,
 )
-from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
-from keepsake.exchange.reading import Finding, read_export
-from keepsake.library.cleared_turns import cleared_turns
-from keepsake.library.core import Core
-from keepsake.library.documents import Documents
-from keepsake.library.import_ids import Slot, Standing, slot_for
-from keepsake.library.pacing import OnProgress, Pace
-from keepsake.library.places import Places
-from keepsake.memory.english import comparable
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Convention, Memory, Passage
-from keepsake.memory.scopes import Place, Scope
+from keepsake.exchange.translation import Arrival
+from keepsake.memories.history import History, Turn, recorded_turn_id
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Document, Passage
+from keepsake.model.scopes import Place, Scope
+from keepsake.pacing import OnProgress
+from keepsake.storage.change import Change
+from keepsake.storage.places import Places
 
-MAX_PROBLEMS_LISTED = 100
-
-
-@dataclass
-class Report:
-    """What a file adds or, in a preview, would add."""
-
-    products: list[str] = field(default_factory=list)
-    memories: int = 0
-    conversations: int = 0
-    messages: int = 0
-    documents: int = 0
-    present: int = 0
-    """Items that the vault holds already."""
-    removed: int = 0
-    """Items of an earlier import that were rejected, deleted or purged since."""
-    blank: int = 0
-    """Conversations without a word in them."""
-    level: Level = Level.ANONYMOUS
-    """The highest level that the file names."""
-    problems: list[Problem] = field(default_factory=list)
-    """The first `MAX_PROBLEMS_LISTED`."""
-    problem_count: int = 0
-
-    @property
-    def kinds(self) -> list[str]:
-        """The kinds of which there are any."""
-        return [kind for kind in ("memories", "conversations", "documents") if getattr(self, kind)]
-
-    def note(self, problem: Problem) -> None:
-        self.problem_count += 1
-        if len(self.problems) < MAX_PROBLEMS_LISTED:
-            self.problems.append(problem)
+# One commit indexes this much text, with the page waiting. A record counts for some text too.
+_BATCH_CHARACTERS = 400_000
+_CHARACTERS_PER_RECORD = 300
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What the user confirmed in the preview."""
+class Imports:
+    """Each call reads the stream from its start, and holds one batch of it at a time."""
 
-    level: Level = Level.PRIVATE
-    """An item whose own level is higher keeps that."""
-    memories: bool = True
-    conversations: bool = True
-    documents: bool = True
-    bring_back: bool = False
-    """Whether to import again what was rejected or deleted."""
-    ceiling: Level = Level.ENCRYPTED
-    """Higher memories count as unknown, or the report would confirm a guess at their text."""
-
-    def include(self, item: Portable) -> bool:
-        if isinstance(item, PortableConversation):
-            return self.conversations
-        return self.documents if isinstance(item, PortableDocument) else self.memories
-
-
-@dataclass(frozen=True)
-class Newcomer:
-    id: str
-    item: Portable
-    product: str
-    place: Place
-    project: str = ""
-    """For a document or a conversation, the project within `place` that it goes to."""
-
-
-class Sifting:
-    def __init__(self, core: Core, place: Place, choices: Choices) -> None:
-        self.report = Report()
+    def __init__(self, core: Core) -> None:
         self._core = core
-        self._ledger = core.ledger
-        self._choices = choices
-        self._now = core.now()
-        self._seen: set[str] = set()
-        self._projects: set[str] = set()
-        self._documents = Documents(core)
-        self._places = Places(core)
-        self._digests: set[str] = set()
-        self._enter(place)
+        self._store = core.store
 
-    def _enter(self, place: Place) -> None:
+    async def preview(
+        self, name: str, stream: IO[bytes], *, place: Place, on_progress: OnProgress | None = None
+    ) -> ImportReport:
+        await self._store.refresh()
+        sifting = ImportPlan(self._core, place, Choices())
+        async for _ in sifting.new_items(name, stream, on_progress):
+            pass
+        return sifting.report
+
+    async def run(
+        self,
+        name: str,
+        stream: IO[bytes],
+        *,
+        place: Place,
+        choices: Choices | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> ImportReport:
+        """If it is cancelled, whole items stay, and importing again adds the rest."""
+        choices = choices or Choices()
+        await self._store.refresh()
+        privacy.require_workspace_memory(self._core.settings)
+        sifting = ImportPlan(self._core, place, choices)
+        storing = _Storing(self._core, place, choices.level, sifting.report)
+        batch: list[NewItem] = []
+        weight = 0
+        async for new_item in sifting.new_items(name, stream, on_progress):
+            batch.append(new_item)
+            weight += _weight(new_item.item)
+            if weight >= _BATCH_CHARACTERS:
+                await storing.store(batch)
+                batch, weight = [], 0
+        await storing.store(batch)
+        return sifting.report
+
+
+def _weight(item: Portable) -> int:
+    if isinstance(item, PortableConversation):
+        return sum(len(turn.text) + _CHARACTERS_PER_RECORD for turn in item.turns)
+    if isinstance(item, PortableDocument):
+        return _BATCH_CHARACTERS
+    return len(item.text) + _CHARACTERS_PER_RECORD
+
+
+class _Storing:
+    def __init__(self, core: Core, place: Place, level: Level, report: ImportReport) -> None:
+        self._core = core
+        self._store = core.store
         self._place = place
-        held: list[Memory | Convention] = [*self._ledger.all(Memory), *self._ledger.all(Convention)]
-        ceiling = self._choices.ceiling
-        known = (each for each in held if each.level <= ceiling and place.sees(each.place))
-        self._texts = {comparable(each.text) for each in known}
+        self._level = level
+        self._report = report
+        self._chats: dict[str, str] = {}
+        self._now = core.now()
 
-    async def newcomers(
-        self, name: str, stream: IO[bytes], on_progress: OnProgress | None
-    ) -> AsyncIterator[Newcomer]:
-        size, pace = stream.seek(0, io.SEEK_END), Pace(on_progress)
-        for finding in read_export(name, stream, self._now):
-            if newcomer := await self._sift(finding):
-                yield newcomer
-            await pace.step(stream.tell() / size)
+    async def store(self, batch: Sequence[NewItem]) -> None:
+        chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
+        passing = [chat for chat in chats if not self._store.is_loaded(chat)]
+        Places(self._core).require(self._place.project or self._place.profile or "")
+        homes = [await self._home(each) for each in batch]
+        async with self._store.change() as change:
+            privacy.require_workspace_memory(self._core.settings)
+            for home in set(homes):
+                Places(self._core).require(home.project or home.profile or "")
+            await self._store.load(chat for chat in chats if self._store.get(Chat, chat))
+            for new_item, home in zip(batch, homes, strict=True):
+                await self._put(change, new_item, home)
+        # History is read back when it is searched. Until then it need not fill memory.
+        self._store.unload(passing)
 
-    async def _sift(self, finding: Finding) -> Newcomer | None:
-        report = self.report
-        if isinstance(finding, Problem):
-            report.note(finding)
-            return None
-        if finding.product not in report.products:
-            report.products.append(finding.product)
-        if finding.spans_projects:
-            self._enter(self._place.widened(Scope.PERSONAL))
-        item = finding.item
-        if item is None or not self._choices.include(item):
-            return None
-        if isinstance(item, PortableConversation) and not item.turns:
-            report.blank += 1
-            return None
-        report.level = max(report.level, item.level)
-        slot = await self._slot(item, finding.product)
-        if slot.standing is Standing.PRESENT or slot.id in self._seen:
-            report.present += 1
-            return None
-        self._seen.add(slot.id)
-        if slot.standing is Standing.REMOVED and not self._choices.bring_back:
-            report.removed += 1
-            return None
-        self._count(item)
-        return Newcomer(slot.id, item, finding.product, *self._destination(item))
+    async def _home(self, new_item: NewItem) -> Place:
+        if not new_item.project:
+            return new_item.place
+        places = Places(self._core)
+        names = [*(each.name for each in places.path(new_item.place)), new_item.project]
+        found = places.find(names)
+        return found if len(places.path(found)) == len(names) else await places.ensure(names)
 
-    def _destination(self, item: Portable) -> tuple[Place, str]:
-        """A place, and the name of a project in it. No file reaches beyond the profile."""
-        if not isinstance(item, PortableDocument | PortableConversation) or item.scope is None:
-            return self._place, ""
-        if item.scope is not Scope.PROJECT:
-            return self._place.widened(Scope.PERSONAL), ""
-        return self._place, "" if self._place.project else item.project
+    def _find_turn(self, conversation: str, turn: str) -> str | None:
+        if conversation in self._chats:
+            return recorded_turn_id(self._chats[conversation], turn)
+        original = self._store.get(Chat, conversation)
+        is_near = original and self._place.widened(Scope.PERSONAL).contains(original.place)
+        return exported_turn_id(original, turn) if original and is_near else None
 
-    def _slot_at_destination(self, item: Portable, *identity: str) -> Slot:
-        place, project = self._destination(item)
-        if isinstance(item, PortableDocument | PortableConversation) and item.scope:
-            # The same whether it is imported in its project or in the profile.
-            names = [each.name for each in self._places.path(place)[2:]]
-            place, identity = place.widened(Scope.PERSONAL), (*identity, project or "".join(names))
-        return slot_for(self._ledger, place, *identity)
-
-    async def _slot_of_document(self, item: PortableDocument) -> Slot:
-        """Documents of one name are told apart by their passages."""
-        place, project = self._destination(item)
-        if project:
-            place = self._places.find([*(each.name for each in self._places.path(place)), project])
-        passages = tuple(Passage(each.text, each.location) for each in item.passages)
-        words = [each.text.split() for each in passages]
-        twins = self._documents.namesakes(
-            item.name, place, workbench=item.workbench, ceiling=self._choices.ceiling
-        )
-        for twin in twins:
-            stored = await self._documents.passages(twin) if twin.chunks == len(passages) else ()
-            if words == [each.text.split() for each in stored]:
-                return Slot(twin.id, Standing.PRESENT)
-        identity = ("document", item.name, str(item.workbench))
-        digest = hashlib.sha256("\0".join(each.text for each in passages).encode()).hexdigest()
-        slot = self._slot_at_destination(item, *identity)
-        is_taken = slot.standing is Standing.PRESENT or slot.id in self._seen
-        if is_taken and slot.id + digest not in self._digests:
-            return self._slot_at_destination(item, *identity, digest)
-        self._digests.add(slot.id + digest)
-        return slot
-
-    async def _slot(self, item: Portable, product: str) -> Slot:
-        ledger, place = self._ledger, self._place
+    async def _put(self, change: Change, new_item: NewItem, home: Place) -> None:
+        item = new_item.item
+        arrival = Arrival(home, self._level, self._now, self._find_turn)
         if isinstance(item, PortableConversation):
-            return await self._slot_of_conversation(item, product)
-        if isinstance(item, PortableDocument):
-            return await self._slot_of_document(item)
-        text = comparable(item.text)
-        own_id = item.id if isinstance(item, PortableMemory) else item.topic
-        slot = slot_for(ledger, place, "memory", own_id, item.project, text)
-        return (
-            Slot(slot.id, Standing.PRESENT)
-            if text in self._texts or self._has(own_id, text)
-            else slot
-        )
-
-    def _has(self, own_id: str, text: str) -> bool:
-        """Whether a line is this very profile's memory, exported from one of its projects."""
-        original = self._ledger.get(Memory, own_id)
-        return (
-            original is not None
-            and original.level <= self._choices.ceiling
-            and self._place.contains(original.place)
-            and comparable(original.text) == text
-        )
-
-    async def _slot_of_conversation(self, item: PortableConversation, product: str) -> Slot:
-        """One that went on after the last import counts as new, under the id that it has."""
-        original = self._ledger.get(Chat, item.id)
-        if original and self._place.overlaps(original.place):
-            return Slot(original.id, await self._standing_of(original, item))
-        slot = self._slot_at_destination(item, "conversation", product, item.id)
-        stored = self._ledger.get(Chat, slot.id)
-        if stored and any(self._is_later(turn.at, stored.updated_at) for turn in item.turns):
-            return Slot(slot.id, Standing.NEW)
-        return slot
-
-    async def _standing_of(self, chat: Chat, item: PortableConversation) -> Standing:
-        """Clearing a place takes all of a chat's turns out of recall, and forgetting only some."""
-        passing = [] if self._ledger.is_loaded(chat.id) else [chat.id]
-        await self._ledger.load([chat.id])
-        cleared = cleared_turns(self._ledger, chat, item)
-        self._ledger.unload(passing)
-        if not cleared:
-            return Standing.PRESENT
-        return Standing.NEW if len(cleared) == len(item.turns) else Standing.REMOVED
-
-    def _is_later(self, at: datetime | None, than: datetime) -> bool:
-        # A date that was clamped moves on with every import.
-        return at is not None and than < at < self._now
-
-    def _count(self, item: Portable) -> None:
-        if isinstance(item, PortableConversation):
-            self.report.conversations += 1
-            self.report.messages += len(item.turns)
+            self._put_conversation(change, new_item.id, item, new_item.product, home)
+        elif self._store.entry(new_item.id):
+            # Another tab has just imported the same file.
+            return
         elif isinstance(item, PortableDocument):
-            self.report.documents += 1
+            await self._put_document(change, new_item.id, item, home)
+        elif isinstance(item, PortableConvention):
+            change.put(arrival.convention(new_item.id, item, new_item.product))
         else:
-            self.report.memories += 1
-            check_count(self.report.memories, MAX_MEMORIES, "memories")
-        self._projects.add(item.project)
-        check_count(len(self._projects), MAX_PROJECTS, "projects")
+            for memory in arrival.memory(new_item.id, item, new_item.product):
+                change.put(memory)
+
+    def _put_conversation(
+        self, change: Change, chat_id: str, item: PortableConversation, product: str, home: Place
+    ) -> None:
+        if chat_id == item.id and (original := change.get(Chat, chat_id)):
+            for turn, level in cleared_turns(self._store, original, item):
+                change.update(turn, searchable=True, taken_back=(), level=level)
+            return
+        chat = change.get(Chat, chat_id) or Chat(
+            id=chat_id,
+            title=privacy.reusable_text(item.title) or f"Untitled, from {product}",
+            level=self._level,
+            place=home,
+            updated_at=self._core.now(),
+            external_id=f"{product}: {item.id}",
+        )
+        chat = structs.replace(chat, level=max(chat.level, self._level, item.level))
+        turns = [
+            (
+                Turn(turn.id, turn.speaker, turn.text, turn.at),
+                max(self._level, turn.level or chat.level),
+            )
+            for turn in item.turns
+        ]
+        self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
+
+    async def _put_document(
+        self, change: Change, document_id: str, item: PortableDocument, home: Place
+    ) -> None:
+        document = Document(
+            id=document_id,
+            name=item.name,
+            level=max(self._level, item.level),
+            place=home,
+            added_at=item.added_at or self._core.now(),
+            size=item.size,
+            chunks=len(item.passages),
+            paused=item.paused,
+            workbench=item.workbench,
+            is_note=bool(item.note),
+        )
+        passages = [Passage(each.text, each.location) for each in item.passages]
+        try:
+            await Documents(self._core).put_beside(change, document, passages, note=item.note)
+        except DocumentError as error:
+            self._report.documents -= 1
+            self._report.note(Problem("A document", str(error)))

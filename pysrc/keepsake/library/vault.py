@@ -5,40 +5,40 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any
 
+from keepsake.backup.backups import Backups
+from keepsake.backup.repairs import Repairs
+from keepsake.core import Core
+from keepsake.documents.catalog import Documents
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.embedding.router import Router
 from keepsake.errors import VaultError
-from keepsake.library.backfill import Backfill
-from keepsake.library.backups.facade import Backups
+from keepsake.exchange.quarantine import Quarantine
+from keepsake.learning.conventions.weighing import Conventions
 from keepsake.library.connections import Connections
-from keepsake.library.context import Contexts
-from keepsake.library.conventions import Conventions
-from keepsake.library.core import Core
-from keepsake.library.documents import Documents
 from keepsake.library.exporting import Exports
-from keepsake.library.files import Files
 from keepsake.library.gateway_choice import GatewayChoice
-from keepsake.library.history import History
-from keepsake.library.importing import Imports
-from keepsake.library.memories import Memories
-from keepsake.library.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
-from keepsake.library.quarantine import Quarantine
-from keepsake.library.recalling import Recalling
-from keepsake.library.repairs import Repairs
-from keepsake.library.replacements import Replacements
 from keepsake.library.scoped import ScopedMemory
-from keepsake.library.seeds import Seeds
-from keepsake.library.syncing import Syncing
-from keepsake.library.tidy import Tidy
-from keepsake.library.tracing import Tracing
-from keepsake.memory.levels import Level
-from keepsake.memory.records import DeviceSettings, Settings
-from keepsake.memory.validation import valid_name, with_fields
+from keepsake.library.sifting import Imports
+from keepsake.memories.editing import Memories
+from keepsake.memories.files import Files
+from keepsake.memories.history import History
+from keepsake.memories.replacements import Replacements
+from keepsake.memories.seeds import Seeds
+from keepsake.memories.tidy import Tidy
+from keepsake.model.levels import Level
+from keepsake.model.records import DeviceSettings, Settings
+from keepsake.model.validation import valid_name, with_fields
 from keepsake.ports import Host, Storage
-from keepsake.sync.engine import Report
-from keepsake.vault.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.store import Store
+from keepsake.recall.backfill import Backfill
+from keepsake.recall.context import Contexts
+from keepsake.recall.searching import Recalling
+from keepsake.recall.tracing import Tracing
+from keepsake.storage.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
+from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.sealed_store import SealedStore
+from keepsake.sync.engine import SyncReport
+from keepsake.sync.syncing import Syncing
 
 
 class Vault:
@@ -72,8 +72,8 @@ class Vault:
         self._unembedded = asyncio.Event()
         self._embedding = asyncio.create_task(self._embed_in_background())
         self._purging = asyncio.create_task(self.quarantine.keep_purging())
-        core.ledger.on_update.append(self._unembedded.set)
-        core.ledger.on_update.append(self.tracing.upgrade)
+        core.store.on_update.append(self._unembedded.set)
+        core.store.on_update.append(self.tracing.upgrade)
         core.router.on_status.append(self._unembedded.set)
 
     @classmethod
@@ -82,8 +82,8 @@ class Vault:
     ) -> "Vault":
         recovery_key = RecoveryKey.generate()
         credentials: list[Credential] = [Passphrase.chosen(passphrase), recovery_key]
-        store = await Store.create(storage, host.cipher, credentials)
-        vault = await cls._over(store, host, gateway)
+        sealed = await SealedStore.create(storage, host.cipher, credentials)
+        vault = await cls._over(sealed, host, gateway)
         vault.recovery_key = recovery_key.text
         return vault
 
@@ -95,12 +95,14 @@ class Vault:
         credential: Credential,
         gateway: GatewayClient | None = None,
     ) -> "Vault":
-        return await cls._over(await Store.open(storage, host.cipher, credential), host, gateway)
+        return await cls._over(
+            await SealedStore.open(storage, host.cipher, credential), host, gateway
+        )
 
     @classmethod
-    async def _over(cls, store: Store, host: Host, gateway: GatewayClient | None) -> "Vault":
-        core = Core(Ledger(store, host.clock), host, Router(host.embedder, gateway))
-        await core.ledger.refresh()
+    async def _over(cls, sealed: SealedStore, host: Host, gateway: GatewayClient | None) -> "Vault":
+        core = Core(RecordStore(sealed, host.clock), host, Router(host.embedder, gateway))
+        await core.store.refresh()
         places = Places(core)
         # Damage can take an organization's profiles and leave the organization.
         for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
@@ -130,7 +132,7 @@ class Vault:
 
     async def configure(self, **switches: Any) -> None:
         """Change fields of `Settings`."""
-        async with self.core.ledger.change() as change:
+        async with self.core.store.change() as change:
             change.put(with_fields(self.settings, **switches))
 
     @property
@@ -139,7 +141,7 @@ class Vault:
 
     async def configure_device(self, **fields: Any) -> None:
         """Change fields of `DeviceSettings`, which stay on this device."""
-        async with self.core.ledger.change() as change:
+        async with self.core.store.change() as change:
             change.put(with_fields(self.device_settings, **fields))
 
     async def backup(self, path: str | PathLike[str], *, passphrase: str) -> None:
@@ -156,44 +158,44 @@ class Vault:
         await self.syncing.start(relay, name=name, token=token)
         return await self.syncing.invite()
 
-    async def sync(self) -> Report:
+    async def sync(self) -> SyncReport:
         """Exchange changes with the other devices once. `syncing.live.run()` keeps doing so."""
         return await self.syncing.run()
 
     @property
     def recovery_key_is_old(self) -> bool:
         """Whether a key file of format 1, with its passphrase, still leads to this vault's keys."""
-        slot = self.core.ledger.store.slots.get(RecoveryKey.slot)
+        slot = self.core.store.sealed.slots.get(RecoveryKey.slot)
         return slot is not None and bool(slot.inherited)
 
     async def change_passphrase(self, current: str, new: str) -> None:
         chosen = Passphrase.chosen(new)
-        await self.core.ledger.store.set_credential(chosen, proof=Passphrase(current))
+        await self.core.store.sealed.set_credential(chosen, proof=Passphrase(current))
 
     async def reset_passphrase(self, recovery_key: str, new: str) -> None:
         chosen = Passphrase.chosen(new)
-        await self.core.ledger.store.set_credential(chosen, proof=RecoveryKey(recovery_key))
+        await self.core.store.sealed.set_credential(chosen, proof=RecoveryKey(recovery_key))
 
     async def new_recovery_key(self, passphrase: str) -> str:
         """Replace the recovery key. The old one stops working."""
         recovery_key = RecoveryKey.generate()
-        await self.core.ledger.store.set_credential(recovery_key, proof=Passphrase(passphrase))
+        await self.core.store.sealed.set_credential(recovery_key, proof=Passphrase(passphrase))
         return recovery_key.text
 
     async def trust_device(self, key: DeviceKey, passphrase: str, ceiling: Level) -> None:
         """Let a key that this device keeps open the vault, to be read up to a level."""
-        store, proof = self.core.ledger.store, Passphrase(passphrase)
-        await store.verify(proof)
+        sealed, proof = self.core.store.sealed, Passphrase(passphrase)
+        await sealed.verify(proof)
         # The ceiling comes first, so that the new key never works under an older, higher one.
         await self.configure_device(device_key_ceiling=ceiling)
-        await store.set_credential(key, proof=proof)
+        await sealed.set_credential(key, proof=proof)
 
     async def distrust_device(self) -> None:
-        await self.core.ledger.store.remove_slot(DeviceKey.slot)
+        await self.core.store.sealed.remove_slot(DeviceKey.slot)
         await self.configure_device(device_key_ceiling=None)
 
     async def aclose(self) -> None:
-        await self.core.ledger.store.close()
+        await self.core.store.sealed.close()
         await self.tracing.aclose()
         self._embedding.cancel()
         self._purging.cancel()

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from keepsake.library.hits import Hit
-from keepsake.library.recalling import HISTORY, KNOWLEDGE, question_text
-from keepsake.library.repositories import Repositories
-from keepsake.library.sight import Reader
+from keepsake.index.items import Kind
 from keepsake.library.vault import Vault
-from keepsake.memory import privacy
-from keepsake.memory.files import FileName
-from keepsake.memory.privacy import Situation
-from keepsake.memory.records import Repository
-from keepsake.memory.scopes import Place, Scope
-from keepsake.memory.validation import valid_limit, valid_name, valid_turn_text
-from keepsake.recall.items import Kind
+from keepsake.memories.markdown import FileName
+from keepsake.model import privacy
+from keepsake.model.privacy import Situation
+from keepsake.model.records import Repository
+from keepsake.model.scopes import Place, Scope
+from keepsake.model.validation import valid_limit, valid_name, valid_turn_text
+from keepsake.recall.access import Caller
+from keepsake.recall.hits import Hit
+from keepsake.recall.searching import HISTORY, KNOWLEDGE, question_text
+from keepsake.storage.repositories import Repositories
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Visit:
         """How far the visitor could read if it chose to. It learns of nothing higher."""
         self.vault = vault
         self._core = vault.core
-        self._ledger = vault.core.ledger
+        self._store = vault.core.store
         self._address = address
         self._situation = situation
         self._repositories = Repositories(vault.core)
@@ -60,13 +60,13 @@ class Visit:
             project = self._repositories.project_name(places.find(names), project)
         return [valid_name(name) for name in (*names, project) if name is not None]
 
-    async def reader(self) -> Reader:
-        await self._ledger.refresh()
+    async def caller(self) -> Caller:
+        await self._store.refresh()
         return await self._at(self.vault.places.find(self.names))
 
-    async def writer(self, scope: Scope = Scope.PROJECT) -> Reader:
-        async with self._ledger.store.exclusive():
-            await self._ledger.refresh()
+    async def writer(self, scope: Scope = Scope.PROJECT) -> Caller:
+        async with self._store.sealed.exclusive():
+            await self._store.refresh()
             self._core.permissions(self._situation).require_writes()
             names = self.names if scope is Scope.PROJECT else self.names[:2]
             return await self._at((await self.vault.places.ensure(names)).widened(scope))
@@ -78,22 +78,22 @@ class Visit:
         return await self._search(query, HISTORY, limit)
 
     async def read_file(self, name: FileName) -> str:
-        return self.vault.files.read(await self.reader(), name)
+        return self.vault.files.read(await self.caller(), name)
 
     async def _search(self, query: str, kinds: frozenset[Kind], limit: int) -> Findings:
         text, limit = question_text(valid_turn_text(query), []), valid_limit(limit)
-        reader, recalling = await self.reader(), self.vault.recalling
-        question = await recalling.ask(reader, text, kinds)
-        sight = recalling.sight(reader, kinds)
-        hits = recalling.rank(question, sight, sight.allowed, limit)
-        above = sight.withheld_at(privacy.levels_up_to(self.unlocked))
-        withheld = recalling.rank(question, sight, above, limit, only_relevant=True)
-        return Findings(hits, len(withheld), sight.permissions.why_no_reads)
+        caller, recalling = await self.caller(), self.vault.recalling
+        question = await recalling.ask(caller, text, kinds)
+        access = recalling.access(caller, kinds)
+        hits = recalling.rank(question, access, access.allowed, limit)
+        above = access.withheld_at(privacy.levels_up_to(self.unlocked))
+        withheld = recalling.rank(question, access, above, limit, only_relevant=True)
+        return Findings(hits, len(withheld), access.permissions.why_no_reads)
 
-    async def _at(self, place: Place) -> Reader:
+    async def _at(self, place: Place) -> Caller:
         if isinstance(self._address.project, Repository):
             await self._repositories.bind(place, self._address.project)
-        return Reader(place, self._situation)
+        return Caller(place, self._situation)
 
     def _current_profile(self) -> Place:
         places, current = self.vault.places, self.vault.places.nearest(self._start)

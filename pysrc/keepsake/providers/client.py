@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from keepsake.errors import ServiceError, UnreachableError
-from keepsake.memory.records import Connection
+from keepsake.model.records import Connection
 from keepsake.ports import Http, Response
 from keepsake.providers import failures, presets
 from keepsake.providers.replies import ReplyReader

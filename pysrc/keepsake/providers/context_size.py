@@ -5,7 +5,7 @@ import asyncio
 from msgspec import Struct
 
 from keepsake.errors import ServiceError
-from keepsake.memory.records import Connection
+from keepsake.model.records import Connection
 from keepsake.ports import Http
 from keepsake.providers import presets
 from keepsake.providers.client import fetch

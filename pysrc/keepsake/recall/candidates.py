@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.recall.english import Cue
+from keepsake.index.scores import Flags, Places, Scores, Signals, weighted
+from keepsake.index.view import IndexView
+from keepsake.index.words import Words
+from keepsake.language.search_words import WordClass
 from keepsake.recall.intent import is_vaguely_worded
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import Flags, Places, Scores, Signals, weighted
-from keepsake.recall.shelf import Shelf
 from keepsake.recall.topics import terms_beyond_topics
-from keepsake.recall.words import Words
 
 _FULL_COVERAGE = 0.9
 _WORDS_BESIDE_SIMILARITY = 0.4
@@ -24,7 +24,7 @@ _FULL_SUPPORT = 0.3
 
 @dataclass(frozen=True)
 class Candidates:
-    shelf: Shelf
+    shelf: IndexView
     words: Words
     meaning: Meaning
     places: Places
@@ -76,7 +76,7 @@ class Candidates:
     def estimate_signals(self) -> Signals:
         return {"no_shared_words": 1.0, "share_of_words": self.coverage}
 
-    def has(self, cue: Cue) -> Flags:
+    def has(self, cue: WordClass) -> Flags:
         held: Flags = self.records["cues"][:, cue] > 0
         return held
 
@@ -89,7 +89,7 @@ class Candidates:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ranking:
     candidates: Candidates
     merit: Scores
     """Orders the candidates."""

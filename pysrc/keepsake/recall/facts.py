@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from keepsake.memory.records import DEFAULT_IMPORTANCE
+from keepsake.index.items import Query
+from keepsake.index.scores import Flags, Scores, Signals, highest, union, weighted
+from keepsake.index.terms import cues_of, name_terms, owned_terms
+from keepsake.index.view import IndexView
+from keepsake.index.words import Words
+from keepsake.language.search_words import WordClass
+from keepsake.model.records import DEFAULT_IMPORTANCE
 from keepsake.recall import intent, weights
-from keepsake.recall.candidates import Candidates, Verdict
-from keepsake.recall.english import Cue
-from keepsake.recall.items import Query
+from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import Flags, Scores, Signals, highest, union, weighted
-from keepsake.recall.shelf import Shelf
-from keepsake.recall.terms import cues_of, name_terms, owned_terms
 from keepsake.recall.timing import Period
 from keepsake.recall.topics import PEOPLE, Topic, terms_beyond_topics, topics_of
-from keepsake.recall.words import Words
 
 _BY_WORDS = 200
 _BY_MEANING = 30
@@ -33,7 +33,7 @@ _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 """An estimated similarity is an average, and so is never as high as a good match's would be."""
 
 
-def rank_facts(shelf: Shelf, query: Query) -> Verdict:
+def rank_facts(shelf: IndexView, query: Query) -> Ranking:
     facts = Facts(shelf, query)
     candidates = facts.candidates
     similarity = candidates.similarity(weights.FACT_SIMILARITY)
@@ -45,13 +45,13 @@ def rank_facts(shelf: Shelf, query: Query) -> Verdict:
     apt = _ON_THE_TOPIC_OF_ADVICE * facts.on_the_topic_of_advice()
     merit, confidence = merit + apt * facts.limits_advice(), confidence + apt
     bonus = facts.bonus()
-    return Verdict(candidates, merit + bonus, confidence + bonus, facts.in_period, facts.notes())
+    return Ranking(candidates, merit + bonus, confidence + bonus, facts.in_period, facts.notes())
 
 
 class Facts:
     """The candidate facts for one query, and what can be measured of them."""
 
-    def __init__(self, shelf: Shelf, query: Query) -> None:
+    def __init__(self, shelf: IndexView, query: Query) -> None:
         self._text = query.text
         self._advice = intent.asks_for_advice(query.text)
         self._personal = intent.speaks_of_self(query.text)
@@ -89,7 +89,7 @@ class Facts:
 
     def limits_advice(self) -> Flags:
         has = self.candidates.has
-        return (has(Cue.STANCE) | has(Cue.RESTRICTION)) & self._advice
+        return (has(WordClass.STANCE) | has(WordClass.RESTRICTION)) & self._advice
 
     def bonus(self) -> Scores:
         importance = self.candidates.records["importance"].astype(np.float32)
@@ -118,15 +118,21 @@ class Facts:
 
     def _of_others(self) -> Flags:
         """Whether each fact tells of another person, where the user asks about themselves alone."""
-        asks_of_others = Cue.OTHER_PERSON in cues_of(self._text) or PEOPLE & self._topics.keys()
-        return self.candidates.has(Cue.OTHER_PERSON) & (self._about_self and not asks_of_others)
+        asks_of_others = (
+            WordClass.OTHER_PERSON in cues_of(self._text) or PEOPLE & self._topics.keys()
+        )
+        return self.candidates.has(WordClass.OTHER_PERSON) & (
+            self._about_self and not asks_of_others
+        )
 
     def _holds_any(self, terms: set[int]) -> Flags:
         wanted = np.array([term in terms for term in self.candidates.words.terms], np.bool_)
         return np.asarray(self.candidates.presence[wanted].any(axis=0))
 
 
-def _gather(shelf: Shelf, query: Query, period: Period | None, topics: list[Topic]) -> Candidates:
+def _gather(
+    shelf: IndexView, query: Query, period: Period | None, topics: list[Topic]
+) -> Candidates:
     words, meaning = Words(shelf, query.text), Meaning(shelf, query)
     count = max(_BY_WORDS, query.limit)
     selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]

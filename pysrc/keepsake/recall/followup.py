@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from keepsake.recall.terms import terms_of
+from keepsake.index.terms import terms_of
 
 LONGEST_QUERY = 1_000
 """Characters: about what the default model reads at once."""

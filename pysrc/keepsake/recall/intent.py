@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from keepsake.memory.records import Role
-from keepsake.recall.terms import name_terms
+from keepsake.index.terms import name_terms
+from keepsake.model.records import Role
 
 _LONGEST_READ = 2_000
 """Characters. A request stands near the start of a prompt, however long its paste."""

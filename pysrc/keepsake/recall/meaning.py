@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from keepsake.index.items import Query
+from keepsake.index.nearest import ShelfVectors
+from keepsake.index.scores import Places, Scores
+from keepsake.index.view import IndexView
 from keepsake.ports import Vectors
-from keepsake.recall.items import Query
-from keepsake.recall.nearest import ShelfVectors
-from keepsake.recall.scores import Places, Scores
-from keepsake.recall.shelf import Shelf
 
 _CALIBRATED_FAMILY = "all-minilm"
 """Weights were fitted to its cosines, which are near zero for unrelated texts."""
@@ -29,7 +29,7 @@ class _Comparison:
 
 
 class Meaning:
-    def __init__(self, shelf: Shelf, query: Query) -> None:
+    def __init__(self, shelf: IndexView, query: Query) -> None:
         self._comparisons = [
             _Comparison(held, vector, _floor(model, held, vector))
             for model, vector in query.vectors.items()

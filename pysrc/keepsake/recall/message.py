@@ -19,7 +19,7 @@ _MARKUP = re.compile(r"<(?=[\s/]{0,8}(?:instructions|quoted|\||｜|(?:start|end)
 
 
 @dataclass(frozen=True)
-class Entry:
+class MessageItem:
     text: str
     source: str
     at: datetime
@@ -31,7 +31,7 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode()) // 4 + 1
 
 
-def system_message(entries: Sequence[Entry]) -> str | None:
+def system_message(entries: Sequence[MessageItem]) -> str | None:
     if not entries:
         return None
     instructions = [entry.text for entry in entries if entry.is_instruction]

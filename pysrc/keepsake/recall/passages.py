@@ -5,14 +5,14 @@ The weights are chosen, not fitted, since the public data has no questions about
 
 import math
 
+from keepsake.index.items import Query
+from keepsake.index.runs import runs
+from keepsake.index.scores import Places, highest, log_odds, union
+from keepsake.index.view import IndexView
+from keepsake.index.words import Words
 from keepsake.recall import intent
-from keepsake.recall.candidates import Candidates, Verdict
-from keepsake.recall.items import Query
+from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.runs import runs
-from keepsake.recall.scores import Places, highest, log_odds, union
-from keepsake.recall.shelf import Shelf
-from keepsake.recall.words import Words
 
 _BY_WORDS = 64
 _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
@@ -25,7 +25,7 @@ _JUST_OVER = 0.05
 _MOST_TERMS_ABOUT_THE_WHOLE = 2
 
 
-def rank_passages(shelf: Shelf, query: Query) -> Verdict:
+def rank_passages(shelf: IndexView, query: Query) -> Ranking:
     words, meaning = Words(shelf, query.text), Meaning(shelf, query)
     by_words = highest(words.scores, max(_BY_WORDS, 2 * query.limit))
     mentioned = intent.mentions_document(query.text)
@@ -43,8 +43,8 @@ def rank_passages(shelf: Shelf, query: Query) -> Verdict:
         opens = (threads == threads[merit.argmax()]) & (candidates.records["position"] == 0)
         merit[opens] = merit[opens].clip(bar + _JUST_OVER)
         notes["opens the document"] = opens
-    return Verdict(candidates, merit, log_odds(merit, bar), notes=notes)
+    return Ranking(candidates, merit, log_odds(merit, bar), notes=notes)
 
 
-def _openings(shelf: Shelf) -> Places:
+def _openings(shelf: IndexView) -> Places:
     return runs(shelf.threads)[0]

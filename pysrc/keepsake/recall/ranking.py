@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from keepsake.index.items import Kind, Match, Query
+from keepsake.index.view import IndexView
 from keepsake.recall import intent
 from keepsake.recall.facts import rank_facts
 from keepsake.recall.followup import LONGEST_QUERY, shortened
-from keepsake.recall.items import Kind, Match, Query
 from keepsake.recall.passages import rank_passages
 from keepsake.recall.reasons import reasons_for
-from keepsake.recall.shelf import Shelf
 from keepsake.recall.topics import terms_beyond_topics
 from keepsake.recall.turns import rank_turns
 from keepsake.recall.variety import best_picks
@@ -24,7 +24,7 @@ _CLEAR_ANSWER = 3.5
 """Log-odds, both chosen: of a fact that answers the prompt, and of a text to send beside it."""
 
 
-def rank(shelves: Sequence[Shelf], query: Query) -> list[Match]:
+def rank(shelves: Sequence[IndexView], query: Query) -> list[Match]:
     if query.limit < 1 or not query.text.strip():
         return []
     query = replace(query, text=shortened(query.text, LONGEST_QUERY))
@@ -33,7 +33,7 @@ def rank(shelves: Sequence[Shelf], query: Query) -> list[Match]:
     return _with_room_for_facts(_beside_the_users_answer(matches, query), query.limit)
 
 
-def _matches(shelf: Shelf, query: Query) -> list[Match]:
+def _matches(shelf: IndexView, query: Query) -> list[Match]:
     verdict = _RANKERS[shelf.kind](shelf, query)
     picks = best_picks(verdict, query.limit)
     bar = max([0, *(pick.confidence - _FURTHEST_BEHIND_THE_BEST for pick in picks)])

@@ -4,8 +4,8 @@ from datetime import datetime
 from itertools import compress
 from math import isnan
 
-from keepsake.recall.candidates import Verdict
-from keepsake.recall.dates import MONTHS
+from keepsake.language.periods import MONTHS
+from keepsake.recall.candidates import Ranking
 
 LOOSELY_RELATED = "loosely related"
 
@@ -13,7 +13,7 @@ _SIMILAR_FROM = 0.3
 _MOST_WORDS = 4
 
 
-def reasons_for(verdict: Verdict, candidate: int, now: datetime) -> tuple[str, ...]:
+def reasons_for(verdict: Ranking, candidate: int, now: datetime) -> tuple[str, ...]:
     candidates = verdict.candidates
     similarity = candidates.measured_similarity.item(candidate)
     held = compress(candidates.words.spellings, candidates.presence[:, candidate].tolist())

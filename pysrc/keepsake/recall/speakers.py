@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from keepsake.memory.records import Role
-from keepsake.recall.terms import terms_of
+from keepsake.index.terms import terms_of
+from keepsake.model.records import Role
 
 _WORD = r"(\w+)(['’]s\b)?"
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keepsake.recall.dates import named_time
-from keepsake.recall.items import Query
-from keepsake.recall.scores import Flags, Places, Scores, highest
-from keepsake.recall.shelf import Shelf
+from keepsake.index.items import Query
+from keepsake.index.scores import Flags, Places, Scores, highest
+from keepsake.index.view import IndexView
+from keepsake.language.periods import named_time
 
 _NEAR_SECONDS = 7 * 86_400
 _TINY = 1e-6
@@ -20,7 +20,7 @@ class Period:
     end: float
 
     @classmethod
-    def named_in(cls, query: Query, shelf: Shelf) -> "Period":
+    def named_in(cls, query: Query, shelf: IndexView) -> "Period":
         """The likeliest reading of the query's date in or shortly after which anything was said."""
         named = named_time(query.text, query.now.date())
         if named is None:
@@ -35,7 +35,7 @@ class Period:
         return periods[0]
 
     @classmethod
-    def of_latest_conversation(cls, shelf: Shelf) -> "Period":
+    def of_latest_conversation(cls, shelf: IndexView) -> "Period":
         times = shelf.column("at")
         own = times[shelf.threads == shelf.threads[times.argmax()]]
         return cls("", max(own.min(), own.max() - _NEAR_SECONDS), own.max() + 1)
@@ -43,7 +43,7 @@ class Period:
     def holds(self, times: Scores) -> Flags:
         return (times >= self.start) & (times < self.end)
 
-    def best_places(self, shelf: Shelf, scores: Scores, count: int) -> Places:
+    def best_places(self, shelf: IndexView, scores: Scores, count: int) -> Places:
         """The rows of the period that score highest, and the longest among equals."""
         places = self.holds(shelf.column("at")).nonzero()[0]
         tie_breaks = (1 + shelf.relative_lengths[places]) * _TINY

@@ -1,4 +1,4 @@
-"""Each topic's vector as signed bytes in Base64, by `python -m bench.recall_fit`."""
+"""Each topic's vector as signed bytes in Base64, by `python -m bench.recall.fit`."""
 
 CODES = {
     "work": (

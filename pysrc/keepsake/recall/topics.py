@@ -1,7 +1,7 @@
 """The parts of daily life in which a fact matters to a prompt that shares no word with it.
 
 A small model sees no likeness between "What should I cook?" and "is vegetarian", but it can tell
-that each is about food. A topic's words mark it outright, and `bench.recall_fit` makes a vector of
+that each is about food. A topic's words mark it outright, and `bench.recall.fit` makes a vector of
 them, which finds the words that no list holds.
 """
 
@@ -12,14 +12,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from keepsake.index.items import Query
+from keepsake.index.nearest import ShelfVectors
+from keepsake.index.scores import Flags, Places, Scores
+from keepsake.index.terms import terms_of
+from keepsake.index.view import IndexView
+from keepsake.language.search_words import REQUEST_WORDS
 from keepsake.ports import Vectors
-from keepsake.recall.english import REQUEST_WORDS
-from keepsake.recall.items import Query
 from keepsake.recall.meaning import calibrated_vector
-from keepsake.recall.nearest import ShelfVectors
-from keepsake.recall.scores import Flags, Places, Scores
-from keepsake.recall.shelf import Shelf
-from keepsake.recall.terms import terms_of
 from keepsake.recall.topic_vectors import CODES
 
 # Chosen, on the scale of a text's cosine with a topic's vector.
@@ -100,7 +100,7 @@ class Topic:
         return self.strength * _strength(closeness)
 
 
-def topics_of(query: Query, shelf: Shelf) -> list[Topic]:
+def topics_of(query: Query, shelf: IndexView) -> list[Topic]:
     asked = terms_of(query.text).keys()
     listed = np.array([not asked.isdisjoint(terms) for terms in _terms()])
     cosines, held = np.full(len(TOPICS), np.nan), None
@@ -131,7 +131,7 @@ def _strength(closeness: Scores) -> Scores:
     return ((closeness - _OFF_TOPIC) / (_ON_TOPIC - _OFF_TOPIC)).clip(0, 1)
 
 
-def _worded(shelf: Shelf, topic: int) -> Flags:
+def _worded(shelf: IndexView, topic: int) -> Flags:
     worded = np.zeros(shelf.size, np.bool_)
     for holders in shelf.impacts.of(_terms()[topic]):
         worded[holders.places] = True

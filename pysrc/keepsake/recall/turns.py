@@ -6,12 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.recall import intent, weights
-from keepsake.recall.candidates import Candidates, Verdict
-from keepsake.recall.english import Cue
-from keepsake.recall.items import Query
-from keepsake.recall.meaning import Meaning
-from keepsake.recall.scores import (
+from keepsake.index.items import Query
+from keepsake.index.scores import (
     Flags,
     Places,
     Scores,
@@ -21,11 +17,15 @@ from keepsake.recall.scores import (
     union,
     weighted,
 )
-from keepsake.recall.shelf import Shelf
+from keepsake.index.terms import terms_of
+from keepsake.index.view import IndexView
+from keepsake.index.words import MINOR_EMPHASIS, Words
+from keepsake.language.search_words import WordClass
+from keepsake.recall import intent, weights
+from keepsake.recall.candidates import Candidates, Ranking
+from keepsake.recall.meaning import Meaning
 from keepsake.recall.speakers import named_speakers
-from keepsake.recall.terms import terms_of
 from keepsake.recall.timing import Period
-from keepsake.recall.words import MINOR_EMPHASIS, Words
 
 _SEEDS = 60
 """From each of words, meaning and date. Their neighbours are candidates too."""
@@ -53,7 +53,7 @@ _ECHO_COVERAGE = 0.8
 _ECHO_SIMILARITY = 0.9
 
 
-def rank_turns(shelf: Shelf, query: Query) -> Verdict:
+def rank_turns(shelf: IndexView, query: Query) -> Ranking:
     turns = Turns(shelf, query)
     candidates = turns.candidates
     similarity = candidates.similarity(weights.TURN_SIMILARITY)
@@ -70,13 +70,13 @@ def rank_turns(shelf: Shelf, query: Query) -> Verdict:
     merit += firmness + inherited * decides
     confidence = np.where(decides, turns.best_leading_up(confidence), confidence)
     notes = {"by the speaker you named": by_name | by_role, "a decision": decides}
-    return Verdict(candidates, merit, confidence, turns.in_period, notes)
+    return Ranking(candidates, merit, confidence, turns.in_period, notes)
 
 
 class Turns:
     """The candidate turns for one query, and what can be measured of them."""
 
-    def __init__(self, shelf: Shelf, query: Query) -> None:
+    def __init__(self, shelf: IndexView, query: Query) -> None:
         self._text = query.text
         self._about_history = intent.asks_about_history(query.text)
         self._period = Period.named_in(query, shelf)
@@ -103,7 +103,7 @@ class Turns:
         coverage = self.candidates.coverage
         topical = self.candidates.topicality(weights.TURN_SIMILARITY, self._text, coverage)
         if not self._about_history:
-            asks = self.candidates.has(Cue.QUESTION)
+            asks = self.candidates.has(WordClass.QUESTION)
             answered = self._beside(topical * asks, -1) * self._changes_speaker()
             topical = np.maximum(topical, _KEPT_BY_A_NEIGHBOUR * answered)
             # A question that was put before tells nothing; its answer may.
@@ -133,13 +133,13 @@ class Turns:
         """How firmly each turn decides something, if the query asks for a decision."""
         has = self.candidates.has
         asked = self._about_history and intent.asks_for_decision(self._text)
-        firmness = np.where(has(Cue.DECISION), _DECIDES, _PROPOSES * has(Cue.PROPOSAL))
-        return np.where(has(Cue.QUESTION), 0, firmness * asked)
+        firmness = np.where(has(WordClass.DECISION), _DECIDES, _PROPOSES * has(WordClass.PROPOSAL))
+        return np.where(has(WordClass.QUESTION), 0, firmness * asked)
 
     def echoes(self) -> Flags:
         """Whether a turn is the same prompt given before, which tells nothing new."""
         candidates = self.candidates
-        asks = candidates.has(Cue.QUESTION)
+        asks = candidates.has(WordClass.QUESTION)
         adds_nothing = candidates.records["length"] <= len(terms_of(self._text)) + asks
         same_words = (candidates.coverage >= _ECHO_COVERAGE) & adds_nothing
         same_meaning = candidates.measured_similarity >= _ECHO_SIMILARITY
@@ -150,7 +150,7 @@ class Turns:
     def _of_meaning(self, similarity: Scores) -> Signals:
         # A missing neighbour counts as zero, which must mean "average".
         excess = similarity - similarity.sum() / max(len(similarity), 1)
-        asks = self.candidates.has(Cue.QUESTION)
+        asks = self.candidates.has(WordClass.QUESTION)
         return {
             "similarity_as_share_of_best": excess / max(excess.max(initial=0), _SMALLEST_EXCESS),
             "similarity_of_next_turn": self._beside(excess, 1),
@@ -180,7 +180,7 @@ class Turns:
         return {
             "word_match": match,
             "word_match_of_question_it_answers": self._beside(
-                match * candidates.has(Cue.QUESTION), -1
+                match * candidates.has(WordClass.QUESTION), -1
             ),
             "best_word_match_nearby": self._best(match, _NEARBY),
             "share_of_words_that_it_brings_up": words.coverage(presence & ~already_said),
@@ -197,15 +197,15 @@ class Turns:
             "said_in_named_period": self.in_period,
             "said_just_after_named_period": period.just_after(times) * about_an_event,
             "said_just_before_named_period": period.just_before(times) * about_an_event,
-            "tells_a_time_and_when_is_asked": has(Cue.TIME) & intent.asks_when(self._text),
-            "tells_a_time_and_period_is_named": has(Cue.TIME) & bool(period.phrase),
-            "speaks_of_self": has(Cue.SELF),
-            "asks_a_question": has(Cue.QUESTION),
-            "holds_a_number": has(Cue.NUMBER),
-            "points_back": has(Cue.POINTER),
+            "tells_a_time_and_when_is_asked": has(WordClass.TIME) & intent.asks_when(self._text),
+            "tells_a_time_and_period_is_named": has(WordClass.TIME) & bool(period.phrase),
+            "speaks_of_self": has(WordClass.SELF),
+            "asks_a_question": has(WordClass.QUESTION),
+            "holds_a_number": has(WordClass.NUMBER),
+            "points_back": has(WordClass.POINTER),
         }
 
-    def _seeds(self, shelf: Shelf, words: Words, meaning: Meaning, count: int) -> Places:
+    def _seeds(self, shelf: IndexView, words: Words, meaning: Meaning, count: int) -> Places:
         shortlist = union(shelf.size, *meaning.shortlists(count))
         by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
         by_date = self._period.best_places(shelf, words.scores, count)
@@ -240,6 +240,6 @@ class Turns:
         return best
 
 
-def _with_neighbours(shelf: Shelf, seeds: Places) -> Places:
+def _with_neighbours(shelf: IndexView, seeds: Places) -> Places:
     around = (seeds[:, None] + np.array(_NEARBY)).clip(0, shelf.size - 1)
     return union(shelf.size, around[shelf.threads[around] == shelf.threads[seeds, None]])

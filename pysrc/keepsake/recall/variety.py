@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.recall.candidates import Candidates, Verdict
-from keepsake.recall.items import Kind
-from keepsake.recall.scores import Flags, Scores
+from keepsake.index.items import Kind
+from keepsake.index.scores import Flags, Scores
+from keepsake.recall.candidates import Candidates, Ranking
 
 _SAME_WORDS = 0.8
 _SAME_MEANING = 0.93
@@ -22,7 +22,7 @@ class Pick(NamedTuple):
     repeats_another: bool = False
 
 
-def best_picks(verdict: Verdict, limit: int) -> list[Pick]:
+def best_picks(verdict: Ranking, limit: int) -> list[Pick]:
     """Best first. Near-duplicates come last, and only where nothing else is left."""
     total = len(verdict.merit)
     compared = min(limit + _SPARE, _MOST_COMPARED)
@@ -45,7 +45,7 @@ def _leading(merit: Scores, count: int) -> NDArray[np.intp]:
     return ordered
 
 
-def _without_repeats(verdict: Verdict, pool: NDArray[np.intp]) -> tuple[list[Pick], list[Pick]]:
+def _without_repeats(verdict: Ranking, pool: NDArray[np.intp]) -> tuple[list[Pick], list[Pick]]:
     candidates = verdict.candidates
     records = candidates.shelf.records(candidates.places[pool])
     covers = _covers(candidates, pool, records["sketch"])

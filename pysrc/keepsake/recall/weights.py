@@ -1,4 +1,4 @@
-"""Fitted weights, written by `python -m bench.recall_fit`. Do not edit them here."""
+"""Fitted weights, written by `python -m bench.recall.fit`. Do not edit them here."""
 
 FACT_SIMILARITY = {
     "no_shared_words": 0.156,

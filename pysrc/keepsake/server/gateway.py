@@ -18,8 +18,8 @@ from starlette.types import ASGIApp
 from keepsake.embedding.protocol import LEVEL_HEADER, EmbeddingList, Health, Usage, write_vectors
 from keepsake.errors import InvalidInputError, ServiceError
 from keepsake.hosts.native.model import native_embedder
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import gateway_may_embed
+from keepsake.model.levels import Level
+from keepsake.model.privacy import gateway_may_embed
 from keepsake.ports import Embedder, Vectors
 from keepsake.server.access import Access
 from keepsake.server.api import api_app

@@ -13,14 +13,14 @@ from keepsake.errors import ServiceError, UnreachableError, VaultError
 from keepsake.ports import Http
 from keepsake.providers.wire import authorization, read_body
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Claim, Head, Invitation, Message, Page, Pull, Push
+from keepsake.sync.protocol import Head, Invitation, InvitationClaim, Page, Pull, Push, WireMessage
 
 _SILENCE_SECONDS = 15
 _SLOWEST_BYTES_PER_SECOND = 32 * 1024
 _ATTEMPTS_WHEN_BUSY = 5
 _PAUSE_WHEN_BUSY_SECONDS = 1
 
-Answer = TypeVar("Answer", bound=Message)
+Answer = TypeVar("Answer", bound=WireMessage)
 
 
 class OutdatedError(ServiceError):
@@ -88,23 +88,23 @@ class RelayClient:
         return (await self._call(path, Head(seen), Head, seconds=seconds)).position
 
     async def invite(self, invitation: Invitation) -> None:
-        await self._call(f"vaults/{self.vault}/invite", invitation, Message)
+        await self._call(f"vaults/{self.vault}/invite", invitation, WireMessage)
 
     async def delete(self, seen: int) -> None:
-        await self._call(f"vaults/{self.vault}/delete", Head(seen), Message)
+        await self._call(f"vaults/{self.vault}/delete", Head(seen), WireMessage)
 
-    async def claim(self, claim: Claim) -> Invitation:
+    async def claim(self, claim: InvitationClaim) -> Invitation:
         return await self._call("claim", claim, Invitation)
 
     async def probe(self) -> None:
         """Raises unless a relay answers at this address. It is told nothing."""
         with suppress(GoneError):
-            await self.claim(Claim(secrets.token_bytes(protocol.ID_BYTES)))
+            await self.claim(InvitationClaim(secrets.token_bytes(protocol.ID_BYTES)))
 
     async def _call(
         self,
         path: str,
-        message: Message,
+        message: WireMessage,
         shape: type[Answer],
         expected_bytes: int = 0,
         seconds: float = 0,

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from keepsake.ports import Cipher
+from keepsake.storage.entries import ENTRY_FORMAT
+from keepsake.storage.sealing import Sealer
+from keepsake.storage.transfer import Parcel
 from keepsake.sync.client import NewerVersionError
-from keepsake.sync.group import Group
+from keepsake.sync.group import DeviceGroup
 from keepsake.sync.protocol import ID_BYTES, Blob
-from keepsake.vault.entries import ENTRY_FORMAT
-from keepsake.vault.sealing import Sealer
-from keepsake.vault.transfer import Parcel
 
 # A fact with its vector, a short turn and a tombstone all come to this size.
 _SMALLEST_BLOB = 1536
@@ -29,12 +29,12 @@ _decode = msgspec.json.Decoder(Parcel).decode
 
 @dataclass(frozen=True)
 class Codec:
-    group: Group
+    group: DeviceGroup
     sealers: Sequence[Sealer]
     """By epoch."""
 
     @classmethod
-    async def of(cls, cipher: Cipher, group: Group) -> "Codec":
+    async def of(cls, cipher: Cipher, group: DeviceGroup) -> "Codec":
         keys = [await cipher.keys(key) for key in group.keys]
         return cls(group, [Sealer(each, group.vault, _SMALLEST_BLOB) for each in keys])
 

@@ -11,20 +11,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from keepsake.errors import ServiceError
-from keepsake.memory.records import Content, new_id, owner_of
+from keepsake.model.records import Content, new_id, owner_of
 from keepsake.ports import Host
+from keepsake.storage.change import Change
+from keepsake.storage.entries import ENTRY_FORMAT, Entry
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.transfer import Parcel
 from keepsake.sync.client import REMOVED, GoneError, NotAdmittedError, OutdatedError, RelayClient
 from keepsake.sync.codec import Codec
-from keepsake.sync.group import Group, Keeper
+from keepsake.sync.group import DeviceGroup, Keeper
 from keepsake.sync.incoming import Incoming
 from keepsake.sync.marks import NO_TOTAL, Mark
 from keepsake.sync.outgoing import Batch, next_batch
 from keepsake.sync.protocol import Blob, Page, Pull, Push, digest, position_after
-from keepsake.sync.state import Draft, Link, State
-from keepsake.vault.change import Change
-from keepsake.vault.entries import ENTRY_FORMAT, Entry
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.transfer import Parcel
+from keepsake.sync.state import Draft, Link, SyncState
 
 _MAX_CONFLICTS = 30
 _PAUSE_PER_CONFLICT_MS = 20
@@ -32,7 +32,7 @@ _MAX_REREADS = 3
 
 
 @dataclass
-class Report:
+class SyncReport:
     """What one sync did."""
 
     received: int = 0
@@ -51,32 +51,32 @@ def write_marker(change: Change) -> str:
 class Engine:
     def __init__(
         self,
-        ledger: Ledger,
+        store: RecordStore,
         host: Host,
         reconcile: Callable[[Change, Sequence[Entry]], Awaitable[None]],
         settle: Callable[[], Awaitable[None]],
     ) -> None:
         """`reconcile` joins each change that takes in entries. `settle` follows the last one."""
-        self._ledger = ledger
+        self._store = store
         self._host = host
         self._reconcile = reconcile
         self._settle = settle
-        self.state = State(ledger)
+        self.state = SyncState(store)
 
     def relay(self, link: Link) -> RelayClient:
         return RelayClient(self._host.http, link.url, link.group.vault, link.token)
 
     async def draft(self) -> Draft:
-        async with self._ledger.change():
+        async with self._store.change():
             return await self.state.draft()
 
     async def save(self, draft: Draft) -> None:
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             if self.state.is_current(draft):
                 self.state.save(change, draft)
 
-    async def run(self) -> Report:
-        report, conflicts = Report(), 0
+    async def run(self) -> SyncReport:
+        report, conflicts = SyncReport(), 0
         while True:
             try:
                 await self._pull(report)
@@ -94,11 +94,11 @@ class Engine:
 
     async def catch_up(self) -> None:
         """Pull without pushing: what waits here must not go out under keys about to be replaced."""
-        await self._pull(Report())
+        await self._pull(SyncReport())
 
     async def doubt(self) -> None:
         """Have the next run read everything again."""
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             draft = await self.state.draft()
             draft.reread()
             self.state.save(change, draft)
@@ -111,19 +111,19 @@ class Engine:
         relay = replace(self.relay(link), token=link.group.admission)
         await relay.create(Push(0, checkpoint, roster=roster))
 
-    async def publish(self, draft: Draft, group: Group) -> None:
+    async def publish(self, draft: Draft, group: DeviceGroup) -> None:
         """Change the group on the relay first, so that two devices cannot both start an epoch."""
         draft.update(group=group, owes_roster=True)
         await self._send(draft, await Codec.of(self._host.cipher, group), Batch())
 
-    async def _pull(self, report: Report) -> None:
+    async def _pull(self, report: SyncReport) -> None:
         early: list[Parcel] = []
         rereads = 0
         while rereads <= _MAX_REREADS:
             draft = await self.draft()
-            incoming = Incoming(self._ledger, self._host, draft)
+            incoming = Incoming(self._store, self._host, draft)
             parcels = await self._read(incoming)
-            async with self._ledger.change() as change:
+            async with self._store.change() as change:
                 if not self.state.is_current(draft):
                     continue
                 await incoming.merge(change, early + parcels)
@@ -158,7 +158,7 @@ class Engine:
     async def _announce_format(self) -> None:
         """After an update, stop the devices that lack it, and compare every shard again."""
         if self.state.link and self.state.link.format < ENTRY_FORMAT:
-            async with self._ledger.change() as change:
+            async with self._store.change() as change:
                 draft = await self.state.draft()
                 write_marker(change)
                 draft.update(format=ENTRY_FORMAT, sent=frozenset())
@@ -215,16 +215,16 @@ class Engine:
 
     def _awaits_document(self, parcel: Parcel) -> bool:
         is_content = isinstance(parcel.entry.record, Content)
-        return is_content and self._ledger.entry(owner_of(parcel.entry.id) or "") is None
+        return is_content and self._store.entry(owner_of(parcel.entry.id) or "") is None
 
-    async def _push_batch(self, report: Report) -> bool:
+    async def _push_batch(self, report: SyncReport) -> bool:
         """Return whether the relay now has everything."""
-        async with self._ledger.change():
+        async with self._store.change():
             draft = await self.state.draft()
             if draft.link.rereading:
                 raise OutdatedError("Another tab is reading the relay again. Try again.")
             codec = await Codec.of(self._host.cipher, draft.link.group)
-            batch = await next_batch(self._ledger, draft, codec)
+            batch = await next_batch(self._store, draft, codec)
         report.repaired |= draft.link.owes_repair
         if batch.parcels or batch.drops or draft.link.owes_roster or draft.link.owes_repair:
             await self._send(draft, codec, batch)

@@ -15,8 +15,8 @@ from msgspec import Struct, structs
 
 from keepsake.errors import ServiceError
 from keepsake.ports import Cipher
+from keepsake.storage.sealing import Sealer
 from keepsake.sync.protocol import ID_BYTES, Roster, digest
-from keepsake.vault.sealing import Sealer
 
 _KEY_BYTES = 32
 # RFC 7748: a public key is the private key times this point.
@@ -60,7 +60,7 @@ class Rotation(Struct, frozen=True):
     """The new key, by member."""
 
 
-class Group(Struct, frozen=True):
+class DeviceGroup(Struct, frozen=True):
     vault: str
     """Its name on the relay."""
     blinding_key: bytes
@@ -72,7 +72,7 @@ class Group(Struct, frozen=True):
     """The operator's token, without which some relays cannot be refilled."""
 
     @classmethod
-    def founded_by(cls, device: Device, admission: str) -> "Group":
+    def founded_by(cls, device: Device, admission: str) -> "DeviceGroup":
         blinding_key, key = secrets.token_bytes(_KEY_BYTES), secrets.token_bytes(_KEY_BYTES)
         return cls(secrets.token_hex(ID_BYTES), blinding_key, (key,), (device,), (), admission)
 
@@ -84,7 +84,7 @@ class Group(Struct, frozen=True):
         """Admits a device that holds an epoch's key but is not on the relay's list."""
         return hmac.digest(self.keys[epoch], b"token", "sha256").hex()
 
-    def including(self, devices: tuple[Device, ...]) -> "Group":
+    def including(self, devices: tuple[Device, ...]) -> "DeviceGroup":
         known = {device.member for device in self.devices}
         added = tuple(device for device in devices if device.member not in known)
         return structs.replace(self, devices=self.devices + added)
@@ -100,10 +100,10 @@ class Keeper:
     """Changes, seals and opens one device's view of its group."""
 
     cipher: Cipher
-    group: Group
+    group: DeviceGroup
     identity: Identity
 
-    async def without(self, removed: Device) -> Group:
+    async def without(self, removed: Device) -> DeviceGroup:
         group, key = self.group, secrets.token_bytes(_KEY_BYTES)
         devices = tuple(device for device in group.devices if device.member != removed.member)
         private_key = secrets.token_bytes(_KEY_BYTES)
@@ -123,7 +123,7 @@ class Keeper:
         shared = digest(group.shared_token(group.epoch).encode())
         return Roster(keyring, [shared, *(device.member for device in group.devices)])
 
-    async def read(self, data: bytes) -> Group | None:
+    async def read(self, data: bytes) -> DeviceGroup | None:
         """The group in the relay's keyring, or None if that is damaged or of an earlier epoch."""
         try:
             keyring = msgspec.msgpack.decode(data, type=_Keyring)
@@ -133,7 +133,7 @@ class Keeper:
         for rotation in keyring.rotations[self.group.epoch :]:
             key = key and await self._unwrap(rotation, key)
         if key and (plain := await self._open(keyring.group, key, "group")):
-            return msgspec.msgpack.decode(plain, type=Group)
+            return msgspec.msgpack.decode(plain, type=DeviceGroup)
         if keyring.rotations == self.group.rotations[: len(keyring.rotations)]:
             return None
         # Writing over these keys could let a removed device back in.

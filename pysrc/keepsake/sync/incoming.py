@@ -4,25 +4,25 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from keepsake.memory.records import owner_of
+from keepsake.model.records import owner_of
 from keepsake.ports import Host
+from keepsake.storage.change import Change
+from keepsake.storage.entries import Entry
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.shard import shelf_of
+from keepsake.storage.shard_cache import ALWAYS_LOADED
+from keepsake.storage.transfer import Parcel, shard_names, take_in
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import Keeper
 from keepsake.sync.marks import Mark, first_version_of, version_of
 from keepsake.sync.protocol import Page, digest
 from keepsake.sync.purges import undo_purges
 from keepsake.sync.state import Draft, editions
-from keepsake.vault.change import Change
-from keepsake.vault.entries import Entry
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.shard import shelf_of
-from keepsake.vault.shelves import ALWAYS_LOADED
-from keepsake.vault.transfer import Parcel, shard_names, take_in
 
 
 @dataclass
 class Incoming:
-    ledger: Ledger
+    store: RecordStore
     host: Host
     draft: Draft
     is_complete: bool = False
@@ -62,21 +62,21 @@ class Incoming:
 
     async def merge(self, change: Change, parcels: list[Parcel]) -> None:
         """Merge the parcels, and have every shelf that is ahead of the relay looked at again."""
-        await take_in(self.ledger, change, parcels)
+        await take_in(self.store, change, parcels)
         entries = [parcel.entry for parcel in parcels]
-        undo_purges(self.ledger, change, entries, self._unshared, is_complete=self.is_complete)
+        undo_purges(self.store, change, entries, self._unshared, is_complete=self.is_complete)
         ahead = set(self._bereft)
         for entry in entries:
-            merged = change.entries.get(entry.id) or self.ledger.entry(entry.id) or entry
+            merged = change.entries.get(entry.id) or self.store.entry(entry.id) or entry
             if merged is not entry and version_of(merged) != version_of(entry):
                 ahead.update(_shelves(owner_of(entry.id)))
         if ahead:
-            names = (name for name in shard_names(self.ledger) if shelf_of(name) in ahead)
-            unsent = set(editions(self.ledger, names).values())
+            names = (name for name in shard_names(self.store) if shelf_of(name) in ahead)
+            unsent = set(editions(self.store, names).values())
             self.draft.update(sent=self.draft.link.sent - unsent)
 
     def _note_if_unshared(self, entry: Entry, known: Mark | None) -> None:
-        living = known and (entry if entry.record else self.ledger.entry(entry.id))
+        living = known and (entry if entry.record else self.store.entry(entry.id))
         if known and living and known.version == first_version_of(living):
             self._unshared.add(entry.id)
 

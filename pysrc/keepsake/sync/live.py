@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from keepsake.errors import KeepsakeError, LockedError, ServiceError
+from keepsake.storage.record_store import RecordStore
 from keepsake.sync.client import RelayClient
 from keepsake.sync.engine import Engine
-from keepsake.vault.ledger import Ledger
 
 # One action often makes several commits, and they can travel together.
 _GATHER_SECONDS = 0.03
@@ -17,13 +17,15 @@ _REMOVED_RETRY_SECONDS = 600
 
 
 class Live:
-    def __init__(self, ledger: Ledger, engine: Engine, sync: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, store: RecordStore, engine: Engine, sync: Callable[[], Awaitable[None]]
+    ) -> None:
         self._engine = engine
         self._sync = sync
         self._due = asyncio.Event()
         self._may_listen = True
         self._listening: tuple[RelayClient, asyncio.Task[None]] | None = None
-        ledger.on_update.append(self.wake)
+        store.on_update.append(self.wake)
 
     def wake(self) -> None:
         self._due.set()

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
-from keepsake.memory.records import owner_of
+from keepsake.model.records import owner_of
+from keepsake.storage.entries import Entry
+from keepsake.storage.transfer import Parcel
 from keepsake.sync.protocol import ID_BYTES, digest
-from keepsake.vault.entries import Entry
-from keepsake.vault.transfer import Parcel
 
 BUCKETS = 64
 """Marks are stored in this many blobs, so that one change rewrites few of them."""

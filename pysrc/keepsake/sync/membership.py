@@ -4,28 +4,28 @@ from contextlib import suppress
 
 from keepsake.errors import InvalidInputError, LimitError, NotFoundError, ServiceError
 from keepsake.ports import Host
+from keepsake.storage.entries import ENTRY_FORMAT
+from keepsake.storage.record_store import RecordStore
 from keepsake.sync import pairing
 from keepsake.sync.client import NotAdmittedError, OutdatedError
 from keepsake.sync.engine import Engine, write_marker
-from keepsake.sync.group import Group, Identity, Keeper
+from keepsake.sync.group import DeviceGroup, Identity, Keeper
 from keepsake.sync.pairing import PairingCode
 from keepsake.sync.protocol import MAX_DEVICES
 from keepsake.sync.state import Link
-from keepsake.vault.entries import ENTRY_FORMAT
-from keepsake.vault.ledger import Ledger
 
 _ATTEMPTS = 5
 
 
 class Membership:
-    def __init__(self, ledger: Ledger, host: Host, engine: Engine) -> None:
-        self._ledger = ledger
+    def __init__(self, store: RecordStore, host: Host, engine: Engine) -> None:
+        self._store = store
         self._host = host
         self._engine = engine
 
     async def found(self, url: str, name: str, admission: str) -> None:
         identity = await self._new_identity(name)
-        group = Group.founded_by(identity.device, admission)
+        group = DeviceGroup.founded_by(identity.device, admission)
         link = Link(url, identity, group, format=ENTRY_FORMAT)
         await self._engine.create(link)
         await self._replace(link)
@@ -46,7 +46,7 @@ class Membership:
 
     async def invite(self, url: str | None = None) -> PairingCode:
         """Call this after a sync: a relay with the marker then has all that this device has."""
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             marker = write_marker(change)
         await self._engine.run()
         link = (await self._engine.draft()).link
@@ -76,7 +76,7 @@ class Membership:
         await self._try_to_remove(device_id)
 
     async def move(self, url: str) -> None:
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             draft = await self._engine.state.draft()
             draft.update(url=url)
             self._engine.state.save(change, draft)
@@ -96,7 +96,7 @@ class Membership:
         return unlisted
 
     async def require_off(self) -> None:
-        async with self._ledger.change():
+        async with self._store.change():
             link = await self._engine.state.load_link()
         if link and not link.refused:
             raise InvalidInputError("This device syncs already. Switch sync off here first.")
@@ -116,12 +116,12 @@ class Membership:
             await self._engine.save(draft)
 
     async def _is_copy(self, link: Link) -> bool:
-        return link.identity.location != await self._ledger.store.location()
+        return link.identity.location != await self._store.sealed.location()
 
     async def _new_identity(self, name: str) -> Identity:
-        location = await self._ledger.store.location()
+        location = await self._store.sealed.location()
         return await Identity.new(self._host.cipher, name, self._host.clock.now(), location)
 
     async def _replace(self, link: Link | None) -> None:
-        async with self._ledger.change() as change:
+        async with self._store.change() as change:
             self._engine.state.replace(change, link)

@@ -8,14 +8,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from keepsake.memory.records import owner_of
-from keepsake.sync.codec import Codec
-from keepsake.sync.marks import Marks, version_of
-from keepsake.sync.protocol import PAGE_BLOBS, PAGE_BYTES
-from keepsake.sync.state import Draft, editions
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.shard import Shard
-from keepsake.vault.transfer import (
+from keepsake.model.records import owner_of
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.shard import Shard
+from keepsake.storage.transfer import (
     Parcel,
     parcel_of,
     portable_entries,
@@ -23,6 +19,10 @@ from keepsake.vault.transfer import (
     rows_of,
     shard_names,
 )
+from keepsake.sync.codec import Codec
+from keepsake.sync.marks import Marks, version_of
+from keepsake.sync.protocol import PAGE_BLOBS, PAGE_BYTES
+from keepsake.sync.state import Draft, editions
 
 # Bounds how long the vault is held against the user's own writes.
 _SHARDS_PER_BATCH = 128
@@ -52,16 +52,16 @@ class Batch:
         return self.size >= _BATCH_BYTES or len(self.parcels) + len(self.drops) >= _BATCH_BLOBS
 
 
-async def next_batch(ledger: Ledger, draft: Draft, codec: Codec) -> Batch:
+async def next_batch(store: RecordStore, draft: Draft, codec: Codec) -> Batch:
     """Call this with the vault held. Drops go first, as they make room on a full relay."""
-    stored = editions(ledger, shard_names(ledger))
+    stored = editions(store, shard_names(store))
     batch = Batch(sent=set(stored.values()) & draft.link.sent)
-    batch.drops = _unwanted(ledger, draft.marks)[:_BATCH_BLOBS]
+    batch.drops = _unwanted(store, draft.marks)[:_BATCH_BLOBS]
     if batch.drops:
         return batch
     unsent = [name for name, edition in stored.items() if edition not in batch.sent]
     for name in unsent[:_SHARDS_PER_BATCH]:
-        for outgoing in _differences(ledger, await read_shard(ledger, name), draft.marks, codec):
+        for outgoing in _differences(store, await read_shard(store, name), draft.marks, codec):
             if batch.is_full:
                 return batch
             batch.parcels.append(outgoing)
@@ -71,18 +71,20 @@ async def next_batch(ledger: Ledger, draft: Draft, codec: Codec) -> Batch:
     return batch
 
 
-def _unwanted(ledger: Ledger, marks: Marks) -> list[bytes]:
+def _unwanted(store: RecordStore, marks: Marks) -> list[bytes]:
     """Damaged blobs, which a device that has the record then sends again, and orphans."""
     owners = {mark.owner for _, mark in marks}
-    deleted = {owner for owner in owners if owner and ledger.is_deleted(owner)}
+    deleted = {owner for owner in owners if owner and store.is_deleted(owner)}
     return [blob_id for blob_id, mark in marks if not mark.version or mark.owner in deleted]
 
 
-def _differences(ledger: Ledger, shard: Shard, marks: Marks, codec: Codec) -> Iterator[Outgoing]:
+def _differences(
+    store: RecordStore, shard: Shard, marks: Marks, codec: Codec
+) -> Iterator[Outgoing]:
     segment = shard.segment
     lacking = {model: set(segment.lacking(model)) for model in segment.models} if segment else {}
     for entry in portable_entries(shard):
-        if ledger.is_deleted(owner_of(entry.id) or ""):
+        if store.is_deleted(owner_of(entry.id) or ""):
             continue
         # Vectors travel once a record has them all, not with each batch of a long document.
         rows = rows_of(shard, entry)

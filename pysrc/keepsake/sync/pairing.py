@@ -7,14 +7,14 @@ import msgspec
 from msgspec import Struct, structs
 
 from keepsake.errors import InvalidInputError, NotFoundError
-from keepsake.memory.validation import valid_text
+from keepsake.model.validation import valid_text
 from keepsake.ports import Host
 from keepsake.providers.addresses import MAX_URL_CHARACTERS, normalize_site_url
+from keepsake.storage.credentials import RecoveryKey
+from keepsake.storage.sealing import Sealer
 from keepsake.sync.client import GoneError, NewerVersionError, RelayClient
-from keepsake.sync.group import Group
-from keepsake.sync.protocol import Claim, Invitation, digest
-from keepsake.vault.credentials import RecoveryKey
-from keepsake.vault.sealing import Sealer
+from keepsake.sync.group import DeviceGroup
+from keepsake.sync.protocol import Invitation, InvitationClaim, digest
 
 _LINK_MARK = "/#/join/"
 _KEY_LETTERS = 32
@@ -62,7 +62,7 @@ class _Marked(Struct, frozen=True):
 
 
 async def invite(
-    host: Host, relay: RelayClient, group: Group, url: str, marker: str
+    host: Host, relay: RelayClient, group: DeviceGroup, url: str, marker: str
 ) -> PairingCode:
     code = PairingCode(RecoveryKey.generate(), url)
     sealer = await _sealer(host, code)
@@ -72,10 +72,10 @@ async def invite(
     return code
 
 
-async def claim(host: Host, code: PairingCode) -> tuple[Group, str]:
+async def claim(host: Host, code: PairingCode) -> tuple[DeviceGroup, str]:
     """The group, and the id of the marker that the inviting device wrote last."""
     try:
-        found = await RelayClient(host.http, code.url).claim(Claim(code.invitation))
+        found = await RelayClient(host.http, code.url).claim(InvitationClaim(code.invitation))
     except GoneError:
         raise _spent() from None
     sealer = await _sealer(host, code)
@@ -83,7 +83,7 @@ async def claim(host: Host, code: PairingCode) -> tuple[Group, str]:
     if plain is None:
         raise _spent()
     try:
-        group = msgspec.msgpack.decode(plain, type=Group)
+        group = msgspec.msgpack.decode(plain, type=DeviceGroup)
         return group, msgspec.msgpack.decode(plain, type=_Marked).marker
     except msgspec.DecodeError:
         raise NewerVersionError from None

@@ -35,23 +35,23 @@ def digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:ID_BYTES]
 
 
-class Message(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class WireMessage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     pass
 
 
-class Blob(Message, frozen=True, array_like=True):
+class Blob(WireMessage, frozen=True, array_like=True):
     id: Id
     sealed: Annotated[bytes, Meta(max_length=MAX_BLOB_BYTES)]
     """Empty for a blob that is dropped."""
 
 
-class Roster(Message, frozen=True):
+class Roster(WireMessage, frozen=True):
     keyring: SealedKeys
     members: Annotated[list[Id], Meta(max_length=_MAX_MEMBERS)]
     """The digest of each token that the relay is to admit."""
 
 
-class Push(Message, frozen=True):
+class Push(WireMessage, frozen=True):
     """Accepted only from a device that has seen everything up to the relay's latest position."""
 
     base: Position
@@ -65,12 +65,12 @@ def position_after(base: int, blobs: int) -> int:
     return base + blobs + 1
 
 
-class Pull(Message, frozen=True):
+class Pull(WireMessage, frozen=True):
     since: Position
     keyring_digest: bytes = b""
 
 
-class Page(Message, frozen=True):
+class Page(WireMessage, frozen=True):
     blobs: list[Blob]
     position: Position
     """Where the next pull starts."""
@@ -80,14 +80,14 @@ class Page(Message, frozen=True):
     """Left out if the device has it."""
 
 
-class Head(Message, frozen=True):
+class Head(WireMessage, frozen=True):
     position: Position
 
 
-class Invitation(Message, frozen=True):
+class Invitation(WireMessage, frozen=True):
     id: Id
     sealed: SealedKeys
 
 
-class Claim(Message, frozen=True):
+class InvitationClaim(WireMessage, frozen=True):
     invitation: Id

@@ -9,37 +9,37 @@ from datetime import timedelta
 
 from msgspec import structs
 
-from keepsake.memory.records import Memory, Origin, State
-from keepsake.vault.change import Change
-from keepsake.vault.entries import Entry
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.stamps import device_of, time_of
+from keepsake.model.records import Memory, Origin, State
+from keepsake.storage.change import Change
+from keepsake.storage.entries import Entry
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.stamps import device_of, time_of
 
 # Format 1 purged 30 days after an import began, which is a little before its entries were stamped.
 _EARLIEST_PURGE = timedelta(days=30, hours=-1)
 
 
 def undo_purges(
-    ledger: Ledger,
+    store: RecordStore,
     change: Change,
     incoming: Iterable[Entry],
     unshared: Container[str],
     *,
     is_complete: bool,
 ) -> None:
-    """Call this in the change that has merged `incoming`, while the ledger has the old entries.
+    """Call this in the change that has merged `incoming`, while the store has the old entries.
 
     `unshared` are the ids that this device last knew the relay to hold as they were imported.
     """
     suspects = [
         (accepted, tombstone)
         for entry in incoming
-        if (held := ledger.entry(entry.id))
+        if (held := store.entry(entry.id))
         for accepted, tombstone in ((held, entry), (entry, held))
         if _may_be_purge(accepted, tombstone) and change.is_deleted(entry.id)
     ]
     # Until the last page, the rest of an import may only be waiting for its tombstones.
-    spared = _latest_spared_acceptances(ledger, change) if suspects and is_complete else {}
+    spared = _latest_spared_acceptances(store, change) if suspects and is_complete else {}
     for accepted, tombstone in suspects:
         is_certain = accepted.id in unshared
         if not is_certain and spared.get(_import_of(accepted), "") >= _accepted_at(accepted):
@@ -60,9 +60,9 @@ def _may_be_purge(accepted: Entry, tombstone: Entry) -> bool:
     )
 
 
-def _latest_spared_acceptances(ledger: Ledger, change: Change) -> dict[tuple[str, str], str]:
+def _latest_spared_acceptances(store: RecordStore, change: Change) -> dict[tuple[str, str], str]:
     """By import. A purge takes all that it has not seen accepted; the user picks and chooses."""
-    entries = (ledger.entry(memory.id) for memory in change.all(Memory))
+    entries = (store.entry(memory.id) for memory in change.all(Memory))
     accepted = sorted((each for each in entries if each and _accepted_at(each)), key=_accepted_at)
     return {_import_of(each): _accepted_at(each) for each in accepted}
 

@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct, structs
 
 from keepsake.errors import InvalidInputError
-from keepsake.sync.group import Group, Identity
+from keepsake.storage.change import Change
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.rows import row_id
+from keepsake.storage.shard import ATTACHMENTS
+from keepsake.sync.group import DeviceGroup, Identity
 from keepsake.sync.marks import BUCKETS, NO_TOTAL, Bucket, Mark, Marks
-from keepsake.vault.change import Change
-from keepsake.vault.ledger import Ledger
-from keepsake.vault.rows import row_id
-from keepsake.vault.shard import ATTACHMENTS
 
 _LINK = f"{ATTACHMENTS}/sync"
 _BUCKET_NAMES = [f"{_LINK}-{number}" for number in range(BUCKETS)]
@@ -23,7 +23,7 @@ _EDITION_CHARACTERS = 16
 class Link(Struct, frozen=True, omit_defaults=True):
     url: str
     identity: Identity
-    group: Group
+    group: DeviceGroup
     position: int = 0
     total: bytes = NO_TOTAL
     keyring_digest: bytes = b""
@@ -50,7 +50,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
 
 @dataclass
 class Draft:
-    """A copy of the state to work on. It may be saved only while `State.is_current`."""
+    """A copy of the state to work on. It may be saved only while `SyncState.is_current`."""
 
     link: Link
     marks: Marks
@@ -65,17 +65,17 @@ class Draft:
         self.update(position=0, keyring_digest=b"", sent=frozenset(), rereading=True)
 
 
-def editions(ledger: Ledger, names: Iterable[str]) -> dict[str, str]:
+def editions(store: RecordStore, names: Iterable[str]) -> dict[str, str]:
     """Names for shards as they are now. Keeping their salts would keep deleted text readable."""
-    salts = ledger.store.manifest.salts
+    salts = store.sealed.manifest.salts
     return {name: row_id(salts[name])[:_EDITION_CHARACTERS] for name in names}
 
 
-class State:
-    """Every method is called with the vault held, as inside `ledger.change()`."""
+class SyncState:
+    """Every method is called with the vault held, as inside `store.change()`."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._store = ledger.store
+    def __init__(self, store: RecordStore) -> None:
+        self._sealed = store.sealed
         self.link: Link | None = None
         """As last loaded."""
         self._link_salt: bytes | None = None
@@ -83,12 +83,12 @@ class State:
 
     @property
     def exists(self) -> bool:
-        return _LINK in self._store.manifest.salts
+        return _LINK in self._sealed.manifest.salts
 
     async def load_link(self) -> Link | None:
-        salt = self._store.manifest.salts.get(_LINK)
+        salt = self._sealed.manifest.salts.get(_LINK)
         if salt != self._link_salt:
-            blobs = await self._store.read([_LINK] if salt else [], bytes)
+            blobs = await self._sealed.read([_LINK] if salt else [], bytes)
             self.link = msgspec.msgpack.decode(blobs[0], type=Link) if blobs else None
             self._link_salt = salt
         return self.link
@@ -100,7 +100,7 @@ class State:
         return Draft(link, Marks(await self._load_buckets(), link.total), self._link_salt)
 
     def is_current(self, draft: Draft) -> bool:
-        return draft.salt == self._store.manifest.salts.get(_LINK)
+        return draft.salt == self._sealed.manifest.salts.get(_LINK)
 
     def save(self, change: Change, draft: Draft) -> None:
         draft.update(total=draft.marks.total)
@@ -115,10 +115,10 @@ class State:
         change.attachments[_LINK] = msgspec.msgpack.encode(link) if link else None
 
     async def _load_buckets(self) -> list[Bucket]:
-        salts = self._store.manifest.salts
+        salts = self._sealed.manifest.salts
         kept = {name: held for name, held in self._buckets.items() if held[0] == salts.get(name)}
         changed = [name for name in _BUCKET_NAMES if name in salts and name not in kept]
-        for name, blob in zip(changed, await self._store.read(changed, bytes), strict=True):
+        for name, blob in zip(changed, await self._sealed.read(changed, bytes), strict=True):
             kept[name] = (salts[name], msgspec.msgpack.decode(blob, type=dict[bytes, Mark]))
         self._buckets = kept
         return [kept[name][1] if name in kept else {} for name in _BUCKET_NAMES]

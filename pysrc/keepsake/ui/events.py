@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from keepsake.errors import InvalidInputError
-from keepsake.memory.levels import Level
+from keepsake.model.levels import Level
 
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 

@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
+from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH
 from keepsake.ui.templating import render
-from keepsake.vault.credentials import MIN_PASSPHRASE_LENGTH
 
 
 def index_html(assets: str, sprite: str) -> str:

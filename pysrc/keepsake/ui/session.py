@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 from keepsake.errors import KeepsakeError, LockedError
 from keepsake.library.accounts import Accounts
 from keepsake.library.vault import Vault
-from keepsake.memory.receipts import Saved
-from keepsake.memory.records import new_id
-from keepsake.memory.scopes import Place
+from keepsake.model.receipts import Saved
+from keepsake.model.records import new_id
+from keepsake.model.scopes import Place
 from keepsake.ui.events import Outbox
 from keepsake.ui.registry import REGIONS, SCREENS, Screen, settings_menu
 from keepsake.ui.templating import render
@@ -84,7 +84,7 @@ class Session:
 
     def on_update(self, listener: Callable[[], None]) -> None:
         """Call it whenever a record has changed, here or elsewhere."""
-        self.vault.core.ledger.on_update.append(listener)
+        self.vault.core.store.on_update.append(listener)
 
     async def move_to(self, place: Place) -> None:
         self._place = place

@@ -7,7 +7,7 @@ from keepsake.errors import InvalidInputError
 from keepsake.library.accounts import Accounts
 from keepsake.library.pending_key import PendingKey
 from keepsake.library.vault import Vault
-from keepsake.memory.validation import valid_name
+from keepsake.model.validation import valid_name
 from keepsake.ui.events import Form, Outbox
 from keepsake.ui.screens.drafts import restore_drafts
 from keepsake.ui.screens.lifecycle import begin, load_knowledge, reaches

@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Chip
+from keepsake.model.levels import Level
+from keepsake.model.records import Category, Chip
 from keepsake.ui import wording
 from keepsake.ui.markdown import render_markdown
 from keepsake.ui.registry import settings_menu

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 
-from keepsake.library.line_edits import FileChanges
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Memory, Message, Role, Settings
-from keepsake.recall.english import FUNCTION_WORDS
+from keepsake.language.search_words import FUNCTION_WORDS
+from keepsake.memories.line_edits import FileChanges
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Memory, Message, Role, Settings
 from keepsake.ui.markdown import without_markdown
 
 _PLURALS = {"memory": "memories", "match": "matches", "reply": "replies", "entry": "entries"}

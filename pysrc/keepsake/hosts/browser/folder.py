@@ -10,7 +10,7 @@ from keepsake.hosts.browser.bridge import bridge
 from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.storage import BrowserStorage
 from keepsake.hosts.folder import Folder
-from keepsake.memory.validation import valid_path
+from keepsake.model.validation import valid_path
 
 
 @asynccontextmanager

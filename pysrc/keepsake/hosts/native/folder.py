@@ -7,7 +7,7 @@ from os import PathLike
 from keepsake.hosts.folder import Folder
 from keepsake.hosts.native.host import native_host
 from keepsake.hosts.native.storage import FolderStorage
-from keepsake.memory.validation import valid_path
+from keepsake.model.validation import valid_path
 
 
 @asynccontextmanager

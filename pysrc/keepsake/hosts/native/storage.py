@@ -11,7 +11,7 @@ from keepsake.errors import DamagedError, StorageError, VaultError
 from keepsake.hosts.native import lock
 from keepsake.hosts.native.database import OWNER_ONLY_FILE, RowDatabase
 from keepsake.ports import Sealed
-from keepsake.vault.key_file import KeyFile, parse_key_file
+from keepsake.storage.key_file import KeyFile, parse_key_file
 
 KEY_FILE = "keys.json"
 KEY_FILE_COPY = f"{KEY_FILE}.copy"

@@ -29,7 +29,7 @@ from keepsake.server.relay.transfers import (
 )
 from keepsake.server.relay.waiting import Waiting
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Claim, Head, Invitation, Message, Pull, Push
+from keepsake.sync.protocol import Head, Invitation, InvitationClaim, Pull, Push, WireMessage
 
 _VAULT = re.compile(f"[0-9a-f]{{{2 * protocol.ID_BYTES}}}")
 _SMALL_BODY_BYTES = 1024
@@ -40,7 +40,7 @@ _TRANSFERS_PER_VAULT = 4
 # Every device of a vault may ask in the same instant.
 _WAITING_PER_VAULT = 2 * protocol.MAX_DEVICES
 
-Asked = TypeVar("Asked", bound=Message)
+Asked = TypeVar("Asked", bound=WireMessage)
 
 
 class Relay:
@@ -91,7 +91,7 @@ class Relay:
 
     async def claim(self, request: Request) -> Response:
         self._count_stranger(request)
-        return _answer(await self._store.claim(await _read(request, Claim)))
+        return _answer(await self._store.claim(await _read(request, InvitationClaim)))
 
     async def pull(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
@@ -106,13 +106,13 @@ class Relay:
         vault, member, _ = await self._authenticate(request)
         async with self._upload(request, Invitation, _KEYS_BODY_BYTES) as invitation:
             await self._store.invite(vault, member, invitation)
-        return _answer(Message())
+        return _answer(WireMessage())
 
     async def delete(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
         async with self._upload(request, Head, _SMALL_BODY_BYTES) as seen:
             await self._store.delete(vault, member, seen)
-        return _answer(Message())
+        return _answer(WireMessage())
 
     async def wait(self, request: Request) -> Response:
         seen = await _read(request, Head)
@@ -196,5 +196,5 @@ async def _until(changed: asyncio.Event, request: Request) -> None:
         hung_up.cancel()
 
 
-def _answer(message: Message) -> Response:
+def _answer(message: WireMessage) -> Response:
     return Response(msgspec.msgpack.encode(message), media_type=protocol.MEDIA_TYPE)

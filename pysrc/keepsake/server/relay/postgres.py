@@ -21,7 +21,7 @@ _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError)
 
 
 @dataclass
-class _Transaction:
+class _PostgresTransaction:
     connection: asyncpg.Connection
     skip_locked: str = "FOR UPDATE SKIP LOCKED"
 
@@ -61,16 +61,16 @@ class Postgres:
 
     async def read(self, query: str, *values: object) -> Sequence[Row]:
         async with self._connection() as connection:
-            return await _Transaction(connection).run(query, *values)
+            return await _PostgresTransaction(connection).run(query, *values)
 
     @asynccontextmanager
-    async def transaction(self, *, writes: bool) -> AsyncIterator[_Transaction]:
+    async def transaction(self, *, writes: bool) -> AsyncIterator[_PostgresTransaction]:
         isolation = "read_committed" if writes else "repeatable_read"
         async with (
             self._connection() as connection,
             connection.transaction(isolation=isolation, readonly=not writes),
         ):
-            yield _Transaction(connection)
+            yield _PostgresTransaction(connection)
 
     async def aclose(self) -> None:
         self._listening.cancel()

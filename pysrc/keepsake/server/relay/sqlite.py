@@ -21,7 +21,7 @@ _SETTINGS = """
 
 
 @dataclass
-class _Transaction:
+class _SqliteTransaction:
     connection: sqlite3.Connection
     announced: list[str] = field(default_factory=list)
     skip_locked: str = ""
@@ -50,12 +50,12 @@ class Sqlite:
             return await sql.run(query, *values)
 
     @asynccontextmanager
-    async def transaction(self, *, writes: bool) -> AsyncIterator[_Transaction]:
+    async def transaction(self, *, writes: bool) -> AsyncIterator[_SqliteTransaction]:
         try:
             async with self._one_at_a_time:
                 with self._connected() as connection:
                     connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                    transaction = _Transaction(connection)
+                    transaction = _SqliteTransaction(connection)
                     yield transaction
         except (sqlite3.Error, OSError) as error:
             await self.aclose()

@@ -10,7 +10,7 @@ from keepsake.server.relay.database import Database, Row, Transaction
 from keepsake.server.relay.limits import Limits
 from keepsake.server.relay.quotas import Growth, require_room, size_of
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Blob, Claim, Head, Invitation, Page, Pull, Push, Roster
+from keepsake.sync.protocol import Blob, Head, Invitation, InvitationClaim, Page, Pull, Push, Roster
 
 # What a row costs besides its blob, so that dropped and tiny blobs count against a quota too.
 _ROW_BYTES = 128
@@ -103,7 +103,7 @@ class RelayStore:
             )
             await require_room(sql, self._limits, vault, before, Growth.KEYS)
 
-    async def claim(self, claim: Claim) -> Invitation:
+    async def claim(self, claim: InvitationClaim) -> Invitation:
         async with self._database.transaction(writes=True) as sql:
             found = await sql.run(
                 "DELETE FROM relay_invitations WHERE id = $1 AND expires > $2 RETURNING sealed",

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from keepsake.library.pending_key import PendingKey
+from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH, DeviceKey, Passphrase
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus, end_everywhere, stays_signed_in
 from keepsake.ui.session import Session
-from keepsake.vault.credentials import MIN_PASSPHRASE_LENGTH, DeviceKey, Passphrase
 
 _IDLE_CHOICES = (1, 5, 15, 60, 240, 0)
 _DIALOGS = ("passphrase", "new_recovery_key", "stay_signed_in", "delete_account")
@@ -64,13 +64,13 @@ async def stay_signed_in(session: Session, form: Form) -> None:
 
 @action("account.stop_staying")
 async def stop_staying_signed_in(session: Session, form: Form) -> None:
-    await session.vault.core.ledger.store.remove_slot(DeviceKey.slot)
+    await session.vault.core.store.sealed.remove_slot(DeviceKey.slot)
     session.page.effect("tellTabs", action="tabs.changed")
 
 
 @action("account.delete")
 async def delete(session: Session, form: Form) -> None:
-    store = session.vault.core.ledger.store
+    store = session.vault.core.store.sealed
     await store.verify(Passphrase(form["current"]))
     await session.vault.syncing.unpair_before_deletion()
     await store.destroy()

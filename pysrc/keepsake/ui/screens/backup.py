@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import cast
 
+from keepsake.backup.file import Backup
+from keepsake.backup.reminders import Reminder
 from keepsake.errors import InvalidInputError
-from keepsake.library.backups.reminders import Reminder
-from keepsake.memory.records import Chat, Convention, Memory, Settings, State
+from keepsake.model.records import Chat, Convention, Memory, Settings, State
+from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH
+from keepsake.storage.entries import StoredRecord
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus
 from keepsake.ui.screens.offline import OfflineStatus
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
-from keepsake.vault.backup_file import Backup
-from keepsake.vault.credentials import MIN_PASSPHRASE_LENGTH
-from keepsake.vault.entries import StoredRecord
 
 # More rows than this would only slow the dialog down. The rest are counted.
 _MAX_LISTED = 300

@@ -6,9 +6,9 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
 from keepsake.chat.requests import GO_ON
 from keepsake.errors import NotFoundError
-from keepsake.library.hits import load_hits
-from keepsake.memory.privacy import EmbeddedBy
-from keepsake.memory.records import Chat, Chip, owned_id, owner_of
+from keepsake.model.privacy import EmbeddedBy
+from keepsake.model.records import Chat, Chip, owned_id, owner_of
+from keepsake.recall.hits import load_hits
 from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
@@ -72,7 +72,7 @@ async def _load_cited(session: Session, conversation: Conversation) -> None:
     receipts = [turn.receipt for turn in conversation.turns if turn.receipt]
     cited = [use.id for receipt in receipts for use in receipt.used]
     listed = [each for receipt in receipts for each in (*receipt.withheld, *receipt.to_forget)]
-    await load_hits(session.vault.core.ledger, [*cited, *listed])
+    await load_hits(session.vault.core.store, [*cited, *listed])
 
 
 @screen("chat", "Chat", enter=_enter)
@@ -210,7 +210,7 @@ async def set_chip(session: Session, form: Form) -> None:
 
 @action("chat.ask_title")
 async def ask_title(session: Session, form: Form) -> None:
-    session.open_dialog("chat_title", chat=session.vault.core.ledger.require(Chat, form["id"]))
+    session.open_dialog("chat_title", chat=session.vault.core.store.require(Chat, form["id"]))
 
 
 @action("chat.rename")
@@ -221,7 +221,7 @@ async def rename(session: Session, form: Form) -> None:
 
 @action("chat.delete")
 async def delete(session: Session, form: Form) -> None:
-    chat = session.vault.core.ledger.require(Chat, form["id"])
+    chat = session.vault.core.store.require(Chat, form["id"])
     text = "Its turns, and the quotes that memories keep of them, go for good. The memories stay."
     if await session.confirm(f"Delete “{chat.title}”?", text, "Delete chat"):
         _stop(session, chat.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from keepsake.memory.records import Chat
+from keepsake.model.records import Chat
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.open_chat import start_new_chat
@@ -12,12 +12,12 @@ from keepsake.ui.wording import counted
 
 @screen("settings/privacy/chats", "Conversations", position=9)
 def view(session: Session) -> Mapping[str, object]:
-    return {"chats": len(session.vault.core.ledger.all(Chat))}
+    return {"chats": len(session.vault.core.store.all(Chat))}
 
 
 @action("chats.purge")
 async def purge(session: Session, form: Form) -> None:
-    chats = counted(len(session.vault.core.ledger.all(Chat)), "chat")
+    chats = counted(len(session.vault.core.store.all(Chat)), "chat")
     text = (
         f"This deletes {chats} from every organization of this account, with their searchable "
         "turns and the quotes that memories keep of them. The memories stay."

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from keepsake.errors import InvalidInputError
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Chat, Connection, Document, new_id
-from keepsake.memory.scopes import Scope
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Connection, Document, new_id
+from keepsake.model.scopes import Scope
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.client import list_models
 from keepsake.providers.context_size import told_context_size
@@ -44,11 +44,11 @@ async def open_form(session: Session, form: Form) -> None:
 def _reach(session: Session) -> dict[Level, str]:
     """What a connection of each level could be sent from this profile and its projects."""
     vault, profile = session.vault, session.place.widened(Scope.PERSONAL)
-    ledger, reach = vault.core.ledger, vault.connections.reach
+    store, reach = vault.core.store, vault.connections.reach
     counts = {
         "memory": reach(vault.memories.around(profile)),
-        "document": reach(each for each in ledger.all(Document) if profile.overlaps(each.place)),
-        "chat": reach(each for each in ledger.all(Chat) if profile.overlaps(each.place)),
+        "document": reach(each for each in store.all(Document) if profile.overlaps(each.place)),
+        "chat": reach(each for each in store.all(Chat) if profile.overlaps(each.place)),
     }
     return {
         level: listed([counted(seen[level], noun) for noun, seen in counts.items() if seen[level]])
@@ -110,7 +110,7 @@ async def save(session: Session, form: Form) -> None:
 
 @action("connections.delete")
 async def delete(session: Session, form: Form) -> None:
-    connection = session.vault.core.ledger.require(Connection, form["id"])
+    connection = session.vault.core.store.require(Connection, form["id"])
     text = "Its address, key and system prompt go. Chats that used it stay."
     if await session.confirm(f"Delete “{connection.name}”?", text, "Delete"):
         await session.vault.connections.delete(connection.id)

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from keepsake.memory import privacy
-from keepsake.memory.conventions.confidence import (
+from keepsake.learning.conventions.confidence import (
     THRESHOLD,
     UNDECIDED,
-    Status,
+    ConventionStatus,
     Step,
     confidence,
     history,
     status,
 )
-from keepsake.memory.records import Convention
+from keepsake.model import privacy
+from keepsake.model.records import Convention
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.session import Session
@@ -25,7 +25,7 @@ _PLOT_WIDTH, _PLOT_HEIGHT = 96, 32
 @dataclass(frozen=True)
 class ConventionView:
     convention: Convention
-    status: Status
+    status: ConventionStatus
     confidence: float
     steps: list[Step]
 
@@ -38,7 +38,7 @@ class ConventionView:
     @property
     def is_followed(self) -> bool:
         """An imported one is only quoted to a model, until the user accepts it."""
-        return self.status is Status.ACTIVE and privacy.is_accepted_rule(self.convention)
+        return self.status is ConventionStatus.ACTIVE and privacy.is_accepted_rule(self.convention)
 
     @property
     def points(self) -> list[tuple[float, float]]:
@@ -63,7 +63,9 @@ def convention_views(session: Session) -> list[ConventionView]:
 def view(session: Session) -> Mapping[str, object]:
     views = convention_views(session)
     return {
-        "by_status": {each: [one for one in views if one.status is each] for each in Status},
+        "by_status": {
+            each: [one for one in views if one.status is each] for each in ConventionStatus
+        },
         "plot_width": _PLOT_WIDTH,
         "plot_height": _PLOT_HEIGHT,
         "threshold": _height(THRESHOLD),
@@ -97,7 +99,7 @@ async def undo(session: Session, form: Form) -> None:
 
 @action("convention.delete")
 async def delete(session: Session, form: Form) -> None:
-    convention = session.vault.core.ledger.require(Convention, form["id"])
+    convention = session.vault.core.store.require(Convention, form["id"])
     text = f"“{convention.text}” goes for good, with its history. Ignore would only silence it."
     if await session.confirm("Delete this convention?", text, "Delete"):
         await session.vault.conventions.delete(convention.id)

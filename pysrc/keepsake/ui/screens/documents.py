@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from keepsake.documents.reading import EXTENSIONS, check_size
 from keepsake.errors import KeepsakeError, NotFoundError
 from keepsake.exchange import reading as exports
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Document, new_id
-from keepsake.memory.scopes import Place
+from keepsake.model.levels import Level
+from keepsake.model.records import Document, new_id
+from keepsake.model.scopes import Place
 from keepsake.ui.events import Form, PickedFile
 from keepsake.ui.registry import action
 from keepsake.ui.screens import importing
@@ -19,7 +19,7 @@ from keepsake.ui.wording import counted
 
 
 @dataclass
-class Job:
+class DocumentJob:
     file: PickedFile
     place: Place
     level: Level
@@ -43,8 +43,8 @@ class Job:
 
 
 @dataclass
-class Imports:
-    jobs: dict[str, Job] = field(default_factory=dict)
+class DocumentJobs:
+    jobs: dict[str, DocumentJob] = field(default_factory=dict)
     unannounced: list[Document] = field(default_factory=list)
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -59,7 +59,7 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
         "documents_in_organization": len(in_organization),
         "jobs": [
             job
-            for job in session.state(Imports).jobs.values()
+            for job in session.state(DocumentJobs).jobs.values()
             if job.workbench == workbench and (job.place == place or not job.is_over)
         ],
         "extensions": sorted({*EXTENSIONS, *(() if workbench else exports.EXTENSIONS)}),
@@ -75,15 +75,15 @@ async def import_files(session: Session, form: Form) -> None:
             importing.start_preview(session, file, form.level())
             found_export = True
             continue
-        job = Job(file, session.place, form.level(), workbench)
-        session.state(Imports).jobs[job.id] = job
+        job = DocumentJob(file, session.place, form.level(), workbench)
+        session.state(DocumentJobs).jobs[job.id] = job
         job.task = session.spawn(_import(session, job))
     if found_export:
         await session.go(importing.PATH)
 
 
-async def _import(session: Session, job: Job, *, replace: bool = False) -> None:
-    imports, documents = session.state(Imports), session.vault.documents
+async def _import(session: Session, job: DocumentJob, *, replace: bool = False) -> None:
+    imports, documents = session.state(DocumentJobs), session.vault.documents
     earlier_copy, job.copy, job.error = job.copy, None, ""
 
     def show_progress(progress: float) -> None:
@@ -120,7 +120,7 @@ async def _import(session: Session, job: Job, *, replace: bool = False) -> None:
             _announce(session, imports)
 
 
-def _announce(session: Session, imports: Imports) -> None:
+def _announce(session: Session, imports: DocumentJobs) -> None:
     """One notice for all the files that were picked together."""
     added, imports.unannounced = imports.unannounced, []
     names = added[0].name if len(added) == 1 else counted(len(added), "document")
@@ -129,7 +129,7 @@ def _announce(session: Session, imports: Imports) -> None:
 
 @action("documents.replace")
 async def replace_namesake(session: Session, form: Form) -> None:
-    job = session.state(Imports).jobs.get(form["id"])
+    job = session.state(DocumentJobs).jobs.get(form["id"])
     if job is None or job.namesake is None or not job.is_over:
         return
     text = (
@@ -148,7 +148,7 @@ async def reveal(session: Session, form: Form) -> None:
 
 @action("documents.cancel")
 async def cancel(session: Session, form: Form) -> None:
-    job = session.state(Imports).jobs.pop(form["id"], None)
+    job = session.state(DocumentJobs).jobs.pop(form["id"], None)
     if job and job.task:
         job.task.cancel()
 
@@ -165,7 +165,7 @@ async def set_level(session: Session, form: Form) -> None:
 
 @action("documents.delete")
 async def delete(session: Session, form: Form) -> None:
-    document = session.vault.core.ledger.require(Document, form["id"])
+    document = session.vault.core.store.require(Document, form["id"])
     text = f"Its {counted(document.chunks, 'passage')} go for good. Your own file is not touched."
     if await session.confirm(f"Delete “{document.name}”?", text, "Delete"):
         await session.vault.documents.delete(document.id)

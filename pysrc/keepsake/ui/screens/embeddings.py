@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import gateway_may_embed
+from keepsake.model.levels import Level
+from keepsake.model.privacy import gateway_may_embed
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.session import Session

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from keepsake.library.line_edits import FileChanges
-from keepsake.library.overview import OVERVIEW_BUDGET
-from keepsake.memory.files import FileName
-from keepsake.memory.records import Memory, new_id
-from keepsake.memory.scopes import Place
+from keepsake.memories.line_edits import FileChanges
+from keepsake.memories.markdown import FileName
+from keepsake.model.records import Memory, new_id
+from keepsake.model.scopes import Place
+from keepsake.recall.overview import OVERVIEW_BUDGET
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
@@ -24,7 +24,7 @@ class OpenFile:
     base: str
     """The file as it was when the user began to edit it."""
     compared_at: int
-    """The ledger's revision when `is_stale` was found: reading a file goes through all memories."""
+    """The store's revision when `is_stale` was found: reading a file goes through all memories."""
     is_stale: bool = False
     is_edited: bool = False
     draft: str = field(default_factory=new_id)
@@ -41,14 +41,14 @@ def _read(session: Session, name: FileName) -> str:
 
 
 def _opened(session: Session, name: FileName) -> OpenFile:
-    files, revision = session.state(Editor).files, session.vault.core.ledger.revision
+    files, revision = session.state(Editor).files, session.vault.core.store.revision
     if (session.place, name) not in files:
         files[session.place, name] = OpenFile(name, _read(session, name), revision)
     return files[session.place, name]
 
 
 def _is_stale(session: Session, file: OpenFile) -> bool:
-    revision = session.vault.core.ledger.revision
+    revision = session.vault.core.store.revision
     if file.compared_at != revision:
         file.compared_at, file.is_stale = revision, file.base != _read(session, file.name)
     return file.is_stale
@@ -82,13 +82,13 @@ async def reload(session: Session, form: Form) -> None:
 
 @action("files.save")
 async def save(session: Session, form: Form) -> None:
-    file, reader = _opened(session, FileName.parse(form["file"])), owner_reader(session)
+    file, caller = _opened(session, FileName.parse(form["file"])), owner_reader(session)
     files = session.vault.files
-    planned = files.preview(reader, file.name, form["text"], base=file.base, marked=True)
+    planned = files.preview(caller, file.name, form["text"], base=file.base, marked=True)
     if planned.deleted and not await _confirm_deleting(session, planned.deleted):
         return
     changes = await files.save(
-        reader, file.name, form["text"], base=file.base, level=form.level(), marked=True
+        caller, file.name, form["text"], base=file.base, level=form.level(), marked=True
     )
     _close(session, file.name)
     outcome = f"{file.name}: {_outcome(changes)}{kept_levels(changes)}"

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from keepsake.errors import KeepsakeError
+from keepsake.exchange.import_plan import Choices, ImportReport
 from keepsake.exchange.reading import EXTENSIONS
-from keepsake.library.recalling import HISTORY
-from keepsake.library.sifting import Choices, Report
-from keepsake.memory import privacy
-from keepsake.memory.levels import Level
-from keepsake.memory.records import new_id
-from keepsake.memory.scopes import Place
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import new_id
+from keepsake.model.scopes import Place
+from keepsake.recall.searching import HISTORY
 from keepsake.ui.events import Form, PickedFile
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
@@ -30,21 +30,21 @@ class Stage(StrEnum):
 
 
 @dataclass
-class Job:
+class ImportJob:
     file: PickedFile
     place: Place
     level: Level
     id: str = field(default_factory=new_id)
     stage: Stage = Stage.READING
     progress: float = 0.0
-    report: Report = field(default_factory=Report)
+    report: ImportReport = field(default_factory=ImportReport)
     error: str = ""
     task: asyncio.Task[None] | None = None
 
 
 @dataclass
 class Jobs:
-    by_id: dict[str, Job] = field(default_factory=dict)
+    by_id: dict[str, ImportJob] = field(default_factory=dict)
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -60,10 +60,10 @@ async def pick(session: Session, form: Form) -> None:
 
 
 def start_preview(session: Session, file: PickedFile, level: Level) -> None:
-    job = Job(file, session.place, level)
+    job = ImportJob(file, session.place, level)
     session.state(Jobs).by_id[job.id] = job
 
-    async def preview() -> Report:
+    async def preview() -> ImportReport:
         return await session.vault.imports.preview(
             file.name, file.open(), place=job.place, on_progress=_tracker(session, job)
         )
@@ -86,7 +86,7 @@ async def confirm(session: Session, form: Form) -> None:
         bring_back=form.flag("bring_back"),
     )
 
-    async def run() -> Report:
+    async def run() -> ImportReport:
         report = await session.vault.imports.run(
             job.file.name,
             job.file.open(),
@@ -108,7 +108,7 @@ async def dismiss(session: Session, form: Form) -> None:
         session.toast("Stopped. What was imported stays, and importing again adds the rest.")
 
 
-def _tracker(session: Session, job: Job) -> Callable[[float], None]:
+def _tracker(session: Session, job: ImportJob) -> Callable[[float], None]:
     def show_progress(progress: float) -> None:
         job.progress = progress
         session.redraw_soon(PROGRESS_SECONDS)
@@ -117,7 +117,7 @@ def _tracker(session: Session, job: Job) -> Callable[[float], None]:
 
 
 async def _work(
-    session: Session, job: Job, step: Callable[[], Awaitable[Report]], *, then: Stage
+    session: Session, job: ImportJob, step: Callable[[], Awaitable[ImportReport]], *, then: Stage
 ) -> None:
     stage = Stage.FAILED
     try:

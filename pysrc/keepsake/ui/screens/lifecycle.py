@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from keepsake.errors import LockedError
 from keepsake.library.drafts import Drafts
-from keepsake.library.recalling import EVERYTHING, KNOWLEDGE
-from keepsake.library.sight import Reader
-from keepsake.memory.levels import Level
-from keepsake.memory.privacy import Situation
+from keepsake.model.levels import Level
+from keepsake.model.privacy import Situation
+from keepsake.recall.access import Caller
+from keepsake.recall.searching import EVERYTHING, KNOWLEDGE
+from keepsake.storage.change import Change
+from keepsake.storage.credentials import DeviceKey
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.addresses import follow
 from keepsake.ui.screens.open_chat import learn_from_left_chats
 from keepsake.ui.screens.sync import start_live_sync
 from keepsake.ui.session import Session
-from keepsake.vault.change import Change
-from keepsake.vault.credentials import DeviceKey
 
 
 @dataclass
@@ -36,7 +36,7 @@ async def begin(session: Session, address: str) -> None:
         if not Drafts(vault).made(change):
             page.effect("tellTabs", action="tabs.changed")
 
-    vault.core.ledger.on_commit.append(tell_tabs)
+    vault.core.store.on_commit.append(tell_tabs)
     page.effect("signedIn", stays=stays_signed_in(session))
     await follow(session, address)
     session.spawn(vault.core.router.check_gateway())
@@ -44,13 +44,13 @@ async def begin(session: Session, address: str) -> None:
     await start_live_sync(session)
 
 
-def owner_reader(session: Session) -> Reader:
+def owner_reader(session: Session) -> Caller:
     """The user looking through their own vault: on this device, so at every level."""
-    return Reader(session.place, Situation(Level.ENCRYPTED))
+    return Caller(session.place, Situation(Level.ENCRYPTED))
 
 
 def stays_signed_in(session: Session) -> bool:
-    return DeviceKey.slot in session.vault.core.ledger.store.slots
+    return DeviceKey.slot in session.vault.core.store.sealed.slots
 
 
 async def _catch_up(session: Session) -> None:
@@ -62,7 +62,7 @@ async def _catch_up(session: Session) -> None:
 async def lock(session: Session, form: Form) -> None:
     """Lock the browser: whoever comes to it next finds no account open, in any tab."""
     try:
-        await session.vault.core.ledger.store.remove_slot(DeviceKey.slot)
+        await session.vault.core.store.sealed.remove_slot(DeviceKey.slot)
         await session.accounts.stop_all_staying()
     finally:
         session.page.effect("tellTabs", action="tabs.locked", everyone=True)
@@ -103,7 +103,7 @@ async def ask_for_storage(session: Session, form: Form) -> None:
 @action("tabs.changed")
 async def take_in_changes(session: Session, form: Form) -> None:
     try:
-        await session.vault.core.ledger.refresh()
+        await session.vault.core.store.refresh()
     except LockedError:
         # Another tab changed the passphrase with which this one was opened.
         await session.end()

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from keepsake.library.admission import Result
-from keepsake.library.documents import MAX_DOCUMENTS
-from keepsake.memory.levels import Level
-from keepsake.memory.records import Category, Memory, State
-from keepsake.memory.scopes import Place, Scope
+from keepsake.documents.catalog import MAX_DOCUMENTS
+from keepsake.learning.admission import AdmissionResult
+from keepsake.model.levels import Level
+from keepsake.model.records import Category, Memory, State
+from keepsake.model.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
@@ -24,7 +24,7 @@ _PAGE_SIZE = 50
 
 
 @dataclass
-class Listing:
+class MemoryList:
     search: str = ""
     level: Level | None = None
     home: str = ""
@@ -45,12 +45,12 @@ def _home(memory: Memory) -> str:
 
 def _home_filter(session: Session) -> str:
     """A project that was deleted, or is another profile's, filters nothing."""
-    home = session.state(Listing).home
+    home = session.state(MemoryList).home
     return home if home in (Scope.PERSONAL, Scope.GLOBAL, *_projects(session)) else ""
 
 
 def _found(session: Session) -> list[Memory]:
-    listing = session.state(Listing)
+    listing = session.state(MemoryList)
     found = session.vault.memories.around(session.place)
     if listing.level:
         found = [memory for memory in found if memory.level is listing.level]
@@ -61,7 +61,7 @@ def _found(session: Session) -> list[Memory]:
 
 def _selected(session: Session) -> list[str]:
     """Only what the list shows: a bulk change never reaches what a filter hides."""
-    selected = session.state(Listing).selected
+    selected = session.state(MemoryList).selected
     return [memory.id for memory in _found(session) if memory.id in selected] if selected else []
 
 
@@ -72,7 +72,7 @@ async def _enter(session: Session, address: list[str]) -> None:
 
 @screen("memory", "Memory", enter=_enter)
 def view(session: Session) -> Mapping[str, object]:
-    listing, found = session.state(Listing), _found(session)
+    listing, found = session.state(MemoryList), _found(session)
     listing.page = min(listing.page, max(len(found) - 1, 0) // _PAGE_SIZE)
     start = listing.page * _PAGE_SIZE
     return {
@@ -102,14 +102,14 @@ async def add(session: Session, form: Form) -> None:
         importance=form.number("importance"),
         category=form.choice("category", Category),
     )
-    repeated = admitted.result is Result.REPEATED
+    repeated = admitted.result is AdmissionResult.REPEATED
     text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
     announce_saving(session, text, session.vault.replacements.made_by([admitted]))
 
 
 @action("memory.filter")
 async def set_filter(session: Session, form: Form) -> None:
-    listing = session.state(Listing)
+    listing = session.state(MemoryList)
     listing.search, listing.page = form["search"], 0
     listing.home = form["home"]
     listing.level = form.level() if form["level"] else None
@@ -117,12 +117,12 @@ async def set_filter(session: Session, form: Form) -> None:
 
 @action("memory.page")
 async def turn_page(session: Session, form: Form) -> None:
-    session.state(Listing).page = max(form.number("page"), 0)
+    session.state(MemoryList).page = max(form.number("page"), 0)
 
 
 @action("memory.select")
 async def select(session: Session, form: Form) -> None:
-    listing = session.state(Listing)
+    listing = session.state(MemoryList)
     ids = {form["id"]} if form["id"] else {memory.id for memory in _found(session)}
     listing.selected = listing.selected | ids if form.flag("selected") else listing.selected - ids
 
@@ -136,7 +136,7 @@ async def change_selected(session: Session, form: Form) -> None:
         importance=form.number("importance") if form["importance"] else None,
         category=form.choice("category", Category) if form["category"] else None,
     )
-    session.state(Listing).selected.clear()
+    session.state(MemoryList).selected.clear()
     session.close_dialog()
     session.toast(f"Changed {counted(len(ids), 'memory')}.")
 

@@ -1,7 +1,7 @@
 """What can be done to one memory, wherever it is shown."""
 
-from keepsake.memory.records import Category, Memory
-from keepsake.memory.scopes import Scope
+from keepsake.model.records import Category, Memory
+from keepsake.model.scopes import Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session
@@ -11,7 +11,7 @@ _QUOTED_LENGTH = 200
 
 
 def _memory(session: Session, form: Form) -> Memory:
-    return session.vault.core.ledger.require(Memory, form["id"])
+    return session.vault.core.store.require(Memory, form["id"])
 
 
 @action("memory.open")

@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from keepsake.library.statistics import chats_with_receipts, traffic
+from keepsake.memories.statistics import chats_with_receipts, traffic
 from keepsake.ui.session import Session
 
 _WIDTH, _HEIGHT = 100, 40
 
 
 async def load_receipts(session: Session) -> None:
-    ledger = session.vault.core.ledger
-    await ledger.load(chats_with_receipts(ledger, session.place))
+    store = session.vault.core.store
+    await store.load(chats_with_receipts(store, session.place))
 
 
 def overview_values(session: Session) -> Mapping[str, object]:
-    ledger, place = session.vault.core.ledger, session.place
+    store, place = session.vault.core.store, session.place
     holdings = session.vault.memories.holdings(place)
     return {
         "holdings": holdings,
         "growth": _line(holdings.over_time),
-        "traffic": traffic(ledger, place),
-        "is_counting": not all(map(ledger.is_loaded, chats_with_receipts(ledger, place))),
+        "traffic": traffic(store, place),
+        "is_counting": not all(map(store.is_loaded, chats_with_receipts(store, place))),
     }
 
 

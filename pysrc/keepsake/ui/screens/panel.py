@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from keepsake.library.groupings import by_turn
-from keepsake.library.learning import correcting_turns
-from keepsake.memory.conventions.confidence import Status
-from keepsake.memory.records import Category, Convention, Memory, Message
-from keepsake.memory.turn_order import in_order
+from keepsake.learning.conventions.confidence import ConventionStatus
+from keepsake.learning.saving import correcting_turns
+from keepsake.model.records import Category, Convention, Memory, Message
+from keepsake.model.turn_order import in_order
+from keepsake.storage.groupings import by_turn
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
@@ -57,7 +57,9 @@ def _items(
 ) -> Iterator[ConventionView | Memory | Message]:
     vault, place = session.vault, session.place
     if category in (None, Category.PATTERNS):
-        yield from (each for each in convention_views(session) if each.status is Status.ACTIVE)
+        yield from (
+            each for each in convention_views(session) if each.status is ConventionStatus.ACTIVE
+        )
     for memory in vault.memories.around(place):
         if category in (None, memory.category) and place.sees(memory.place):
             yield memory
@@ -71,15 +73,15 @@ def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Messa
     for chat in session.vault.history.chats(session.place):
         if chat.id == but_chat:
             continue
-        turns = reversed(in_order(session.vault.core.ledger.owned(Message, chat.id)))
+        turns = reversed(in_order(session.vault.core.store.owned(Message, chat.id)))
         yield from (turn for turn in turns if turn.searchable)
 
 
 def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
     """The open chat is on the screen already, and what a turn taught stands for it."""
-    ledger, open_chat = session.vault.core.ledger, conversation_of(session).chat.id
-    learned = ledger.grouped(by_turn, Memory)
-    corrections = ledger.derived(correcting_turns, Convention)
+    store, open_chat = session.vault.core.store, conversation_of(session).chat.id
+    learned = store.grouped(by_turn, Memory)
+    corrections = store.derived(correcting_turns, Convention)
     for turn in _searchable_turns(session, but_chat=open_chat):
         if turn.id not in learned and turn.id not in corrections:
             yield turn

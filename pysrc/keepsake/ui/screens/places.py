@@ -1,9 +1,9 @@
 """The switcher of organizations, profiles and projects."""
 
-from keepsake.library.places import place_of
 from keepsake.library.sample import find_sample
-from keepsake.memory.records import Chat, Convention, Document, Memory
-from keepsake.memory.scopes import Place
+from keepsake.model.records import Chat, Convention, Document, Memory
+from keepsake.model.scopes import Place
+from keepsake.storage.places import place_of
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session
@@ -12,10 +12,10 @@ from keepsake.ui.wording import counted, listed
 
 def contents_of(session: Session, place: Place) -> list[str]:
     """What a place holds, counted, for a question that must name what goes."""
-    ledger = session.vault.core.ledger
-    memories = sum(place.contains(each.place) for each in ledger.all(Memory))
-    documents = sum(place.contains(each.place) for each in ledger.all(Document))
-    conventions = sum(place.contains(each.place) for each in ledger.all(Convention))
+    store = session.vault.core.store
+    memories = sum(place.contains(each.place) for each in store.all(Memory))
+    documents = sum(place.contains(each.place) for each in store.all(Document))
+    conventions = sum(place.contains(each.place) for each in store.all(Convention))
     return [
         counted(memories, "memory"),
         counted(conventions, "convention"),
@@ -65,7 +65,7 @@ async def save_name(session: Session, form: Form) -> None:
 async def delete(session: Session, form: Form) -> None:
     named = session.vault.places.require(form["id"])
     place = place_of(named)
-    chats = sum(place.contains(chat.place) for chat in session.vault.core.ledger.all(Chat))
+    chats = sum(place.contains(chat.place) for chat in session.vault.core.store.all(Chat))
     contents = listed([*contents_of(session, place), counted(chats, "chat")])
     text = f"Its {contents} go with it. This cannot be undone."
     if await session.confirm(f"Delete “{named.name}”?", text, "Delete"):

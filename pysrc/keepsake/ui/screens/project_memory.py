@@ -11,9 +11,9 @@ from keepsake.exchange.items import (
     PortableMemory,
 )
 from keepsake.library.exporting import Export, Selection
-from keepsake.library.sight import Reader
-from keepsake.memory.privacy import Situation
-from keepsake.memory.validation import valid_turn_text
+from keepsake.model.privacy import Situation
+from keepsake.model.validation import valid_turn_text
+from keepsake.recall.access import Caller
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.places import contents_of
@@ -67,7 +67,7 @@ async def copy_context(session: Session, form: Form) -> None:
     prompt, situation = valid_turn_text(form["prompt"]), Situation(form.level())
     if why_not := session.vault.core.permissions(situation).why_no_reads:
         raise PrivacyError(why_not)
-    context = await session.vault.contexts.build(Reader(session.place, situation), prompt, [])
+    context = await session.vault.contexts.build(Caller(session.place, situation), prompt, [])
     if context.message is None:
         withheld = " Something matches at a higher level." if context.withheld else ""
         raise InvalidInputError(f"That prompt recalls nothing, so nothing was copied.{withheld}")

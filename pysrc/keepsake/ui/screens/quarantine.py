@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from keepsake.library.translation import QUARANTINE_DAYS
-from keepsake.memory import privacy
-from keepsake.memory.records import Memory
-from keepsake.memory.scopes import Scope
+from keepsake.exchange.translation import QUARANTINE_DAYS
+from keepsake.model import privacy
+from keepsake.model.records import Memory
+from keepsake.model.scopes import Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.session import PROGRESS_SECONDS, Session

@@ -7,19 +7,19 @@ from operator import attrgetter
 from msgspec import structs
 
 from keepsake.chat.disclosure import disclose, was_sent_to_gateway
-from keepsake.library.hits import Hit, find_hit, hit_of_use
-from keepsake.library.learning import undo
-from keepsake.memory.commands import parse_command
-from keepsake.memory.learning.rules import statements
-from keepsake.memory.receipts import Receipt, Saved, Use
-from keepsake.memory.records import Convention, Memory, Message, Role, owner_of
-from keepsake.recall.items import Kind
+from keepsake.index.items import Kind
+from keepsake.language.commands import parse_command
+from keepsake.learning.rules.rules import statements
+from keepsake.learning.saving import undo
+from keepsake.model.receipts import Receipt, Saved, Use
+from keepsake.model.records import Convention, Memory, Message, Role, owner_of
+from keepsake.recall.hits import Hit, find_hit, hit_of_use
 from keepsake.recall.reasons import LOOSELY_RELATED
+from keepsake.storage.record_store import RecordStore
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session
-from keepsake.vault.ledger import Ledger
 
 _LONGER_TEXTS_SHOWN = 3
 # With the chip On, each reply uses hundreds, and the page would hold them all for every reply.
@@ -99,34 +99,34 @@ def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
 
 
 def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
-    ledger, receipt = session.vault.core.ledger, view.receipt
+    store, receipt = session.vault.core.store, view.receipt
     is_whole = view.turn.id in session.state(Receipts).listed_whole
     listed = receipt.used if is_whole else _first_uses(receipt)
     view.unlisted = len(receipt.used) - len(listed)
     for use in listed:
-        if hit := hit_of_use(ledger, use) if use.summarises else _loaded_hit(ledger, use.id):
+        if hit := hit_of_use(store, use) if use.summarises else _loaded_hit(store, use.id):
             (view.standing if use.standing else view.matches).append(
                 structs.replace(hit, reasons=use.reasons)
             )
         else:
             view.deleted += 1
-    view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(ledger, each))]
-    view.followed = [ledger.get(Convention, each) for each in receipt.followed]
-    view.taught = [(each, ledger.get(Convention, each.memory)) for each in receipt.taught]
+    view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(store, each))]
+    view.followed = [store.get(Convention, each) for each in receipt.followed]
+    view.taught = [(each, store.get(Convention, each.memory)) for each in receipt.taught]
     view.to_forget = [_unforgotten(session, each) for each in receipt.to_forget]
     for saved in receipt.saved:
-        memory = ledger.get(Memory, saved.memory)
+        memory = store.get(Memory, saved.memory)
         replaced = session.vault.memories.history(memory)[:1] if memory else []
         view.saved.append(SavedView(saved, memory, replaced))
     indexed = [view.turn.id, *([prompt.id] if prompt else []), *(s.memory for s in receipt.saved)]
     recipients = [each.recipient for attempt in view.turn.attempts for each in attempt.transfers]
-    if any(was_sent_to_gateway(ledger, text_id) for text_id in indexed):
+    if any(was_sent_to_gateway(store, text_id) for text_id in indexed):
         recipients.append("Gateway")
     view.recipients = list(dict.fromkeys(recipients))
 
 
 def _unforgotten(session: Session, text_id: str) -> Hit | None:
-    hit = _loaded_hit(session.vault.core.ledger, text_id)
+    hit = _loaded_hit(session.vault.core.store, text_id)
     if hit and isinstance(hit.record, Message):
         return hit if conversation_of(session).lineage().allows(hit.record) else None
     return hit
@@ -142,9 +142,9 @@ def _first_uses(receipt: Receipt) -> list[Use]:
     ]
 
 
-def _loaded_hit(ledger: Ledger, text_id: str) -> Hit | None:
+def _loaded_hit(store: RecordStore, text_id: str) -> Hit | None:
     owner = owner_of(text_id)
-    return find_hit(ledger, text_id) if owner is None or ledger.is_loaded(owner) else None
+    return find_hit(store, text_id) if owner is None or store.is_loaded(owner) else None
 
 
 @action("receipt.list_all")
@@ -161,7 +161,7 @@ async def show_what_was_sent(session: Session, form: Form) -> None:
 
 @action("receipt.passage")
 async def show_passage(session: Session, form: Form) -> None:
-    if hit := _loaded_hit(session.vault.core.ledger, form["id"]):
+    if hit := _loaded_hit(session.vault.core.store, form["id"]):
         session.open_dialog("text", title=hit.source, text=hit.text)
 
 

@@ -1,7 +1,7 @@
 """The notice that names what an addition by hand replaced, and its Undo."""
 
-from keepsake.memory.receipts import Saved
-from keepsake.memory.records import Memory
+from keepsake.model.receipts import Saved
+from keepsake.model.records import Memory
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from keepsake.library.recalling import HISTORY
-from keepsake.library.sight import Reader, lineage_for
-from keepsake.memory import privacy
-from keepsake.memory.lineage import Lineage
-from keepsake.memory.records import Chat, Message, new_id
-from keepsake.memory.scopes import Place
+from keepsake.model import privacy
+from keepsake.model.lineage import Lineage
+from keepsake.model.records import Chat, Message, new_id
+from keepsake.model.scopes import Place
+from keepsake.recall.access import Caller, lineage_for
+from keepsake.recall.searching import HISTORY
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
@@ -36,7 +36,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchResult:
     title: str
     """Empty if it may repeat something that was taken back."""
     match: Excerpt
@@ -89,18 +89,18 @@ class TurnSearch:
                 found = await _search(session, self.text, self.limit + 1) if self.text else []
                 self._found = found if self.place == wanted[0] else []
 
-    def results(self, session: Session) -> Iterator[Result]:
+    def results(self, session: Session) -> Iterator[SearchResult]:
         lineage = lineage_for(session.vault.core, _searcher(session))
         for found in self._found[: self.limit]:
             before, match, after = (
                 _excerpt(session, lineage, each) for each in (found.before, found.id, found.after)
             )
-            if match and (chat := session.vault.core.ledger.get(Chat, match.turn.chat)):
+            if match and (chat := session.vault.core.store.get(Chat, match.turn.chat)):
                 title = chat.title if lineage.allows_title(chat.id, chat.title) else ""
-                yield Result(title, match, found.reasons, before, after)
+                yield SearchResult(title, match, found.reasons, before, after)
 
 
-def _searcher(session: Session) -> Reader:
+def _searcher(session: Session) -> Caller:
     """The user has every Workbench source, and so finds the replies that drew on one."""
     sources = session.vault.documents.seen_from(session.place, workbench=True)
     return replace(owner_reader(session), sources=tuple(each.id for each in sources))
@@ -114,7 +114,7 @@ async def _search(session: Session, text: str, limit: int) -> list[_Found]:
 
 
 def _excerpt(session: Session, lineage: Lineage, turn_id: str | None) -> Excerpt | None:
-    turn = session.vault.core.ledger.get(Message, turn_id)
+    turn = session.vault.core.store.get(Message, turn_id)
     if turn is None or not turn.searchable or not turn.text or not lineage.allows(turn):
         return None
     return Excerpt(turn, privacy.reusable_text(turn.text))
@@ -126,7 +126,7 @@ async def _enter(session: Session, parts: list[str]) -> None:
     search.follow(session.place)
     session.page.effect("focus", id=search.field_id)
     session.spawn(search.run(session))
-    if session.vault.core.ledger.count(Chat):
+    if session.vault.core.store.count(Chat):
         session.spawn_once_drawn(session.vault.core.router.prepare_device)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from keepsake.library.sight import Reader
-from keepsake.memory.records import Memory, State
-from keepsake.memory.scopes import Place, Scope
-from keepsake.memory.tidying import DEFAULT_AGE, KEPT_IMPORTANCE, Finding, Verdict
+from keepsake.memories.findings import DEFAULT_AGE, KEPT_IMPORTANCE, Finding, Verdict
+from keepsake.model.records import Memory, State
+from keepsake.model.scopes import Place, Scope
+from keepsake.recall.access import Caller
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader
@@ -47,7 +47,7 @@ def _profile(session: Session) -> Place:
     return session.place.widened(Scope.PERSONAL)
 
 
-def _reader(session: Session) -> Reader:
+def _caller(session: Session) -> Caller:
     return replace(owner_reader(session), place=_profile(session))
 
 
@@ -78,7 +78,7 @@ async def preview(session: Session, form: Form) -> None:
     state = session.state(Tidying)
     state.days = min(max(form.number("days"), min(_AGES)), max(_AGES))
     age = timedelta(days=state.days)
-    state.findings = await session.vault.tidy.preview(_reader(session), age=age)
+    state.findings = await session.vault.tidy.preview(_caller(session), age=age)
     state.spared, state.shown = set(), _ROWS_AT_A_TIME
 
 
@@ -98,7 +98,7 @@ async def show_more(session: Session, form: Form) -> None:
 async def apply(session: Session, form: Form) -> None:
     state = session.state(Tidying)
     chosen, state.findings = state.chosen(state.findings), None
-    done = await session.vault.tidy.apply(_reader(session), chosen)
+    done = await session.vault.tidy.apply(_caller(session), chosen)
     counts = Counter(finding.verdict for finding in done)
     outcomes = [f"{counts[verdict]:,} {verb}" for verdict, verb in _DONE.items() if counts[verdict]]
     if skipped := len(chosen) - len(done):

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from keepsake.library.documents import MAX_DOCUMENTS
-from keepsake.memory.records import Document
+from keepsake.documents.catalog import MAX_DOCUMENTS
+from keepsake.model.records import Document
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values
@@ -18,7 +18,7 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("workbench.open_note")
 async def open_note(session: Session, form: Form) -> None:
-    note = session.vault.core.ledger.get(Document, form["id"])
+    note = session.vault.core.store.get(Document, form["id"])
     text = await session.vault.documents.note_text(note.id) if note else ""
     session.open_dialog("note", note=note, text=text)
 

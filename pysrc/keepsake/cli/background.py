@@ -1,0 +1,86 @@
+"""What happens around a command unasked: syncing, indexing, and receiving a shared file."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from keepsake.cli import terminal
+from keepsake.cli.git import Checkout
+from keepsake.errors import KeepsakeError
+from keepsake.library.sharing import SHARED_FILE, Sharing
+from keepsake.library.vault import Vault
+from keepsake.library.visit import Visit
+from keepsake.model.records import Chat, Document
+from keepsake.ui.wording import counted
+
+# A relay that does not answer may cost a command this much. What was exchanged by then is kept.
+_FETCH_SECONDS = 2
+_SEND_SECONDS = 10
+_PROGRESS_SECONDS = 0.2
+
+
+@asynccontextmanager
+async def in_step(vault: Vault) -> AsyncIterator[None]:
+    """Fetch before a command and, if it wrote anything, send after it."""
+    is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
+    wrote = asyncio.Event()
+    vault.core.store.on_commit.append(lambda _: wrote.set())
+    try:
+        yield
+    finally:
+        if vault.repairs.found:
+            terminal.tell("Part of this vault is damaged and was left out. See `keepsake doctor`.")
+    if is_reachable and wrote.is_set():
+        await try_sync(vault, _SEND_SECONDS)
+
+
+async def try_sync(vault: Vault, seconds: float) -> bool:
+    try:
+        async with asyncio.timeout(seconds):
+            await vault.syncing.run()
+    except TimeoutError:
+        terminal.tell("Not fully synced: the relay is slow. `keepsake sync` waits for it.")
+    except KeepsakeError as error:
+        terminal.tell(f"Working offline; changes stay here until the next sync. {error}")
+    else:
+        return True
+    return False
+
+
+async def index_everything(vault: Vault) -> int:
+    store = vault.core.store
+    owners: list[Document | Chat] = [*store.all(Document), *store.all(Chat)]
+    await store.load(owner.id for owner in owners)
+    return await index(vault)
+
+
+async def index(vault: Vault) -> int:
+    """Embed the loaded text that lacks a vector, with a progress bar. Says how many."""
+    backfill = vault.backfill
+    total = backfill.waiting()
+    if total:
+        with terminal.progress(f"Indexing {counted(total, 'text')}") as advance:
+            filling = asyncio.create_task(backfill.fill_everything())
+            while not filling.done():
+                await asyncio.wait([filling], timeout=_PROGRESS_SECONDS)
+                advance(1 - backfill.waiting() / total)
+            await filling
+    return total - backfill.waiting()
+
+
+async def receive_shared(visit: Visit, checkout: Checkout) -> None:
+    """The user is told at every command until they have reviewed it. A bad file stops nothing."""
+    try:
+        data = checkout.read_shared()
+        if data is None:
+            return
+        await Sharing(visit).receive(data)
+    except (KeepsakeError, OSError) as error:
+        terminal.tell(f"This repository's {SHARED_FILE} was not read. {error}")
+        return
+    place = (await visit.caller()).place
+    if held := sum(each.place == place for each in visit.vault.quarantine.waiting(place)):
+        terminal.tell(
+            f"This repository shares memory in {SHARED_FILE}. In quarantine, and unused until you "
+            f"accept: {counted(held, 'memory')}. See `keepsake review`."
+        )

@@ -1,0 +1,92 @@
+"""The repository around a folder, and the file in which its project's memory is shared."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepsake.cli.unlocking import environment_for_children
+from keepsake.errors import InvalidInputError, LimitError
+from keepsake.library.sharing import MAX_SHARED_BYTES, SHARED_FILE
+from keepsake.model.records import Repository
+from keepsake.model.validation import MAX_NAME_LENGTH
+
+# Leaves room for the number that tells two projects of one name apart.
+_LONGEST_NAME = MAX_NAME_LENGTH // 2
+_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+)?/(?P<path>.+)", re.I)
+_SCP_ADDRESS = re.compile(r"(?:[^/@]*@)?(?P<host>[^/:]{2,}):(?!//)/?(?P<path>.+)")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    top: Path
+    repository: Repository
+
+    def read_shared(self) -> bytes | None:
+        path = self._shared_path()
+        if not path.is_file():
+            return None
+        if path.stat().st_size > MAX_SHARED_BYTES:
+            raise LimitError(f"It is over {MAX_SHARED_BYTES >> 20} MB. Use `keepsake import`.")
+        return path.read_bytes()
+
+    def write_shared(self, data: bytes) -> Path:
+        path = self._shared_path()
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+        return path
+
+    def _shared_path(self) -> Path:
+        path = self.top / SHARED_FILE
+        # A repository can hold links, and must not choose which file is read or overwritten.
+        if path.is_symlink() or path.parent.is_symlink():
+            raise InvalidInputError(f"{SHARED_FILE} is behind a link. Remove the link.")
+        return path
+
+
+def find_checkout(folder: Path) -> Checkout | None:
+    """None outside a repository, and where git is not installed."""
+    wanted = ("--show-toplevel", "--git-common-dir", "--is-shallow-repository")
+    try:
+        top, common, shallow = _git(folder, "rev-parse", *wanted)
+    except ValueError:
+        return None
+    home = _without_git_suffix((folder / common).resolve().as_posix())
+    origin = "".join(_git(folder, "config", "--get", "remote.origin.url"))
+    origin = origin and _comparable(origin, Path(home))
+    name = (origin or home).rpartition("/")[2][:_LONGEST_NAME].strip() or "Project"
+    roots = () if shallow == "true" else _first_commits(folder)
+    return Checkout(Path(top), Repository(name, home, roots, origin))
+
+
+def _first_commits(folder: Path) -> tuple[str, ...]:
+    """First parents only: merging another project's history in does not make this that project."""
+    options = ("--max-parents=0", "--first-parent", "--ignore-missing")
+    return tuple(sorted(_git(folder, "rev-list", *options, "--branches", "HEAD", "--")))
+
+
+def _comparable(origin: str, home: Path) -> str:
+    """The same for HTTPS and SSH, and free of any credentials."""
+    if address := _URL.fullmatch(origin) or _SCP_ADDRESS.fullmatch(origin):
+        return _without_git_suffix(f"{address['host'].lower()}/{address['path']}")
+    return _without_git_suffix((home / origin.removeprefix("file://")).resolve().as_posix())
+
+
+def _without_git_suffix(location: str) -> str:
+    return location.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def _git(folder: Path, *arguments: str) -> list[str]:
+    """The lines that git prints, or none if it fails."""
+    try:
+        result = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=environment_for_children(),
+        )
+    except FileNotFoundError:
+        return []
+    return result.stdout.splitlines() if result.returncode == 0 else []

@@ -1,0 +1,123 @@
+"""What every command on the vault shares: options, unlocking, and two kinds of output."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from functools import cached_property, partial, wraps
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from keepsake.cli import background, terminal
+from keepsake.cli.failures import DeclinedError
+from keepsake.cli.git import Checkout, find_checkout
+from keepsake.cli.unlocking import Need, Unlocked, unlock
+from keepsake.library.owner import OwnerMemory
+from keepsake.library.visit import Address
+from keepsake.model.levels import Level
+
+Action: TypeAlias = Callable[..., Coroutine[Any, Any, None]]
+
+_option = partial(click.option, show_envvar=True)
+PLACE_OPTIONS = (
+    _option("--organization", envvar="KEEPSAKE_ORGANIZATION", metavar="NAME"),
+    _option("--profile", envvar="KEEPSAKE_PROFILE", metavar="NAME", help="Not the current one."),
+    _option("--project", envvar="KEEPSAKE_PROJECT", metavar="NAME", help="Not the repository's."),
+    _option("--no-project", is_flag=True, help="Act as if outside any repository."),
+)
+_COMMON_OPTIONS = (
+    _option("--ask-passphrase", is_flag=True, help="Do not unlock with the keyring."),
+    _option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+)
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+class Named(click.Choice[str]):
+    """A member of an enumeration, by its value in any case."""
+
+    def __init__(self, members: Iterable[StrEnum]) -> None:
+        self._members = {member.value: member for member in members}
+        super().__init__(list(self._members), case_sensitive=False)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return self._members[super().convert(str(value), param, ctx)]
+
+
+def level_option(meaning: str, default: Level | None = None) -> Callable[[Action], Action]:
+    return click.option(
+        "--level", type=Named(Level), default=default and str(default), help=meaning
+    )
+
+
+@dataclass
+class Invocation:
+    organization: str | None = None
+    profile: str | None = None
+    project: str | None = None
+    no_project: bool = False
+    ask_passphrase: bool = False
+    as_json: bool = False
+    folder: Path = Path()
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        """The repository that decides the project, if one does."""
+        return None if self.no_project or self.project else find_checkout(self.folder)
+
+    @property
+    def address(self) -> Address:
+        project = self.checkout.repository if self.checkout else self.project or None
+        return Address(self.organization, self.profile, None if self.no_project else project)
+
+    @asynccontextmanager
+    async def unlocked(
+        self, level: Level = Level.ANONYMOUS, *, passphrase: bool = False
+    ) -> AsyncIterator[Unlocked]:
+        need = Need(level, passphrase or self.ask_passphrase)
+        async with unlock(need) as unlocked, background.in_step(unlocked.vault):
+            yield unlocked
+
+    @asynccontextmanager
+    async def memory(
+        self, *, needs: Level | None = None, up_to: Level | None = None
+    ) -> AsyncIterator[OwnerMemory]:
+        """The user's memory here. The unlock must reach `needs`; `up_to` hides what is above it."""
+        async with self.unlocked(needs or up_to or Level.ANONYMOUS) as unlocked:
+            memory = OwnerMemory(unlocked.vault, self.address, up_to or unlocked.ceiling)
+            memory.unlocked = unlocked.ceiling
+            if self.checkout:
+                await background.receive_shared(memory, self.checkout)
+            yield memory
+
+    def report(self, value: object, lines: Iterable[str]) -> None:
+        if self.as_json:
+            terminal.show_json(value)
+        else:
+            terminal.show(lines)
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if not (yes or terminal.agrees(question)):
+        raise DeclinedError("Nothing was changed. Answer y, or add --yes.")
+
+
+def command(name: str | None = None, *, placed: bool = True) -> Callable[[Action], click.Command]:
+    """Make a command of a coroutine function, which is given an `Invocation` first."""
+
+    def decorate(action: Action) -> click.Command:
+        @wraps(action)
+        def run(**options: Any) -> None:
+            shared = [each.name for each in fields(Invocation) if each.name in options]
+            invocation = Invocation(**{each: options.pop(each) for each in shared})
+            asyncio.run(action(invocation, **options))
+
+        made = click.command(name)(run)
+        for option in (*(PLACE_OPTIONS if placed else ()), *_COMMON_OPTIONS):
+            option(made)
+        return made
+
+    return decorate

@@ -1,0 +1,244 @@
+"""Importing documents and Workbench sources, and what can be done to one as a whole."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
+from posixpath import splitext
+
+from msgspec import structs
+
+from keepsake.core import Core
+from keepsake.documents.blocks import Block
+from keepsake.documents.chunking import chunk
+from keepsake.documents.limits import MAX_FILE_BYTES
+from keepsake.documents.reading import check_size, read_blocks, required_package
+from keepsake.documents.text import markdown_blocks
+from keepsake.errors import DocumentError, InvalidInputError
+from keepsake.exchange.notes import levels_named
+from keepsake.index.terms import terms_of
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, Content, Document, Passage, new_id
+from keepsake.model.scopes import Place
+from keepsake.model.validation import valid_file, valid_name, valid_text, with_fields
+from keepsake.pacing import OnProgress, Pace
+from keepsake.recall.hits import content_id
+from keepsake.storage.change import Change
+
+MAX_DOCUMENTS = 50
+
+_NUMBER = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)")
+
+
+class Documents:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    def in_organization(self, organization: str) -> list[Document]:
+        documents = self._store.all(Document)
+        found = [each for each in documents if each.place.organization == organization]
+        return sorted(found, key=lambda each: each.added_at, reverse=True)
+
+    def seen_from(self, place: Place, *, workbench: bool) -> list[Document]:
+        documents = self.in_organization(place.organization)
+        return [
+            each for each in documents if each.workbench == workbench and place.sees(each.place)
+        ]
+
+    def picked_by(self, chat: Chat) -> list[Document]:
+        sources = (self._store.get(Document, source) for source in chat.sources)
+        return [source for source in sources if source]
+
+    def named(
+        self, name: str, place: Place, *, workbench: bool, ceiling: Level = Level.ENCRYPTED
+    ) -> Document | None:
+        """The one that a file of this name would replace."""
+        namesakes = self.namesakes(name, place, workbench=workbench, ceiling=ceiling)
+        same = (each for each in namesakes if each.name.casefold() == name.casefold())
+        return max(same, key=lambda each: each.level, default=None)
+
+    async def add(
+        self,
+        name: str,
+        data: bytes,
+        *,
+        place: Place,
+        level: Level,
+        workbench: bool = False,
+        replace: bool = True,
+        ceiling: Level = Level.ENCRYPTED,
+        on_progress: OnProgress | None = None,
+    ) -> Document:
+        """Read a file and store it in one commit, in place of one of that name or beside it.
+
+        A document above `ceiling` is neither replaced nor given away.
+        """
+        name, data = valid_file(name, data)
+        check_size(len(data))
+        earlier = partial(self.named, name, place, workbench=workbench, ceiling=ceiling)
+        self._require_room(place, earlier() if replace else None)
+        passages = chunk(await self._read(name, data, on_progress))
+        level = privacy.rewritten_level(level, levels_named(passages[0].text))
+        async with self._store.change() as change:
+            document = self._new(name, place, level, len(data), passages, workbench=workbench)
+            if replace and (replaced := earlier()):
+                document = _as_version_of(document, [replaced])
+                return self.put(change, document, passages, replacing=replaced)
+            return await self.put_beside(change, document, passages, ceiling=ceiling)
+
+    async def put_beside(
+        self,
+        change: Change,
+        document: Document,
+        passages: Sequence[Passage],
+        *,
+        note: str = "",
+        ceiling: Level = Level.ENCRYPTED,
+    ) -> Document:
+        """Under a free name. Another version of a namesake keeps that one's level and pause."""
+        namesakes = self.namesakes(
+            document.name, document.place, workbench=document.workbench, ceiling=ceiling
+        )
+        versions = [
+            each for each in namesakes if _are_versions(passages, await self.passages(each))
+        ]
+        taken = {each.name.casefold() for each in namesakes}
+        name = next(each for each in _names(document.name) if each.casefold() not in taken)
+        document = _as_version_of(structs.replace(document, name=name), versions)
+        return self.put(change, document, passages, note=note)
+
+    def namesakes(
+        self, name: str, place: Place, *, workbench: bool, ceiling: Level
+    ) -> list[Document]:
+        """The place's documents of this name, and those that were numbered to stand beside it."""
+        here = (each for each in self.seen_from(place, workbench=workbench) if each.place == place)
+        return [
+            each
+            for each in here
+            if each.level <= ceiling and _unnumbered(each.name) == _unnumbered(name)
+        ]
+
+    async def passages(self, document: Document) -> Sequence[Passage]:
+        await self._store.load([document.id])
+        content = self._store.get(Content, content_id(document.id))
+        return content.passages if content else ()
+
+    async def save_note(
+        self, title: str, text: str, *, place: Place, level: Level, note_id: str | None = None
+    ) -> Document:
+        """Make a Workbench source of typed or pasted Markdown, or rewrite one where it is."""
+        title, text = valid_name(title), valid_text(text, "note", MAX_FILE_BYTES)
+        passages = chunk(list(markdown_blocks(text)))
+        async with self._store.change() as change:
+            old = self._store.require(Document, note_id) if note_id else None
+            place = old.place if old else place
+            if self.named(title, place, workbench=True) not in (None, old):
+                raise InvalidInputError("Another source has that title. Choose a different one.")
+            note = self._new(title, place, level, len(text.encode()), passages, workbench=True)
+            note = structs.replace(note, is_note=True, paused=bool(old and old.paused))
+            return self.put(change, note, passages, note=text, replacing=old)
+
+    async def note_text(self, note_id: str) -> str:
+        await self._store.load([note_id])
+        return self._store.require(Content, content_id(note_id)).note
+
+    def put(
+        self,
+        change: Change,
+        document: Document,
+        passages: Sequence[Passage],
+        *,
+        note: str = "",
+        replacing: Document | None = None,
+    ) -> Document:
+        """Chats that drew on the one it replaces draw on this one."""
+        self._require_room(document.place, replacing)
+        if replacing:
+            change.delete(replacing.id)
+            for chat in self._store.all(Chat):
+                if replacing.id in chat.sources:
+                    others = (each for each in chat.sources if each != replacing.id)
+                    change.update(chat, sources=(*others, document.id))
+        change.put(Content(id=content_id(document.id), passages=tuple(passages), note=note))
+        return change.put(document)
+
+    async def set_paused(self, document_id: str, *, paused: bool) -> None:
+        async with self._store.change() as change:
+            change.put(with_fields(self._store.require(Document, document_id), paused=paused))
+
+    async def set_level(self, document_id: str, level: Level) -> None:
+        async with self._store.change() as change:
+            change.put(with_fields(self._store.require(Document, document_id), level=level))
+
+    async def delete(self, document_id: str) -> None:
+        async with self._store.change() as change:
+            change.delete(self._store.require(Document, document_id).id)
+
+    def _new(
+        self,
+        name: str,
+        place: Place,
+        level: Level,
+        size: int,
+        passages: Sequence[Passage],
+        *,
+        workbench: bool,
+    ) -> Document:
+        return Document(
+            id=new_id(),
+            name=name,
+            level=level,
+            place=place,
+            added_at=self._core.now(),
+            size=size,
+            chunks=len(passages),
+            workbench=workbench,
+        )
+
+    def _require_room(self, place: Place, replacing: Document | None) -> None:
+        privacy.require_workspace_memory(self._core.settings)
+        if not replacing and len(self.in_organization(place.organization)) >= MAX_DOCUMENTS:
+            raise DocumentError(
+                "too-many",
+                f"Too many documents: an organization holds up to {MAX_DOCUMENTS}. "
+                "Delete one, then import this file again.",
+            )
+
+    async def _read(self, name: str, data: bytes, on_progress: OnProgress | None) -> list[Block]:
+        if self._core.host.install and (package := required_package(name, data)):
+            await self._core.host.install(package)
+        blocks, pace = [], Pace(on_progress)
+        for block in read_blocks(name, data):
+            blocks.append(block)
+            await pace.step(block.progress)
+        await asyncio.sleep(0)
+        return blocks
+
+
+def _as_version_of(document: Document, earlier: Sequence[Document]) -> Document:
+    return structs.replace(
+        document,
+        level=privacy.rewritten_level(document.level, (each.level for each in earlier)),
+        paused=document.paused or any(each.paused for each in earlier),
+    )
+
+
+def _are_versions(one: Sequence[Passage], other: Sequence[Passage]) -> bool:
+    """Whether most of the shorter one's words are in the other."""
+    ours, theirs = (
+        {term for each in side for term in terms_of(each.text)} for side in (one, other)
+    )
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+
+def _unnumbered(name: str) -> str:
+    return _NUMBER.sub("", name).casefold()
+
+
+def _names(name: str) -> Iterator[str]:
+    yield name
+    stem, extension = splitext(_NUMBER.sub("", name))
+    yield from (f"{stem} ({number}){extension}" for number in count(2))

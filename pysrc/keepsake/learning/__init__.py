@@ -1,0 +1,1 @@
+"""From an exchange to memories and conventions."""

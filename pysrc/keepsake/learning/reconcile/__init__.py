@@ -1,0 +1,12 @@
+"""Whether a new statement repeats an old one, contradicts it, or can stand beside it."""
+
+from keepsake.learning.reconcile.relations import (
+    Relation,
+    relation,
+    relation_to_earlier,
+    says_more,
+    subject_of,
+    topic_of,
+)
+
+__all__ = ["Relation", "relation", "relation_to_earlier", "says_more", "subject_of", "topic_of"]

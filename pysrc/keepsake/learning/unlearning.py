@@ -1,0 +1,94 @@
+"""Undoing what one turn did to memory, on Undo or when the turn is edited."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import structs
+
+from keepsake.language.overlap import terms
+from keepsake.learning.reconcile import Relation, relation
+from keepsake.learning.rules.rules import statements
+from keepsake.model import privacy
+from keepsake.model.lineage import Taught, sources_of, taken_back_by_edit
+from keepsake.model.records import Chat, Convention, Memory, Message, Source, State
+from keepsake.model.titles import title_of
+from keepsake.storage import removal
+from keepsake.storage.change import Change
+from keepsake.storage.groupings import by_successor, by_turn
+from keepsake.storage.record_store import RecordStore
+
+
+async def follow_edit(store: RecordStore, change: Change, before: Message) -> None:
+    """Make a chat's title, its replies and what it taught follow an edit of one of its turns."""
+    after, chat = change.get(Message, before.id), change.get(Chat, before.chat)
+    if after is None or after.edited_at is None or chat is None:
+        return
+    others = [turn for turn in change.owned(Message, {chat.id}) if turn.id != before.id]
+    taken_back = taken_back_by_edit(before, after.text, others)
+    known = (each for each in after.taken_back if each not in before.taken_back)
+    change.update(after, taken_back=tuple(dict.fromkeys([*known, *taken_back])))
+    if chat.title == title_of(before.text):
+        change.update(chat, title=title_of(after.text))
+    for memory in store.grouped(by_turn, Memory)[before.id]:
+        if not _is_unsaid(memory, before, after):
+            continue
+        elsewhere = [each for each in memory.repeats if each.turn != before.id]
+        if elsewhere and memory.source.turn == before.id:
+            # It stays, since another turn said it too.
+            repeats = (memory.source, *elsewhere[1:])
+            memory = structs.replace(memory, source=elsewhere[0], repeats=repeats)
+        unlearn_memory(store, change, memory, before.id, after.edited_at)
+        removal.unquote(change, [memory] if change.is_deleted(memory.id) else [])
+    for convention in store.grouped(by_turn, Convention)[before.id]:
+        if _is_unsaid(convention, before, after):
+            unlearn_convention(change, convention, before.id)
+
+
+def _is_unsaid(taught: Taught, before: Message, after: Message) -> bool:
+    """Whether the words that taught it have left the turn. The user's own rewording stays."""
+    if quotes := [
+        each.quote for each in sources_of(taught) if each.turn == before.id and each.quote
+    ]:
+        return any(
+            quote not in privacy.reusable_text(after.text) and quote not in after.text
+            for quote in quotes
+        )
+    removed = terms(before.text) - terms(after.text)
+    is_reworded = isinstance(taught, Memory) and taught.edited_at is not None
+    return not is_reworded and not removed.isdisjoint(terms(taught.text))
+
+
+def unlearn_memory(
+    store: RecordStore, change: Change, memory: Memory, turn: str, now: datetime
+) -> None:
+    """Delete a memory that the turn made, and bring back what it superseded. Or weaken it."""
+    if memory.source.turn != turn:
+        change.put(_without_repeat(memory, turn, now))
+        return
+    change.delete(memory.id)
+    state = State.SUPERSEDED if memory.superseded_by else State.LIVE
+    for old in store.grouped(by_successor, Memory)[memory.id]:
+        change.update(old, state=state, superseded_by=memory.superseded_by)
+
+
+def unlearn_convention(change: Change, convention: Convention, turn: str) -> None:
+    if kept := tuple(signal for signal in convention.signals if signal.source.turn != turn):
+        change.update(convention, signals=kept)
+    else:
+        change.delete(convention.id)
+
+
+def _without_repeat(memory: Memory, turn: str, now: datetime) -> Memory:
+    """If that repeat gave the memory its wording, the other quotes give the earlier one back."""
+    undone = [each for each in memory.repeats if each.turn == turn]
+    repeats = tuple(each for each in memory.repeats if each.turn != turn)
+    weaker = structs.replace(memory, repeats=repeats, importance=max(memory.importance - 1, 1))
+    earlier = _wordings(memory, [memory.source, *repeats])
+    if earlier and memory.text in _wordings(memory, undone) - earlier:
+        return structs.replace(weaker, text=max(sorted(earlier), key=len), edited_at=now)
+    return weaker
+
+
+def _wordings(memory: Memory, sources: Sequence[Source]) -> set[str]:
+    said = (each.text for source in sources for each in statements(source.quote, memory.said_at))
+    return {text for text in said if relation(text, memory.text) is Relation.REPEAT}

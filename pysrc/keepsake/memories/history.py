@@ -1,0 +1,150 @@
+"""Stored chats, and conversations that other programs record."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import structs
+
+from keepsake.core import Core
+from keepsake.learning.unlearning import follow_edit
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.lineage import taken_back_by_edit
+from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
+from keepsake.model.scopes import Place
+from keepsake.model.turn_order import in_order
+from keepsake.model.validation import (
+    MAX_NAME_LENGTH,
+    valid_list,
+    valid_name,
+    valid_text,
+    valid_time,
+    valid_turn_text,
+)
+from keepsake.storage import removal
+from keepsake.storage.change import Change
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One turn of a conversation that took place outside Keepsake."""
+
+    id: str
+    speaker: str
+    """A name, or one of "user", "assistant", "tool" and "file"."""
+    text: str
+    at: datetime | None = None
+
+
+def recorded_turn_id(chat_id: str, external_id: str) -> str:
+    """It follows from the turn's own id, so that an imported quote can point at it."""
+    return owned_id(chat_id, hashlib.sha256(external_id.encode()).hexdigest()[:ID_LENGTH])
+
+
+class History:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    def chats(self, place: Place) -> list[Chat]:
+        """Those held at exactly this place, latest first."""
+        return [chat for chat in self._store.derived(_latest_first, Chat) if chat.place == place]
+
+    def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
+        """For each turn in the loaded chats of these, the ids of the turns before and after."""
+        found: dict[str, tuple[str | None, str | None]] = {}
+        for chat in filter(None, set(map(owner_of, turn_ids))):
+            ids = [turn.id for turn in in_order(self._store.owned(Message, chat))]
+            found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))
+        return found
+
+    async def rename(self, chat_id: str, title: str) -> None:
+        async with self._store.change() as change:
+            change.update(self._store.require(Chat, chat_id), title=valid_name(title))
+
+    async def delete(self, chat_id: str) -> None:
+        async with self._store.change() as change:
+            removal.delete_chats(self._store, change, [self._store.require(Chat, chat_id)])
+
+    async def take_back(self, turn_ids: Collection[str]) -> None:
+        """Keep turns in their chats, but from every model, search and learning."""
+        async with self._store.change() as change:
+            await removal.take_back(self._store, change, turn_ids)
+
+    async def reword(self, before: Message, text: str, *, searchable: bool) -> None:
+        """Store the user's edit of a turn. What it taught, and its chat's title, follow."""
+        async with self._store.change() as change:
+            turn = self._store.require(Message, before.id)
+            now = self._core.now()
+            change.update(turn, text=text, edited_at=now, searchable=searchable)
+            await follow_edit(self._store, change, turn)
+
+    async def purge(self) -> None:
+        """Delete every chat of the account. Memories stay."""
+        async with self._store.change() as change:
+            removal.delete_chats(self._store, change, self._store.all(Chat))
+
+    async def record(self, name: str, turns: Sequence[Turn], *, place: Place, level: Level) -> Chat:
+        """Add turns to the conversation of this name. A turn that it already has is updated."""
+        name, turns = valid_name(name), valid_list(turns, Turn)
+        async with self._store.change() as change:
+            self._core.permissions(privacy.Situation(level)).require_writes()
+            known = (
+                chat
+                for chat in self._store.all(Chat)
+                if (chat.external_id, chat.place, chat.level) == (name, place, level)
+            )
+            chat = next(known, None) or Chat(
+                id=new_id(),
+                title=name,
+                level=level,
+                place=place,
+                updated_at=self._core.now(),
+                external_id=name,
+            )
+            await self._store.load([chat.id])
+            return self.add_turns(change, chat, [(turn, level) for turn in turns])
+
+    def add_turns(self, change: Change, chat: Chat, turns: Iterable[tuple[Turn, Level]]) -> Chat:
+        """Write a recorded conversation, which must be new or loaded, into a change."""
+        stored = {turn.external_id: turn for turn in self._store.owned(Message, chat.id)}
+        for turn, level in turns:
+            message = self._message(chat, turn, level, position=len(stored))
+            if old := stored.get(message.external_id):
+                message = _updated(old, message)
+                if not message.text.startswith(old.text):
+                    others = [each for each in stored.values() if each is not old]
+                    taken_back = taken_back_by_edit(old, message.text, others)
+                    message = structs.replace(message, taken_back=taken_back)
+            stored[message.external_id] = change.put(message)
+        latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
+        return change.put(structs.replace(chat, updated_at=latest))
+
+    def _message(self, chat: Chat, turn: Turn, level: Level, position: int) -> Message:
+        external_id = valid_text(turn.id, "turn's id", MAX_NAME_LENGTH)
+        speaker = valid_text(turn.speaker, "speaker", MAX_NAME_LENGTH, may_be_empty=True)
+        role = next((role for role in Role if role == speaker.casefold()), None)
+        return Message(
+            id=recorded_turn_id(chat.id, external_id),
+            position=position,
+            role=role or Role.USER,
+            speaker="" if role else speaker,
+            text=valid_turn_text(turn.text, may_be_empty=True),
+            at=valid_time(turn.at, self._core.now()),
+            level=level,
+            external_id=external_id,
+        )
+
+
+def _latest_first(chats: list[Chat]) -> list[Chat]:
+    return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)
+
+
+def _updated(old: Message, new: Message) -> Message:
+    """The user's own edit stands. A level that they lowered holds for the old text only."""
+    if old.edited_at:
+        return old
+    level = old.level if new.text == old.text else max(old.level, new.level)
+    return structs.replace(old, text=new.text, speaker=new.speaker, level=level)

@@ -1,0 +1,74 @@
+"""Tidying: a preview of what would change, and then the changes that the user let stand."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from keepsake.core import Core
+from keepsake.learning.admission import absorbed
+from keepsake.learning.reconcile import says_more
+from keepsake.memories.findings import DEFAULT_AGE, Finding, Verdict, families, findings
+from keepsake.model import privacy
+from keepsake.model.records import Memory, State
+from keepsake.model.scopes import Place, Scope
+from keepsake.pacing import Pace
+from keepsake.recall.access import Caller
+from keepsake.storage import removal
+from keepsake.storage.change import Change
+
+
+class Tidy:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    async def preview(self, caller: Caller, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
+        """Changes nothing. From a profile it covers the profile's projects too."""
+        await self._store.refresh()
+        permissions, now = self._core.permissions(caller.situation), self._core.now()
+        permissions.require_writes()
+        live = [
+            memory
+            for memory in self._store.all(Memory)
+            if privacy.is_recallable(memory) and memory.level in permissions.recalls
+        ]
+        places = {place for place in {each.place for each in live} if _covers(caller.place, place)}
+        found: list[Finding] = []
+        pace = Pace()
+        for family in families(each for each in live if each.place in places):
+            found += findings(family, now, age)
+            await pace.step()
+        return found
+
+    async def apply(self, caller: Caller, previewed: Iterable[Finding]) -> list[Finding]:
+        """Carry out findings and return them, less those whose memories have changed since."""
+        async with self._store.change() as change:
+            self._core.permissions(caller.situation).require_writes()
+            valid = [each for each in previewed if self._is_unchanged(each)]
+            expired = [each.memory for each in valid if each.verdict is Verdict.EXPIRED]
+            await removal.delete_memories(self._store, change, expired)
+            for finding in valid:
+                if finding.verdict is Verdict.OLD:
+                    change.update(finding.memory, state=State.ARCHIVED)
+                elif finding.survivor:
+                    self._give_way(change, finding, change.update(finding.survivor))
+            return valid
+
+    def _is_unchanged(self, finding: Finding) -> bool:
+        memories = filter(None, (finding.memory, finding.survivor))
+        return all(self._store.get(Memory, memory.id) == memory for memory in memories)
+
+    def _give_way(self, change: Change, finding: Finding, survivor: Memory) -> None:
+        """Either way the memory goes into the survivor's history, so nothing is lost for good."""
+        if finding.verdict is Verdict.REDUNDANT:
+            now = self._core.now()
+            change.put(absorbed(survivor, finding.memory, now))
+            if says_more(finding.wording, survivor.text):
+                change.update(survivor, text=finding.wording, edited_at=now)
+        else:
+            change.update(survivor, pinned=survivor.pinned or finding.memory.pinned)
+        change.update(finding.memory, state=State.SUPERSEDED, superseded_by=survivor.id)
+
+
+def _covers(caller: Place, place: Place) -> bool:
+    """Global memories belong to the other profiles too."""
+    return place.scope is not Scope.GLOBAL and caller.overlaps(place)

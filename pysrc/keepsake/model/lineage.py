@@ -1,0 +1,316 @@
+"""What is taken back stays back: the one rule for which turns and titles a reader may have.
+
+A turn is withheld from a reader if it may repeat something that is taken back from that reader,
+and was made from it, directly or through other replies. These are taken back:
+
+- a memory or convention that is deleted, reworded, awaiting approval or above the reader, along
+  with the words that taught it;
+- a document that is deleted, paused, above the reader, or a source that the reader did not pick;
+- a turn that is deleted, and the words that were edited out of one or forgotten;
+- what was said with memory off, from every reader but its own chat.
+
+A deleted text cannot be compared with anything, so each reply is compared with its sources when
+it is made, and keeps the result as its `Trace`. Until then it counts as repeating them all.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import Protocol
+
+from keepsake.language.commands import Forget, parse_command
+from keepsake.language.overlap import may_repeat, shared_words, words_only_in
+from keepsake.model.levels import Level
+from keepsake.model.receipts import Echo, Purpose
+from keepsake.model.records import (
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Record,
+    Role,
+    Source,
+    State,
+    is_edited_after,
+    owner_of,
+    turn_mark,
+)
+
+WHOLE_TURN = ""
+"""In `Message.taken_back`: all of the turn."""
+_UNREPEATED = "…"
+"""In `Message.taken_back`: an edit removed words, and no other turn has any of them."""
+_UNKNOWN = Echo("", None)
+_NEVER = datetime(1970, 1, 1, tzinfo=UTC)
+# Only untraced replies recurse, into the chats that they recalled.
+_DEEPEST_RECURSION = 20
+# An edit that removes more words than this is no correction of spelling.
+_MOST_RESPELLED = 10
+
+Taught = Memory | Convention
+
+
+class Records(Protocol):
+    def source(self, text_id: str) -> Record | None:
+        """A memory, convention or turn by its id, or a passage's document."""
+
+    def turns(self, chat: str) -> Sequence[Message]:
+        """In order."""
+
+    def taught_by(self, turn: str) -> Sequence[Taught]: ...
+
+    def lost_its_guard(self, turn: str) -> bool:
+        """Whether a record that kept this turn from some readers is damaged."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    levels: frozenset[Level]
+    """Those that are not above it."""
+    chat: str | None = None
+    sources: Collection[str] = ()
+    """The Workbench sources that it picked."""
+
+
+class Lineage:
+    """Holds until a record changes."""
+
+    def __init__(self, records: Records, audience: Audience) -> None:
+        self._records = records
+        self._audience = audience
+        self._ancestry = Ancestry(records)
+        self._taken_back: dict[str, dict[str, list[str]]] = {}
+        self._repeaters: dict[tuple[str, str], set[str]] = {}
+
+    def allows(self, turn: Message) -> bool:
+        if turn.level not in self._audience.levels:
+            return False
+        if turn.role is Role.USER and turn.searchable:
+            return not any(_holds(turn, words) for words in self._words_taken_from(turn))
+        if any(self._repeated_in_chat(turn)):
+            return False
+        return turn.role is Role.USER or not (
+            self._answers_what_is_gone(turn)
+            or any(self._is_taken_back(echo, turn) for echo in self._ancestry.echoes(turn))
+        )
+
+    def allows_title(self, chat: str, title: str) -> bool:
+        """A title is made from its chat's first turn."""
+        first = next((turn for turn in self._records.turns(chat) if turn.text), None)
+        if first and not self.allows(first) and may_repeat(title, first.text):
+            return False
+        taken_back = self._taken_back_in(chat).values()
+        return not any(may_repeat(title, words) for each in taken_back for words in each)
+
+    def _is_taken_back(self, echo: Echo, reply: Message) -> bool:
+        match self._records.source(echo.id):
+            case Memory() as memory:
+                return self._is_out_of_reach(memory) or has_changed(memory, echo, reply)
+            case Convention() as convention:
+                return self._is_out_of_reach(convention)
+            case Document() as document:
+                is_unpicked = document.workbench and document.id not in self._audience.sources
+                return document.paused or is_unpicked or document.level not in self._audience.levels
+            case Message() as turn:
+                repeated = self._repeated_in_chat(turn)
+                return has_changed(turn, echo, reply) or any(
+                    may_repeat(reply.text, words) for words in repeated
+                )
+        return True
+
+    def _is_out_of_reach(self, taught: Taught) -> bool:
+        return taught.state is State.AWAITING_APPROVAL or taught.level not in self._audience.levels
+
+    def _answers_what_is_gone(self, reply: Message) -> bool:
+        """The answer to a prompt can give it away in other words, so it goes with the prompt."""
+        prompt = self._ancestry.prompt_of(reply) if self._taken_back_in(reply.chat) else None
+        if prompt is None:
+            return False
+        was_cut = bool(prompt.taken_back) and is_edited_after(prompt, reply.at)
+        return was_cut or any(self._repeated_in_chat(prompt))
+
+    def _repeated_in_chat(self, turn: Message) -> Iterator[str]:
+        """The words taken back from this turn, or from earlier ones, that it may repeat."""
+        taken_back = self._taken_back_in(turn.chat)
+        yield from (words for words in taken_back.get(turn.id, ()) if _holds(turn, words))
+        for origin, wordings in taken_back.items() if turn.role is not Role.USER else ():
+            for words in wordings:
+                if may_repeat(turn.text, words) and turn.id in self._repeating(origin, words):
+                    yield words
+
+    def _repeating(self, origin: str, words: str) -> set[str]:
+        """The replies that got these words from a turn, or from one of these, and repeat them."""
+        if (origin, words) not in self._repeaters:
+            found = self._repeaters[origin, words] = set()
+            marks: set[str] = set()
+            for turn in self._records.turns(owner_of(origin) or ""):
+                if turn.id == origin:
+                    marks.add(turn_mark(turn.id))
+                elif marks and turn.role is not Role.USER and may_repeat(turn.text, words):
+                    given = _history_of(turn)
+                    if given is None or not marks.isdisjoint(given):
+                        marks.add(turn_mark(turn.id))
+                        found.add(turn.id)
+        return self._repeaters[origin, words]
+
+    def _taken_back_in(self, chat: str) -> dict[str, list[str]]:
+        """By turn."""
+        if chat not in self._taken_back:
+            turns = self._records.turns(chat)
+            found = {turn.id: words for turn in turns if (words := self._words_taken_from(turn))}
+            if not all(turn.searchable for turn in turns):
+                found |= {turn.id: [turn.text] for turn in self._wholly_taken_back(turns)}
+            self._taken_back[chat] = found
+        return self._taken_back[chat]
+
+    def _words_taken_from(self, turn: Message) -> list[str]:
+        words = [each or turn.text for each in turn.taken_back]
+        if self._records.lost_its_guard(turn.id):
+            words.append(turn.text)
+        for taught in self._records.taught_by(turn.id):
+            if self._is_out_of_reach(taught):
+                words += [taught.text, *teaching_words(taught, turn)]
+        return words
+
+    def _wholly_taken_back(self, turns: Sequence[Message]) -> Iterator[Message]:
+        """Of the turns that are kept out of recall and do not say why."""
+        receipts = [turn.receipt for turn in turns if turn.receipt]
+        saved = (each for receipt in receipts for each in (*receipt.saved, *receipt.taught))
+        # Format 1 recorded neither which words taught a memory that is gone, nor an edit's.
+        orphaned = {each.turn for each in saved if self._is_gone(each.memory, each.turn)}
+        is_off = is_edited = False
+        for turn, following in zip(turns, [*turns[1:], None], strict=True):
+            is_unexplained = not turn.searchable and not turn.taken_back
+            if turn.role is Role.USER:
+                is_off = is_unexplained and not self._records.taught_by(turn.id)
+                is_edited = turn.edited_at is not None and not turn.taken_back
+                is_gone = turn.id in orphaned or (is_off and _is_order_to_forget(turn, following))
+            else:
+                is_gone = is_edited
+            if is_unexplained and (is_gone or (is_off and turn.chat != self._audience.chat)):
+                yield turn
+
+    def _is_gone(self, taught_id: str, turn: str) -> bool:
+        taught = self._records.source(taught_id)
+        if isinstance(taught, Memory):
+            quotes = (each.quote for each in sources_of(taught) if each.turn == turn)
+            return taught.edited_at is not None and not any(quotes)
+        return taught is None
+
+
+class Ancestry:
+    """What replies were made from, whoever reads them. Holds until a record changes."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._candidates: dict[str, frozenset[Echo]] = {}
+        self._depth = 0
+
+    def echoes(self, reply: Message) -> Collection[Echo]:
+        """The texts from outside its chat that a reply may repeat."""
+        if not needs_trace(reply):
+            return reply.trace.echoes if reply.trace else ()
+        if reply.id not in self._candidates and self._depth < _DEEPEST_RECURSION:
+            # Oldest first, so that no reply has to recurse through those before it.
+            self._depth += 1
+            for turn in filter(needs_trace, self._records.turns(reply.chat)):
+                if turn.id not in self._candidates:
+                    self._candidates[turn.id] = frozenset({_UNKNOWN})
+                    self._candidates[turn.id] = frozenset(self.candidates(turn))
+                if turn.id == reply.id:
+                    break
+            self._depth -= 1
+        return self._candidates.get(reply.id, {_UNKNOWN})
+
+    def candidates(self, reply: Message) -> set[Echo]:
+        """All that its model was given, and all that those texts may repeat in turn."""
+        found = given_to(reply)
+        for turn in self.turns_behind(reply):
+            found.update(self.echoes(turn))
+        return found
+
+    def turns_behind(self, reply: Message) -> Iterator[Message]:
+        """The earlier replies that its model was given, as history or by recall."""
+        marks = _history_of(reply) or ()
+        history = (turn for turn in self._records.turns(reply.chat) if turn_mark(turn.id) in marks)
+        recalled = (self._records.source(echo.id) for echo in given_to(reply))
+        for turn in (*history, *recalled):
+            if isinstance(turn, Message) and turn.receipt:
+                yield turn
+
+    def prompt_of(self, reply: Message) -> Message | None:
+        prompt = None
+        for turn in self._records.turns(reply.chat):
+            if turn.id == reply.id:
+                break
+            prompt = turn if turn.role is Role.USER else prompt
+        return prompt
+
+
+def needs_trace(turn: Message) -> bool:
+    is_traced = turn.trace is not None and turn.trace.length == len(turn.text)
+    return bool(turn.receipt and turn.text) and not is_traced
+
+
+def given_to(reply: Message) -> set[Echo]:
+    """The memories, conventions, passages and recalled turns that went with its prompt."""
+    if (receipt := reply.receipt) is None:
+        return set()
+    used = (each for use in receipt.used for each in use.summarises or (use.id,))
+    edited = receipt.edited
+    return {
+        Echo(each, None if edited is None else edited.get(each, _NEVER))
+        for each in (*used, *receipt.followed)
+    }
+
+
+def has_changed(source: Memory | Message, echo: Echo, reply: Message) -> bool:
+    """Versions are compared, not times: a device that is apart goes on using the old text."""
+    if echo.version is None:
+        return is_edited_after(source, reply.at)
+    return (source.edited_at or _NEVER) != echo.version
+
+
+def sources_of(taught: Taught) -> list[Source]:
+    if isinstance(taught, Memory):
+        return [taught.source, *taught.repeats]
+    return [signal.source for signal in taught.signals]
+
+
+def teaching_words(taught: Taught, turn: Message) -> list[str]:
+    """What of a turn taught something: its quotes, or else the whole turn."""
+    quotes = [each.quote for each in sources_of(taught) if each.turn == turn.id and each.quote]
+    return [quote for quote in quotes if may_repeat(turn.text, quote)] or [turn.text]
+
+
+def taken_back_by_edit(before: Message, text: str, others: Sequence[Message]) -> tuple[str, ...]:
+    """A turn's `taken_back` once it reads `text`. It keeps no word that no turn has any more."""
+    texts = [turn.text for turn in others]
+    removed, added = words_only_in(before.text, text), words_only_in(text, before.text)
+    wordings = [shared_words(removed, texts)]
+    for earlier in before.taken_back:
+        wordings.append(shared_words(words_only_in(earlier or before.text, ""), [text, *texts]))
+    # The leading mark keeps the first word from opening a sentence, so a capital shows a name.
+    kept = tuple(f"{_UNREPEATED} {' '.join(words)}" for words in wordings if words)
+    is_respelled = len(removed) <= _MOST_RESPELLED and all(
+        word.isalpha() and get_close_matches(word, added, cutoff=0.75) for word in removed
+    )
+    return kept or (() if is_respelled and not before.taken_back else (_UNREPEATED,))
+
+
+def _holds(turn: Message, words: str) -> bool:
+    return words == turn.text or may_repeat(turn.text, words)
+
+
+def _history_of(reply: Message) -> set[str] | None:
+    """The marks of its chat's turns that its model was given. None, if unrecorded, means all."""
+    if reply.receipt is None:
+        return None
+    asked = [each for each in reply.receipt.transfers if each.purpose is Purpose.REPLY]
+    return {mark for each in asked for mark in (*each.history.split(), *map(turn_mark, each.turns))}
+
+
+def _is_order_to_forget(prompt: Message, following: Message | None) -> bool:
+    went_to_a_model = following and following.role is Role.ASSISTANT and following.text
+    return not went_to_a_model and isinstance(parse_command(prompt.text), Forget)

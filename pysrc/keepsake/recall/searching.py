@@ -1,0 +1,144 @@
+"""Searching stored text on behalf of one reader."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from msgspec import structs
+
+from keepsake.core import Core
+from keepsake.errors import StorageError
+from keepsake.index.items import Kind, Query
+from keepsake.model import privacy
+from keepsake.model.receipts import Purpose, Transfer
+from keepsake.model.records import Chat, Document
+from keepsake.model.scopes import Place
+from keepsake.ports import Vectors
+from keepsake.recall.access import AccessFilter, Caller
+from keepsake.recall.backfill import Backfill
+from keepsake.recall.followup import standalone
+from keepsake.recall.hits import Hit, find_hit
+
+KNOWLEDGE = frozenset({Kind.FACT, Kind.PASSAGE})
+HISTORY = frozenset({Kind.TURN})
+EVERYTHING = frozenset(Kind)
+
+_REFETCH_FACTOR = 4
+
+
+@dataclass
+class Question:
+    """A prompt in the form in which it is searched."""
+
+    text: str
+    vectors: dict[str, Vectors] = field(default_factory=dict)
+    transfer: Transfer | None = None
+    """Set if the text went to the gateway."""
+
+
+def question_text(prompt: str, earlier_prompts: list[str]) -> str:
+    return standalone(
+        privacy.reusable_text(prompt), [privacy.reusable_text(each) for each in earlier_prompts]
+    )
+
+
+class Recalling:
+    def __init__(self, core: Core, backfill: Backfill) -> None:
+        self._core = core
+        self._store = core.store
+        self._backfill = backfill
+        self._filters: dict[tuple[Caller, frozenset[Kind]], AccessFilter] = {}
+        self._filters_revision = -1
+        self._loaded_at: dict[tuple[Place, frozenset[Kind]], int] = {}
+
+    async def search(
+        self, caller: Caller, text: str, kinds: frozenset[Kind], limit: int
+    ) -> list[Hit]:
+        question = await self.ask(caller, question_text(text, []), kinds)
+        access = self.access(caller, kinds)
+        return self.rank(question, access, access.allowed, limit)
+
+    async def ask(self, caller: Caller, text: str, kinds: frozenset[Kind]) -> Question:
+        """Load what the reader can reach, and embed the text wherever its level allows."""
+        question = Question(text)
+        await self._store.refresh()
+        if not self._core.permissions(caller.situation).reads:
+            return question
+        await self.load(caller, kinds)
+        if Kind.FACT in kinds:
+            # Where vectors cannot be stored, keywords still find the facts that lack them.
+            with suppress(StorageError):
+                await self._backfill.fill_fresh_facts()
+        access = self.access(caller, kinds)
+        if text and (access.allowed or access.withheld):
+            wording = text
+            if kinds == HISTORY:
+                wording = self._store.index.wording(text, access.allowed)
+            await self._embed(question, wording, caller, access)
+        return question
+
+    async def load(self, caller: Caller, kinds: frozenset[Kind]) -> None:
+        revision = self._store.revision
+        if self._loaded_at.get((caller.place, kinds)) == revision:
+            return
+        owners: list[Document | Chat] = []
+        if Kind.PASSAGE in kinds:
+            owners += self._store.all(Document)
+        if Kind.TURN in kinds:
+            owners += self._store.all(Chat)
+        await self._store.load(each.id for each in owners if caller.place.sees(each.place))
+        # On a full disk, an old index is better than no search.
+        with suppress(StorageError):
+            await self._backfill.renew()
+        self._loaded_at[caller.place, kinds] = revision
+
+    def access(self, caller: Caller, kinds: frozenset[Kind]) -> AccessFilter:
+        if self._filters_revision != self._store.revision:
+            self._filters, self._filters_revision = {}, self._store.revision
+        if (caller, kinds) not in self._filters:
+            self._filters[caller, kinds] = AccessFilter(self._core, caller, kinds)
+        return self._filters[caller, kinds]
+
+    def rank(
+        self,
+        question: Question,
+        access: AccessFilter,
+        groups: frozenset[str],
+        limit: int,
+        *,
+        only_relevant: bool = False,
+    ) -> list[Hit]:
+        if not groups or not access.permissions.reads:
+            return []
+        query = Query(question.text, groups, self._core.now(), question.vectors, limit)
+        while True:
+            matches = self._store.index.search(query)
+            found = [
+                structs.replace(hit, score=match.score, reasons=match.reasons)
+                for match in matches
+                if (match.relevant or not only_relevant)
+                and (hit := find_hit(self._store, match.id))
+            ]
+            hits = access.current(found)
+            if len(hits) >= min(limit, len(found)) or len(matches) < query.limit:
+                return hits[:limit]
+            query = replace(query, limit=query.limit * _REFETCH_FACTOR)
+
+    async def _embed(
+        self, question: Question, text: str, caller: Caller, access: AccessFilter
+    ) -> None:
+        router, level = self._core.router, caller.situation.level
+        by_gateway = access.permissions.query_embedded_by is privacy.EmbeddedBy.GATEWAY
+        route = await router.route(level) if by_gateway else None
+        if route and router.gateway:
+            question.transfer = Transfer(Purpose.RECALL, "Gateway", router.gateway.url, route.model)
+            vectors = await router.by_gateway([text], level, route)
+            if vectors is not None:
+                question.vectors[route.model] = vectors[0]
+                in_reach = access.allowed | access.withheld
+                if route.model == router.device_model or not self._store.index.lacks(
+                    route.model, vectors.shape[1], in_reach
+                ):
+                    return
+        vectors = await router.on_device([text])
+        if vectors is not None:
+            question.vectors[router.device_model] = vectors[0]

@@ -1,0 +1,227 @@
+"""A set of writes that are committed together, and the shards that they lead to."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from keepsake.index.segment import Segment
+from keepsake.model.records import Convention, Memory, Record, owner_of
+from keepsake.storage.embedded import Embedded, with_embedded
+from keepsake.storage.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
+from keepsake.storage.key_file import Damage
+from keepsake.storage.searchable import items_of
+from keepsake.storage.shard import MAX_ENTRIES, Shard, shard_name, shelf_for, shelf_of
+from keepsake.storage.shard_cache import ShardCache
+from keepsake.storage.stamps import Stamper
+
+RecordT = TypeVar("RecordT", bound=Record)
+StoredT = TypeVar("StoredT", bound=StoredRecord)
+
+
+@dataclass(frozen=True)
+class Plan:
+    shards: Iterator[tuple[str, Shard]]
+    """By name. Each is made when it is asked for, so that other tasks can run in between."""
+    deleted: frozenset[str]
+    """Ids whose own shelves, if they have any, go too."""
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """What a change does to one shard."""
+
+    old: Shard | None
+    owner: StoredRecord | None
+    written: dict[str, Entry | None] | None
+    """None leaves its records and their index as they are. An entry of None moves out."""
+    offered: list[Embedded]
+
+    def result(self) -> Shard | None:
+        """`old` itself, if nothing comes of the edit."""
+        old = self.old
+        merged = {**(old.entries if old else {}), **(self.written or {})}
+        entries = {record_id: entry for record_id, entry in merged.items() if entry}
+        segment = before = old.segment if old else None
+        if self.written is not None:
+            items = items_of(entries.values(), self.owner)
+            segment = Segment.build(items, before) if items else None
+        if segment:
+            segment = with_embedded(segment, self.offered)
+        if self.written is None and segment is before:
+            return old
+        return Shard.of(entries.values(), segment)
+
+
+class Change:
+    """Load a chat before writing its turns: a write is compared with what is in memory."""
+
+    def __init__(self, shelves: ShardCache, stamper: Stamper) -> None:
+        self._shelves = shelves
+        self._stamper = stamper
+        self.entries: dict[str, Entry] = {}
+        self.attachments: dict[str, bytes | None] = {}
+        """Blobs to commit with the records, by their names on that shelf. None removes one."""
+        self.resolved: set[Damage] = set()
+        """Damage that this change repairs or gives up. Its rows and salts go."""
+        self._outdates_all_damage = False
+        self._reindexed: dict[str, Shard] = {}
+        self._offered: dict[str, Sequence[Embedded]] = {}
+
+    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
+        """A record as this change has left it so far."""
+        entry = self.entry(record_id) if record_id else None
+        return entry.record if entry and isinstance(entry.record, kind) else None
+
+    def all(self, kind: type[RecordT]) -> list[RecordT]:
+        """Every record of a kind that has no owner, as this change has left them so far."""
+        stored = {record.id: record for record in self._shelves.all(kind)}
+        newer = {key: entry.record for key, entry in self.entries.items()}
+        return [record for record in (stored | newer).values() if isinstance(record, kind)]
+
+    def owned(self, kind: type[RecordT], owners: Set[str]) -> list[RecordT]:
+        """The records of these loaded chats or documents, as this change has left them so far."""
+        stored = {entry.id: entry for owner in owners for entry in self._shelves.entries(owner)}
+        newer = {key: entry for key, entry in self.entries.items() if owner_of(key) in owners}
+        records = (entry.record for entry in (stored | newer).values())
+        return [record for record in records if isinstance(record, kind)]
+
+    def is_deleted(self, record_id: str) -> bool:
+        entry = self.entry(record_id)
+        return entry is not None and entry.record is None
+
+    def put(self, record: StoredT) -> StoredT:
+        # The stamp is later than all that it is written over, so there is nothing to merge.
+        current = self.entry(record.id)
+        if current is None or current.record not in (record, None):
+            self.entries[record.id] = written(current, record, self._stamper.next())
+        return record
+
+    def update(self, record: StoredT, **fields: Any) -> StoredT:
+        """Write only these fields, over whatever the record holds by now."""
+        current = self.get(type(record), record.id) or record
+        return self.put(structs.replace(current, **fields))
+
+    def delete(self, record_id: str, *, by: Deleter = Deleter.USER) -> None:
+        self.merge(Entry(record_id, self._stamper.next(), deleted_by=by))
+
+    def merge(self, entry: Entry) -> None:
+        """Take in an entry, made here or elsewhere."""
+        self._stamper.observe(entry.latest_clock)
+        current = self.entry(entry.id)
+        merged = merge(current, entry) if current else entry
+        if merged != current:
+            self.entries[entry.id] = merged
+
+    def set_segment(
+        self, name: str, segment: Segment, sent: Container[str] = (), gateway: str = ""
+    ) -> None:
+        """Replace a shard's index, as when vectors arrive, noting the ids `sent` to get them."""
+        if shard := self._shard(name):
+            entries = shard.entries.values()
+            noted = (sent_to(each, [gateway]) if each.id in sent else each for each in entries)
+            self._reindexed[name] = Shard.of(noted, segment)
+
+    def offer_vectors(self, record_id: str, vectors: Sequence[Embedded]) -> None:
+        """Use vectors from elsewhere for those of a record's texts that end up the same."""
+        if vectors:
+            self._offered[record_id] = vectors
+
+    def outdate_all_damage(self) -> None:
+        """For a change such as Clear all, which would have removed what damaged rows hold too."""
+        self._outdates_all_damage = True
+
+    def outdates(self, damage: Damage) -> bool:
+        """Whether it takes back something in a damaged row, which no copy of that row can know."""
+        shelf = shelf_of(damage.name)
+        if self._outdates_all_damage:
+            return True
+        for entry in self.entries.values():
+            held = self._shelves.entry(entry.id)
+            before = held.record if held else None
+            if isinstance(before, Memory | Convention) and shelf in map(owner_of, before.turns):
+                after = self.get(type(before), entry.id)
+                if after is None or _standing(after) != _standing(before):
+                    return True
+        return False
+
+    def plan(self) -> Plan:
+        by_shard: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        new_items: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries.values():
+            if self.is_deleted(owner_of(entry.id) or ""):
+                continue
+            home, shelf = self._shelves.home(entry.id), shelf_for(entry.id, entry.record)
+            if home and (entry.record is None or shelf_of(home) == shelf):
+                by_shard[home][entry.id] = entry
+            else:
+                if home:
+                    # A purge's tombstone came first, and a tombstone does not tell its shelf.
+                    by_shard[home][entry.id] = None
+                new_items[shelf].append(entry)
+                # What came before its owner can be indexed only now.
+                for name in self._shelves.shards(entry.id) if entry.record else ():
+                    by_shard.setdefault(name, {})
+        for shelf, entries in new_items.items():
+            for name, placed in self._find_room(shelf, entries):
+                by_shard[name].update((entry.id, entry) for entry in placed)
+        offers = self._offers_by_shard(by_shard)
+        edits = {
+            name: _Edit(
+                self._shard(name), self._owner(name), by_shard.get(name), offers.get(name, [])
+            )
+            for name in {**self._reindexed, **by_shard, **offers}
+        }
+        made = ((name, edit.result(), edit.old) for name, edit in edits.items())
+        shards = (
+            (name, shard)
+            for name, shard, old in made
+            if shard and (shard is not old or name in self._reindexed)
+        )
+        deleted = frozenset(entry.id for entry in self.entries.values() if entry.record is None)
+        return Plan(shards, deleted)
+
+    def _offers_by_shard(
+        self, written: dict[str, dict[str, Entry | None]]
+    ) -> dict[str, list[Embedded]]:
+        homes = {
+            entry.id: name for name, each in written.items() for entry in each.values() if entry
+        }
+        offers: dict[str, list[Embedded]] = defaultdict(list)
+        for record_id, vectors in self._offered.items():
+            home = homes.get(record_id) or self._shelves.home(record_id)
+            if home and not self.is_deleted(shelf_of(home)):
+                offers[home] += vectors
+        return offers
+
+    def _owner(self, shard: str) -> StoredRecord | None:
+        entry = self.entry(shelf_of(shard))
+        return entry.record if entry else None
+
+    def entry(self, record_id: str) -> Entry | None:
+        return self.entries.get(record_id) or self._shelves.entry(record_id)
+
+    def _shard(self, name: str) -> Shard | None:
+        return self._reindexed.get(name) or self._shelves.shard(name)
+
+    def _find_room(
+        self, shelf: str, entries: Sequence[Entry]
+    ) -> Iterable[tuple[str, Sequence[Entry]]]:
+        """Fill the shelf's last shard, then start new ones."""
+        start = 0
+        for number in count(max(len(self._shelves.shards(shelf)) - 1, 0)):
+            name = shard_name(shelf, number)
+            shard = self._shard(name)
+            room = shard.room if shard else MAX_ENTRIES
+            if room > 0:
+                yield name, entries[start : start + room]
+                start += room
+            if start >= len(entries):
+                return
+
+
+def _standing(record: Memory | Convention) -> tuple[object, ...]:
+    return record.text, record.level, record.state

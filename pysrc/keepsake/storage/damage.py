@@ -1,0 +1,126 @@
+"""What damaged rows held, and what may be trusted of a copy that comes in their place."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from keepsake.core import Core
+from keepsake.model.records import (
+    Chat,
+    Content,
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Settings,
+    State,
+)
+from keepsake.storage.change import Change
+from keepsake.storage.entries import Entry
+from keepsake.storage.key_file import Damage
+from keepsake.storage.recency import stamps_in
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.rows import SYNC_LINK, row_id
+from keepsake.storage.shard import ATTACHMENTS, CATALOG, MAX_ENTRIES, MEMORIES, shelf_for, shelf_of
+
+
+class DamagedPart(StrEnum):
+    MEMORIES = "memories"
+    CATALOG = "catalog"
+    DOCUMENT = "document"
+    CHAT = "chat"
+    PAIRING = "pairing"
+    LOCAL = "local"
+    UNLISTED = "unlisted"
+
+
+_DESCRIPTIONS = {
+    DamagedPart.MEMORIES: f"A block of up to {MAX_ENTRIES} memories",
+    DamagedPart.CATALOG: "Some settings, places, connections, conventions, and chat and file names",
+    DamagedPart.DOCUMENT: "The text of the document “{name}”",
+    DamagedPart.CHAT: "Turns of the chat “{name}”",
+    DamagedPart.PAIRING: "This device's sync keys (pair it again)",
+    DamagedPart.LOCAL: "Something kept only on this device, such as a draft or sync's progress",
+    DamagedPart.UNLISTED: "A chat or document whose name is lost too",
+}
+
+
+@dataclass(frozen=True)
+class DamageReport:
+    """One damaged row, for the owner's eyes: it can name a chat or a document of any level."""
+
+    row: str
+    part: DamagedPart
+    name: str = ""
+
+    def __str__(self) -> str:
+        return _DESCRIPTIONS[self.part].format(name=self.name)
+
+
+def finding_of(store: RecordStore, damage: Damage) -> DamageReport:
+    row, shelf = damage.name, shelf_of(damage.name)
+    if shelf == ATTACHMENTS:
+        return DamageReport(row, DamagedPart.PAIRING if row == SYNC_LINK else DamagedPart.LOCAL)
+    if shelf in (CATALOG, MEMORIES):
+        return DamageReport(row, DamagedPart(shelf))
+    if document := store.get(Document, shelf):
+        return DamageReport(row, DamagedPart.DOCUMENT, document.name)
+    if chat := store.get(Chat, shelf):
+        return DamageReport(row, DamagedPart.CHAT, chat.title)
+    return DamageReport(row, DamagedPart.UNLISTED)
+
+
+def damaged_shelves(store: RecordStore) -> set[str]:
+    return {shelf_of(each.name) for each in store.damaged} - {ATTACHMENTS}
+
+
+def entries_near_damage(store: RecordStore) -> list[Entry]:
+    """Where a lost entry can land: a memory's tombstone returns to the catalog."""
+    shelves = damaged_shelves(store) | {CATALOG, MEMORIES}
+    return [entry for shelf in shelves for entry in store.entries(shelf)]
+
+
+def settle(
+    core: Core,
+    change: Change,
+    returned: Collection[Entry],
+    *,
+    source: Iterable[Entry] = (),
+    whole_rows: Collection[str] = (),
+) -> None:
+    """Close the damage that a copy has made good, and hold back what it may have brought wrongly.
+
+    A copy that lacks a row's last edit or deletion may hold what the user has since taken back.
+    `whole_rows` are those of which the copy is known to hold everything.
+    """
+    store = core.store
+    present = [*entries_near_damage(store), *returned, *source]
+    if CATALOG in damaged_shelves(store):
+        # No copy holds this device's own settings, so their cautious stand-in is kept.
+        change.put(core.device_settings)
+    stamps = stamps_in(present) | {""}
+    # A document's text never changes, so any copy of it is whole.
+    whole = {shelf_of(each.id) for each in present if isinstance(each.record, Content)}
+    for damage in store.damaged:
+        shelf, recency = shelf_of(damage.name), damage.recency
+        if shelf == ATTACHMENTS:
+            continue
+        is_vouched_for = row_id(damage.salt) in whole_rows and not recency.is_outdated
+        if is_vouched_for or shelf in whole or {recency.changed, recency.revised} <= stamps:
+            change.resolved.add(damage)
+        elif recency.revised not in stamps:
+            for entry in returned:
+                if shelf_for(entry.id, entry.record) == shelf and entry.clock < recency.revised:
+                    _hold_back(change, entry)
+
+
+def _hold_back(change: Change, entry: Entry) -> None:
+    match entry.record and change.get(type(entry.record), entry.id):
+        case Memory(state=State.LIVE) | Convention(state=State.LIVE) as record:
+            change.update(record, state=State.AWAITING_APPROVAL)
+        case Document() as document:
+            change.update(document, paused=True)
+        case Message() as turn:
+            change.update(turn, searchable=False, taken_back=("",))
+        case Settings() as settings:
+            change.update(settings, workspace_memory=False, require_approval=True, tier_aware=True)

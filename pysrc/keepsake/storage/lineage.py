@@ -1,0 +1,62 @@
+"""Asking the lineage rule about what a vault holds."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
+
+from keepsake.model.lineage import Taught
+from keepsake.model.records import (
+    Chat,
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Record,
+    owner_of,
+)
+from keepsake.model.turn_order import in_order
+from keepsake.storage.groupings import by_turn
+from keepsake.storage.record_store import RecordStore
+
+
+class StoredRecords:
+    """The loaded records as the rule reads them. Holds until the vault next changes."""
+
+    def __init__(self, store: RecordStore, open_chat: Sequence[Message] = ()) -> None:
+        """`open_chat` stands for that chat's stored turns, since an Incognito chat has none."""
+        self._store = store
+        self._turns = {open_chat[0].chat: open_chat} if open_chat else {}
+        self._memories = store.grouped(by_turn, Memory)
+        self._conventions = store.grouped(by_turn, Convention)
+        self._unguarded = {turn for each in store.damaged for turn in each.recency.guarded}
+
+    def source(self, text_id: str) -> Record | None:
+        entry = self._store.entry(owner_of(text_id) or text_id)
+        record = entry.record if entry else None
+        return self._store.get(Message, text_id) if isinstance(record, Chat) else record
+
+    def turns(self, chat: str) -> Sequence[Message]:
+        if chat not in self._turns:
+            self._turns[chat] = in_order(self._store.owned(Message, chat))
+        return self._turns[chat]
+
+    def taught_by(self, turn: str) -> Sequence[Taught]:
+        if turn not in self._memories and turn not in self._conventions:
+            return ()
+        return [*self._memories[turn], *self._conventions[turn]]
+
+    def lost_its_guard(self, turn: str) -> bool:
+        return turn in self._unguarded
+
+
+async def load_sources(
+    store: RecordStore, turns: Iterable[Message], *, documents: bool = False
+) -> None:
+    """Load the chats that these turns drew on. The rule takes one that is not loaded as gone."""
+    drawn_on = chain.from_iterable(
+        (*turn.receipt.used, *(turn.trace.echoes if turn.trace else ()))
+        for turn in turns
+        if turn.receipt
+    )
+    owners = filter(None, map(owner_of, set(map(attrgetter("id"), drawn_on))))
+    await store.load(each for each in owners if documents or not store.get(Document, each))

@@ -1,0 +1,128 @@
+"""Puts right what no single record's merge can, after records from elsewhere were merged in.
+
+Two vaults each begin with their own "Personal", and two devices can each make a project of one
+name. Every device folds the younger place into the older, so they agree without talking. The
+younger stays as a signpost, because a device that is offline may still be writing to it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from keepsake.core import Core
+from keepsake.model import privacy
+from keepsake.model.records import Convention, Memory, Organization, Profile, Project, owner_of
+from keepsake.model.scopes import Place
+from keepsake.storage import merge_records, removal
+from keepsake.storage.change import Change
+from keepsake.storage.competing_edits import follow_winners, keep_losing_wordings
+from keepsake.storage.entries import Entry, StoredRecord
+from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
+from keepsake.storage.record_store import RecordStore
+from keepsake.storage.repositories import is_same_repository
+from keepsake.storage.shard_cache import ALWAYS_LOADED
+from keepsake.storage.turn_merging import order_turns
+
+_Redirects: TypeAlias = dict[str, str]
+
+_DISTINGUISHING_DIGITS = 4
+
+
+async def reconcile(store: RecordStore, change: Change, incoming: Sequence[Entry]) -> None:
+    """Call this in the change that has merged `incoming`, while the store has the old entries."""
+    order_turns(change, incoming)
+    await merge_records.reconcile(store, change, incoming)
+    keep_losing_wordings(store, change, incoming)
+
+
+async def settle(core: Core) -> None:
+    store = core.store
+    async with store.change() as change:
+        redirects: _Redirects = {}
+        for named in (store.all(Organization), store.all(Profile), store.all(Project)):
+            _fold_twins(store, change, named, redirects)
+        _rehome(store, change, redirects)
+        follow_winners(change)
+        _part_histories(change)
+        _unquote_deleted_chats(store, change)
+    # Two devices can each delete the place that the other kept as its last.
+    places = Places(core)
+    for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
+        if not places.children(places.find([name])):
+            await places.ensure([name, DEFAULT_PROFILE])
+
+
+def _fold_twins(
+    store: RecordStore, change: Change, named: Iterable[Named], redirects: _Redirects
+) -> None:
+    """Oldest first, so that a signpost's target has been dealt with before it."""
+    eldest: dict[tuple[Place | None, str], str] = {}
+    for each in sorted(named, key=lambda each: _made_at(store, each.id)):
+        parent = None if isinstance(each, Organization) else _followed(each.place, redirects)
+        target = each.merged_into
+        if target is None or store.is_deleted(target):
+            if parent and _is_deleted(store, parent):
+                continue
+            target = eldest.setdefault((parent, each.name.casefold()), each.id)
+            if _are_namesakes(store, each.id, target):
+                change.update(each, name=f"{each.name} ({each.id[:_DISTINGUISHING_DIGITS]})")
+                target = each.id
+        if target != each.id:
+            redirects[each.id] = redirects.get(target, target)
+        if each.merged_into != redirects.get(each.id):
+            change.update(each, merged_into=redirects.get(each.id))
+
+
+def _are_namesakes(store: RecordStore, one: str, other: str) -> bool:
+    """Whether two projects belong to unrelated repositories."""
+    first, second = (store.get(Project, each) for each in (one, other))
+    if one == other or not (first and first.repository and second and second.repository):
+        return False
+    return not is_same_repository(first.repository, second.repository)
+
+
+def _rehome(store: RecordStore, change: Change, redirects: _Redirects) -> None:
+    """Move records out of folded places. What was added to a deleted place goes with it."""
+    by_place: dict[Place, list[StoredRecord]] = {}
+    for shelf in ALWAYS_LOADED:
+        for entry in store.entries(shelf):
+            if entry.record and (place := getattr(entry.record, "place", None)):
+                by_place.setdefault(place, []).append(entry.record)
+    for place, records in by_place.items():
+        home = _followed(place, redirects)
+        if _is_deleted(store, home):
+            for record in records:
+                change.delete(record.id)
+        elif home != place:
+            for record in records:
+                change.update(record, place=home)
+
+
+def _part_histories(change: Change) -> None:
+    """One device may have changed a memory's level or place while another superseded it."""
+    for memory in change.all(Memory):
+        successor = change.get(Memory, memory.superseded_by)
+        if successor and not privacy.may_combine(memory, successor):
+            removal.leave_history(change, memory)
+
+
+def _unquote_deleted_chats(store: RecordStore, change: Change) -> None:
+    """A device that had not heard of a chat's deletion may have quoted it again."""
+    quoting: list[Memory | Convention] = [*store.all(Memory), *store.all(Convention)]
+    chats = {owner_of(turn) for record in quoting for turn in record.turns}
+    if deleted := {chat for chat in chats if chat and change.is_deleted(chat)}:
+        removal.remove_quotes(change, deleted)
+
+
+def _made_at(store: RecordStore, named_id: str) -> str:
+    entry = store.entry(named_id)
+    return entry.clock if entry else ""
+
+
+def _followed(place: Place, redirects: _Redirects) -> Place:
+    inner = (each and redirects.get(each, each) for each in (place.profile, place.project))
+    return Place(redirects.get(place.organization, place.organization), *inner)
+
+
+def _is_deleted(store: RecordStore, place: Place) -> bool:
+    ids = (place.organization, place.profile, place.project)
+    return any(store.is_deleted(each) for each in ids if each)

@@ -1,0 +1,68 @@
+"""The latest changes in a shard. Kept outside it, they tell if a copy can replace it once lost."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from keepsake.model.records import Convention, DeviceSettings, Memory, Message, State
+from keepsake.storage.entries import Entry
+from keepsake.storage.shard import Shard
+
+# An older value of these sends nothing more than the newer.
+_BOOKKEEPING = frozenset(
+    {"backed_up_at", "backup_postponed_until", "updated_at", "unlearned_from", "traced"}
+)
+# Every reply is stored again once it has arrived. An edit by the user also sets `edited_at`.
+_STREAMED = _BOOKKEEPING | {"text", "outcome", "error", "receipt", "answers", "trace", "is_cut"}
+_OUTDATED = "~~"
+
+
+class Recency(Struct, frozen=True, array_like=True):
+    changed: str = ""
+    """The stamp of the latest change."""
+    revised: str = ""
+    """That of the latest edit or deletion. A copy without it may hold what was taken back."""
+    guarded: tuple[str, ...] = ()
+    """The turns that its records keep from some readers, and that their loss must not release."""
+
+    def outdated(self) -> "Recency":
+        """For a damaged row from which something has been taken back since."""
+        return Recency(_OUTDATED, _OUTDATED, self.guarded)
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.revised == _OUTDATED
+
+
+UNKNOWN = Recency("~", "~")
+"""Of a row that was damaged in format 1. It sorts after every stamp, and is found in no copy."""
+
+
+def recency_of(shard: Shard) -> Recency:
+    entries = [e for e in shard.entries.values() if not isinstance(e.record, DeviceSettings)]
+    revised = max(_revisions(entries), default="")
+    changed = max([revised, *(entry.clock for entry in entries)])
+    return Recency(changed, revised, tuple(sorted(set(_guarded_turns(entries)))))
+
+
+def stamps_in(entries: Iterable[Entry]) -> set[str]:
+    return {stamp for entry in entries for stamp in (entry.clock, *entry.edits.values())}
+
+
+def _revisions(entries: Iterable[Entry]) -> Iterator[str]:
+    for entry in entries:
+        if entry.record is None:
+            yield entry.clock
+        harmless = _STREAMED if isinstance(entry.record, Message) else _BOOKKEEPING
+        for field, stamp in entry.edits.items():
+            if field not in harmless and stamp > entry.clock:
+                yield stamp
+
+
+def _guarded_turns(entries: Iterable[Entry]) -> Iterator[str]:
+    for entry in entries:
+        record = entry.record
+        if isinstance(record, Memory | Convention) and (
+            record.state is State.AWAITING_APPROVAL or "level" in entry.edits or entry.levels
+        ):
+            yield from record.turns

@@ -1,0 +1,142 @@
+"""The shards that are in memory, arranged for reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, TypeVar, cast
+
+from keepsake.errors import NotFoundError
+from keepsake.index.index import Index
+from keepsake.model.records import Record, owner_of
+from keepsake.storage.entries import Entry, StoredRecord
+from keepsake.storage.shard import CATALOG, MEMORIES, Shard, shelf_of
+from keepsake.storage.views import Grouping, KeysOf, Views, ViewT
+
+RecordT = TypeVar("RecordT", bound=Record)
+ResultT = TypeVar("ResultT")
+
+ALWAYS_LOADED = (CATALOG, MEMORIES)
+
+
+class ShardCache:
+    def __init__(self) -> None:
+        self.index = Index()
+        self.revision = 0
+        """Grows whenever a shard comes, goes or changes."""
+        self.stale: set[str] = set()
+        """The shards whose index another version of the tokeniser made."""
+        self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
+        self._homes: dict[str, str] = {}
+        self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
+        self._revisions: Counter[type] = Counter()
+        self._derived: dict[object, tuple[int, Any]] = {}
+        self._views: dict[type, Views] = defaultdict(Views)
+
+    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
+        """A record by id. A turn or a document's content is found only once its owner is loaded."""
+        entry = self.entry(record_id) if record_id else None
+        return entry.record if entry and isinstance(entry.record, kind) else None
+
+    def require(self, kind: type[RecordT], record_id: str | None) -> RecordT:
+        record = self.get(kind, record_id)
+        if record is None:
+            raise NotFoundError(f"That {kind.__name__.lower()} does not exist, or was deleted.")
+        return record
+
+    def all(self, kind: type[RecordT]) -> list[RecordT]:
+        """Every record of a kind that has no owner."""
+        return list(self._current(kind))
+
+    def count(self, kind: type[Record]) -> int:
+        return len(self._records[kind])
+
+    def owned(self, kind: type[RecordT], owner: str) -> list[RecordT]:
+        return [entry.record for entry in self.entries(owner) if isinstance(entry.record, kind)]
+
+    def derived(self, compute: Callable[[list[RecordT]], ResultT], kind: type[RecordT]) -> ResultT:
+        """`compute` of all the records of a kind, kept until one of them changes."""
+        revision, result = self._derived.get(compute, (-1, None))
+        if revision != self._revisions[kind]:
+            result = compute(self.all(kind))
+            self._derived[compute] = (self._revisions[kind], result)
+        return cast(ResultT, result)
+
+    def view(self, make: Callable[[Collection[RecordT]], ViewT], kind: type[RecordT]) -> ViewT:
+        """What `make` builds over the records of a kind. Ask for it again after any change."""
+        return self._views[kind].get(make, lambda: make(self._current(kind)))
+
+    def grouped(self, keys_of: KeysOf[RecordT], kind: type[RecordT]) -> Grouping[RecordT]:
+        return self._views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
+
+    def entry(self, record_id: str) -> Entry | None:
+        name = self.home(record_id)
+        return self.shards(shelf_of(name))[name].entries[record_id] if name else None
+
+    def is_deleted(self, record_id: str) -> bool:
+        entry = self.entry(record_id)
+        return entry is not None and entry.record is None
+
+    def entries(self, shelf: str) -> Iterable[Entry]:
+        """Tombstones too."""
+        return [entry for shard in self.shards(shelf).values() for entry in shard.entries.values()]
+
+    def home(self, record_id: str) -> str | None:
+        """The name of the shard that holds a record or its tombstone."""
+        owner = owner_of(record_id)
+        if owner is None:
+            return self._homes.get(record_id)
+        homes = (name for name, shard in self.shards(owner).items() if record_id in shard.entries)
+        return next(homes, None)
+
+    def shards(self, shelf: str) -> Mapping[str, Shard]:
+        return self._shards.get(shelf, {})
+
+    def shard(self, name: str | None) -> Shard | None:
+        return self.shards(shelf_of(name)).get(name) if name else None
+
+    def _current(self, kind: type[RecordT]) -> Collection[RecordT]:
+        return cast(Collection[RecordT], self._records[kind].values())
+
+    def _shelve(self, name: str, shard: Shard | None) -> None:
+        """Put a shard in place of the one of that name, or with None take that one away."""
+        shelf = shelf_of(name)
+        if shelf in ALWAYS_LOADED:
+            self._list_records(name, shard.entries if shard else {})
+        if shard is None:
+            self._shards[shelf].pop(name, None)
+        else:
+            self._shards[shelf][name] = shard
+        self.stale.discard(name)
+        if shard is None or shard.segment is None:
+            self.index.drop(name)
+        else:
+            self.index.put(name, shard.segment)
+            if shard.segment.stale:
+                self.stale.add(name)
+        self.revision += 1
+
+    def _list_records(self, name: str, entries: Mapping[str, Entry]) -> None:
+        replaced = self.shard(name)
+        known = replaced.entries if replaced else {}
+        # Deletion leaves a tombstone, so an entry leaves only a shard that was found damaged.
+        for record_id in known.keys() - entries.keys():
+            if self._homes.get(record_id) == name:
+                self._list_record(record_id, known[record_id].record, None)
+                del self._homes[record_id]
+        for record_id, entry in entries.items():
+            before = self.entry(record_id) if record_id in self._homes else None
+            self._homes[record_id] = name
+            self._list_record(record_id, before.record if before else None, entry.record)
+
+    def _list_record(
+        self, record_id: str, before: StoredRecord | None, after: StoredRecord | None
+    ) -> None:
+        if after == before:
+            return
+        if after is None:
+            kind = type(before)
+            del self._records[kind][record_id]
+        else:
+            kind = type(after)
+            self._records[kind][record_id] = after
+        self._revisions[kind] += 1
+        self._views[kind].follow(before, after)
