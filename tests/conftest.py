@@ -1,6 +1,7 @@
 import pytest
 
 import keepsake
+from keepsake.storage import credentials
 from tests.support.chat_server import ChatServer
 from tests.support.gateway import RecordingGateway
 from tests.support.vaults import PASSPHRASE
@@ -19,13 +20,19 @@ def gateway():
 
 
 @pytest.fixture
-async def vault(tmp_path):
+def cheap_passphrases(monkeypatch):
+    """Argon2id at full cost would be most of a test's time. No other process opens such a vault."""
+    monkeypatch.setattr(credentials, "_FLOOR", credentials.Cost(memory_kib=8, passes=1, lanes=1))
+
+
+@pytest.fixture
+async def vault(tmp_path, cheap_passphrases):
     async with keepsake.create(tmp_path / "vault", passphrase=PASSPHRASE) as vault:
         yield vault
 
 
 @pytest.fixture
-async def gateway_vault(tmp_path, gateway):
+async def gateway_vault(tmp_path, gateway, cheap_passphrases):
     """A vault that embeds through `gateway` wherever it may."""
     opening = keepsake.create(tmp_path / "vault", passphrase=PASSPHRASE, gateway=gateway.url)
     async with opening as vault:

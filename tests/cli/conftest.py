@@ -1,6 +1,5 @@
 import pytest
 
-from keepsake.storage import credentials
 from tests.support.terminal import Terminal
 
 
@@ -10,12 +9,6 @@ def slow_terminal(tmp_path):
     terminal = Terminal(tmp_path)
     terminal.recovery_key = terminal.json("init")["recovery_key"]
     return terminal
-
-
-@pytest.fixture
-def cheap_passphrases(monkeypatch):
-    """Each command unlocks, and at full cost that would be most of these tests' time."""
-    monkeypatch.setattr(credentials, "_FLOOR", credentials.Cost(memory_kib=8, passes=1, lanes=1))
 
 
 @pytest.fixture
