@@ -125,6 +125,24 @@ class Category(StrEnum):
     SESSION = "session"
 
 
+class Topic(StrEnum):
+    """What part of a life a memory is about, as the judge sees it."""
+
+    IDENTITY = "identity"
+    HOME = "home"
+    PEOPLE = "people"
+    WORK = "work"
+    HEALTH = "health"
+    """An allergy, drug or condition, of the user or of somebody in their care."""
+    FOOD = "food"
+    TASTES = "tastes"
+    ACTIVITIES = "activities"
+    POSSESSIONS = "possessions"
+    PROJECT = "project"
+    RULE = "rule"
+    EVENT = "event"
+
+
 class State(StrEnum):
     LIVE = "live"
     AWAITING_APPROVAL = "awaiting-approval"
@@ -186,6 +204,12 @@ class Memory(Record, frozen=True, kw_only=True):
     pinned: bool = False
     subject: str = ""
     """What it is about, where a later statement can replace it: "lives in"."""
+    topic: Topic | None = None
+    """None until it has been judged."""
+    context: tuple[Source, ...] = ()
+    """The question or earlier words that its text quotes, besides the user's own clause."""
+    conflicts_with: tuple[str, ...] = ()
+    """Earlier memories that it may have replaced. While both are live, the user is asked."""
     repeats: tuple[Source, ...] = ()
     repeated_at: datetime | None = None
     edited_at: datetime | None = None

@@ -1,0 +1,222 @@
+"""Putting what the user said into a memory's words: the third person, or else a quotation."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keepsake.embedding.heads import tokens_of
+from keepsake.language.english import MONTH, WEEKDAY, any_of, phrase, spelled_out
+from keepsake.language.overlap import terms
+from keepsake.learning.features import is_rare
+from keepsake.learning.rules.grammar import finished, third_person
+from keepsake.learning.rules.instructions import standing_instruction
+from keepsake.learning.rules.language import is_english
+from keepsake.learning.rules.speech import made_explicit
+from keepsake.model.records import Source
+
+_FILLER = any_of(
+    r"""hi hey hello oh ok okay well so and but also plus yes yeah yep yup sure anyway btw fyi ps
+    by_the_way honestly personally basically thanks thank_you sorry lol um hmm ugh wow actually
+    correction update (?:big|good|bad)_news (?:it_)?turns_out for_context for_the_record because
+    since as cos just_so_you_know (?:please_)?note_that unfortunately sadly guess_what no(?=[,.!])
+    nope nah I_(?:already_|just_)?(?:meant|said|told_you)(?=,?_(?:I|my)\b)"""
+)
+_OPENING = phrase(rf"(?:{_FILLER}[\s,:;.!—–-]+)*")
+_AFTERTHOUGHT = phrase(
+    r"(?:[\s,]+(?:btw|by the way|lol|haha|fyi|tbh|though|thanks|sadly|unfortunately|actually)"
+    r"|\s*[:;]-?[)(D]|[\s.!…\U0001f300-\U0001faff\u2600-\u27bf\ufe0f])+$"
+)
+_OWN_SUBJECT = phrase(
+    r"(?:I|we) (?!need|want (?!to be)|think)\w"
+    r"|(?:my|our) .*? (?:is|are|was|were|has|have|had|will|can|got|\w+(?:s|ed))\b"
+)
+_NAMED_SUBJECT = re.compile(r"(?!(?:He|She|It|They|This|That|His|Her|Its|Their|There)\b)[A-Z]")
+_FINITE_VERB = phrase(r" (?:is|are|was|were|has|have|will|[a-z]{2,}(?:s|ed)) \w")
+_REQUEST = phrase(
+    r"\?|\b(?:you|your|u|ur|please|help me|(?:can|should|do|shall) I|whats|any (?:tips|ideas))\b"
+)
+_POINTS_BACK = phrase(r"(?:\S+ ){0,4}?(?:it|them|that|those|there|one|ones|both)\W*$")
+_OPENS_WITH_POINTER = phrase(r"(?:(?:and|but|so) )?(?:it|its|that|thats|which|where|who|such as)\b")
+_NEXT_SUBJECT = phrase(r"([\w'’]+) (?=(?:I|we|s?he|s?hes|they)\b|it['’]?s\b)")
+_LINK = phrase(
+    any_of(
+        """and but so or because as since if when whenever where while that which who what how why
+        after before until unless though although now think know like things? \\w+thing time"""
+    )
+)
+_PRONOUN = phrase(
+    r"\b(?:s?he|s?hes|him|his|her|er|ihn|ihm|ihr|él|ella|elle|lui|lei|ele|ela|она?|его|ему|е[её]|ей"
+    r"|dia|هو|هي|वह|वो)\b|^(?:sie|il)\b|(?<!其)他|她|彼女?|그녀|걔"
+)
+RELATIVE = any_of(
+    """wife husband hubby partner fianc[eé]e? (?:girl|boy)?friend gf bf ex (?:grand|step)?daughter
+    (?:grand|step)?son baby boy girl kid child toddler eldest oldest youngest sister brother mother
+    father mum mom mam dad nan gran grand[mp]a grand(?:mother|father|ad) aunt(?:ie|y)? uncle cousin
+    niece nephew boss manager colleague coworker (?:room|flat|house)mate neighbou?r landlord tenant
+    teacher mentor coach doctor supervisor advis[eo]r client dog cat puppy kitten horse"""
+)
+_KIN = any_of(
+    "wife husband hubby gf bf daughter son sister brother mum mom dad nan grand[mp]a boss"
+)
+_NAME = r"(?-i:[A-ZÀ-ÞА-Я][^\W\dA-Z]+)"
+_PERSON = phrase(
+    rf"\b(?:my|our) (?P<relative>(?:[\w-]+ ){{0,3}}?{RELATIVE}(?:[- ]in[- ]law)?\b(?:,? {_NAME})?)"
+    r"|\b(?:mein\w{0,2}|unser\w{0,2}|mi|mon|ma|meu|minha|mi[oa]|мо[йяею]\w?|मेर[ाीे])"
+    rf" (?:(?:beste?r?|kleiner?|mejor|meilleure?) )?\w{{3,}}(?:,? {_NAME})?"
+    r"|我的?(?:老[公婆板]|[儿女孩][子儿]|[男女]朋友|[爸妈哥姐弟妹爷奶]{{1,2}})"
+)
+_BARE_PERSON = phrase(
+    rf"\b(?P<relative>{_KIN})\b(?: {_NAME})?|(?<=[a-z,] )(?!{MONTH}|{WEEKDAY})"
+    r"(?<!\bin )(?<!\bat )(?<!\bthe )(?-i:[A-Z][a-z]+)(?=\W*$|['’]s|[,.]| [a-z])"
+)
+_FEMININE = phrase(r"(?:shes?|her|ella|elle|ela|она|她)$")
+_MASCULINE = phrase(r"(?:hes?|him|his|er|ihn|ihm|él|ele|он|他)$")
+_FEMALE = phrase(
+    r"wife|girl|\bgf|daughter|sister|mother|\bm[uoa]m|aunt|niece|^meine\b|[妈姐妹女婆]"
+)
+_MALE = phrase(r"husband|boy|\bbf|son\b|brother|father|dad|uncle|nephew|^mein\b|[爸哥弟男公]|儿子")
+_QUOTATION = re.compile(
+    r"(?:The user said|After “(?P<earlier>.*?)”, the user said|About (?P<person>[^:]{1,80})"
+    r"|Asked “(?P<question>.*?)”(?: about (?P<whom>.{1,80}?))?, the user said): “(?P<words>.*)”",
+    re.DOTALL,
+)
+_LONGEST_CONTEXT = 120
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    context: tuple[Source, ...] = ()
+    """The question or earlier words that the text quotes, besides the clause itself."""
+
+
+def worded(
+    words: str,
+    *,
+    in_english: bool,
+    is_tidy: bool = False,
+    is_rule: bool = False,
+    team: bool = False,
+    question: Source | None = None,
+    earlier: Sequence[Source] = (),
+) -> Wording:
+    """`question` is what the words answer, and `earlier` is what the user said, latest first."""
+    pronoun = _PRONOUN.search(words)
+    is_dangling = bool(pronoun) and not _names_somebody(words[: pronoun.start() if pronoun else 0])
+    is_plain = in_english and not is_dangling
+    if is_plain and (sentence := _sentence(words, is_rule, team, bool(question), is_tidy)):
+        return Wording(sentence)
+    # "Six", after "How old is she?", needs to know who she is too.
+    unresolved = pronoun if is_dangling else _PRONOUN.search(question.quote) if question else None
+    about = _about_somebody(words, unresolved[0], earlier) if unresolved else None
+    if about and is_dangling:
+        return about
+    if question and len(question.quote) <= _LONGEST_CONTEXT:
+        whom = about.text.partition(": ")[0].replace("About", " about", 1) if about else ""
+        text = f"Asked “{question.quote}”{whom}, the user said: “{words}”"
+        return Wording(text, (question, *(about.context if about else ())))
+    if is_dangling and earlier and (before := _clause_with_a_name(earlier[0])):
+        return Wording(f"After “{before.quote}”, the user said: “{words}”", (before,))
+    return Wording(quoted(words))
+
+
+def asked_wording(words: str, *, team: bool) -> tuple[str, bool]:
+    """What "Remember that…" saves, and whether it is a rule for the assistant."""
+    if not is_english(words):
+        return finished(words), False
+    rule = standing_instruction(spelled_out(words).rstrip(".!"), asked=True)
+    return rule or third_person(words, team=team), bool(rule)
+
+
+def quoted(words: str) -> str:
+    return f"The user said: “{words}”"
+
+
+def is_quoted(text: str) -> bool:
+    return bool(_QUOTATION.fullmatch(text))
+
+
+def quoted_words(text: str) -> str:
+    """The user's own words in a quoted memory, or all of any other."""
+    match = _QUOTATION.fullmatch(text)
+    return match["words"] if match else text
+
+
+def gist(text: str) -> str:
+    """A memory without the frame around its quotations, which would make all such look alike."""
+    match = _QUOTATION.fullmatch(text)
+    return " ".join(filter(None, match.groups())) if match else text
+
+
+def needs_what_precedes(words: str) -> bool:
+    """Whether a clause means little without the one before it: "my mum lives there"."""
+    is_fragment = len(tokens_of(words)) < 4 and not _OWN_SUBJECT.match(spelled_out(words))
+    return is_fragment or bool(_POINTS_BACK.match(words) or _OPENS_WITH_POINTER.match(words))
+
+
+def person_in(words: str) -> re.Match[str] | None:
+    """The first mention of somebody of the speaker's: "my sister Ana"."""
+    return _PERSON.search(words)
+
+
+def _sentence(words: str, is_rule: bool, team: bool, answers: bool, is_tidy: bool) -> str | None:
+    """None unless the words are English, and a whole statement that needs nothing before it."""
+    if not is_english(words):
+        return None
+    text = spelled_out(words)
+    opening = _OPENING.match(text)
+    text = made_explicit(_AFTERTHOUGHT.sub("", text[opening.end() if opening else 0 :]))
+    if is_rule and not answers and (rule := standing_instruction(text, asked=True)):
+        return rule
+    if _REQUEST.search(text) and not (is_rule and _OWN_SUBJECT.match(text)):
+        return None
+    if answers and (len(text.split()) < 4 or _POINTS_BACK.match(text)):
+        return None
+    runs_on = not all(map(_LINK.fullmatch, _NEXT_SUBJECT.findall(text)))
+    if runs_on and not is_tidy:
+        return None
+    is_whole = _OWN_SUBJECT.match(text) or (
+        not answers and _NAMED_SUBJECT.match(text) and _FINITE_VERB.search(text)
+    )
+    return third_person(text, team=team) if is_whole else None
+
+
+def _names_somebody(words: str) -> bool:
+    has_name = re.search(rf"(?<=\w ){_NAME}", words) or any(map(is_rare, terms(words)))
+    return bool(_PERSON.search(words) or has_name or re.search(rf"(?i)\b{RELATIVE}s?\b", words))
+
+
+def _about_somebody(words: str, pronoun: str, earlier: Sequence[Source]) -> Wording | None:
+    """The latest person mentioned whom the pronoun can mean."""
+    other_sex = (
+        _MALE if _FEMININE.match(pronoun) else _FEMALE if _MASCULINE.match(pronoun) else None
+    )
+    for source in earlier:
+        people = [*_PERSON.finditer(source.quote)] or [*_BARE_PERSON.finditer(source.quote)]
+        for person in reversed(people):
+            if other_sex and other_sex.search(person[0]):
+                continue
+            name = _name_after(person)
+            relative = person.groupdict().get("relative")
+            who = f"the user's {relative}{name}" if relative else f"“{person[0]}{name}”"
+            context = Source(source.origin, turn=source.turn, quote=person[0] + name)
+            return Wording(f"About {who}: “{words}”", (context,))
+    return None
+
+
+def _clause_with_a_name(source: Source) -> Source | None:
+    """Failing a relative, the last clause that has a rare word is likely to name the person."""
+    clauses = [each.strip() for each in re.split(r"[,.;!?，。！？]", source.quote)]
+    named = [
+        each for each in clauses if any(map(is_rare, terms(each))) and not _PRONOUN.match(each)
+    ]
+    quote = next((each for each in reversed(named) if len(each) <= _LONGEST_CONTEXT), "")
+    return Source(source.origin, turn=source.turn, quote=quote) if quote else None
+
+
+def _name_after(person: re.Match[str]) -> str:
+    """A name in lower case, as in "my son dre", shows only in being a rare word."""
+    following = re.match(
+        r" [a-z]+(?<!ed)(?<!ing)(?<!ly)(?<![^au]s)\b", person.string[person.end() :]
+    )
+    return following[0] if following and any(map(is_rare, terms(following[0]))) else ""

@@ -1,0 +1,1 @@
+"""Fits the heads that Keepsake ships. See README.md."""

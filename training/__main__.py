@@ -1,0 +1,83 @@
+"""Fits every head and writes it into the package: `python -m training [HEAD...]`."""
+
+import argparse
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import msgpack
+
+import keepsake.learning
+from keepsake.embedding.heads import Head, load_head
+from keepsake.learning.clauses import Clause, clauses_of
+from keepsake.learning.rules.own_words import split_sentences
+from training import clauses, judge
+from training.network import Example, Recipe, fit
+from training.rows import LabelledTurn, read_pairs, read_turns
+from training.vectors import CACHE, MODELS, VectorCache
+
+HEADS = Path(keepsake.learning.__file__).parent / "heads"
+TASKS = ("clauses", "lasting", "kinds", "pairs")
+
+_FOLDS = 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=TASKS, metavar="HEAD", help=", ".join(TASKS))
+    parser.add_argument("--model", choices=MODELS, action="append")
+    arguments = parser.parse_args()
+    (HEADS / "frequent.txt").write_text("\n".join(judge.frequent_terms(read_turns())), "utf-8")
+    if "clauses" in arguments.tasks:
+        _fit_clauses(read_turns())
+    for model in arguments.model or MODELS:
+        with VectorCache(model) as vectors:
+            _fit_judge(model, arguments.tasks, vectors)
+
+
+def _fit_clauses(turns: Sequence[LabelledTurn]) -> None:
+    _write(HEADS / "clauses.head", clauses.clause_examples(turns), clauses.RECIPE)
+    for fold in range(_FOLDS):
+        others = [turn for turn in turns if _fold_of(turn) != fold]
+        _write(CACHE / f"clauses-{fold}.head", clauses.clause_examples(others), clauses.RECIPE)
+
+
+def _fit_judge(model: str, tasks: Sequence[str], vectors: VectorCache) -> None:
+    # The multilingual heads learn from the English rows too.
+    turns = [each for each in read_turns() if model != "english" or each.language == "en"]
+    pairs = [each for each in read_pairs() if model != "english" or each.language == "en"]
+    if "lasting" in tasks:
+        examples = judge.lasting_examples(turns, held_out_clauses(turns), vectors)
+        _write(HEADS / f"lasting-{model}.head", examples, judge.LASTING)
+    if "kinds" in tasks:
+        _write(HEADS / f"kinds-{model}.head", judge.kind_examples(turns, vectors), judge.KINDS)
+    if "pairs" in tasks:
+        kinds = load_head(keepsake.learning.__name__, f"kinds-{model}")
+        examples = judge.pair_examples(pairs, turns, vectors, kinds)
+        _write(HEADS / f"pairs-{model}.head", examples, judge.PAIRS)
+
+
+def held_out_clauses(turns: Sequence[LabelledTurn]) -> dict[str, list[Clause]]:
+    """Each turn as cut by a head that never saw it, so that the judge meets real mistakes."""
+    paths = (CACHE / f"clauses-{fold}.head" for fold in range(_FOLDS))
+    heads = [msgpack.decode(path.read_bytes(), type=Head) for path in paths]
+    return {turn.text: clauses_of(_in_lines(turn.text), heads[_fold_of(turn)]) for turn in turns}
+
+
+def _in_lines(text: str) -> str:
+    return "\n".join(sentence for line in text.splitlines() for sentence in split_sentences(line))
+
+
+def _fold_of(turn: LabelledTurn) -> int:
+    return zlib.crc32(turn.file.encode()) % _FOLDS
+
+
+def _write(path: Path, examples: Iterable[Example], recipe: Recipe) -> None:
+    listed = list(examples)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    size = path.write_bytes(msgpack.encode(fit(listed, recipe)))
+    print(f"{path.name}: {len(listed):,} examples, {size // 1024} KiB", flush=True)
+
+
+if __name__ == "__main__":
+    main()
