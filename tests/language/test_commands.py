@@ -79,3 +79,36 @@ def test_forget_gives_the_words_to_look_for(text, words):
 )
 def test_other_talk_of_remembering_and_forgetting_is_no_command(text):
     assert parse_command(text) is None
+
+
+@pytest.mark.parametrize(
+    ("turn", "command"),
+    [
+        ("Merk dir, dass ich in Graz wohne.", Remember("ich in Graz wohne")),
+        ("Por favor, recuerda que no como cerdo", Remember("no como cerdo")),
+        ("记住，我对花生过敏。", Remember("我对花生过敏")),
+        ("Souviens-toi qu'elle a six ans", Remember("elle a six ans")),
+        ("Lembre-se de que moro em Recife", Remember("moro em Recife")),
+        ("Запомни, что я живу в Туле", Remember("я живу в Туле")),
+        ("याद रखो कि मैं शाकाहारी हूँ।", Remember("मैं शाकाहारी हूँ")),
+        ("تذكر أن ابني عمره سبع سنوات", Remember("ابني عمره سبع سنوات")),
+        ("মনে রেখো আমি ঢাকায় থাকি", Remember("আমি ঢাকায় থাকি")),
+        ("یاد رکھو کہ میں لاہور میں رہتا ہوں", Remember("میں لاہور میں رہتا ہوں")),
+        ("Ingat bahwa saya alergi udang", Remember("saya alergi udang")),
+        ("猫を飼っていることを覚えておいて", Remember("猫を飼っている")),
+        ("Vergiss nicht, dass ich Diabetes habe", Remember("ich Diabetes habe")),
+        ("Vergiss, dass ich in Graz wohne", Forget("ich in Graz wohne")),
+        ("Olvida que vivo en Lima", Forget("vivo en Lima")),
+        ("请忘掉我的地址", Forget("我的地址")),
+        ("Oublie mon adresse", Forget("mon adresse")),
+        ("Забудь, что я живу в Туле", Forget("я живу в Туле")),
+        ("私の住所を忘れてください", Forget("私の住所")),
+        ("¿Recuerdas dónde vivo?", None),
+        ("Vergiss es", None),
+        ("Olvida eso", None),
+        ("忘记密码怎么办", None),
+        ("记住了，谢谢", None),
+    ],
+)
+def test_commands_work_in_other_languages(turn, command):
+    assert parse_command(turn) == command

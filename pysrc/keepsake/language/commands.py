@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from keepsake.language.command_forms import match_form
+
 # A longer turn is a paste that happens to start with the word.
 MAX_COMMAND_CHARACTERS = 4000
 
@@ -94,7 +96,16 @@ def parse_command(text: str) -> Remember | Forget | None:
         if re.match(r"remember (?!that\b|this\b)", order, re.IGNORECASE):
             return None
         order = order.removesuffix("?")
-    return _remember(order) or _forget(order)
+    return _remember(order) or _forget(order) or _in_another_language(text)
+
+
+def _in_another_language(text: str) -> Remember | Forget | None:
+    match match_form(text):
+        case "remember", words:
+            return Remember(words)
+        case kind, words:
+            return Forget(words, may_be_idiom=kind == "maybe_forget")
+    return None
 
 
 def _remember(order: str) -> Remember | None:
