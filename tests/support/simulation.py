@@ -146,7 +146,7 @@ class Device:
         self.store = RecordStore(store, self)
         await self.store.refresh()
         core = Core(self.store, self.host, router=None)
-        self.places, self.syncing = Places(core), Syncing(core)
+        self.places, self.syncing = Places(core.store), Syncing(core)
 
     async def entries(self):
         async with self.store.change():

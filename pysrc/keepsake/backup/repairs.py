@@ -112,7 +112,7 @@ class Repairs:
         if not unlisted:
             return
         await store.load(unlisted)
-        place = await Places(self._core).ensure(["Recovered", "Chats and documents"])
+        place = await Places(self._core.store).ensure(["Recovered", "Chats and documents"])
         for owner in unlisted:
             if store.owned(Message, owner):
                 chat = Chat(

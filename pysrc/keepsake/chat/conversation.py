@@ -32,8 +32,6 @@ class Conversation:
         self._store = vault.core.store
         self._unstored_chat = chat
         self._unstored_turns: dict[str, Message] = {}
-        self._stored_turns: tuple[int, list[Message]] = (-1, [])
-        """The store's revision, and the turns as of then: each redraw asks for them."""
 
     @classmethod
     def new(
@@ -67,11 +65,7 @@ class Conversation:
     def turns(self) -> list[Message]:
         if self._unstored_turns:
             return in_order(self._unstored_turns.values())
-        revision, turns = self._stored_turns
-        if revision != self._store.revision:
-            turns = in_order(self._store.owned(Message, self.chat.id))
-            self._stored_turns = (self._store.revision, turns)
-        return turns.copy()
+        return self._store.turns(self.chat.id)
 
     def turn(self, turn_id: str) -> Message:
         return self._unstored_turns.get(turn_id) or self._store.require(Message, turn_id)

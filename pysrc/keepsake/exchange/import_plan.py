@@ -103,7 +103,7 @@ class ImportPlan:
         self._seen: set[str] = set()
         self._projects: set[str] = set()
         self._documents = Documents(core)
-        self._places = Places(core)
+        self._places = Places(core.store)
         self._digests: set[str] = set()
         self._enter(place)
 

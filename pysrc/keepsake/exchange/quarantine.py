@@ -29,7 +29,7 @@ class Quarantine:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
-        self._places = Places(core)
+        self._places = Places(core.store)
 
     def waiting(self, place: Place) -> list[Memory]:
         """What was imported anywhere in this profile, in order. A history goes with its memory."""

@@ -1,6 +1,6 @@
 """Saving what was learned from the user's turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
@@ -53,6 +53,6 @@ async def undo(core: Core, saved: Saved) -> None:
             removal.unquote(change, [memory] if is_gone else [])
 
 
-def correcting_turns(conventions: Sequence[Convention]) -> set[str | None]:
+def correcting_turns(conventions: Iterable[Convention]) -> set[str | None]:
     sources = (signal.source for convention in conventions for signal in convention.signals)
     return {source.turn for source in sources if source.quote}

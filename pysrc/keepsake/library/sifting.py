@@ -96,12 +96,12 @@ class _Storing:
     async def store(self, batch: Sequence[NewItem]) -> None:
         chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
         passing = [chat for chat in chats if not self._store.is_loaded(chat)]
-        Places(self._core).require(self._place.project or self._place.profile or "")
+        Places(self._core.store).require(self._place.project or self._place.profile or "")
         homes = [await self._home(each) for each in batch]
         async with self._store.change() as change:
             privacy.require_workspace_memory(self._core.settings)
             for home in set(homes):
-                Places(self._core).require(home.project or home.profile or "")
+                Places(self._core.store).require(home.project or home.profile or "")
             await self._store.load(chat for chat in chats if self._store.get(Chat, chat))
             for new_item, home in zip(batch, homes, strict=True):
                 await self._put(change, new_item, home)
@@ -111,7 +111,7 @@ class _Storing:
     async def _home(self, new_item: NewItem) -> Place:
         if not new_item.project:
             return new_item.place
-        places = Places(self._core)
+        places = Places(self._core.store)
         names = [*(each.name for each in places.path(new_item.place)), new_item.project]
         found = places.find(names)
         return found if len(places.path(found)) == len(names) else await places.ensure(names)

@@ -49,7 +49,7 @@ class Vault:
         self.gateway = GatewayChoice(core)
         self.backfill = Backfill(core)
         self.backups = Backups(core)
-        self.places = Places(core)
+        self.places = Places(core.store)
         self.memories = Memories(core)
         self.seeds = Seeds(core)
         self.documents = Documents(core)
@@ -103,7 +103,7 @@ class Vault:
     async def _over(cls, sealed: SealedStore, host: Host, gateway: GatewayClient | None) -> "Vault":
         core = Core(RecordStore(sealed, host.clock), host, Router(host.embedder, gateway))
         await core.store.refresh()
-        places = Places(core)
+        places = Places(core.store)
         # Damage can take an organization's profiles and leave the organization.
         for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
             if not places.children(places.find([name])):

@@ -45,7 +45,7 @@ class Visit:
         self._store = vault.core.store
         self._address = address
         self._situation = situation
-        self._repositories = Repositories(vault.core)
+        self._repositories = Repositories(vault.core.store)
         # Switching profile elsewhere must not move a visit that has begun.
         self._start = vault.core.device_settings.last_place
 

@@ -1,7 +1,6 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
 from collections.abc import Collection
-from weakref import WeakKeyDictionary
 
 from msgspec import structs
 
@@ -36,7 +35,6 @@ class Memories:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
-        self._searchable: WeakKeyDictionary[Shard, SearchableShard] = WeakKeyDictionary()
 
     def find(self, memory_id: str) -> Memory | None:
         return self._store.get(Memory, memory_id)
@@ -200,10 +198,8 @@ class Memories:
         return listings.around(place.widened(Scope.PERSONAL), state, self._core.now())
 
     def _searchable_shard(self, shard: Shard) -> SearchableShard:
-        if shard not in self._searchable:
-            records = (entry.record for entry in shard.entries.values())
-            self._searchable[shard] = SearchableShard(records)
-        return self._searchable[shard]
+        records = (entry.record for entry in shard.entries.values())
+        return shard.views.get(SearchableShard, lambda: SearchableShard(records))
 
     def _existing(self, memory_ids: Collection[str]) -> list[Memory]:
         return [memory for memory in map(self.find, memory_ids) if memory]

@@ -50,7 +50,7 @@ class History:
 
     def chats(self, place: Place) -> list[Chat]:
         """Those held at exactly this place, latest first."""
-        return [chat for chat in self._store.derived(_latest_first, Chat) if chat.place == place]
+        return [chat for chat in self._store.view(_latest_first, Chat) if chat.place == place]
 
     def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
         """For each turn in the loaded chats of these, the ids of the turns before and after."""
@@ -138,7 +138,7 @@ class History:
         )
 
 
-def _latest_first(chats: list[Chat]) -> list[Chat]:
+def _latest_first(chats: Iterable[Chat]) -> list[Chat]:
     return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)
 
 

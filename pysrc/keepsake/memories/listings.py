@@ -9,6 +9,7 @@ from unicodedata import normalize
 from keepsake.memories.statistics import Tally
 from keepsake.model.records import Memory, State
 from keepsake.model.scopes import Place
+from keepsake.storage.views import IncrementalView
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 
@@ -21,7 +22,7 @@ def plain(text: str) -> str:
     return text.lower() if text.isascii() else _ACCENT.sub("", normalize("NFKD", text.casefold()))
 
 
-class Listings:
+class Listings(IncrementalView):
     """A listing for each profile and state that was asked for."""
 
     def __init__(self, memories: Collection[Memory]) -> None:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from operator import attrgetter
-from weakref import WeakKeyDictionary
 
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Purpose, Transfer
@@ -71,7 +71,6 @@ class Traffic:
 
 
 _Sent = tuple[Transfer, tuple[str, ...]]
-_sent_by_shard: WeakKeyDictionary[Shard, list[_Sent]] = WeakKeyDictionary()
 
 
 def chats_with_receipts(store: RecordStore, place: Place) -> list[str]:
@@ -94,16 +93,14 @@ def traffic(store: RecordStore, place: Place) -> list[Traffic]:
 
 def _sent(shards: Iterable[Shard]) -> Iterable[_Sent]:
     for shard in shards:
-        if shard not in _sent_by_shard:
-            records = (entry.record for entry in shard.entries.values())
-            replies = (each for each in records if isinstance(each, Message))
-            _sent_by_shard[shard] = [
-                (
-                    transfer,
-                    tuple(use.id for use in attempt.used if transfer.purpose in _WITH_MEMORY),
-                )
-                for reply in replies
-                for attempt in reply.attempts
-                for transfer in attempt.transfers
-            ]
-        yield from _sent_by_shard[shard]
+        yield from shard.views.get(_sent_from, partial(_sent_from, shard))
+
+
+def _sent_from(shard: Shard) -> list[_Sent]:
+    return [
+        (transfer, tuple(use.id for use in attempt.used if transfer.purpose in _WITH_MEMORY))
+        for entry in shard.entries.values()
+        if isinstance(entry.record, Message)
+        for attempt in entry.record.attempts
+        for transfer in attempt.transfers
+    ]

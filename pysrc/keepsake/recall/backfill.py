@@ -9,8 +9,8 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from weakref import WeakKeyDictionary
 
 from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayInfo
@@ -23,7 +23,7 @@ from keepsake.model.records import Chat, Document, Message
 from keepsake.ports import Vectors
 from keepsake.storage.lineage import StoredRecords
 from keepsake.storage.searchable import items_of, parse_group
-from keepsake.storage.shard import MEMORIES, Shard, shelf_of
+from keepsake.storage.shard import MEMORIES, shelf_of
 
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
 _BATCH_SIZE = 32
@@ -43,7 +43,6 @@ class _Batch:
 class _Needs:
     """The rows of one shard that await a vector, latest first."""
 
-    circumstances: object
     rows: dict[tuple[str, Level], list[int]]
     """By the model that is to embed them, and their level."""
     count: int
@@ -55,27 +54,23 @@ class Backfill:
         self._store = core.store
         self._router = core.router
         self._one_batch_at_a_time = asyncio.Lock()
-        self._needs: WeakKeyDictionary[Shard, _Needs] = WeakKeyDictionary()
-        self._lacking: dict[str, tuple[int, int]] = {}
-        """By shelf: the store's revision, and the count as of then."""
-        self._waiting: tuple[object, int] = (None, 0)
 
     def lacking(self, shelf: str) -> int:
         """How many of a loaded shelf's texts only keywords can find so far."""
-        revision, count = self._lacking.get(shelf, (None, 0))
-        if revision != self._store.revision:
+
+        def count() -> int:
             segments = (shard.segment for shard in self._store.shards(shelf).values())
-            count = sum(len(each.lacking(self._router.device_model)) for each in segments if each)
-            self._lacking[shelf] = (self._store.revision, count)
-        return count
+            return sum(len(each.lacking(self._router.device_model)) for each in segments if each)
+
+        return self._store.views.get((self.lacking, shelf), count)
 
     def waiting(self) -> int:
         """How many loaded texts await a vector, be it their first or one of a new model."""
-        circumstances = (self._store.revision, self._gateway())
-        if self._waiting[0] != circumstances:
-            unfinished = self._unfinished(self._shelves_by_priority())
-            self._waiting = (circumstances, sum(needs.count for _, needs in unfinished))
-        return self._waiting[1]
+
+        def count() -> int:
+            return sum(needs.count for _, needs in self._unfinished(self._shelves_by_priority()))
+
+        return self._store.views.get(self.waiting, count, given=self._gateway())
 
     async def renew(self) -> None:
         """Index again what another version of the tokeniser indexed. The vectors are kept."""
@@ -171,13 +166,14 @@ class Backfill:
             if document and document.paused:
                 continue
             for name, shard in reversed(list(shards.items())):
-                needs = self._needs.get(shard)
-                if needs is None or needs.circumstances != (gateway, document):
-                    rows = self._rows_to_embed(shard.segment, document) if shard.segment else {}
-                    count = len(set().union(*rows.values()))
-                    needs = self._needs[shard] = _Needs((gateway, document), rows, count)
+                find = partial(self._needs, shard.segment, document)
+                needs = shard.views.get(_Needs, find, given=(gateway, document))
                 if needs.count:
                     yield name, needs
+
+    def _needs(self, segment: Segment | None, document: Document | None) -> _Needs:
+        rows = self._rows_to_embed(segment, document) if segment else {}
+        return _Needs(rows, len(set().union(*rows.values())))
 
     def _rows_to_embed(
         self, segment: Segment, document: Document | None

@@ -1,6 +1,6 @@
 """Decides what of memory goes with one prompt."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -105,7 +105,7 @@ class Contexts:
             return hits
         # A turn adds nothing to the memory learned from it, and would mislead if that is outdated.
         learned = self._store.grouped(by_turn, Memory)
-        corrections = self._store.derived(correcting_turns, Convention)
+        corrections = self._store.view(correcting_turns, Convention)
         found = {hit.id for hit in hits}
         return [
             hit
@@ -138,7 +138,7 @@ class Contexts:
         return list({hit.id: hit for hit in both_files}.values())
 
     def _withheld_facts(self, access: AccessFilter) -> list[Hit]:
-        ranked = self._store.derived(_weightiest_first, Memory)
+        ranked = self._store.view(_weightiest_first, Memory)
         above = (each for each in ranked if access.in_reach(each) and not access.sees(each))
         return within_budget(map(hit_of_memory, above), OVERVIEW_BUDGET)
 
@@ -156,7 +156,7 @@ def within_budget(hits: Iterable[Hit], tokens: int) -> list[Hit]:
     return kept
 
 
-def _weightiest_first(memories: Sequence[Memory]) -> list[Memory]:
+def _weightiest_first(memories: Iterable[Memory]) -> list[Memory]:
     return sorted(memories, key=lambda each: (each.importance, each.last_said_at), reverse=True)
 
 

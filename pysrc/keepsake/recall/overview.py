@@ -1,7 +1,7 @@
 """What MEMORY.md holds for one reader: recent entries whole, and older ones summarised."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -30,7 +30,7 @@ class Overview:
 
 
 def overview(store: RecordStore, access: AccessFilter) -> Overview:
-    visible = list(filter(access.sees, store.derived(_freshest_first, Memory)))
+    visible = list(filter(access.sees, store.view(_freshest_first, Memory)))
     whole = _leading(visible, OVERVIEW_BUDGET)
     if len(whole) < len(visible):
         whole = _leading(visible, OVERVIEW_BUDGET - _SUMMARIES_BUDGET)
@@ -78,7 +78,7 @@ def _share_budget(groups: Sequence[list[Memory]]) -> list[list[Memory]]:
     return told
 
 
-def _freshest_first(memories: list[Memory]) -> list[Memory]:
+def _freshest_first(memories: Iterable[Memory]) -> list[Memory]:
     return sorted(
         (memory for memory in memories if not memory.pinned),
         key=lambda each: (each.importance >= _VITAL_IMPORTANCE, each.last_touched_at),

@@ -46,9 +46,6 @@ class Recalling:
         self._core = core
         self._store = core.store
         self._backfill = backfill
-        self._filters: dict[tuple[Caller, frozenset[Kind]], AccessFilter] = {}
-        self._filters_revision = -1
-        self._loaded_at: dict[tuple[Place, frozenset[Kind]], int] = {}
 
     async def search(
         self, caller: Caller, text: str, kinds: frozenset[Kind], limit: int
@@ -77,8 +74,8 @@ class Recalling:
         return question
 
     async def load(self, caller: Caller, kinds: frozenset[Kind]) -> None:
-        revision = self._store.revision
-        if self._loaded_at.get((caller.place, kinds)) == revision:
+        loaded = self._store.views.get(self.load, set[tuple[Place, frozenset[Kind]]])
+        if (caller.place, kinds) in loaded:
             return
         owners: list[Document | Chat] = []
         if Kind.PASSAGE in kinds:
@@ -89,14 +86,11 @@ class Recalling:
         # On a full disk, an old index is better than no search.
         with suppress(StorageError):
             await self._backfill.renew()
-        self._loaded_at[caller.place, kinds] = revision
+        loaded.add((caller.place, kinds))
 
     def access(self, caller: Caller, kinds: frozenset[Kind]) -> AccessFilter:
-        if self._filters_revision != self._store.revision:
-            self._filters, self._filters_revision = {}, self._store.revision
-        if (caller, kinds) not in self._filters:
-            self._filters[caller, kinds] = AccessFilter(self._core, caller, kinds)
-        return self._filters[caller, kinds]
+        key = (AccessFilter, caller, kinds)
+        return self._store.views.get(key, lambda: AccessFilter(self._core, caller, kinds))
 
     def rank(
         self,

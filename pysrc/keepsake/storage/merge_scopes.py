@@ -45,7 +45,7 @@ async def settle(core: Core) -> None:
         _part_histories(change)
         _unquote_deleted_chats(store, change)
     # Two devices can each delete the place that the other kept as its last.
-    places = Places(core)
+    places = Places(core.store)
     for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
         if not places.children(places.find([name])):
             await places.ensure([name, DEFAULT_PROFILE])

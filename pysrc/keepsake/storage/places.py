@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from keepsake.core import Core
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.model.records import Chat, Organization, Profile, Project, new_id
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.record_store import RecordStore
 
 DEFAULT_ORGANIZATION = "Personal"
 DEFAULT_PROFILE = "Default"
@@ -35,9 +35,8 @@ def _inside(parent: Place | None, child: str) -> Place:
 
 
 class Places:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    def __init__(self, store: RecordStore) -> None:
+        self._store = store
 
     def children(self, parent: Place | None) -> list[Named]:
         """The organizations, one organization's profiles, or one profile's projects."""

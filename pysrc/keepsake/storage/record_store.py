@@ -143,7 +143,7 @@ class RecordStore(ShardCache):
         self._caught_up_with = self.sealed.manifest
         if self.sealed.manifest.damaged != self.damaged:
             self.damaged = self.sealed.manifest.damaged
-            self.revision += 1
+            self._note_change()
         if self.revision != revision:
             for listener in self.on_update:
                 listener()

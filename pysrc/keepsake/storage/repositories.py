@@ -4,10 +4,10 @@ from itertools import count
 
 from msgspec import structs
 
-from keepsake.core import Core
 from keepsake.model.records import Project, Repository
 from keepsake.model.scopes import Place
 from keepsake.storage.places import Places
+from keepsake.storage.record_store import RecordStore
 
 
 def is_same_repository(known: Repository, found: Repository) -> bool:
@@ -21,9 +21,9 @@ def is_same_repository(known: Repository, found: Repository) -> bool:
 
 
 class Repositories:
-    def __init__(self, core: Core) -> None:
-        self._store = core.store
-        self._places = Places(core)
+    def __init__(self, store: RecordStore) -> None:
+        self._store = store
+        self._places = Places(store)
 
     def project_name(self, profile: Place, repository: Repository) -> str:
         """The name of its project, which need not exist yet.

@@ -10,6 +10,7 @@ from msgspec import Struct
 from keepsake.index.segment import Segment
 from keepsake.model.records import Memory, owner_of
 from keepsake.storage.entries import Entry, StoredRecord, sent_to
+from keepsake.storage.views import Views
 
 # A change seals its whole shard again, and unlocking pays for each shard: this suits both.
 MAX_ENTRIES = 128
@@ -52,6 +53,8 @@ class Shard:
     def __init__(self, contents: _Contents | bytes, segment: Segment | None) -> None:
         self._stored = contents
         self.segment = segment
+        self.views = Views()
+        """A shard never changes, so these last as long as it does."""
 
     @classmethod
     def of(cls, entries: Iterable[Entry], segment: Segment | None) -> "Shard":

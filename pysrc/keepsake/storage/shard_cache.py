@@ -1,18 +1,18 @@
 """The shards that are in memory, arranged for reading."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from keepsake.errors import NotFoundError
 from keepsake.index.index import Index
-from keepsake.model.records import Record, owner_of
+from keepsake.model.records import Message, Record, owner_of
+from keepsake.model.turn_order import in_order
 from keepsake.storage.entries import Entry, StoredRecord
 from keepsake.storage.shard import CATALOG, MEMORIES, Shard, shelf_of
 from keepsake.storage.views import Grouping, KeysOf, Views, ViewT
 
 RecordT = TypeVar("RecordT", bound=Record)
-ResultT = TypeVar("ResultT")
 
 ALWAYS_LOADED = (CATALOG, MEMORIES)
 
@@ -22,14 +22,14 @@ class ShardCache:
         self.index = Index()
         self.revision = 0
         """Grows whenever a shard comes, goes or changes."""
+        self.views = Views()
+        """Dropped whenever `revision` grows. For what depends on one kind of record, use `view`."""
         self.stale: set[str] = set()
         """The shards whose index another version of the tokeniser made."""
         self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
         self._homes: dict[str, str] = {}
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
-        self._revisions: Counter[type] = Counter()
-        self._derived: dict[object, tuple[int, Any]] = {}
-        self._views: dict[type, Views] = defaultdict(Views)
+        self._kind_views: dict[type, Views] = defaultdict(Views)
 
     def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
         """A record by id. A turn or a document's content is found only once its owner is loaded."""
@@ -52,20 +52,16 @@ class ShardCache:
     def owned(self, kind: type[RecordT], owner: str) -> list[RecordT]:
         return [entry.record for entry in self.entries(owner) if isinstance(entry.record, kind)]
 
-    def derived(self, compute: Callable[[list[RecordT]], ResultT], kind: type[RecordT]) -> ResultT:
-        """`compute` of all the records of a kind, kept until one of them changes."""
-        revision, result = self._derived.get(compute, (-1, None))
-        if revision != self._revisions[kind]:
-            result = compute(self.all(kind))
-            self._derived[compute] = (self._revisions[kind], result)
-        return cast(ResultT, result)
+    def turns(self, chat: str) -> list[Message]:
+        """A loaded chat's turns, in order."""
+        return self.views.get((Message, chat), lambda: in_order(self.owned(Message, chat))).copy()
 
     def view(self, make: Callable[[Collection[RecordT]], ViewT], kind: type[RecordT]) -> ViewT:
         """What `make` builds over the records of a kind. Ask for it again after any change."""
-        return self._views[kind].get(make, lambda: make(self._current(kind)))
+        return self._kind_views[kind].get(make, lambda: make(self._current(kind)))
 
     def grouped(self, keys_of: KeysOf[RecordT], kind: type[RecordT]) -> Grouping[RecordT]:
-        return self._views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
+        return self._kind_views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
 
     def entry(self, record_id: str) -> Entry | None:
         name = self.home(record_id)
@@ -112,7 +108,11 @@ class ShardCache:
             self.index.put(name, shard.segment)
             if shard.segment.stale:
                 self.stale.add(name)
+        self._note_change()
+
+    def _note_change(self) -> None:
         self.revision += 1
+        self.views.clear()
 
     def _list_records(self, name: str, entries: Mapping[str, Entry]) -> None:
         replaced = self.shard(name)
@@ -138,5 +138,4 @@ class ShardCache:
         else:
             kind = type(after)
             self._records[kind][record_id] = after
-        self._revisions[kind] += 1
-        self._views[kind].follow(before, after)
+        self._kind_views[kind].follow(before, after)

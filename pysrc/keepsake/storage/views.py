@@ -1,54 +1,65 @@
-"""Arrangements of records that follow each change, so that one change never costs a scan of all."""
+"""Values that are derived from stored records, and cached until those change.
 
-from collections.abc import Callable, Collection, Iterable
+Three things own a `Views`: each kind of record, each shard, and the store as a whole.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from keepsake.model.records import Record
 
 RecordT = TypeVar("RecordT", bound=Record)
-ViewT = TypeVar("ViewT", bound="View")
+ViewT = TypeVar("ViewT")
 KeysOf = Callable[[RecordT], Iterable[str | None]]
 
-# Past this many changes with no reading between them, making a view anew costs less.
+# Past this many changes with no read between them, rebuilding a view costs less than updating it.
 _MOST_CHANGES_FOLLOWED = 64
 
 
-class View(Protocol):
+class IncrementalView(ABC):
+    """A view of one kind of record that is updated after a change, where others are rebuilt."""
+
+    @abstractmethod
     def replace(self, before: Any, after: Any) -> None:
         """Follow one record. It is new if `before` is None, and deleted if `after` is."""
 
 
-@dataclass
-class _Kept:
+@dataclass(slots=True)
+class _Cached:
     view: Any
+    given: object
     changes_since_read: int = 0
 
 
 class Views:
-    """The views of one kind of record."""
-
     def __init__(self) -> None:
-        self._kept: dict[object, _Kept] = {}
+        self._cached: dict[Hashable, _Cached] = {}
 
-    def get(self, name: object, make: Callable[[], ViewT]) -> ViewT:
-        if name not in self._kept:
-            self._kept[name] = _Kept(make())
-        kept = self._kept[name]
-        kept.changes_since_read = 0
-        view: ViewT = kept.view
+    def get(self, key: Hashable, make: Callable[[], ViewT], given: object = None) -> ViewT:
+        """`given` is whatever else the view depends on. It is rebuilt when that differs."""
+        cached = self._cached.get(key)
+        if cached is None or cached.given != given:
+            cached = self._cached[key] = _Cached(make(), given)
+        cached.changes_since_read = 0
+        view: ViewT = cached.view
         return view
 
     def follow(self, before: Record | None, after: Record | None) -> None:
-        for name, kept in list(self._kept.items()):
-            kept.changes_since_read += 1
-            if kept.changes_since_read > _MOST_CHANGES_FOLLOWED:
-                del self._kept[name]
+        for key, cached in list(self._cached.items()):
+            cached.changes_since_read += 1
+            is_in_use = cached.changes_since_read <= _MOST_CHANGES_FOLLOWED
+            if is_in_use and isinstance(cached.view, IncrementalView):
+                cached.view.replace(before, after)
             else:
-                kept.view.replace(before, after)
+                del self._cached[key]
+
+    def clear(self) -> None:
+        self._cached.clear()
 
 
-class Grouping(Generic[RecordT]):
+class Grouping(IncrementalView, Generic[RecordT]):
     """Records under the keys that a function gives for each. Empty keys are left out."""
 
     def __init__(self, keys_of: KeysOf[RecordT], records: Collection[RecordT]) -> None:

@@ -81,7 +81,7 @@ def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
     """The open chat is on the screen already, and what a turn taught stands for it."""
     store, open_chat = session.vault.core.store, conversation_of(session).chat.id
     learned = store.grouped(by_turn, Memory)
-    corrections = store.derived(correcting_turns, Convention)
+    corrections = store.view(correcting_turns, Convention)
     for turn in _searchable_turns(session, but_chat=open_chat):
         if turn.id not in learned and turn.id not in corrections:
             yield turn
