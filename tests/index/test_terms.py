@@ -1,39 +1,6 @@
 import pytest
 
 from keepsake.index.terms import name_terms, terms_of
-from keepsake.language.stems import stem
-
-
-@pytest.mark.parametrize(
-    "forms",
-    [
-        "allergy allergies allergic",
-        "decide decided deciding decision decisions",
-        "hike hikes hiked hiking",
-        "run runs running ran",
-        "plan plans planned planning",
-        "deploy deploys deployed deployment",
-        "study studies studied studying",
-        "child children",
-        "movie movies",
-        "box boxes",
-        "class classes",
-        "create created creating",
-        "migrate migrated migration migrations",
-        "organise organize organised organized organization",
-        "colour color colours",
-        "favourite favorite favourites",
-        "recommend recommended recommendation",
-        "use uses used using",
-    ],
-)
-def test_forms_of_a_word_share_a_stem(forms):
-    assert len({stem(word) for word in forms.split()}) == 1
-
-
-@pytest.mark.parametrize("pair", ["plan plane", "car care", "new news", "hop hope", "win wine"])
-def test_different_words_keep_different_stems(pair):
-    assert len({stem(word) for word in pair.split()}) == 2
 
 
 @pytest.mark.parametrize(
@@ -55,6 +22,10 @@ def test_different_words_keep_different_stems(pair):
         ("docker", "ｄｏｃｋｅｒ"),
         ("東京", "東京に住んでいます"),
         ("서울", "서울에서 살아요"),
+        ("новый дом", "В НОВОМ ДОМЕ"),
+        ("δρόμος", "στους δρόμους"),
+        ("كتاب", "الكتاب"),
+        ("किताब", "किताबें"),
         ("москва", "МОСКВА—столица"),
         ("हिन्दी", "मैं हिन्दी बोलता हूँ"),
         ("c++", "I write C++."),

@@ -4,7 +4,7 @@ import importlib
 
 LIBRARIES = """
     jinja2 jinja2.ext markdown_it markdown_it.presets msgspec msgspec.json msgspec.msgpack
-    msgspec.structs numpy numpy.typing
+    msgspec.structs numpy numpy.typing snowballstemmer.english_stemmer
 """
 # `invalidate_caches` imports importlib.metadata, which would otherwise fill the caches again.
 STANDARD_LIBRARY = """

@@ -35,6 +35,7 @@ START_UP_WHEELS = (
     "mdurl",
     "msgspec",
     "numpy",
+    "snowballstemmer",
 )
 FIRST_USE_WHEELS = ("micropip", "pypdfium2", "segno")
 
@@ -44,6 +45,7 @@ EXTENSIONS = (
     "numpy/_core/_multiarray_umath.*wasm32*.so",
     "numpy/linalg/_umath_linalg.*wasm32*.so",
 )
+STEMMERS = [f"*/{name}_stemmer.py" for name in ("arabic", "english", "greek", "hindi", "russian")]
 DATA = ("chardet/models/*.bin",)
 LEFT_OUT_OF_NUMPY = ("f2py", "fft", "polynomial", "random", "testing")
 LEFT_OUT = (
@@ -109,7 +111,14 @@ def _runtime_files() -> Files:
 
 
 def _start_up_packages() -> Files:
-    return {name: data for item in START_UP_WHEELS for name, data in read_zip(wheel(item)).items()}
+    files = {name: data for item in START_UP_WHEELS for name, data in read_zip(wheel(item)).items()}
+    # Snowball's `__init__` imports some forty stemmers, of which the page needs a few.
+    files["snowballstemmer/__init__.py"] = b""
+    return {
+        name: data
+        for name, data in files.items()
+        if not fnmatchcase(name, "snowballstemmer/*_stemmer.py") or _matches(name, STEMMERS)
+    }
 
 
 def _trimmed_bytecode(files: Files) -> Files:

@@ -53,7 +53,7 @@ def embedding_text(item: Item) -> str:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Segment:
-    VERSION: ClassVar[int] = 3
+    VERSION: ClassVar[int] = 4
     """Rises whenever the same text would get other terms or cues, or be masked otherwise."""
 
     version: int

@@ -29,7 +29,8 @@ _LETTER = rf"(?:[^\W{_UNSPACED}]|[{_INDIC}])"
 _PIECES = rf"([{_UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)?(?:\+\+|#)?)"
 _NAME = r"(?<=[a-z,] )[A-Z][^\s,.?!]+|\b\w+(?:[A-Z_]|\d\d)\w*"
 _IDENTIFIER_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]")
+# The breve of "й" stays, since Russian endings are told apart by it.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad](?<![иИ]\u0306)")
 _PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
     | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}

@@ -1,104 +1,105 @@
-"""A light English stemmer: the forms of one word share a stem, which need not be a word."""
+"""Stems by Snowball. A word's script picks the stemmer, so a query and a text always stem alike."""
 
 import re
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
 
-_IRREGULAR_FORMS = """
-    eat:ate,eaten become:became begin:began,begun break:broke,broken bring:brought build:built
-    buy:bought catch:caught child:children choose:chose,chosen come:came draw:drew,drawn
-    drink:drank,drunk drive:drove,driven fall:fell,fallen feed:fed feel:felt fight:fought
-    find:found fly:flew,flown foot:feet forget:forgot,forgotten get:got,gotten give:gave,given
-    go:went,gone,goes,going grow:grew,grown hear:heard hold:held keep:kept know:knew,known
-    lead:led learn:learnt lose:lost make:made man:men mean:meant meet:met mouse:mice pay:paid
-    ride:rode,ridden run:ran say:said see:saw,seen sell:sold send:sent shoot:shot sing:sang,sung
-    sit:sat sleep:slept speak:spoke,spoken spend:spent stand:stood steal:stole,stolen
-    swim:swam,swum take:took,taken teach:taught tell:told think:thought throw:threw,thrown
-    tooth:teeth understand:understood use:used,using wake:woke wear:wore,worn wife:wives win:won
-    woman:women write:wrote,written agree:agreed favorite:favourite,favourites
-    die:died,dying movie:movies cookie:cookies
-"""
+from keepsake.language import word_lists
+
+_LANGUAGE_OF_SCRIPT = re.compile(
+    "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])"
+    "|(?P<arabic>[\u0600-\u06ff])|(?P<hindi>[\u0900-\u097f])"
+)
+_LONGEST_WORD = 40
 _BASE_FORMS = {
     form: base
-    for base, _, forms in (entry.partition(":") for entry in _IRREGULAR_FORMS.split())
-    for form in forms.split(",")
+    for base, *forms in map(str.split, word_lists.lines("irregular_forms"))
+    for form in forms
 }
-# Longest first. Each is replaced only where a stem of `_SHORTEST_ROOT` letters remains.
-_DERIVATIONS = {
-    "ization": "iz",
-    "isation": "iz",
-    "ational": "",
-    "ation": "",
-    "ical": "",
-    "ment": "",
-    "ness": "",
-    "ship": "",
-    "ful": "",
-    "ity": "",
-    "ive": "",
-    "ion": "",
-    "ist": "",
-    "ism": "",
-    "ate": "",
-    "ise": "iz",
-    "ly": "",
-    "ic": "",
-    "al": "",
-    "er": "",
-}
-_DERIVED_BY_LAST_LETTER = {
-    last: tuple(ending for ending in _DERIVATIONS if ending.endswith(last))
-    for last in {ending[-1] for ending in _DERIVATIONS}
-}
-_SHORTEST_ROOT = 4
-_ONE_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]").fullmatch
-_HAS_VOWEL = re.compile(r"[aeiouy]").search
+_BRITISH_ISE = re.compile(r"(?<=...[^cv])is(?=(?:e[drs]?|ers|ing|ingly|ations?)$)")
+
+
+def _backwards(endings: str) -> str:
+    return "(?:{})".format("|".join(sorted(endings[::-1].split(), key=len, reverse=True)))
+
+
+# A call of Snowball costs ten times the rest of a word's indexing. Before an English word's
+# endings it reads only which letters are vowels, so roots of one shape can share a call.
+_ENDINGS_OF_REVERSED_WORD = re.compile(
+    _backwards("s ss us sses ous ness nesses less")
+    + "?"
+    + _backwards("""
+        e y i ie ye ll ed eed ied yed ing ying ly li lie lied lying ably abli ibly ibli ently entli
+        edly eedly ingly
+    """)
+    + "?"
+    + _backwards("""
+        abl abil al all anc ant at ation ator bil bl e ement enc ent er ful ibl ibil ic ism it iv
+        iz less ll log logist ment ness ous sion tion bb dd ff gg mm nn pp rr tt
+    """)
+    + "*(?:(?<=[iy]l|su)[a-z])?"
+)
+_LETTER_CLASSES = bytes.maketrans(b"aeibcdfghjklmnprstvzw", b"oouqqqqqqqqqqqqqqqqqx")
+_TWO_SYLLABLES = re.compile(rb"[ou][qx]+[ou]+[qx]")
+_RUNS = re.compile(rb"^[qx]+(?=[qx][ou])|[qx]+(?=[qx]{2})")
+_SNOWBALL_EXCEPTIONS = re.compile(
+    "andes|arsen|atlas|bias|cann|commun|cosmos|ear[lr]|emerg|even|exce|gen[et]|herr|howe|idly|inn"
+    "|inter|later|news|only|organ|outi|past|proce|singly|sk[iy]|succe|ugly|univers"
+)
 
 
 def stem(word: str) -> str:
-    """The stem of a lower-case word."""
-    if word in _BASE_FORMS:
-        word = _BASE_FORMS[word]
-    elif word.endswith(("s", "ed", "ing")):
-        word = _uninflected(word)
-    if len(word) <= 3:
+    """The stem of a lower-case word. It need not be a word itself."""
+    if len(word) > _LONGEST_WORD:
         return word
-    if word.endswith("our") and len(word) > 5:
-        return word[:-3] + "or"
-    if word.endswith(_DERIVED_BY_LAST_LETTER.get(word[-1], ())):
-        word = _underived(word)
-    # A silent e stays where it tells two words apart, as in "plan" and "plane".
-    if word[-1] in "ey" and len(word) > 3 and not _ONE_SHORT_SYLLABLE(word[:-1]):
-        return word[:-1]
-    return word
+    if not word.isascii() and (script := _LANGUAGE_OF_SCRIPT.match(word)):
+        return _snowball(str(script.lastgroup), word) or word
+    word = _BASE_FORMS.get(word, word)
+    found = english_stem(_BRITISH_ISE.sub("iz", word) if "is" in word else word)
+    if len(found) <= 4:
+        return found
+    # Snowball keeps apart "colour" and "color", "decision" and "decide", "allergy" and "allergic".
+    if found.endswith("our") and len(found) > 5:
+        return found[:-3] + "or"
+    if found.endswith(("cis", "vis")) and word.endswith(("ion", "ions")):
+        return found[:-1] + "d"
+    return found.removesuffix("i") if len(found) > 5 else found
 
 
-def _uninflected(word: str) -> str:
-    if len(word) > 4 and word.endswith(("ies", "ied")):
-        return word[:-3] + "y"
-    if len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is", "news")):
-        word = word[:-1]
-    if word.endswith("ing"):
-        return _without_ending(word, 3)
-    if word.endswith("ed") and not word.endswith("eed"):
-        return _without_ending(word, 2)
-    return word
-
-
-def _without_ending(word: str, letters: int) -> str:
-    root = word[:-letters]
-    if len(root) < 3 or not _HAS_VOWEL(root):
+def english_stem(word: str) -> str:
+    """What Snowball's English stemmer gives."""
+    endings = _ENDINGS_OF_REVERSED_WORD.match(word[::-1])
+    if not endings or not (size := endings.end()):
         return word
-    if len(root) > 3 and root[-1] == root[-2] and root[-1] not in "aeioulsfz":
-        return root[:-1]
-    if _ONE_SHORT_SYLLABLE(root) or root.endswith(("at", "is")):
-        return root + "e" if root[-3] not in "aeiou" else root
-    return root
+    if size == len(word) or _SNOWBALL_EXCEPTIONS.match(word) or not word.isascii():
+        return _snowball("english", word)
+    root = word[:-size]
+    shape = _shortened(root.encode().translate(_LETTER_CLASSES))
+    return root + _stemmed_ending(shape, word[-size:])
 
 
-def _underived(word: str) -> str:
-    if word.endswith(("cision", "vision")) and len(word) > 6:
-        return word[:-4] + "d"
-    for ending in _DERIVED_BY_LAST_LETTER[word[-1]]:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_ROOT:
-            root = word[: -len(ending)] + _DERIVATIONS[ending]
-            return root + "e" if _ONE_SHORT_SYLLABLE(root) else root.removesuffix("i")
-    return word
+@lru_cache(maxsize=1 << 14)
+def _shortened(shape: bytes) -> str:
+    """A short root that Snowball treats as it does one of this shape."""
+    if _TWO_SYLLABLES.search(shape):
+        return "oqoq" if shape[-1] in b"qx" else "oqoq" + shape[-2:].decode()
+    return _RUNS.sub(b"", shape).decode()
+
+
+@lru_cache(maxsize=1 << 14)
+def _stemmed_ending(shape: str, ending: str) -> str:
+    return _snowball("english", shape + ending)[len(shape) :]
+
+
+def _snowball(language: str, word: str) -> str:
+    # A stemmer has state, so threads must not share one.
+    found: str = _stemmer_class(language)().stemWord(word)
+    return found
+
+
+@cache
+def _stemmer_class(language: str) -> Any:
+    """Imported on first use, which keeps start-up quick."""
+    module = import_module(f"snowballstemmer.{language}_stemmer")
+    return getattr(module, f"{language.title()}Stemmer")
