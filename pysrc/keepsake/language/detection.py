@@ -1,0 +1,142 @@
+"""Tells text in another language from English that has names, code or foreign words in it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+ENGLISH = "en"
+BORROWED = "borrowed"
+
+_CHARACTERS_READ = 1000
+_FULL_WEIGHT = 3
+_CERTAIN_WEIGHT = 7
+"""More than two words have, unless one is a grammar word."""
+_LEAST_KNOWN_SHARE = 0.25
+"""Of a text's words. In a list of names or of abbreviations, a few match any language."""
+_UNSPACED_LETTER_WEIGHT = 1.5
+_CHINESE_GRAMMAR = frozenset("我你他她的是了吗嗎在不")
+
+_CODE = re.compile(
+    r"```.*?(?:```|$)|`[^`\n]*`|(?<![!-~])[!-~]*?(?:[_=@\\{}<>]|\w[./(]\w|[a-z][A-Z])[!-~]*",
+    re.DOTALL | re.ASCII,
+)
+_CODE_LINE = re.compile(r"^.*[;{}] *$", re.MULTILINE)
+_QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|(?<!\w)[\'‘][^\'‘’\n]*[\'’](?!\w)')
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_INDIC = "\u0900-\u0963\u0970-\u0dff"
+_TOKEN = re.compile(
+    rf"(?P<unspaced>[{_UNSPACED}]+)|(?P<word>(?:[^\W{_UNSPACED}]|[{_INDIC}'])+)|[.!?\n]"
+)
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652]")
+_PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "đ": "d", "ø": "o", "æ": "ae", "œ": "oe"})
+_OTHER_ALPHABET = re.compile("[\u0370-\u03ff]{2}|[\u0400-\u1dff]")
+"""A Greek letter alone is mathematics."""
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """For the language other than English that fits a text best."""
+
+    foreign: float
+    english: float
+    known_share: float
+
+
+def needs_multilingual(text: str) -> bool:
+    """Whether a text is so surely in another language that it is worth a download."""
+    lead_in, colon, _ = text[:_CHARACTERS_READ].partition(":")
+    if colon and any(ENGLISH in _weights().get(fold(word), ()) for word, _ in _words(lead_in)):
+        # As in "Translate: …", what follows is quoted.
+        text = text if fits_multilingual(lead_in) else lead_in
+    return any(
+        each.foreign - each.english >= _CERTAIN_WEIGHT and each.known_share >= _LEAST_KNOWN_SHARE
+        for each in _evidence(text)
+    )
+
+
+def fits_multilingual(text: str) -> bool:
+    """Whether a text is likelier in another language, for a vault that has both models."""
+    return any(each.foreign > each.english + 1 for each in _evidence(text))
+
+
+def fold(word: str) -> str:
+    """In lower case and without accents, as many people type."""
+    if word.isascii():
+        return word.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def _evidence(text: str) -> Iterator[_Evidence]:
+    weights = _weights()
+    foreign: dict[str, float] = defaultdict(float)
+    known: Counter[str] = Counter()
+    shared: Counter[str] = Counter()
+    telling: Counter[str] = Counter()
+    listed_in: Counter[str] = Counter()
+    english, in_other_script, unknown, count = 0, 0.0, 0.0, 0
+    for written, is_unspaced in dict.fromkeys(_words(text)):
+        word = fold(written)
+        listed = weights.get(word) or weights.get(word.rpartition("'")[2], {})
+        if BORROWED in listed:
+            continue
+        count += 1
+        if is_unspaced:
+            letters = len(set(word)) + len(_CHINESE_GRAMMAR.intersection(word))
+            in_other_script += _UNSPACED_LETTER_WEIGHT * letters
+        elif _OTHER_ALPHABET.match(word):
+            in_other_script += min(len(word), _FULL_WEIGHT)
+        elif not listed and len(word) > 3:
+            unknown += 1 if written.isascii() else 2
+        english -= listed.get(ENGLISH, 0)
+        for language, weight in listed.items():
+            if language != ENGLISH:
+                # An accent sets a word apart from the English one that is spelled like it.
+                counted = weight or (0 if written.isascii() else 2)
+                foreign[language] += counted
+                listed_in[language] += len(word) > 1
+                known[language] += counted > 0
+                telling[language] += counted if counted > 1 else 0
+                shared[language] -= listed.get(ENGLISH, 0)
+    if in_other_script:
+        yield _Evidence(in_other_script, english, 1)
+    for language, total in foreign.items():
+        # A word in no list may be a name or a typing error, so it only adds to other evidence.
+        if listed_in[language] > 1:
+            total += min(unknown, telling[language] / 2)
+        yield _Evidence(total, english - shared[language], known[language] / count)
+
+
+def _words(text: str) -> Iterator[tuple[str, bool]]:
+    """The writer's own words, each with whether its script has no spaces."""
+    prose = unicodedata.normalize("NFC", text[:_CHARACTERS_READ]).replace("’", "'")
+    prose = _CODE.sub(" ", _CODE_LINE.sub("", prose))
+    unquoted = _QUOTED.sub(" ", prose)
+    if any(map(str.isalpha, unquoted)):
+        prose = unquoted
+    starts_sentence = True
+    for token in _TOKEN.finditer(prose):
+        word = token[0].strip("'")
+        is_name = word.istitle() and len(word) > 1 and not starts_sentence
+        if token.lastgroup and word and not is_name and not any(map(str.isdigit, word)):
+            yield word, token.lastgroup == "unspaced"
+        starts_sentence = token.lastgroup is None
+
+
+@cache
+def _weights() -> dict[str, dict[str, int]]:
+    """Each word's weight in each language that lists it. English weights are negative."""
+    source = files("keepsake.language") / "data" / "word_weights.txt"
+    weights: dict[str, dict[str, int]] = {}
+    for line in source.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            language, weight, *words = line.split()
+            # Most words are in one list only, and share this dictionary.
+            entry = {language: int(weight)}
+            for word in words:
+                weights[word] = weights[word] | entry if word in weights else entry
+    return weights
