@@ -1,68 +1,113 @@
-// Runs the embedding model, so that a long import never stalls the worker that draws the page.
+// Runs the embedding models, so that a long import never stalls the worker that draws the page.
 
+import { storedModelFile } from "./bridges/model-files.js";
 import { describe, download } from "./download.js";
 import { EMBEDDER } from "./folders.js";
 
-async function loadTokenizer() {
+/** @param {Promise<Uint8Array>} file */
+async function loadTokenizer(file) {
   /** @type {[typeof import("@huggingface/tokenizers"), Uint8Array]} */
   const [{ Tokenizer }, definition] = await Promise.all([
     import(new URL("tokenizers.js", EMBEDDER).href),
-    download(new URL("tokenizer.json", EMBEDDER)),
+    file,
   ]);
   return new Tokenizer(JSON.parse(new TextDecoder().decode(definition)), {});
 }
 
 /**
- * Undo two differences from the native tokenizer. This one lowers a word's last Σ to ς, and does
- * not set apart the Han characters beyond 16 bits.
+ * Undo two differences from the native WordPiece tokenizer. This one lowers a word's last Σ to ς,
+ * and does not set apart the Han characters beyond 16 bits.
  * @param {string} text
  */
 function asNative(text) {
   return text.replaceAll("Σ", "σ").replace(/[\u{20000}-\u{2ceaf}\u{2f800}-\u{2fa1f}]/gu, " $& ");
 }
 
-async function loadModel() {
-  /** @type {[typeof import("onnxruntime-web"), Uint8Array, Uint8Array]} */
-  const [onnx, binary, weights] = await Promise.all([
+async function loadOnnx() {
+  /** @type {[typeof import("onnxruntime-web"), Uint8Array]} */
+  const [onnx, binary] = await Promise.all([
     import(new URL("onnxruntime.js", EMBEDDER).href),
     download(new URL("onnxruntime.wasm", EMBEDDER)),
-    download(new URL("model.onnx", EMBEDDER)),
   ]);
   onnx.env.wasm.wasmBinary = binary;
   // More threads need cross-origin isolation, which a static host may not be able to give.
   onnx.env.wasm.numThreads = 1;
-  return { Tensor: onnx.Tensor, session: await onnx.InferenceSession.create(weights) };
+  return onnx;
 }
 
-const loaded = Promise.all([loadTokenizer(), loadModel()]);
+const runtime = loadOnnx();
+
+/** @param {Promise<Uint8Array>} file */
+async function loadSession(file) {
+  const [onnx, weights] = await Promise.all([runtime, file]);
+  return onnx.InferenceSession.create(weights);
+}
+
+/** @param {string[]} paths */
+async function joinStored(paths) {
+  const parts = [];
+  for (const path of paths) {
+    const stored = await storedModelFile(path);
+    if (!stored) throw new Error(`${path} is no longer stored`);
+    parts.push(await stored.blob());
+  }
+  return new Uint8Array(await new Blob(parts).arrayBuffer());
+}
+
+/** @param {string} files */
+async function loadModel(files) {
+  const [definition, ...parts] = files.split(" ");
+  const [tokenizer, session] = await Promise.all([
+    loadTokenizer(files ? joinStored([definition]) : download(new URL("tokenizer.json", EMBEDDER))),
+    loadSession(files ? joinStored(parts) : download(new URL("model.onnx", EMBEDDER))),
+  ]);
+  return { tokenizer, session, isWordPiece: !files };
+}
+
+/** @typedef {Awaited<ReturnType<typeof loadModel>>} Model */
+
+/** @type {Map<string, Model>} */
+const models = new Map();
 
 const operations = {
-  /** @param {string[]} texts */
-  async tokenize(texts) {
-    const [tokenizer] = await loaded;
-    return texts
-      .map(asNative)
-      .map((text) => tokenizer.encode(text, { add_special_tokens: false }).ids);
+  /**
+   * @param {Model} model
+   * @param {string[]} texts
+   */
+  async tokenize({ tokenizer, isWordPiece }, texts) {
+    return (isWordPiece ? texts.map(asNative) : texts).map(
+      (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,
+    );
   },
 
-  /** @param {number[]} ids */
-  async run(ids) {
-    const [, { Tensor, session }] = await loaded;
+  /**
+   * @param {Model} model
+   * @param {number[]} ids
+   */
+  async run({ session }, ids) {
+    const { Tensor } = await runtime;
     /** @param {BigInt64Array} values */
     const row = (values) => new Tensor("int64", values, [1, ids.length]);
-    const output = await session.run({
+    const inputs = Object.entries({
       input_ids: row(BigInt64Array.from(ids, BigInt)),
       attention_mask: row(new BigInt64Array(ids.length).fill(1n)),
       token_type_ids: row(new BigInt64Array(ids.length)),
     });
-    return output.last_hidden_state.data;
+    const taken = inputs.filter(([name]) => session.inputNames.includes(name));
+    return (await session.run(Object.fromEntries(taken))).last_hidden_state.data;
   },
 };
 
-/** @param {MessageEvent<{id: number, operation: keyof typeof operations, input: any}>} event */
-async function answer({ data: { id, operation, input } }) {
+/**
+ * @param {MessageEvent<{
+ *   id: number, operation: keyof typeof operations, files: string, input: any
+ * }>} event
+ */
+async function answer({ data: { id, operation, files, input } }) {
   try {
-    postMessage({ id, output: await operations[operation](input) });
+    const model = models.get(files) ?? (await loadModel(files));
+    models.set(files, model);
+    postMessage({ id, output: await operations[operation](model, input) });
   } catch (error) {
     postMessage({ id, failure: describe(error) });
   }

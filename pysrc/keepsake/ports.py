@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Protocol, SupportsBytes, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 Vectors: TypeAlias = NDArray[np.float32]
@@ -115,6 +116,25 @@ class Embedder(Protocol):
     async def embed(self, texts: Sequence[str]) -> Vectors: ...
 
 
+class DownloadProgress(Struct, frozen=True):
+    received: int
+    total: int
+    on_server: bool = False
+    """The page's server is getting the model from its hub. The page's own download follows."""
+
+
+class DownloadedEmbedder(Embedder, Protocol):
+    """A model that is not on the device until it is needed."""
+
+    @property
+    def download_bytes(self) -> int: ...
+
+    async def is_stored(self) -> bool: ...
+
+    async def download(self, report: Callable[[DownloadProgress], None]) -> None:
+        """Get what is missing, or raise `ServiceError`. Cancelling keeps what has arrived."""
+
+
 class Response(Protocol):
     @property
     def status(self) -> int: ...
@@ -146,6 +166,7 @@ class Host:
 
     cipher: Cipher
     embedder: Embedder
+    multilingual: DownloadedEmbedder
     http: Http
     clock: Clock
     age: Age
@@ -153,3 +174,5 @@ class Host:
     """What the user's other devices call this one, unless they choose a name."""
     install: Callable[[str], Awaitable[None]] | None = None
     """Fetches a package on first use, where it is not there from the start."""
+    waits_for_models: bool = True
+    """The page does not: it goes on by keyword while a model downloads."""

@@ -10,7 +10,10 @@ from tools.site.archives import read_zip
 from tools.site.runtime import START_UP_WHEELS, wheel
 
 RULE = "\n\n" + "=" * 80 + "\n"
-MODEL_NOTICE = "all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)"
+MODEL_NOTICE = """\
+all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)
+paraphrase-multilingual-MiniLM-L12-v2, by the same project (Apache-2.0), quantised
+Word weights derived from wordfreq, by Robyn Speer, with the SUBTLEX lists (CC BY-SA 4.0)"""
 LICENCES = Path(__file__).with_name("licences")
 
 

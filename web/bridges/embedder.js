@@ -7,29 +7,32 @@ const waiting = new Map();
 let lastId = 0;
 
 /**
+ * @param {string} files
  * @param {string[]} texts
  * @returns {Promise<number[][]>}
  */
-export function tokenize(texts) {
-  return call("tokenize", texts);
+export function tokenize(files, texts) {
+  return call("tokenize", files, texts);
 }
 
 /**
+ * @param {string} files
  * @param {number[]} ids
  * @returns {Promise<Float32Array>} The last hidden state, token after token.
  */
-export function runModel(ids) {
-  return call("run", ids);
+export function runModel(files, ids) {
+  return call("run", files, ids);
 }
 
 /**
  * @param {string} operation
+ * @param {string} files The stored files of a downloaded model. Empty for the site's own model.
  * @param {unknown} input
  */
-function call(operation, input) {
+function call(operation, files, input) {
   const id = ++lastId;
   worker ??= startWorker();
-  worker.postMessage({ id, operation, input });
+  worker.postMessage({ id, operation, files, input });
   return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
 }
 

@@ -7,6 +7,7 @@ export { ageDecrypt, ageEncrypt } from "./age.js";
 export { agree, importKeys, stretch } from "./cipher.js";
 export { runModel, tokenize } from "./embedder.js";
 export { startRequest } from "./http.js";
+export { hasModelFile, startModelDownload } from "./model-files.js";
 export { openStore } from "./store.js";
 
 /** The key file needs handles that only a worker in a secure context has. */

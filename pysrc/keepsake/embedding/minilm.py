@@ -2,7 +2,9 @@
 
 import asyncio
 import math
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +15,9 @@ from keepsake.ports import Vectors
 MODEL = "all-MiniLM-L6-v2-q8"
 """The name of the vector space. Any change to how a vector is made needs a new name."""
 
+MULTILINGUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2-q8"
+"""The space of the model that other languages than English need."""
+
 DIMENSIONS = 384
 
 WINDOW_TOKENS = 254
@@ -21,9 +26,19 @@ WINDOW_TOKENS = 254
 MAX_TEXT_CHARACTERS = 32_000
 """About 30 windows. A mean over more says nothing new, so the rest is left to keyword search."""
 
-_START_TOKEN = 101
-_END_TOKEN = 102
 _TEXTS_TOKENIZED_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a model's tokens are cut into windows."""
+
+    start_token: int
+    end_token: int
+    window_tokens: int
+
+
+_FRAMINGS = {MODEL: Framing(101, 102, WINDOW_TOKENS), MULTILINGUAL_MODEL: Framing(0, 2, 126)}
 
 
 class Runtime(Protocol):
@@ -43,19 +58,22 @@ class MiniLM:
     a batch a text's vector would depend on its neighbours.
     """
 
-    def __init__(self, runtime: Runtime, *, lanes: int = 1) -> None:
+    def __init__(self, runtime: Runtime, model: str = MODEL, *, lanes: int = 1) -> None:
         self._runtime = runtime
+        self._model = model
         self._lanes = lanes
 
     @property
     def model(self) -> str:
-        return MODEL
+        return self._model
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
         for start in range(0, len(texts), _TEXTS_TOKENIZED_AT_ONCE):
             part = slice(start, start + _TEXTS_TOKENIZED_AT_ONCE)
-            tokens = await self._runtime.tokenize([embedded_part(text) for text in texts[part]])
+            tokens = await self._runtime.tokenize(
+                [tokenized_form(text, self._model) for text in texts[part]]
+            )
             await self._sum_states(tokens, into=vectors[part])
         # A mean differs from a sum only in length.
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -66,7 +84,7 @@ class MiniLM:
 
         async def lane() -> None:
             for row, ids in waiting:
-                for window in windows(ids):
+                for window in windows(ids, self._model):
                     states = await self._runtime.run(window)
                     into[row] += states.sum(axis=0)
 
@@ -78,14 +96,23 @@ def embedded_part(text: str) -> str:
     return text[:MAX_TEXT_CHARACTERS].encode(errors="replace").decode() or " "
 
 
-def windows(ids: Sequence[int]) -> list[list[int]]:
+def tokenized_form(text: str, model: str) -> str:
+    """What a host's tokenizer is given. The hosts' SentencePiece normalisers differ otherwise."""
+    part = embedded_part(text)
+    if model != MULTILINGUAL_MODEL:
+        return part
+    return " ".join(unicodedata.normalize("NFKC", part).split())[:MAX_TEXT_CHARACTERS]
+
+
+def windows(ids: Sequence[int], model: str = MODEL) -> list[list[int]]:
     """Split tokens evenly, so that no window is a scrap without context."""
-    count = max(1, math.ceil(len(ids) / WINDOW_TOKENS))
+    framing = _FRAMINGS[model]
+    count = max(1, math.ceil(len(ids) / framing.window_tokens))
     return [
         [
-            _START_TOKEN,
+            framing.start_token,
             *ids[len(ids) * index // count : len(ids) * (index + 1) // count],
-            _END_TOKEN,
+            framing.end_token,
         ]
         for index in range(count)
     ]

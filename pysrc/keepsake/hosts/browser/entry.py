@@ -16,7 +16,7 @@ from keepsake.ui.app import App
 def start(
     post: Callable[[bytes], None], gateway_url: str
 ) -> Callable[[str, Iterable[JsFile]], None]:
-    host = replace(browser_host(), install=require)
+    host = replace(browser_host(), install=require, waits_for_models=False)
     gateway = GatewayClient(host.http, gateway_url) if gateway_url else None
     app = App(Accounts(BrowserAccounts(), host, gateway), post, bridge.linkTo)
 

@@ -6,6 +6,7 @@ from keepsake.hosts.browser.cipher import BrowserCipher
 from keepsake.hosts.browser.clock import BrowserClock
 from keepsake.hosts.browser.http import BrowserHttp
 from keepsake.hosts.browser.model import BrowserRuntime
+from keepsake.hosts.browser.multilingual import BrowserMultilingual
 from keepsake.ports import Host
 
 # A second window waits in the model's worker, so that it never idles between two messages.
@@ -16,6 +17,7 @@ def browser_host() -> Host:
     return Host(
         cipher=BrowserCipher(),
         embedder=MiniLM(BrowserRuntime(), lanes=_EMBEDDING_LANES),
+        multilingual=BrowserMultilingual(lanes=_EMBEDDING_LANES),
         http=BrowserHttp(),
         clock=BrowserClock(),
         age=BrowserAge(),

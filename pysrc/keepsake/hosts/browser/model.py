@@ -14,11 +14,15 @@ _UNAVAILABLE = (
 
 
 class BrowserRuntime:
+    def __init__(self, stored_files: Sequence[str] = ()) -> None:
+        """The tokenizer and the parts of a downloaded model. Without them, the site's own runs."""
+        self._files = " ".join(stored_files)
+
     async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         with js_errors_as(ServiceError, _UNAVAILABLE):
-            return (await bridge.tokenize(copy_to_js(list(texts)))).to_py()
+            return (await bridge.tokenize(self._files, copy_to_js(list(texts)))).to_py()
 
     async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
         with js_errors_as(ServiceError, _UNAVAILABLE):
-            states = await bridge.runModel(copy_to_js(list(ids)))
+            states = await bridge.runModel(self._files, copy_to_js(list(ids)))
         return np.frombuffer(states.to_bytes(), np.float32).reshape(len(ids), -1)

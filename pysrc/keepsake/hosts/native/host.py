@@ -7,6 +7,7 @@ from keepsake.hosts.native.age import NativeAge
 from keepsake.hosts.native.cipher import NativeCipher
 from keepsake.hosts.native.http import NativeHttp
 from keepsake.hosts.native.model import native_embedder
+from keepsake.hosts.native.multilingual import native_multilingual
 from keepsake.ports import Host
 
 
@@ -19,6 +20,7 @@ def native_host() -> Host:
     return Host(
         NativeCipher(),
         native_embedder(),
+        native_multilingual(),
         NativeHttp(),
         SystemClock(),
         NativeAge(),

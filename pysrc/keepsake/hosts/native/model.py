@@ -7,7 +7,7 @@ import asyncio
 import hashlib
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.embedding.minilm import MiniLM
+from keepsake.embedding.minilm import MODEL, MiniLM
 from keepsake.errors import ServiceError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -107,6 +107,7 @@ class LoadedModel:
         self._session = onnxruntime.InferenceSession(
             files.onnx, options, providers=["CPUExecutionProvider"]
         )
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
@@ -123,14 +124,16 @@ class LoadedModel:
             "attention_mask": np.ones_like(row),
             "token_type_ids": np.zeros_like(row),
         }
-        states: NDArray[np.float32] = self._session.run(None, inputs)[0][0]
+        taken = {name: inputs[name] for name in self._inputs}
+        states: NDArray[np.float32] = self._session.run(None, taken)[0][0]
         return states
 
 
 class NativeRuntime:
     """Loads the model on first use and keeps all its work off the event loop."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, files: Callable[[], ModelFiles] = model_files) -> None:
+        self._files = files
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="keepsake-model")
         self._loading = threading.Lock()
         self._model: LoadedModel | None = None
@@ -144,13 +147,17 @@ class NativeRuntime:
     def _loaded(self) -> LoadedModel:
         with self._loading:
             if self._model is None:
-                self._model = LoadedModel(model_files())
+                self._model = LoadedModel(self._files())
             return self._model
 
 
 @cache
 def native_embedder() -> MiniLM:
     """The process's one embedder. Any thread and any event loop may use it."""
+    return run_natively(MODEL, model_files)
+
+
+def run_natively(model: str, files: Callable[[], ModelFiles]) -> MiniLM:
     threads = min(os.cpu_count() or 1, MAX_THREADS)
     # A second window waits for each thread, so none idles while the event loop wakes up.
-    return MiniLM(NativeRuntime(threads), lanes=2 * threads)
+    return MiniLM(NativeRuntime(threads, files), model, lanes=2 * threads)
