@@ -5,7 +5,7 @@ import pytest
 
 from keepsake.embedding import gateway as client_module
 from keepsake.embedding.gateway import GatewayClient, GatewayInfo
-from keepsake.embedding.minilm import DIMENSIONS, MODEL
+from keepsake.embedding.minilm import DIMENSIONS, MODEL, MULTILINGUAL_MODEL
 from keepsake.errors import PrivacyError, ServiceError, UnreachableError
 from keepsake.hosts.native.http import NativeHttp
 from keepsake.hosts.native.model import native_embedder
@@ -54,7 +54,9 @@ async def test_the_highest_levels_never_leave(gateway, level):
 
 async def test_a_change_of_model_is_noticed_and_described(gateway):
     client = client_of(gateway)
-    assert await client.describe() == GatewayInfo(MODEL, Retention.NO_STORE, forwards=False)
+    assert await client.describe() == GatewayInfo(
+        MODEL, Retention.NO_STORE, forwards=False, offered=frozenset({MULTILINGUAL_MODEL})
+    )
     gateway.use_upstream("other", dimensions=DIMENSIONS, no_store=False)
     with pytest.raises(ServiceError, match="changed its model"):
         await client.embed(["tea"], model=MODEL, level=Level.ANONYMOUS)

@@ -9,7 +9,7 @@ import openai
 import pytest
 from starlette.responses import PlainTextResponse
 
-from keepsake.embedding.minilm import DIMENSIONS, MAX_TEXT_CHARACTERS, MODEL
+from keepsake.embedding.minilm import DIMENSIONS, MAX_TEXT_CHARACTERS, MODEL, MULTILINGUAL_MODEL
 from keepsake.embedding.protocol import LEVEL_HEADER
 from keepsake.errors import InvalidInputError
 from keepsake.server import gateway as gateway_module
@@ -63,7 +63,7 @@ def test_the_official_client_works_with_floats_and_base64(gateway):
         default = client.embeddings.create(**asked)
         floats = client.embeddings.create(**asked, encoding_format="float")
         raw = client.embeddings.create(**asked, encoding_format="base64")
-        assert [model.id for model in client.models.list()] == [MODEL]
+        assert [model.id for model in client.models.list()] == [MODEL, MULTILINGUAL_MODEL]
         with pytest.raises(openai.BadRequestError, match="no empty one"):
             client.embeddings.create(model=MODEL, input="")
     assert (default.model, [row.index for row in default.data]) == (MODEL, [0, 1])
@@ -75,6 +75,7 @@ def test_the_official_client_works_with_floats_and_base64(gateway):
 
 def test_health_states_the_model_and_what_becomes_of_text(gateway):
     expected = {"status": "ok", "model": MODEL, "forwards": False, "no_store": True}
+    expected["other_models"] = {MULTILINGUAL_MODEL: False}
     assert gateway.get("/health").json() == expected | {"token_needed": False}
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from keepsake.embedding.minilm import DIMENSIONS, MODEL, embedded_part
+from keepsake.embedding.minilm import DIMENSIONS, MODEL, MULTILINGUAL_MODEL, embedded_part
 from keepsake.embedding.protocol import LEVEL_HEADER, Health, read_vectors
 from keepsake.errors import PrivacyError, ServiceError, TokenError, UnreachableError
 from keepsake.model.levels import Level
@@ -23,6 +23,9 @@ BATCH_CHARACTERS = 64_000
 DEADLINE_SECONDS = 4.0
 SLOWEST_CHARACTERS_PER_SECOND = 4000
 """A tenth of what one core embeds. It lengthens the deadline of a large batch."""
+
+LOADING_SECONDS = 1800.0
+"""A gateway may have to download the model first."""
 
 _MAX_HEALTH_BYTES = 65_536
 _REFUSALS = {
@@ -39,6 +42,10 @@ class GatewayInfo:
     model: str
     retention: Retention
     forwards: bool
+    offered: frozenset[str] = frozenset()
+    """Other models that it runs on request."""
+    loaded: frozenset[str] = frozenset()
+    """Those of them that answer at once."""
 
 
 class GatewayClient:
@@ -46,7 +53,7 @@ class GatewayClient:
         self.url = url.strip().rstrip("/").removesuffix("/v1")
         self._http = http
         self._authorization = authorization(token)
-        self._dimensions = {MODEL: DIMENSIONS}
+        self._dimensions = {MODEL: DIMENSIONS, MULTILINGUAL_MODEL: DIMENSIONS}
 
     async def describe(self) -> GatewayInfo:
         async with self._request("GET", "/health", {}, seconds=DEADLINE_SECONDS) as response:
@@ -55,7 +62,15 @@ class GatewayClient:
             raise ServiceError(_REFUSALS[404])
         if health.token_needed:
             raise TokenError(_REFUSALS[401])
-        return GatewayInfo(health.model, health.retention, health.forwards)
+        others = health.other_models
+        loaded = frozenset(filter(others.get, others))
+        return GatewayInfo(
+            health.model, health.retention, health.forwards, frozenset(others), loaded
+        )
+
+    async def load(self, model: str) -> None:
+        """Have the gateway load a model that it offers. None of the user's text is sent."""
+        await self._embed_batch(["ready"], model, Level.ANONYMOUS, LOADING_SECONDS)
 
     async def embed(self, texts: Sequence[str], *, model: str, level: Level) -> Vectors:
         """Vectors in the space `model`. `level` is the highest among the texts."""
@@ -66,10 +81,12 @@ class GatewayClient:
             return np.zeros((0, self._dimensions.get(model, 0)), np.float32)
         return np.concatenate(parts)
 
-    async def _embed_batch(self, texts: list[str], model: str, level: Level) -> Vectors:
+    async def _embed_batch(
+        self, texts: list[str], model: str, level: Level, seconds: float = DEADLINE_SECONDS
+    ) -> Vectors:
         body = msgspec.json.encode({"model": model, "input": texts, "encoding_format": "base64"})
         headers = {"Content-Type": "application/json", LEVEL_HEADER: level.value}
-        seconds = DEADLINE_SECONDS + sum(map(len, texts)) / SLOWEST_CHARACTERS_PER_SECOND
+        seconds += sum(map(len, texts)) / SLOWEST_CHARACTERS_PER_SECOND
         async with self._request("POST", "/v1/embeddings", headers, body, seconds=seconds) as reply:
             answering_model, vectors = await read_vectors(reply, len(texts))
         if answering_model != model:

@@ -4,7 +4,7 @@ import base64
 import binascii
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from keepsake.errors import ServiceError
 from keepsake.model.privacy import Retention
@@ -29,6 +29,8 @@ class Health(Struct, frozen=True, kw_only=True):
     no_store: bool
     token_needed: bool = False
     """The caller has yet to show the token, without which nothing is embedded."""
+    other_models: dict[str, bool] = field(default_factory=dict)
+    """Those that a request may name, each with whether it is loaded and answers at once."""
 
     @property
     def retention(self) -> Retention:

@@ -3,8 +3,10 @@
 from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.types import ASGIApp
 
+from keepsake.embedding.multilingual_pins import SITE_PATH
 from keepsake.server.access import Access, HostCheck
 from keepsake.server.gateway import gateway_app
+from keepsake.server.model_files import ModelEndpoint
 from keepsake.server.upstream import Upstream
 from keepsake.sync.protocol import PREFIX
 
@@ -22,6 +24,7 @@ def create_app(
         Route("/health", gateway),
         Route("/v1/{rest:path}", gateway),
         Route(f"{PREFIX}/{{rest:path}}", relay or gateway),
+        Route(f"/{SITE_PATH}/{{name}}", ModelEndpoint().serve if site else gateway),
         Mount("/", site or gateway),
     ]
     return HostCheck(Router(routes), access)

@@ -21,9 +21,10 @@ UPLOAD_SECONDS = 60.0
 
 
 class EmbeddingRequest(Struct, frozen=True):
-    """`model` is not read, because the gateway chooses it; nor is `user`."""
+    """`user` is not read."""
 
     input: str | list[str]
+    model: object = None
     encoding_format: Literal["float", "base64"] | None = None
     dimensions: int | None = None
 

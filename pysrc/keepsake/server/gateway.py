@@ -15,9 +15,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from keepsake.embedding.minilm import MULTILINGUAL_MODEL
 from keepsake.embedding.protocol import LEVEL_HEADER, EmbeddingList, Health, Usage, write_vectors
 from keepsake.errors import InvalidInputError, ServiceError
 from keepsake.hosts.native.model import native_embedder
+from keepsake.hosts.native.multilingual import native_multilingual
 from keepsake.model.levels import Level
 from keepsake.model.privacy import gateway_may_embed
 from keepsake.ports import Embedder, Vectors
@@ -30,6 +32,7 @@ MAX_REQUESTS_AT_ONCE = 64
 """Bounds memory. Past it, a caller is better served by embedding on its own device."""
 
 _CHARACTERS_PER_TOKEN = 4
+_MULTILINGUAL_NAMES = (MULTILINGUAL_MODEL, MULTILINGUAL_MODEL.removesuffix("-q8"))
 
 
 class Gateway:
@@ -40,8 +43,10 @@ class Gateway:
             model=self._embedder.model,
             forwards=upstream is not None,
             no_store=upstream is None or upstream.no_store,
+            other_models={} if upstream else {MULTILINGUAL_MODEL: False},
         )
         self._slots = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
+        self._one_download_at_a_time = asyncio.Lock()
 
     async def health(self, request: Request) -> Response:
         token_needed = not self._access.admits_token(request.headers)
@@ -49,8 +54,11 @@ class Gateway:
 
     async def models(self, request: Request) -> Response:
         self._require_token(request)
-        model = {"id": self._health.model, "object": "model", "created": 0, "owned_by": "keepsake"}
-        return _json({"object": "list", "data": [model]})
+        models = [
+            {"id": name, "object": "model", "created": 0, "owned_by": "keepsake"}
+            for name in (self._health.model, *self._health.other_models)
+        ]
+        return _json({"object": "list", "data": models})
 
     async def embeddings(self, request: Request) -> Response:
         self._require_token(request)
@@ -59,17 +67,29 @@ class Gateway:
             raise HTTPException(429, "The gateway is busy. Try again soon.", {"Retry-After": "1"})
         async with self._slots:
             asked = await read_embedding_request(request)
-            vectors = await self._embed(asked.texts)
+            model, vectors = await self._embed(asked.texts, asked.model)
         if asked.dimensions not in (None, vectors.shape[1]):
             raise HTTPException(400, f'Leave "dimensions" out: this model has {vectors.shape[1]}.')
         data = write_vectors(vectors, as_base64=asked.encoding_format == "base64")
-        return _json(EmbeddingList(data=data, model=self._health.model, usage=_usage(asked.texts)))
+        return _json(EmbeddingList(data=data, model=model, usage=_usage(asked.texts)))
 
-    async def _embed(self, texts: Sequence[str]) -> Vectors:
+    async def _embed(self, texts: Sequence[str], model: object) -> tuple[str, Vectors]:
+        """A name that the gateway does not know gets the default model."""
         try:
-            return await self._embedder.embed(texts)
+            if self._health.other_models and str(model).rpartition("/")[2] in _MULTILINGUAL_NAMES:
+                return MULTILINGUAL_MODEL, await self._embed_multilingual(texts)
+            return self._embedder.model, await self._embedder.embed(texts)
         except ServiceError as error:
             raise HTTPException(502 if self._health.forwards else 503, str(error)) from None
+
+    async def _embed_multilingual(self, texts: Sequence[str]) -> Vectors:
+        embedder = native_multilingual()
+        async with self._one_download_at_a_time:
+            if not await embedder.is_stored():
+                await embedder.download(lambda progress: None)
+        vectors = await embedder.embed(texts)
+        self._health.other_models[MULTILINGUAL_MODEL] = True
+        return vectors
 
     def _require_token(self, request: Request) -> None:
         if not self._access.admits_token(request.headers):

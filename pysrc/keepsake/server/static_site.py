@@ -7,7 +7,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from keepsake.embedding.multilingual_pins import SERVED, SITE_PATH
 from keepsake.errors import InvalidInputError, StorageError
+from keepsake.hosts.native.multilingual_files import multilingual_files, served_file
 from keepsake.server.host_configs import CADDY_FILE, host_configs
 from keepsake.server.site import PAGE_POLICY, SECURITY_HEADERS
 from keepsake.server.site_files import (
@@ -47,7 +49,12 @@ class Services:
 
 
 def write_site(
-    folder: Path, services: Services, *, path: str = "/", built: Path = SITE_FOLDER
+    folder: Path,
+    services: Services,
+    *,
+    path: str = "/",
+    multilingual: bool = False,
+    built: Path = SITE_FOLDER,
 ) -> None:
     """Write the site, or update an earlier one in place. `path` is where its host will serve it."""
     configs = host_configs(_folder_path(path))
@@ -56,7 +63,8 @@ def write_site(
     assets = {name: content for name, content in files.items() if name.startswith(f"{ASSETS}/")}
     try:
         earlier = _earlier_folders(folder)
-        write_files(folder, {**configs, **compressed_copies(assets), **files})
+        model = _multilingual_model() if multilingual else {}
+        write_files(folder, {**configs, **model, **compressed_copies(assets), **files})
         # A page that is open now may still ask for the files of the version before.
         _remove_assets(folder, keep={*earlier, *current_folders(folder).values()})
     except OSError as error:
@@ -64,6 +72,11 @@ def write_site(
             f"The site could not be written to {folder}: {error.strerror}. "
             "Name a folder that you may write to, on a disk that has room."
         ) from error
+
+
+def _multilingual_model() -> Files:
+    multilingual_files()
+    return {f"{SITE_PATH}/{pin.name}": part for pin in SERVED if (part := served_file(pin))}
 
 
 def _folder_path(typed: str) -> str:
