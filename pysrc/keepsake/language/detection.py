@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -27,6 +27,7 @@ _CODE = re.compile(
 _CODE_LINE = re.compile(r"^.*[;{}] *$", re.MULTILINE)
 _QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|(?<!\w)[\'‘][^\'‘’\n]*[\'’](?!\w)')
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _INDIC = "\u0900-\u0963\u0970-\u0dff"
 _TOKEN = re.compile(
     rf"(?P<unspaced>[{_UNSPACED}]+)|(?P<word>(?:[^\W{_UNSPACED}]|[{_INDIC}'])+)|[.!?\n]"
@@ -37,10 +38,22 @@ _OTHER_ALPHABET = re.compile("[\u0370-\u03ff]{2}|[\u0400-\u1dff]")
 """A Greek letter alone is mathematics."""
 
 
+@dataclass(slots=True)
+class _Word:
+    written: str
+    weights: Mapping[str, int]
+
+    @property
+    def english(self) -> int:
+        return -self.weights.get(ENGLISH, 0)
+
+    def weight_in(self, language: str) -> int:
+        """An accent sets a word apart from the English one that is spelled like it."""
+        return self.weights[language] or (0 if self.written.isascii() else 2)
+
+
 @dataclass(frozen=True)
 class _Evidence:
-    """For the language other than English that fits a text best."""
-
     foreign: float
     english: float
     known_share: float
@@ -49,7 +62,7 @@ class _Evidence:
 def needs_multilingual(text: str) -> bool:
     """Whether a text is so surely in another language that it is worth a download."""
     lead_in, colon, _ = text[:_CHARACTERS_READ].partition(":")
-    if colon and any(ENGLISH in _weights().get(fold(word), ()) for word, _ in _words(lead_in)):
+    if colon and any(ENGLISH in _listed(word) for word in _words(lead_in)):
         # As in "Translate: …", what follows is quoted.
         text = text if fits_multilingual(lead_in) else lead_in
     return any(
@@ -72,47 +85,47 @@ def fold(word: str) -> str:
 
 
 def _evidence(text: str) -> Iterator[_Evidence]:
-    weights = _weights()
-    foreign: dict[str, float] = defaultdict(float)
-    known: Counter[str] = Counter()
-    shared: Counter[str] = Counter()
-    telling: Counter[str] = Counter()
-    listed_in: Counter[str] = Counter()
-    english, in_other_script, unknown, count = 0, 0.0, 0.0, 0
-    for written, is_unspaced in dict.fromkeys(_words(text)):
-        word = fold(written)
-        listed = weights.get(word) or weights.get(word.rpartition("'")[2], {})
-        if BORROWED in listed:
-            continue
-        count += 1
-        if is_unspaced:
-            letters = len(set(word)) + len(_CHINESE_GRAMMAR.intersection(word))
-            in_other_script += _UNSPACED_LETTER_WEIGHT * letters
-        elif _OTHER_ALPHABET.match(word):
-            in_other_script += min(len(word), _FULL_WEIGHT)
-        elif not listed and len(word) > 3:
-            unknown += 1 if written.isascii() else 2
-        english -= listed.get(ENGLISH, 0)
-        for language, weight in listed.items():
-            if language != ENGLISH:
-                # An accent sets a word apart from the English one that is spelled like it.
-                counted = weight or (0 if written.isascii() else 2)
-                foreign[language] += counted
-                listed_in[language] += len(word) > 1
-                known[language] += counted > 0
-                telling[language] += counted if counted > 1 else 0
-                shared[language] -= listed.get(ENGLISH, 0)
-    if in_other_script:
-        yield _Evidence(in_other_script, english, 1)
-    for language, total in foreign.items():
-        # A word in no list may be a name or a typing error, so it only adds to other evidence.
-        if listed_in[language] > 1:
-            total += min(unknown, telling[language] / 2)
-        yield _Evidence(total, english - shared[language], known[language] / count)
+    """For other scripts together, and for each language that lists one of the words."""
+    words = [_Word(written, _listed(written)) for written in dict.fromkeys(_words(text))]
+    words = [word for word in words if BORROWED not in word.weights]
+    in_other_script = [_script_weight(word.written) for word in words]
+    if any(in_other_script):
+        yield _Evidence(sum(in_other_script), sum(word.english for word in words), 1)
+    unknown = sum(
+        1 if word.written.isascii() else 2
+        for word, script_weight in zip(words, in_other_script, strict=True)
+        if not word.weights and not script_weight and len(word.written) > 3
+    )
+    english = sum(word.english for word in words)
+    by_language: dict[str, list[_Word]] = defaultdict(list)
+    for word in words:
+        for language in word.weights.keys() - {ENGLISH}:
+            by_language[language].append(word)
+    for language, listed in by_language.items():
+        weights = [word.weight_in(language) for word in listed]
+        foreign: float = sum(weights)
+        if sum(len(word.written) > 1 for word in listed) > 1:
+            # A word in no list may be a name or a typing error, so it only adds to other evidence.
+            foreign += min(unknown, sum(weight for weight in weights if weight > 1) / 2)
+        shared = sum(word.english for word in listed)
+        yield _Evidence(foreign, english - shared, sum(map(bool, weights)) / len(words))
 
 
-def _words(text: str) -> Iterator[tuple[str, bool]]:
-    """The writer's own words, each with whether its script has no spaces."""
+def _listed(written: str) -> Mapping[str, int]:
+    """An elided article, as in "l'eau", is passed over."""
+    word = fold(written)
+    return _weights().get(word) or _weights().get(word.rpartition("'")[2], {})
+
+
+def _script_weight(word: str) -> float:
+    if _UNSPACED_LETTER.match(word):
+        letters = len(set(word)) + len(_CHINESE_GRAMMAR.intersection(word))
+        return _UNSPACED_LETTER_WEIGHT * letters
+    return min(len(word), _FULL_WEIGHT) if _OTHER_ALPHABET.match(word) else 0
+
+
+def _words(text: str) -> Iterator[str]:
+    """The writer's own words. In a script without spaces, a run of letters is one."""
     prose = unicodedata.normalize("NFC", text[:_CHARACTERS_READ]).replace("’", "'")
     prose = _CODE.sub(" ", _CODE_LINE.sub("", prose))
     unquoted = _QUOTED.sub(" ", prose)
@@ -123,7 +136,7 @@ def _words(text: str) -> Iterator[tuple[str, bool]]:
         word = token[0].strip("'")
         is_name = word.istitle() and len(word) > 1 and not starts_sentence
         if token.lastgroup and word and not is_name and not any(map(str.isdigit, word)):
-            yield word, token.lastgroup == "unspaced"
+            yield word
         starts_sentence = token.lastgroup is None
 
 
