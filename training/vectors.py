@@ -38,8 +38,7 @@ class VectorCache(dict[str, Vectors]):
 
 
 def _embedder(model: str) -> Embedder:
-    from keepsake.hosts.native.multilingual import native_multilingual
-
     from keepsake.hosts.native.model import native_embedder
+    from keepsake.hosts.native.multilingual import native_multilingual
 
     return native_embedder() if model == "english" else native_multilingual()
