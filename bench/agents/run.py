@@ -28,8 +28,8 @@ import keepsake
 from bench.agents import corpus
 from bench.peer_environment import python_with
 from bench.speed.corpus import Texts
-from keepsake.library.agents import AgentMemory
-from keepsake.library.visit import Address
+from keepsake.model.callers import Address, Policy
+from keepsake.recall.searching import KNOWLEDGE
 from tests.support.relay import LocalRelay
 from tools import paths
 from tools.steps import say
@@ -182,7 +182,7 @@ async def compare_recall(folder: Path, facts: Texts, size: int) -> dict[str, flo
     np.save(folder / "vectors.npy", facts.vectors[:size])
     watch = Stopwatch()
     async with keepsake.open(folder / "vault", passphrase=corpus.PASSPHRASE) as vault:
-        memory = AgentMemory(vault, Address(), keepsake.Level.PRIVATE)
+        memory = vault.scoped(Address(), Policy.for_assistant(keepsake.Level.PRIVATE))
         with ExitStack() as stack:
             peers = {
                 store: stack.enter_context(mem0_search(store, folder)) for store in MEM0_STORES
@@ -191,7 +191,7 @@ async def compare_recall(folder: Path, facts: Texts, size: int) -> dict[str, flo
                 if number == WARM_UP:
                     watch.seconds.clear()
                 with watch.timing("keepsake_ms"):
-                    await memory.recall(question, 5)
+                    await memory.search(question, KNOWLEDGE, 5)
                 for store, search in peers.items():
                     watch.seconds[f"mem0_{store}_ms"].append(search(question))
     times = watch.medians()

@@ -8,11 +8,11 @@ import pytest
 import keepsake
 from keepsake.library.exporting import Selection
 from keepsake.memories.markdown import FileName
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.privacy import Situation
 from keepsake.model.records import Memory
 from keepsake.model.scopes import Place, Scope
-from keepsake.recall.access import Caller
 from tests.support.exports import accept_all, bring_in
 from tests.support.native_page import signed_in
 from tests.support.vaults import PASSPHRASE, home

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar
@@ -11,15 +12,16 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from keepsake.cli.terminal import printable
 from keepsake.errors import KeepsakeError
 from keepsake.learning.admission import AdmissionResult
-from keepsake.library.agents import AgentMemory, SessionEvent
-from keepsake.library.visit import Findings
+from keepsake.library.scoped import ScopedMemory, SearchResult
+from keepsake.memories.history import Turn
 from keepsake.memories.markdown import FileName
-from keepsake.model.records import Role, State
+from keepsake.model.records import Role, State, new_id
 from keepsake.model.scopes import Scope
+from keepsake.model.validation import printable
 from keepsake.recall.hits import Hit
+from keepsake.recall.searching import HISTORY, KNOWLEDGE
 
 Arguments = ParamSpec("Arguments")
 ResultT = TypeVar("ResultT")
@@ -94,9 +96,9 @@ class SessionTurn:
 
 
 class Tools:
-    def __init__(self, memory: AgentMemory) -> None:
+    def __init__(self, memory: ScopedMemory, started_at: datetime) -> None:
         self._memory = memory
-        self._this_run = f"{memory.vault.core.now():%Y-%m-%d %H:%M:%S}"
+        self._this_run = f"{started_at:%Y-%m-%d %H:%M:%S}"
 
     async def remember(
         self, text: str, call: Call, scope: Literal["project", "personal"] = "project"
@@ -105,7 +107,7 @@ class Tools:
 
         Use the personal scope for what holds outside the current project too.
         """
-        admitted = await self._memory.remember(text, agent=_agent(call), scope=_SCOPES[scope])
+        admitted = await self._memory.add(text, agent=_agent(call), scope=_SCOPES[scope])
         saved = admitted.memory
         if saved.state is State.AWAITING_APPROVAL:
             return SaveResult(saved.id, "awaiting approval")
@@ -120,12 +122,12 @@ class Tools:
 
         A score under 0.5 is a weak match. `conventions` are the user's standing style rules.
         """
-        findings = await self._memory.recall(query, limit)
-        return _matches(findings, await self._memory.conventions())
+        result = await self._memory.search(query, KNOWLEDGE, limit)
+        return _matches(result, await self._memory.conventions())
 
     async def search_sessions(self, query: str, limit: Limit = 10) -> Matches:
         """Search past conversations, tool calls and file operations. Dates may be in words."""
-        return _matches(await self._memory.search_sessions(query, limit), [])
+        return _matches(await self._memory.search(query, HISTORY, limit), [])
 
     async def forget(self, id: str) -> SaveResult:
         """Archive a memory that is wrong or outdated, by its id. The user can bring it back."""
@@ -137,7 +139,7 @@ class Tools:
 
         It becomes a convention only once the user approves it.
         """
-        proposed = await self._memory.correct(text, agent=_agent(call))
+        proposed = await self._memory.propose_convention(text, agent=_agent(call))
         return Proposed([convention.id for convention in proposed])
 
     async def record_turns(
@@ -145,7 +147,7 @@ class Tools:
     ) -> Recorded:
         """Add turns to a session, in order, for later search. Secrets are masked."""
         return await self._record(
-            [SessionEvent(Role(t.role), t.text) for t in turns], call, session
+            [Turn(new_id(), each.role, each.text) for each in turns], call, session
         )
 
     async def record_tool_call(
@@ -153,7 +155,7 @@ class Tools:
     ) -> Recorded:
         """Record a tool call that may matter later, with a summary of its result."""
         text = "\n".join(filter(None, (f"{tool} {arguments}".strip(), result)))
-        return await self._record([SessionEvent(Role.TOOL, text)], call, session)
+        return await self._record([Turn(new_id(), Role.TOOL, text)], call, session)
 
     async def record_file_operation(
         self,
@@ -165,7 +167,7 @@ class Tools:
     ) -> Recorded:
         """Record what was done to a file, and why."""
         text = "\n".join(filter(None, (f"{operation} {path}", summary)))
-        return await self._record([SessionEvent(Role.FILE, text)], call, session)
+        return await self._record([Turn(new_id(), Role.FILE, text)], call, session)
 
     async def user_file(self) -> str:
         """Who the user is: their name, time zone, language and preferred style."""
@@ -181,19 +183,17 @@ class Tools:
         except KeepsakeError as error:
             raise ResourceError(str(error)) from None
 
-    async def _record(
-        self, events: list[SessionEvent], call: Call, session: str | None
-    ) -> Recorded:
+    async def _record(self, turns: list[Turn], call: Call, session: str | None) -> Recorded:
         session = session or self._this_run
-        await self._memory.record(session, events, agent=_agent(call))
-        return Recorded(session, len(events))
+        await self._memory.record(session, turns, agent=_agent(call))
+        return Recorded(session, len(turns))
 
 
-def create_server(memory: AgentMemory) -> MCPServer[Any]:
+def create_server(memory: ScopedMemory, started_at: datetime) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "keepsake", instructions=_INSTRUCTIONS, version=version("keepsake"), log_level=None
     )
-    tools = Tools(memory)
+    tools = Tools(memory, started_at)
     for reading in (tools.recall, tools.search_sessions):
         server.add_tool(_explaining(reading), annotations=_READS)
     writings: list[Callable[..., Awaitable[object]]] = [
@@ -231,10 +231,10 @@ def _agent(call: Call) -> str:
     return client.client_info.name if client else ""
 
 
-def _matches(findings: Findings, conventions: list[str]) -> Matches:
+def _matches(result: SearchResult, conventions: list[str]) -> Matches:
     return Matches(
-        findings.why_none or _QUOTED,
-        [_match(hit) for hit in findings.hits],
+        result.why_none or _QUOTED,
+        [_match(hit) for hit in result.hits],
         [printable(convention) for convention in conventions],
     )
 

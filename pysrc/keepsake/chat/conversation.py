@@ -10,13 +10,14 @@ from keepsake.chat.streaming import Arriving
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.vault import Vault
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Lineage, needs_trace
 from keepsake.model.receipts import Receipt, Trace
 from keepsake.model.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
 from keepsake.model.scopes import Place
 from keepsake.model.turn_order import in_order
-from keepsake.recall.access import Caller, lineage_for
+from keepsake.recall.access import lineage_for
 from keepsake.storage.change import Change
 from keepsake.storage.lineage import load_sources
 

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from keepsake.cli import terminal
 from keepsake.cli.git import Checkout
 from keepsake.errors import KeepsakeError
+from keepsake.library.scoped import ScopedMemory
 from keepsake.library.sharing import SHARED_FILE, Sharing
 from keepsake.library.vault import Vault
-from keepsake.library.visit import Visit
 from keepsake.model.records import Chat, Document
 from keepsake.ui.wording import counted
 
@@ -68,18 +68,18 @@ async def index(vault: Vault) -> int:
     return total - backfill.waiting()
 
 
-async def receive_shared(visit: Visit, checkout: Checkout) -> None:
+async def receive_shared(vault: Vault, memory: ScopedMemory, checkout: Checkout) -> None:
     """The user is told at every command until they have reviewed it. A bad file stops nothing."""
     try:
         data = checkout.read_shared()
         if data is None:
             return
-        await Sharing(visit).receive(data)
+        await Sharing(vault, memory).receive(data)
     except (KeepsakeError, OSError) as error:
         terminal.tell(f"This repository's {SHARED_FILE} was not read. {error}")
         return
-    place = (await visit.caller()).place
-    if held := sum(each.place == place for each in visit.vault.quarantine.waiting(place)):
+    place = (await memory.reader()).place
+    if held := sum(each.place == place for each in vault.quarantine.waiting(place)):
         terminal.tell(
             f"This repository shares memory in {SHARED_FILE}. In quarantine, and unused until you "
             f"accept: {counted(held, 'memory')}. See `keepsake review`."

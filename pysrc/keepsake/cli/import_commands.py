@@ -8,11 +8,13 @@ from typing import IO
 import click
 
 from keepsake.cli import background, terminal, views
+from keepsake.cli.ids import picked
 from keepsake.cli.invocation import Invocation, command, level_option
 from keepsake.documents.limits import check_size
 from keepsake.exchange.import_plan import Choices, ImportReport
 from keepsake.exchange.reading import is_export
-from keepsake.library.owner import OwnerMemory, picked
+from keepsake.library.review import Review
+from keepsake.library.scoped import ScopedMemory
 from keepsake.model.levels import Level
 from keepsake.ui.wording import counted
 
@@ -53,24 +55,24 @@ async def import_file(
         async with call.memory(needs=Level.ENCRYPTED if holds_memories else level) as memory:
             if holds_memories:
                 choices = None if dry_run else Choices(level, bring_back=bring_back)
-                report = await _read_export(memory, path.name, stream, choices)
+                report = await _read_export(call, memory, path.name, stream, choices)
                 call.report(asdict(report), _report_lines(report, dry_run=dry_run))
             else:
                 check_size(stream.seek(0, io.SEEK_END))
                 stream.seek(0)
                 await _import_document(call, memory, path.name, stream, level, replace=replace)
             if not dry_run:
-                await background.index_everything(memory.vault)
+                await background.index_everything(call.vault)
 
 
 async def _read_export(
-    memory: OwnerMemory, name: str, stream: IO[bytes], choices: Choices | None
+    call: Invocation, memory: ScopedMemory, name: str, stream: IO[bytes], choices: Choices | None
 ) -> ImportReport:
     """Without choices it is a preview."""
-    imports = memory.vault.imports
+    imports = call.vault.imports
     with terminal.progress(f"Reading {name}") as advance:
         if choices is None:
-            place = (await memory.caller()).place
+            place = (await memory.reader()).place
             return await imports.preview(name, stream, place=place, on_progress=advance)
         place = (await memory.writer()).place
         return await imports.run(name, stream, place=place, choices=choices, on_progress=advance)
@@ -78,7 +80,7 @@ async def _read_export(
 
 async def _import_document(
     call: Invocation,
-    memory: OwnerMemory,
+    memory: ScopedMemory,
     name: str,
     stream: IO[bytes],
     level: Level,
@@ -87,7 +89,7 @@ async def _import_document(
 ) -> None:
     with terminal.progress(f"Reading {name}") as advance:
         document = await memory.import_document(
-            name, stream, level=level, replace=replace, on_progress=advance
+            name, stream.read(), level=level, replace=replace, on_progress=advance
         )
     if document.name != name.strip():
         terminal.tell("A document of that name is here already, and stays. See --replace.")
@@ -129,7 +131,8 @@ async def review(
     if bool(verdict) != (bool(ids) or everything) or (ids and everything):
         raise click.UsageError("Give accept or reject, followed by either ids or --all.")
     async with call.memory() as memory:
-        waiting = await memory.waiting()
+        queue = Review(call.vault, memory)
+        waiting = await queue.waiting()
         if verdict is None:
             call.report(map(views.waiting_json, waiting), views.waiting_lines(waiting))
             hint = "Next: `keepsake review accept|reject ID...|--all`."
@@ -138,9 +141,9 @@ async def review(
         chosen = waiting if everything else picked(waiting, ids)
         if verdict == "accept":
             with terminal.progress("Accepting") as advance:
-                await memory.accept(chosen, advance)
+                await queue.accept(chosen, advance)
         else:
-            await memory.reject(chosen)
+            await queue.reject(chosen)
         done = f"{verdict}ed"
         call.report({done: len(chosen)}, [f"{done.capitalize()} {counted(len(chosen), 'entry')}."])
-        await background.index(memory.vault)
+        await background.index(call.vault)

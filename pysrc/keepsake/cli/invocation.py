@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property, partial, wraps
 from pathlib import Path
@@ -15,8 +15,9 @@ from keepsake.cli import background, terminal
 from keepsake.cli.failures import DeclinedError
 from keepsake.cli.git import Checkout, find_checkout
 from keepsake.cli.unlocking import Need, Unlocked, unlock
-from keepsake.library.owner import OwnerMemory
-from keepsake.library.visit import Address
+from keepsake.library.scoped import ScopedMemory
+from keepsake.library.vault import Vault
+from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
 
 Action: TypeAlias = Callable[..., Coroutine[Any, Any, None]]
@@ -62,6 +63,8 @@ class Invocation:
     ask_passphrase: bool = False
     as_json: bool = False
     folder: Path = Path()
+    vault: Vault = field(init=False, repr=False)
+    """Set once the command has unlocked it."""
 
     @cached_property
     def checkout(self) -> Checkout | None:
@@ -79,18 +82,19 @@ class Invocation:
     ) -> AsyncIterator[Unlocked]:
         need = Need(level, passphrase or self.ask_passphrase)
         async with unlock(need) as unlocked, background.in_step(unlocked.vault):
+            self.vault = unlocked.vault
             yield unlocked
 
     @asynccontextmanager
     async def memory(
         self, *, needs: Level | None = None, up_to: Level | None = None
-    ) -> AsyncIterator[OwnerMemory]:
+    ) -> AsyncIterator[ScopedMemory]:
         """The user's memory here. The unlock must reach `needs`; `up_to` hides what is above it."""
         async with self.unlocked(needs or up_to or Level.ANONYMOUS) as unlocked:
-            memory = OwnerMemory(unlocked.vault, self.address, up_to or unlocked.ceiling)
-            memory.unlocked = unlocked.ceiling
+            policy = Policy.for_owner(up_to or unlocked.ceiling, unlocked.ceiling)
+            memory = self.vault.scoped(self.address, policy)
             if self.checkout:
-                await background.receive_shared(memory, self.checkout)
+                await background.receive_shared(self.vault, memory, self.checkout)
             yield memory
 
     def report(self, value: object, lines: Iterable[str]) -> None:

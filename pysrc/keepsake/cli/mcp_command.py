@@ -11,7 +11,9 @@ import click
 from keepsake.cli import background, terminal
 from keepsake.cli.invocation import PLACE_OPTIONS, Invocation, Named
 from keepsake.cli.unlocking import Need, unlock
-from keepsake.library.agents import AgentMemory
+from keepsake.library.scoped import ScopedMemory
+from keepsake.library.vault import Vault
+from keepsake.model.callers import Policy
 from keepsake.model.levels import Level
 
 # Clients allow a server little time to start and less to end.
@@ -50,17 +52,16 @@ async def _serve(call: Invocation, level: Level) -> None:
         vault = unlocked.vault
         if vault.syncing.is_on:
             await background.try_sync(vault, _SYNC_SECONDS)
-        memory = AgentMemory(vault, call.address, level)
+        memory = vault.scoped(call.address, Policy.for_assistant(level))
         if call.checkout:
-            await background.receive_shared(memory, call.checkout)
+            await background.receive_shared(vault, memory, call.checkout)
         terminal.tell(f"Keepsake is serving memory at the level {level.label}.")
-        await _run(memory)
+        await _run(vault, memory)
         if vault.syncing.is_on:
             await background.try_sync(vault, _SYNC_SECONDS)
 
 
-async def _run(memory: AgentMemory) -> None:
-    vault = memory.vault
+async def _run(vault: Vault, memory: ScopedMemory) -> None:
     async with asyncio.TaskGroup() as tasks:
         # The model loads on its own thread while the SDK, which takes a second, is imported.
         chores = [
@@ -70,6 +71,6 @@ async def _run(memory: AgentMemory) -> None:
         await asyncio.sleep(0)
         from keepsake.assistants.mcp_tools import create_server
 
-        await create_server(memory).run_stdio_async()
+        await create_server(memory, vault.core.now()).run_stdio_async()
         for chore in chores:
             chore.cancel()

@@ -5,10 +5,11 @@ from datetime import timedelta
 import click
 
 from keepsake.cli import background, editor, terminal, views
+from keepsake.cli.ids import find_memories
 from keepsake.cli.invocation import Invocation, Named, command, confirm, level_option, yes_option
 from keepsake.cli.recall_commands import IMPORTANCE
 from keepsake.errors import InvalidInputError, PrivacyError
-from keepsake.library.owner import OwnerMemory
+from keepsake.library.scoped import ScopedMemory
 from keepsake.library.sharing import Sharing
 from keepsake.memories.findings import DEFAULT_AGE
 from keepsake.memories.line_edits import FileChanges
@@ -38,15 +39,14 @@ _file_argument = click.argument("name", metavar="[USER.md|MEMORY.md]", default="
 async def tidy(call: Invocation, days: int, dry_run: bool, yes: bool) -> None:
     """Merge repeats, retire outdated memories and archive old ones."""
     async with call.memory() as memory:
-        caller = await memory.caller()
-        found = await memory.vault.tidy.preview(caller, age=timedelta(days=days))
+        found = await memory.preview_tidy(age=timedelta(days=days))
         lines = [
             f"{each.memory.id}  {each.verdict}\n{views.indented(each.memory.text)}"
             for each in found
         ]
         if found and not dry_run:
             confirm("\n".join([*lines, f"Tidy {counted(len(found), 'memory')}?"]), yes=yes)
-            found = await memory.vault.tidy.apply(caller, found)
+            found = await memory.tidy(found)
             lines = [f"Tidied {counted(len(found), 'memory')}."]
         findings = ({"verdict": each.verdict, **views.memory_json(each.memory)} for each in found)
         call.report({"applied": not dry_run, "findings": findings}, lines or ["Nothing to tidy."])
@@ -67,8 +67,9 @@ async def export(
     async with call.memory(up_to=level) as memory:
         made = await memory.export(documents=documents, conversations=conversations)
         terminal.write(made.ndjson() if call.as_json or form == "ndjson" else made.markdown())
-        if level is None and memory.ceiling < Level.ENCRYPTED:
-            terminal.tell(f"This goes up to {memory.ceiling.label}. For all, add --ask-passphrase.")
+        ceiling = memory.policy.unlocked
+        if level is None and ceiling is not Level.ENCRYPTED:
+            terminal.tell(f"This goes up to {ceiling.label}. For all, add --ask-passphrase.")
 
 
 @command()
@@ -83,22 +84,22 @@ async def reset(call: Invocation, only_project: bool, yes: bool) -> None:
     """
     only_project = only_project or bool(call.project)
     async with call.memory(needs=Level.ENCRYPTED) as memory:
-        place, names = (await memory.caller()).place, memory.names
+        place, names = (await memory.reader()).place, memory.names
         if only_project and place.project is None:
             raise click.UsageError(
                 "There is no project here. Enter a repository, or use --project."
             )
         place = place if only_project else place.widened(Scope.PERSONAL)
-        memory.vault.places.require(place.project or place.profile or "")
+        call.vault.places.require(place.project or place.profile or "")
         what = f"the project {names[2]}" if only_project else f"the profile {names[1]}"
-        live = sum(place.contains(each.place) for each in await memory.memories(everywhere=True))
+        live = sum(place.contains(each.place) for each in await memory.listed(everywhere=True))
         confirm(
             f"Delete {counted(live, 'memory')}, and the archive, conventions, documents and "
             f"searchable turns of {what}{'' if only_project else ' and all its projects'}, "
             "on every paired device?",
             yes=yes,
         )
-        await memory.vault.memories.clear(place)
+        await call.vault.memories.clear(place)
         call.report({"deleted": live}, [f"Reset {what}."])
 
 
@@ -109,7 +110,7 @@ async def show(call: Invocation, name: str, level: Level | None) -> None:
     """Print USER.md or MEMORY.md."""
     file = FileName.parse(name)
     async with call.memory(up_to=level) as memory:
-        text = memory.vault.files.read(await memory.caller(), file, marked=True)
+        text = await memory.read_file(file, marked=True)
         call.report({"name": file, "text": text}, [text.rstrip()])
 
 
@@ -123,7 +124,7 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
     """
     file = FileName.parse(name)
     async with call.memory(needs=level) as memory:
-        changes = await _edited(memory, file, level)
+        changes = await _edited(call, memory, file, level)
         counts = {
             "added": len(changes.added) + len(changes.conflicting),
             "edited": len(changes.edited),
@@ -134,12 +135,14 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
             counts,
             [f"{file}: {summary}.{kept_levels(changes)}", *views.replaced_lines(changes.replaced)],
         )
-        await memory.vault.backfill.fill_fresh_facts()
+        await call.vault.backfill.fill_fresh_facts()
 
 
-async def _edited(memory: OwnerMemory, file: FileName, level: Level) -> FileChanges:
+async def _edited(
+    call: Invocation, memory: ScopedMemory, file: FileName, level: Level
+) -> FileChanges:
     writer = await memory.writer()
-    files = memory.vault.files
+    files = call.vault.files
     base = text = files.read(writer, file, marked=True)
     while True:
         text = editor.edit(file, text)
@@ -169,8 +172,8 @@ async def set_fields(
     if (level, importance, category, pin) == (None, None, None, None):
         raise click.UsageError("Say what to change, as with --level.")
     async with call.memory(needs=level) as memory:
-        chosen = [each.id for each in await memory.find(ids)]
-        await memory.vault.memories.edit(
+        chosen = [each.id for each in await find_memories(memory, ids)]
+        await call.vault.memories.edit(
             chosen, level=level, importance=importance, category=category, pinned=pin
         )
         call.report({"changed": chosen}, [f"Changed {counted(len(chosen), 'memory')}."])
@@ -181,9 +184,9 @@ async def set_fields(
 async def unarchive(call: Invocation, ids: tuple[str, ...]) -> None:
     """Make archived or superseded memories live again."""
     async with call.memory() as memory:
-        chosen = [each.id for each in await memory.find(ids)]
-        await memory.vault.memories.restore(*chosen)
-        await memory.vault.backfill.fill_fresh_facts()
+        chosen = [each.id for each in await find_memories(memory, ids)]
+        await call.vault.memories.restore(*chosen)
+        await call.vault.backfill.fill_fresh_facts()
         call.report({"restored": chosen}, [f"Brought back {counted(len(chosen), 'memory')}."])
 
 
@@ -198,7 +201,7 @@ async def share(call: Invocation, level: Level, yes: bool) -> None:
     if call.checkout is None:
         raise click.UsageError("Run this in a repository, and name no other project.")
     async with call.memory(needs=level) as memory:
-        sharing = Sharing(memory)
+        sharing = Sharing(call.vault, memory)
         made = await sharing.prepare(level)
         amount = counted(made.count, "entry")
         if made.left_out:

@@ -4,7 +4,7 @@ import click
 
 from keepsake.cli.invocation import Invocation, command, confirm, yes_option
 from keepsake.errors import NotFoundError
-from keepsake.library.owner import OwnerMemory
+from keepsake.library.scoped import ScopedMemory
 from keepsake.model.levels import Level
 from keepsake.model.scopes import Scope
 from keepsake.storage.places import Named, place_of
@@ -16,7 +16,7 @@ _name_argument = click.argument("name")
 async def list_profiles(call: Invocation) -> None:
     """List every organization's profiles, with their projects. A star marks the current one."""
     async with call.memory() as memory:
-        places, current = memory.vault.places, (await memory.caller()).place.profile
+        places, current = call.vault.places, (await memory.reader()).place.profile
         rows, lines = [], []
         for organization in places.children(None):
             for each in places.children(place_of(organization)):
@@ -35,7 +35,7 @@ async def list_profiles(call: Invocation) -> None:
 async def create(call: Invocation, name: str) -> None:
     """Add a profile, which starts with no memory but its organization's."""
     async with call.memory() as memory:
-        places = memory.vault.places
+        places = call.vault.places
         await places.create(await places.ensure(memory.names[:1]), name)
         call.report({"created": name}, [f"Made the profile {name}. `profile use` switches to it."])
 
@@ -45,8 +45,8 @@ async def create(call: Invocation, name: str) -> None:
 async def use(call: Invocation, name: str) -> None:
     """Switch this device to a profile. Agents that are running stay where they are."""
     async with call.memory() as memory:
-        chosen = _profile(memory, name)
-        await memory.vault.configure_device(last_place=place_of(chosen))
+        chosen = _profile(call, memory, name)
+        await call.vault.configure_device(last_place=place_of(chosen))
         call.report({"current": chosen.name}, [f"Now using the profile {chosen.name}."])
 
 
@@ -56,7 +56,7 @@ async def use(call: Invocation, name: str) -> None:
 async def rename(call: Invocation, name: str, new_name: str) -> None:
     """Rename a profile."""
     async with call.memory() as memory:
-        await memory.vault.places.rename(_profile(memory, name).id, new_name)
+        await call.vault.places.rename(_profile(call, memory, name).id, new_name)
         call.report({"renamed": new_name}, [f"The profile is now called {new_name}."])
 
 
@@ -66,15 +66,15 @@ async def rename(call: Invocation, name: str, new_name: str) -> None:
 async def delete(call: Invocation, name: str, yes: bool) -> None:
     """Delete a profile with its projects, memories, documents and chats."""
     async with call.memory(needs=Level.ENCRYPTED) as memory:
-        doomed = _profile(memory, name)
+        doomed = _profile(call, memory, name)
         what = f"the profile {doomed.name}"
         confirm(f"Delete {what} with all its projects, memories, documents and chats?", yes=yes)
-        await memory.vault.places.delete(doomed.id)
+        await call.vault.places.delete(doomed.id)
         call.report({"deleted": doomed.name}, [f"Deleted {what}."])
 
 
-def _profile(memory: OwnerMemory, name: str) -> Named:
-    places = memory.vault.places
+def _profile(call: Invocation, memory: ScopedMemory, name: str) -> Named:
+    places = call.vault.places
     path = places.path(places.find([memory.names[0], name]))
     if not path or place_of(path[-1]).scope is not Scope.PERSONAL:
         raise NotFoundError("There is no profile of that name. See `keepsake profile list`.")

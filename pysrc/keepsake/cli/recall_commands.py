@@ -5,19 +5,20 @@ import sys
 import click
 
 from keepsake.cli import terminal, views
+from keepsake.cli.ids import LISTED_STATES, find_memories
 from keepsake.cli.invocation import Invocation, Named, command, confirm, level_option, yes_option
 from keepsake.documents.text import decode_text
 from keepsake.learning.admission import AdmissionResult
-from keepsake.library.visit import Findings
+from keepsake.library.scoped import SearchResult
 from keepsake.model.levels import Level
 from keepsake.model.records import DEFAULT_IMPORTANCE, MAX_IMPORTANCE, Category, State
 from keepsake.model.scopes import Scope
 from keepsake.model.validation import MAX_TURN_LENGTH
+from keepsake.recall.searching import HISTORY, KNOWLEDGE
 from keepsake.ui.wording import counted
 
 IMPORTANCE = click.IntRange(1, MAX_IMPORTANCE)
 
-_LISTED_STATES = (State.LIVE, State.ARCHIVED, State.SUPERSEDED)
 _OUTCOMES = {
     AdmissionResult.ADDED: "Remembered",
     AdmissionResult.REPEATED: "Already known",
@@ -51,7 +52,7 @@ async def remember(
             raise click.UsageError(
                 "There is no project here. Enter a repository, or use --project."
             )
-        admitted = await memory.remember(
+        admitted = await memory.add(
             given,
             level=level,
             scope=scope or Scope.PROJECT,
@@ -59,7 +60,8 @@ async def remember(
             category=category,
             pinned=pin,
         )
-        saved, replaced = admitted.memory, memory.vault.replacements.made_by([admitted])
+        await call.vault.backfill.fill_fresh_facts()
+        saved, replaced = admitted.memory, call.vault.replacements.made_by([admitted])
         call.report(
             {
                 "result": admitted.result.name.lower(),
@@ -80,7 +82,7 @@ async def remember(
 async def recall(call: Invocation, query: tuple[str, ...], limit: int, level: Level | None) -> None:
     """Show the memories and document passages that best match QUERY."""
     async with call.memory(up_to=level) as memory:
-        _report(call, await memory.recall(" ".join(query), limit))
+        _report(call, await memory.search(" ".join(query), KNOWLEDGE, limit))
 
 
 @command()
@@ -90,13 +92,13 @@ async def recall(call: Invocation, query: tuple[str, ...], limit: int, level: Le
 async def search(call: Invocation, query: tuple[str, ...], limit: int, level: Level | None) -> None:
     """Search past chats and agents' sessions, as in "What did we decide last week?"."""
     async with call.memory(up_to=level) as memory:
-        _report(call, await memory.search_sessions(" ".join(query), limit))
+        _report(call, await memory.search(" ".join(query), HISTORY, limit))
 
 
 @command("list")
 @click.argument("words", nargs=-1)
 @click.option("--category", type=Named(Category))
-@click.option("--state", type=Named(_LISTED_STATES), default="live")
+@click.option("--state", type=Named(LISTED_STATES), default="live")
 @click.option("--all-projects", is_flag=True, help="Add the profile's other projects.")
 @click.option("--limit", "-n", type=click.IntRange(1))
 @_reading_level_option
@@ -111,8 +113,8 @@ async def list_memories(
 ) -> None:
     """List memories, newest first. With WORDS, only those that hold all of them."""
     async with call.memory(up_to=level) as memory:
-        found = await memory.memories(state, everywhere=all_projects)
-        found = memory.vault.memories.containing(found, " ".join(words))
+        found = await memory.listed(state, everywhere=all_projects)
+        found = call.vault.memories.containing(found, " ".join(words))
         found = [each for each in found if category in (None, each.category)][:limit]
         call.report(map(views.memory_json, found), views.memory_lines(found))
         if not found:
@@ -125,11 +127,11 @@ async def list_memories(
 async def forget(call: Invocation, ids: tuple[str, ...], yes: bool) -> None:
     """Delete memories for good, with their history, on every paired device."""
     async with call.memory() as memory:
-        doomed = await memory.find(ids)
+        doomed = await find_memories(memory, ids)
         amount = counted(len(doomed), "memory")
         confirm("\n".join([*views.memory_lines(doomed), f"Delete {amount} for good?"]), yes=yes)
         deleted = [each.id for each in doomed]
-        await memory.vault.memories.delete(deleted)
+        await call.vault.memories.delete(deleted)
         call.report({"deleted": deleted}, [f"Deleted {amount}."])
 
 
@@ -137,10 +139,10 @@ def _standard_input() -> str:
     return decode_text(sys.stdin.buffer.read(MAX_TURN_LENGTH))
 
 
-def _report(call: Invocation, findings: Findings) -> None:
-    matches = [views.hit_json(hit) for hit in findings.hits]
-    call.report({"matches": matches, "withheld": findings.withheld}, views.hit_lines(findings.hits))
-    if findings.withheld:
-        terminal.tell(f"Withheld, as above this level: {counted(findings.withheld, 'match')}.")
-    elif not findings.hits:
-        terminal.tell(findings.why_none or "Nothing matches.")
+def _report(call: Invocation, result: SearchResult) -> None:
+    matches = [views.hit_json(hit) for hit in result.hits]
+    call.report({"matches": matches, "withheld": result.withheld}, views.hit_lines(result.hits))
+    if result.withheld:
+        terminal.tell(f"Withheld, as above this level: {counted(result.withheld, 'match')}.")
+    elif not result.hits:
+        terminal.tell(result.why_none or "Nothing matches.")

@@ -1,7 +1,6 @@
 """All that a command writes. Stored text passes through here, so it cannot steer the terminal."""
 
 import json
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -9,17 +8,9 @@ from contextlib import contextmanager
 
 import click
 
-# C0 and C1 controls but for tab and newline, line separators, bidirectional controls, and tag
-# characters, which are invisible to a person and legible to a model.
-_CONTROL = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
-)
+from keepsake.model.validation import printable
+
 _PROGRESS_STEPS = 1000
-
-
-def printable(text: str) -> str:
-    """Write each control as its JSON escape. So JSON stays valid, and decodes to the same text."""
-    return _CONTROL.sub(lambda found: json.dumps(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def write(parts: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, Named, command, confirm, yes_option
 from keepsake.cli.unlocking import home, secret
 from keepsake.errors import InvalidInputError
+from keepsake.library.review import Review
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
 from keepsake.model.records import Memory
@@ -52,16 +53,16 @@ async def init(call: Invocation) -> None:
 async def status(call: Invocation) -> None:
     """Show the vault, the place that commands use from here, and what is waiting."""
     async with call.memory() as memory:
-        vault, (organization, profile, *project) = memory.vault, memory.names
+        vault, (organization, profile, *project) = call.vault, memory.names
         state = {
             "home": str(home()),
             "organization": organization,
             "profile": profile,
             "project": next(iter(project), None),
-            "reads_up_to": memory.ceiling,
-            "keyring": vault.core.device_settings.device_key_ceiling,
-            "memories": len(await memory.memories()),
-            "waiting": len(await memory.waiting()),
+            "reads_up_to": memory.policy.unlocked,
+            "keyring": vault.device_settings.device_key_ceiling,
+            "memories": len(await memory.listed()),
+            "waiting": len(await Review(vault, memory).waiting()),
             "sync": (await vault.syncing.read_status()).phase,
         }
         call.report(state, _labelled(state))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from keepsake.library.owner import Reviewable
+from keepsake.library.review import Reviewable
 from keepsake.model import privacy
 from keepsake.model.records import Convention, Memory
 from keepsake.model.scopes import Scope

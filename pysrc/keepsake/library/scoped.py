@@ -1,26 +1,32 @@
-"""Memory as one caller sees it: from one place, at one privacy level."""
+"""The one door to memory, for the page, chats, the command line, assistants and programs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from keepsake.errors import NotFoundError
+from keepsake.errors import NotFoundError, PrivacyError
+from keepsake.index.items import Kind
 from keepsake.language.commands import Remember, parse_command
-from keepsake.learning.admission import AdmissionResult
+from keepsake.learning.admission import AdmissionResult, Admitted
 from keepsake.learning.conventions.corrections import corrections_in, only_corrects_style
 from keepsake.learning.rules.rules import statements
 from keepsake.learning.saving import save_statements
+from keepsake.library.addresses import Locator
+from keepsake.library.exporting import Export, Selection
+from keepsake.library.services import Services
+from keepsake.memories import assistant_writes
 from keepsake.memories.findings import DEFAULT_AGE, Finding
 from keepsake.memories.history import Turn
 from keepsake.memories.line_edits import FileChanges
 from keepsake.memories.markdown import FileName
 from keepsake.model import privacy
+from keepsake.model.callers import Address, Caller, CallerKind, Policy
 from keepsake.model.levels import Level
-from keepsake.model.privacy import Situation
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
+    Category,
     Convention,
     Cue,
     Document,
@@ -28,150 +34,276 @@ from keepsake.model.records import (
     Message,
     Origin,
     Source,
+    State,
 )
+from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import (
+    assistant_name,
     valid_age,
     valid_limit,
     valid_list,
+    valid_memory_text,
     valid_name,
     valid_time,
     valid_turn_text,
 )
-from keepsake.recall.access import Caller
+from keepsake.pacing import OnProgress
+from keepsake.recall.context import Context
+from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit
-from keepsake.recall.searching import HISTORY, KNOWLEDGE
+from keepsake.recall.searching import HISTORY, KNOWLEDGE, question_text
 from keepsake.storage.shard import MEMORIES
 
-if TYPE_CHECKING:
-    from keepsake.library.vault import Vault
+
+@dataclass(frozen=True)
+class SearchResult:
+    hits: list[Hit]
+    withheld: int
+    """How many relevant matches are above the caller's level, of those that it may know of."""
+    why_none: str | None
+    """Set if the privacy rules allow no search at all."""
 
 
 class ScopedMemory:
-    """Made by `Vault.memory`. What it saves takes its level; what is above that, it cannot see."""
+    """Memory at one place, under one policy. What is above its level, a caller cannot see.
 
-    def __init__(self, vault: "Vault", names: Sequence[str], level: Level) -> None:
-        self._vault = vault
-        self._core = vault.core
-        self._names = names
-        self._situation = Situation(level)
+    `agent` is the name that an assistant gives for itself. It is shown, and never trusted.
+    """
+
+    def __init__(self, services: Services, where: Address | Place, policy: Policy) -> None:
+        self.policy = policy
+        self._services = services
+        self._core = services.core
+        self._locator = Locator(services.core, where)
 
     @property
     def level(self) -> Level:
-        return self._situation.level
+        return self.policy.situation.level
+
+    @property
+    def levels(self) -> frozenset[Level]:
+        """The levels that are not above this caller."""
+        return privacy.levels_in_reach(self._core.settings, self.policy.situation)
+
+    @property
+    def permissions(self) -> privacy.Permissions:
+        return self._core.permissions(self.policy.situation)
+
+    @property
+    def names(self) -> list[str]:
+        return self._locator.names()
+
+    @property
+    def caller(self) -> Caller:
+        """As of the last refresh. `reader` first takes in what other processes wrote."""
+        return self.policy.at(self._locator.find())
+
+    async def reader(self) -> Caller:
+        await self._core.store.refresh()
+        caller = self.caller
+        await self._locator.bind_repository(caller.place)
+        return caller
+
+    async def writer(self, scope: Scope = Scope.PROJECT) -> Caller:
+        """Raises if this caller may not write. Creates its place if that is new."""
+        async with self._core.store.sealed.exclusive():
+            await self._core.store.refresh()
+            self.permissions.require_writes()
+            place = await self._locator.ensure(scope)
+            await self._locator.bind_repository(place)
+            return self.policy.at(place)
 
     async def remember(self, text: str, *, importance: int = DEFAULT_IMPORTANCE) -> Memory:
         """Store a text as given. A repeat returns the memory that it strengthened."""
-        place = (await self._writer()).place
-        admitted = await self._vault.memories.add(
-            text, place=place, level=self.level, importance=importance
+        return (await self.add(text, importance=importance)).memory
+
+    async def add(
+        self,
+        text: str,
+        *,
+        level: Level | None = None,
+        scope: Scope = Scope.PROJECT,
+        importance: int = DEFAULT_IMPORTANCE,
+        category: Category = Category.FACT,
+        pinned: bool = False,
+        agent: str = "",
+    ) -> Admitted:
+        """`remember` with every field, and with whether the text was new, a repeat or outdated."""
+        if self.policy.is_assistant and scope is Scope.GLOBAL:
+            raise PrivacyError("Only the user saves to a whole organization. Use personal scope.")
+        text, level = valid_memory_text(text), self._level_to_write(level)
+        place, memories = (await self.writer(scope)).place, self._services.memories
+        if self.policy.is_assistant:
+            return await assistant_writes.add_memory(
+                self._core, text, place=place, level=level, agent=agent
+            )
+        admitted = await memories.add(
+            text, place=place, level=level, importance=importance, category=category, pinned=pinned
         )
-        await self._vault.backfill.fill(MEMORIES)
-        return admitted.memory
+        await self._embed(MEMORIES)
+        return admitted
 
     async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
         """Read one turn of the user's, by the rules, and return the memories that are new."""
         text = valid_turn_text(text, may_be_empty=True)
         await self._core.store.refresh()
         asked = isinstance(parse_command(text), Remember)
-        if not asked and not self._core.permissions(self._situation).extracts:
+        if not asked and not self.permissions.extracts:
             return []
         at, opinions = valid_time(at, self._core.now()), corrections_in(text)
         found = [] if only_corrects_style(text) else [(None, each) for each in statements(text, at)]
         if not found and not opinions:
             return []
-        writer = await self._writer()
+        writer = await self.writer()
         async with self._core.store.change() as change:
             admitted = save_statements(self._core, change, writer, found)
-            conventions = self._vault.conventions
+            conventions = self._services.conventions
             conventions.learn(change, writer, opinions, cue=Cue.CORRECTION, turn=None, at=at)
-        await self._vault.backfill.fill(MEMORIES)
+        await self._embed(MEMORIES)
         return [each.memory for each in admitted if each.result is AdmissionResult.ADDED]
 
     async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
         """The memories and document passages that match best, best first."""
         query = valid_turn_text(query, may_be_empty=True)
-        caller = await self._caller()
-        return await self._vault.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
+        caller = await self.reader()
+        return await self._services.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
+
+    async def search(self, query: str, kinds: frozenset[Kind], limit: int) -> SearchResult:
+        """Like `recall` and `search_sessions`, with a count of what was withheld."""
+        text, limit = question_text(valid_turn_text(query), []), valid_limit(limit)
+        caller, recalling = await self.reader(), self._services.recalling
+        question = await recalling.ask(caller, text, kinds)
+        access = recalling.access(caller, kinds)
+        hits = recalling.rank(question, access, access.allowed, limit)
+        above = access.withheld_at(privacy.levels_up_to(self.policy.unlocked))
+        withheld = recalling.rank(question, access, above, limit, only_relevant=True)
+        return SearchResult(hits, len(withheld), access.permissions.why_no_reads)
 
     async def context(self, prompt: str) -> str | None:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
-        prompt = valid_turn_text(prompt, may_be_empty=True)
-        return (await self._vault.contexts.build(await self._caller(), prompt, [])).message
+        return (await self.build_context(valid_turn_text(prompt, may_be_empty=True))).message
+
+    async def build_context(self, prompt: str, earlier_prompts: Sequence[str] = ()) -> Context:
+        """What `context` sends, item by item, and what it withholds."""
+        return await self._services.contexts.build(await self.reader(), prompt, [*earlier_prompts])
 
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
-        caller = await self._caller()
-        access = self._vault.recalling.access(caller, KNOWLEDGE)
-        return list(filter(access.sees, self._vault.memories.around(caller.place)))
+        caller = await self.reader()
+        access = self._services.recalling.access(caller, KNOWLEDGE)
+        return list(filter(access.sees, self._services.memories.around(caller.place)))
+
+    async def listed(self, state: State = State.LIVE, *, everywhere: bool = False) -> list[Memory]:
+        """Newest first, even while recall is off. `everywhere` adds the other projects."""
+        place, levels = (await self.reader()).place, self.levels
+        nearby = self._services.memories.around(place, state)
+        seen = {each for each in {one.place for one in nearby} if everywhere or place.sees(each)}
+        return [each for each in nearby if each.level in levels and each.place in seen]
 
     async def forget(self, memory_id: str) -> None:
-        """Delete a memory for good, with its history and vectors."""
-        caller = await self._caller()
-        memory = self._vault.memories.find(str(memory_id))
-        levels = self._core.permissions(self._situation).recalls
+        """Delete a memory for good, with its history and vectors. An assistant only archives."""
+        caller, memories = await self.reader(), self._services.memories
+        if self.policy.is_assistant:
+            await assistant_writes.archive(self._core, caller, memory_id)
+            return
+        memory = memories.find(str(memory_id))
+        levels = self.permissions.recalls
         if memory is None or memory.level not in levels or not caller.place.sees(memory.place):
             raise NotFoundError("No memory here has that id. Take one from recall() or all().")
-        await self._vault.memories.delete([memory.id])
+        await memories.delete([memory.id])
 
     async def propose_convention(self, correction: str, *, agent: str) -> list[Convention]:
         """Pass on a correction of style. It applies only once the user has approved it."""
-        return await self._vault.conventions.propose(await self._writer(), correction, agent=agent)
+        agent = assistant_name(agent) if self.policy.is_assistant else agent
+        writer = await self.writer()
+        return await self._services.conventions.propose(writer, correction, agent=agent)
 
-    async def read_file(self, name: str) -> str:
-        """USER.md or MEMORY.md, with only the lines that this level may see."""
-        return self._vault.files.read(await self._caller(), FileName.parse(name))
+    async def conventions(self) -> list[str]:
+        """The conventions in force that the user accepted themselves."""
+        access = self._services.recalling.access(await self.reader(), KNOWLEDGE)
+        entries = (hit.message_entry() for hit in guidance(self._core, access, []).conventions)
+        return [entry.text for entry in entries if entry.is_instruction]
+
+    async def read_file(self, name: str, *, marked: bool = False) -> str:
+        """USER.md or MEMORY.md, with only the lines that this level may see.
+
+        `marked` ends each line with its level.
+        """
+        return self._services.files.read(await self.reader(), FileName.parse(name), marked=marked)
 
     async def save_file(
         self, name: str, text: str, *, base: str, agent: str | None = None
     ) -> FileChanges:
         """Apply how `text` differs from `base`, which is what `read_file` gave."""
         source = Source(Origin.AGENT, valid_name(agent)) if agent else Source(Origin.HAND)
-        changes = await self._vault.files.save(
-            await self._writer(), FileName.parse(name), text, base=base, source=source
+        changes = await self._services.files.save(
+            await self.writer(), FileName.parse(name), text, base=base, source=source
         )
-        await self._vault.backfill.fill(MEMORIES)
+        await self._embed(MEMORIES)
         return changes
 
     async def preview_tidy(self, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
         """What is redundant, outdated, expired or older than `age`. Nothing changes."""
-        return await self._vault.tidy.preview(await self._caller(), age=valid_age(age))
+        return await self._services.tidy.preview(await self.reader(), age=valid_age(age))
 
     async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
         """Carry out findings of `preview_tidy`, and return those that still held."""
-        return await self._vault.tidy.apply(await self._writer(), valid_list(findings, Finding))
+        return await self._services.tidy.apply(await self.writer(), valid_list(findings, Finding))
 
-    async def record(self, conversation: str, turns: Sequence[Turn]) -> None:
+    async def record(self, conversation: str, turns: Sequence[Turn], *, agent: str = "") -> None:
         """Make turns searchable. The same name goes on with the same conversation."""
-        place = (await self._writer()).place
-        chat = await self._vault.history.record(conversation, turns, place=place, level=self.level)
-        await self._vault.backfill.fill(chat.id)
+        if self.policy.is_assistant:
+            conversation, turns = assistant_writes.masked_session(agent, conversation, turns)
+        place, history = (await self.writer()).place, self._services.history
+        chat = await history.record(conversation, turns, place=place, level=self.level)
+        await self._embed(chat.id)
 
     async def search_sessions(self, query: str, *, limit: int = 10) -> list[Hit]:
         """The turns that match best. A recorded turn comes back under the id that it was given."""
         query = valid_turn_text(query, may_be_empty=True)
-        caller = await self._caller()
-        hits = await self._vault.recalling.search(caller, query, HISTORY, valid_limit(limit))
+        caller = await self.reader()
+        hits = await self._services.recalling.search(caller, query, HISTORY, valid_limit(limit))
         return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
 
-    async def import_document(self, name: str, data: bytes) -> Document:
+    async def import_document(
+        self,
+        name: str,
+        data: bytes,
+        *,
+        level: Level | None = None,
+        replace: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Document:
         """Read a file into passages, in place of any earlier one of that name that it may see."""
-        place = (await self._writer()).place
-        ceiling = max(privacy.levels_in_reach(self._core.settings, self._situation))
-        document = await self._vault.documents.add(
-            name, data, place=place, level=self.level, ceiling=ceiling
+        document = await self._services.documents.add(
+            name,
+            data,
+            place=(await self.writer()).place,
+            level=self._level_to_write(level),
+            replace=replace,
+            ceiling=privacy.highest(self.levels),
+            on_progress=on_progress,
         )
-        await self._vault.backfill.fill(document.id)
+        await self._embed(document.id)
         return document
 
-    async def _caller(self) -> Caller:
-        await self._core.store.refresh()
-        return Caller(self._vault.places.find(self._names), self._situation)
+    async def export(self, *, documents: bool, conversations: bool) -> Export:
+        place, ceiling = (await self.reader()).place, privacy.highest(self.levels)
+        selection = Selection(
+            place, highest_level=ceiling, documents=documents, conversations=conversations
+        )
+        return await self._services.exports.gather(selection)
 
-    async def _writer(self) -> Caller:
-        async with self._core.store.sealed.exclusive():
-            await self._core.store.refresh()
-            self._core.permissions(self._situation).require_writes()
-            return Caller(await self._vault.places.ensure(self._names), self._situation)
+    def _level_to_write(self, chosen: Level | None) -> Level:
+        """Only the owner chooses a level. What anyone else saves takes their own."""
+        level = chosen if chosen and self.policy.kind is CallerKind.OWNER else self.level
+        privacy.require_unlocked(level, self.policy.situation.ceiling)
+        return level
+
+    async def _embed(self, owner: str) -> None:
+        """A program may close the vault next. Other callers leave this to the background task."""
+        if self.policy.kind is CallerKind.PROGRAM:
+            await self._services.backfill.fill(owner)
 
 
 def _given_id(hit: Hit) -> str:

@@ -14,7 +14,8 @@ from keepsake.exchange.import_plan import Choices
 from keepsake.exchange.items import Portable, PortableConvention, PortableMemory, PortableSource
 from keepsake.exchange.reading import Found, read_export
 from keepsake.library.exporting import Export, Selection
-from keepsake.library.visit import Visit
+from keepsake.library.scoped import ScopedMemory
+from keepsake.library.services import Services
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Project, State
@@ -36,14 +37,14 @@ class Share:
 
 
 class Sharing:
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
-        self._vault = visit.vault
-        self._store = visit.vault.core.store
+    def __init__(self, vault: Services, memory: ScopedMemory) -> None:
+        self._memory = memory
+        self._vault = vault
+        self._store = vault.core.store
 
     async def prepare(self, highest: Level) -> Share:
         """The project's live memories and conventions, with no quotes, history or secrets."""
-        caller = await self._visit.caller()
+        caller = await self._memory.reader()
         if caller.place.project is None:
             raise InvalidInputError("Only a project's memory is shared. Run this in a repository.")
         selection = Selection(caller.place, inherited=False, documents=False, conversations=False)
@@ -54,12 +55,12 @@ class Sharing:
 
     async def receive(self, data: bytes) -> int:
         """Quarantine what is new in a shared file, and say how many memories that is."""
-        place = (await self._visit.caller()).place
+        place = (await self._memory.reader()).place
         project = self._store.get(Project, place.project)
         if project and project.shared_digest == _digest(data):
             return 0
         stream = io.BytesIO(_encoded(self._read(data), self._vault.core.now()))
-        writer = await self._visit.writer()
+        writer = await self._memory.writer()
         choices = Choices(ceiling=writer.situation.ceiling)
         report = await self._vault.imports.run(
             SHARED_FILE, stream, place=writer.place, choices=choices
@@ -68,7 +69,7 @@ class Sharing:
         return report.memories
 
     async def note_seen(self, data: bytes) -> None:
-        place = (await self._visit.writer()).place
+        place = (await self._memory.writer()).place
         async with self._store.change() as change:
             change.update(self._store.require(Project, place.project), shared_digest=_digest(data))
 

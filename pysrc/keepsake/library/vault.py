@@ -1,72 +1,35 @@
-"""An open vault: the root of the facade."""
+"""An open vault: its keys, settings and background work, and the way to its memory."""
 
 import asyncio
 from contextlib import suppress
 from os import PathLike
 from typing import Any
 
-from keepsake.backup.backups import Backups
-from keepsake.backup.repairs import Repairs
 from keepsake.core import Core
-from keepsake.documents.catalog import Documents
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.embedding.router import Router
 from keepsake.errors import VaultError
 from keepsake.exchange.quarantine import Quarantine
-from keepsake.learning.conventions.weighing import Conventions
-from keepsake.library.connections import Connections
-from keepsake.library.exporting import Exports
-from keepsake.library.gateway_choice import GatewayChoice
 from keepsake.library.scoped import ScopedMemory
-from keepsake.library.sifting import Imports
-from keepsake.memories.editing import Memories
-from keepsake.memories.files import Files
-from keepsake.memories.history import History
-from keepsake.memories.replacements import Replacements
-from keepsake.memories.seeds import Seeds
-from keepsake.memories.tidy import Tidy
+from keepsake.library.services import Services
+from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
 from keepsake.model.records import DeviceSettings, Settings
+from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name, with_fields
 from keepsake.ports import Host, Storage
-from keepsake.recall.backfill import Backfill
-from keepsake.recall.context import Contexts
-from keepsake.recall.searching import Recalling
-from keepsake.recall.tracing import Tracing
 from keepsake.storage.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
 from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.sealed_store import SealedStore
 from keepsake.sync.engine import SyncReport
-from keepsake.sync.syncing import Syncing
 
 
-class Vault:
-    """Programs call `memory`. The parts beside it act as the owner, whom no level limits."""
+class Vault(Services):
+    """Programs call `memory`. The other attributes act as the owner, whom no level limits."""
 
     def __init__(self, core: Core) -> None:
-        self.core = core
-        self.gateway = GatewayChoice(core)
-        self.backfill = Backfill(core)
-        self.backups = Backups(core)
-        self.places = Places(core.store)
-        self.memories = Memories(core)
-        self.seeds = Seeds(core)
-        self.documents = Documents(core)
-        self.history = History(core)
-        self.exports = Exports(core)
-        self.imports = Imports(core)
-        self.quarantine = Quarantine(core)
-        self.connections = Connections(core)
-        self.recalling = Recalling(core, self.backfill)
-        self.contexts = Contexts(core, self.recalling)
-        self.conventions = Conventions(core)
-        self.files = Files(core, self.recalling, self.memories)
-        self.replacements = Replacements(core)
-        self.tidy = Tidy(core)
-        self.syncing = Syncing(core)
-        self.repairs = Repairs(core, self.syncing)
-        self.tracing = Tracing(core)
+        super().__init__(core)
         self.recovery_key: str | None = None
         """Set only in a vault that was just created. Keepsake cannot show it again."""
         self._unembedded = asyncio.Event()
@@ -123,8 +86,13 @@ class Vault:
         level: Level | str = Level.PRIVATE,
     ) -> ScopedMemory:
         """Memory as a chat of this level has it. A place is created when first written to."""
-        names = [organization, profile] if project is None else [organization, profile, project]
-        return ScopedMemory(self, [valid_name(name) for name in names], Level.parse(level))
+        project = None if project is None else valid_name(project)
+        address = Address(valid_name(organization), valid_name(profile), project)
+        return self.scoped(address, Policy.for_program(Level.parse(level)))
+
+    def scoped(self, where: Address | Place, policy: Policy) -> ScopedMemory:
+        """Memory for one of Keepsake's own callers: the owner, a chat or an assistant."""
+        return ScopedMemory(self, where, policy)
 
     @property
     def settings(self) -> Settings:

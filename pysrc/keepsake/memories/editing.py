@@ -24,7 +24,11 @@ from keepsake.model.records import (
     owner_of,
 )
 from keepsake.model.scopes import Place, Scope
-from keepsake.model.validation import valid_importance, valid_memory_text, with_fields
+from keepsake.model.validation import (
+    valid_importance,
+    valid_memory_text,
+    with_fields,
+)
 from keepsake.pacing import Pace
 from keepsake.storage import removal
 from keepsake.storage.change import Change
@@ -38,6 +42,9 @@ class Memories:
 
     def find(self, memory_id: str) -> Memory | None:
         return self._store.get(Memory, memory_id)
+
+    def require(self, memory_id: str) -> Memory:
+        return self._store.require(Memory, memory_id)
 
     def around(self, place: Place, state: State = State.LIVE) -> list[Memory]:
         """A profile's memories, its projects' and its organization's, newest first.

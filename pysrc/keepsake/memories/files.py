@@ -13,12 +13,12 @@ from keepsake.memories.editing import Memories
 from keepsake.memories.line_edits import FileChanges, LinePlan, plan_lines
 from keepsake.memories.markdown import FileName, Line, in_file_order, parse, render
 from keepsake.memories.replacements import Replacements
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Memory, Origin, Source, State, new_id
 from keepsake.model.scopes import Scope
 from keepsake.model.secrets.stored import sendable_text
 from keepsake.model.validation import valid_memory_text, valid_text
-from keepsake.recall.access import Caller
 from keepsake.recall.overview import overview
 from keepsake.recall.searching import KNOWLEDGE, Recalling
 from keepsake.storage import removal

@@ -8,10 +8,10 @@ from keepsake.learning.admission import absorbed
 from keepsake.learning.reconcile import says_more
 from keepsake.memories.findings import DEFAULT_AGE, Finding, Verdict, families, findings
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.records import Memory, State
 from keepsake.model.scopes import Place, Scope
 from keepsake.pacing import Pace
-from keepsake.recall.access import Caller
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 

@@ -10,7 +10,7 @@ Invariants:
 4. A chat cannot move to a connection below its level.
 5. Only what the user wrote or accepted is presented to a model as an instruction.
 6. Secrets in a turn are masked before it is indexed, embedded or replayed.
-7. What is taken back stays back: `memory.lineage` holds that rule.
+7. What is taken back stays back: `model.lineage` holds that rule.
 8. Only a choice of level lowers a level.
 """
 
@@ -138,12 +138,22 @@ def gateway_may_embed(level: Level, retention: Retention) -> bool:
 
 def levels_in_reach(settings: Settings, situation: Situation) -> frozenset[Level]:
     """The levels that are not above a reader, whether or not it recalls at the moment."""
-    highest = situation.level if settings.tier_aware else Level.ENCRYPTED
-    return levels_up_to(min(highest, situation.ceiling))
+    own = situation.level if settings.tier_aware else Level.ENCRYPTED
+    return levels_up_to(min(own, situation.ceiling))
 
 
-def levels_up_to(highest: Level) -> frozenset[Level]:
-    return frozenset(level for level in Level if level <= highest)
+def levels_up_to(ceiling: Level) -> frozenset[Level]:
+    return frozenset(level for level in Level if level <= ceiling)
+
+
+def highest(levels: Iterable[Level]) -> Level:
+    return max(levels)
+
+
+def require_unlocked(level: Level, ceiling: Level) -> None:
+    """Writing above the ceiling could replace what is there, or reveal it as a repeat."""
+    if level > ceiling:
+        raise PrivacyError(f"This unlock reaches only up to {ceiling.label}. Use the passphrase.")
 
 
 def derived_level(sources: Iterable[Level]) -> Level:

@@ -1,5 +1,7 @@
 """Checks on what people and programs hand in."""
 
+import json
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from os import PathLike
@@ -15,12 +17,18 @@ ItemT = TypeVar("ItemT")
 RecordT = TypeVar("RecordT", bound=Record)
 
 MAX_NAME_LENGTH = 200
+_MAX_ASSISTANT_NAME_LENGTH = 60
 MAX_FILE_NAME_LENGTH = 1024
 MAX_MEMORY_LENGTH = 10_000
 MAX_TURN_LENGTH = 4_000_000
 # These leave room to count forwards and back from any time.
 _YEARS = range(1900, 3000)
 _LONGEST_AGE = timedelta(days=100 * 365)
+# C0 and C1 controls but for tab and newline, line separators, bidirectional controls, and tag
+# characters, which are invisible to a person and legible to a model.
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
+)
 
 
 def valid_text(text: object, what: str, limit: int, *, may_be_empty: bool = False) -> str:
@@ -104,3 +112,14 @@ def with_fields(record: RecordT, **fields: object) -> RecordT:
     except (TypeError, msgspec.ValidationError):
         names = ", ".join(fields)
         raise InvalidInputError(f"Check the names and types of these: {names}.") from None
+
+
+def assistant_name(given: str) -> str:
+    """The name that an assistant gives for itself, as one short printable line."""
+    letters = (each if each.isprintable() else " " for each in given[:_MAX_ASSISTANT_NAME_LENGTH])
+    return " ".join("".join(letters).split()) or "Agent"
+
+
+def printable(text: str) -> str:
+    """Write each control as its JSON escape. So JSON stays valid, and decodes to the same text."""
+    return _CONTROL.sub(lambda found: json.dumps(found[0])[1:-1], text.replace("\r\n", "\n"))

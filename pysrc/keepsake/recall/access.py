@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from keepsake.core import Core
 from keepsake.index.items import Kind
 from keepsake.learning.reconcile import Relation, relation_to_earlier, topic_of
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Audience, Lineage
 from keepsake.model.records import (
@@ -17,22 +18,10 @@ from keepsake.model.records import (
     Memory,
     Message,
 )
-from keepsake.model.scopes import Place
 from keepsake.recall.hits import Hit
 from keepsake.storage.groupings import by_subject
 from keepsake.storage.lineage import StoredRecords
 from keepsake.storage.searchable import AccessGroup, parse_group
-
-
-@dataclass(frozen=True)
-class Caller:
-    """A chat, or a caller of the library."""
-
-    place: Place
-    situation: privacy.Situation
-    chat: str | None = None
-    """Its own turns are history already, so they are not recalled."""
-    sources: tuple[str, ...] = ()
 
 
 def lineage_for(core: Core, caller: Caller, open_chat: Sequence[Message] = ()) -> Lineage:

@@ -7,9 +7,10 @@ from datetime import datetime
 from keepsake.core import Core
 from keepsake.index.items import Kind
 from keepsake.learning.saving import correcting_turns
+from keepsake.model.callers import Caller
 from keepsake.model.receipts import Transfer
 from keepsake.model.records import Chip, Convention, Memory, Message, Origin, owned_id
-from keepsake.recall.access import AccessFilter, Caller
+from keepsake.recall.access import AccessFilter
 from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit, find_hit, hit_of_memory, memory_message
 from keepsake.recall.intent import asks_about_history, asks_for_everything

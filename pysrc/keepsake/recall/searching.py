@@ -9,11 +9,12 @@ from keepsake.core import Core
 from keepsake.errors import StorageError
 from keepsake.index.items import Kind, Query
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.receipts import Purpose, Transfer
 from keepsake.model.records import Chat, Document
 from keepsake.model.scopes import Place
 from keepsake.ports import Vectors
-from keepsake.recall.access import AccessFilter, Caller
+from keepsake.recall.access import AccessFilter
 from keepsake.recall.backfill import Backfill
 from keepsake.recall.followup import standalone
 from keepsake.recall.hits import Hit, find_hit

@@ -11,11 +11,11 @@ from keepsake.learning.conventions.corrections import MAX_CORRECTION_CHARACTERS,
 from keepsake.learning.conventions.styles import Opinion, Style
 from keepsake.learning.unlearning import unlearn_convention
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.records import Convention, Cue, Origin, Signal, Source, State, new_id
 from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import valid_name, valid_text
-from keepsake.recall.access import Caller
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from keepsake.errors import LockedError
 from keepsake.library.drafts import Drafts
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.privacy import Situation
-from keepsake.recall.access import Caller
 from keepsake.recall.searching import EVERYTHING, KNOWLEDGE
 from keepsake.storage.change import Change
 from keepsake.storage.credentials import DeviceKey

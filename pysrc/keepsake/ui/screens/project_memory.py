@@ -11,9 +11,9 @@ from keepsake.exchange.items import (
     PortableMemory,
 )
 from keepsake.library.exporting import Export, Selection
+from keepsake.model.callers import Caller
 from keepsake.model.privacy import Situation
 from keepsake.model.validation import valid_turn_text
-from keepsake.recall.access import Caller
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.places import contents_of

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.lineage import Lineage
 from keepsake.model.records import Chat, Message, new_id
 from keepsake.model.scopes import Place
-from keepsake.recall.access import Caller, lineage_for
+from keepsake.recall.access import lineage_for
 from keepsake.recall.searching import HISTORY
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from keepsake.memories.findings import DEFAULT_AGE, KEPT_IMPORTANCE, Finding, Verdict
+from keepsake.model.callers import Caller
 from keepsake.model.records import Memory, State
 from keepsake.model.scopes import Place, Scope
-from keepsake.recall.access import Caller
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import owner_reader

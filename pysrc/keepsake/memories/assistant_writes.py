@@ -1,0 +1,76 @@
+"""What an assistant may write: it adds at its own level, masked, and destroys nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from keepsake.core import Core
+from keepsake.errors import InvalidInputError, LimitError, NotFoundError, PrivacyError
+from keepsake.learning.admission import Admission, Admitted
+from keepsake.learning.rules.describe import describe
+from keepsake.memories.history import Turn
+from keepsake.model import privacy
+from keepsake.model.callers import Caller
+from keepsake.model.levels import Level
+from keepsake.model.records import Memory, Origin, Source, State, new_id
+from keepsake.model.scopes import Place
+from keepsake.model.validation import (
+    MAX_NAME_LENGTH,
+    MAX_TURN_LENGTH,
+    assistant_name,
+    valid_name,
+    valid_turn_text,
+)
+from keepsake.recall.access import AccessFilter
+from keepsake.recall.searching import KNOWLEDGE
+
+MAX_TURNS = 1000
+
+
+async def add_memory(core: Core, text: str, *, place: Place, level: Level, agent: str) -> Admitted:
+    """It awaits approval if the user approves all, or if it goes against their own rules."""
+    text, now = privacy.reusable_text(text), core.now()
+    memory = Memory(
+        id=new_id(),
+        text=text,
+        level=level,
+        place=place,
+        source=Source(Origin.AGENT, assistant_name(agent)),
+        said_at=now,
+        category=describe(text, "", now).category,
+    )
+    async with core.store.change() as change:
+        admission = Admission(core, change)
+        if core.settings.require_approval or not admission.may_overrule(memory):
+            memory = structs.replace(memory, state=State.AWAITING_APPROVAL)
+        return admission.admit(memory)
+
+
+async def archive(core: Core, caller: Caller, memory_id: str) -> None:
+    """A memory above the assistant's level is answered as if it did not exist."""
+    async with core.store.change() as change:
+        access = AccessFilter(core, caller, KNOWLEDGE)
+        access.permissions.require_writes()
+        memory = core.store.get(Memory, memory_id)
+        if memory is None or not access.sees(memory):
+            raise NotFoundError("No memory here has that id. Take one from recall.")
+        if privacy.is_guarded(memory):
+            raise PrivacyError("The user wrote or pinned that themselves. Ask them to remove it.")
+        change.update(memory, state=State.ARCHIVED)
+
+
+def masked_session(agent: str, name: str, turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
+    """An assistant's conversation as it is stored: under its name, and with secrets masked."""
+    if not turns:
+        raise InvalidInputError("There is nothing to record. Give at least one turn.")
+    if len(turns) > MAX_TURNS or sum(len(each.text) for each in turns) > MAX_TURN_LENGTH:
+        raise LimitError(
+            f"One call records up to {MAX_TURNS:,} turns and {MAX_TURN_LENGTH:,} "
+            "characters. Send the rest in another."
+        )
+    masked = [
+        replace(each, text=privacy.reusable_text(valid_turn_text(each.text))) for each in turns
+    ]
+    name = f"{assistant_name(agent)}: {privacy.reusable_text(valid_name(name))}"
+    return name[:MAX_NAME_LENGTH], masked
