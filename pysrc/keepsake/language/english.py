@@ -39,6 +39,9 @@ MONTHS = (
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTH = any_of(" ".join(MONTHS))
+MONTH_OR_SHORT = any_of(" ".join((*MONTHS, "Sept", *(name[:3] for name in MONTHS))))
+SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+"""The first month of each, north of the equator."""
 WEEKDAY = any_of(" ".join(WEEKDAYS))
 RELATIVE = any_of(
     """wife husband partner girlfriend boyfriend daughter son baby sister brother mother father mum

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+from keepsake.language.english import MONTH_OR_SHORT, MONTHS, NUMBER_WORDS, SEASON_STARTS, WEEKDAYS
+
+_WEEKDAYS = [name.lower() for name in WEEKDAYS]
+_NUMBERS = NUMBER_WORDS[1:]
 _VAGUE_COUNTS = {"a": 1, "an": 1, "couple": 2, "few": 3, "several": 4}
 _UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 _YEARS_TRIED = 12
@@ -19,13 +17,11 @@ _YEARS_TRIED = 12
 _EARLIEST = date(1971, 1, 1)
 _DAY = timedelta(days=1)
 
-_MONTH = "(?P<month>{}|sept)\\b\\.?".format(
-    "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
-)
+_MONTH = rf"(?P<month>{MONTH_OR_SHORT})\b\.?"
 _ORDINAL = r"(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19[7-9]|20\d)\d)\b"
 _THEN_YEAR = rf"(?:(?:, ?| of | ){_YEAR})?"
-_TO = r" ?(?:-|–|to|and|until|till|through) ?"
+_TO = r" ?(?:[-–/&]|to|and|until|till|through) ?"
 _DAYS = rf"(?P<day>\d\d?){_ORDINAL}(?:{_TO}(?:the )?(?P<last>\d\d?){_ORDINAL})?"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join((*_NUMBERS, *_VAGUE_COUNTS))})(?: of)?"
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
@@ -138,11 +134,12 @@ def _past(readings: list[Days], parts: dict[str, str], today: date) -> list[Days
 def _calendar_days(parts: dict[str, str], today: date) -> list[Days]:
     month, first = _month_number(parts["month"]), int(parts["day"])
     last = int(parts.get("last", first))
-    readings = [
-        Days(date(year, month, first), date(year, month, last))
-        for year in _years(parts, today)
-        if 1 <= month <= 12 and 1 <= first <= last <= _months(year, month, 1).last.day
-    ]
+    last_month = int(parts.get("last_month", month))
+    readings = []
+    for year in _years(parts, today):
+        with suppress(ValueError):
+            if (month, first) <= (last_month, last):
+                readings.append(Days(date(year, month, first), date(year, last_month, last)))
     return _past(readings, parts, today)
 
 
@@ -157,7 +154,7 @@ def _calendar_month(parts: dict[str, str], today: date) -> list[Days]:
 
 
 def _season(parts: dict[str, str], today: date) -> list[Days]:
-    month = _SEASON_STARTS[parts["season"]]
+    month = SEASON_STARTS[parts["season"]]
     return _past([_months(year, month, 3) for year in _years(parts, today)], parts, today)
 
 
@@ -218,11 +215,18 @@ def _trailing(parts: dict[str, str], today: date) -> list[Days]:
     return [Days(_days_back(today, _length_in_days(parts)), today)]
 
 
-_SEASON = f"(?P<season>{'|'.join(_SEASON_STARTS)})"
+_SEASON = f"(?P<season>{'|'.join(SEASON_STARTS)})"
 _WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_ISO_DAY = rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
 _WHICH = "(?P<which>this|last)"
 _READERS: tuple[tuple[str, Callable[[dict[str, str], date], list[Days]]], ...] = (
-    (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)", _calendar_days),
+    (_ISO_DAY, _calendar_days),
+    # ISO 8601 leaves out what the end of a range shares with its start: "2026-08-11/12".
+    (
+        rf"{_ISO_DAY}{_TO}(?:(?P<last_month>\d\d)-)?"
+        rf"(?P<last>\d\d?){_ORDINAL}(?![-/.:]\d| {MONTH_OR_SHORT}\b)",
+        _calendar_days,
+    ),
     (rf"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}", _day_and_month_in_either_order),
     (rf"{_DAYS}\.?(?: of)? {_MONTH}{_THEN_YEAR}", _calendar_days),
     (rf"{_MONTH} (?:the )?{_DAYS}{_THEN_YEAR}", _calendar_days),
