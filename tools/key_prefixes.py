@@ -1,4 +1,4 @@
-"""Prints memory/secrets/lists/key_prefixes.txt from a rule file of Betterleaks or Gitleaks.
+"""Prints language/data/secrets/key_prefixes.txt from a rule file of Betterleaks or Gitleaks.
 
     python tools/key_prefixes.py betterleaks.toml
 

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from zlib import crc32
 
-from keepsake.language.search_words import CUE_WORDS, FUNCTION_WORDS, WordClass
-from keepsake.language.stems import stem
+from keepsake.language.search_words import WordClass, possessions, read_word
 
 CUE_CODES = 16
-"""Codes below this are cues; the rest are terms."""
+"""Codes below this are cues (a `WordClass`); the rest are terms."""
 
 _MOST_CACHED_WORDS = 200_000
 _LONGEST_WORD = 40
@@ -37,10 +36,6 @@ _PLAIN_LETTERS = str.maketrans(
 )
 _packed = struct.Struct("<I").pack
 _NUMBER = _packed(WordClass.NUMBER)
-_PACKED_CUES = {
-    word: b"".join(_packed(cue) for cue, words in CUE_WORDS.items() if word in words)
-    for word in frozenset().union(*CUE_WORDS.values())
-}
 
 
 def spaced(text: str) -> bytes:
@@ -72,8 +67,8 @@ def cues_of(text: str) -> set[int]:
 
 
 def owned_terms(text: str) -> set[int]:
-    """The terms of what a short text calls "my" or "our"."""
-    return set(terms_of(" ".join(re.findall(r"\b(?:my|our) (\w+)", text, re.IGNORECASE))))
+    """The terms of what a short text's speaker calls their own."""
+    return set(terms_of(" ".join(possessions(text))))
 
 
 def name_terms(text: str) -> set[int]:
@@ -113,14 +108,9 @@ def _term(text: str) -> bytes:
 
 
 def _word_codes(word: str) -> bytes:
-    cues = _PACKED_CUES.get(word, b"")
-    if word in FUNCTION_WORDS:
-        return cues
-    if "'" in word:
-        before, _, after = word.partition("'")
-        # English puts the clitic last ("Ana's"); French and Italian put it first ("l'été").
-        return cues + _word_codes(after if len(after) > 2 else before)
-    return cues + _term(stem(word))
+    classes, stem = read_word(word)
+    term = b"" if stem is None else _term(stem)
+    return b"".join(map(_packed, classes)) + term if classes else term
 
 
 @cache

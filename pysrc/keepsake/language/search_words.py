@@ -1,33 +1,14 @@
-"""The English words that carry no topic, and those that show what sort of statement a text is."""
+"""What the search index needs to know of a language: each word's term and its classes."""
 
+import re
 from enum import IntEnum
 
+from keepsake.language.stems import stem
+from keepsake.language.word_lists import read_list
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Facts are written about "the user", so that word tells no fact from another.
-FUNCTION_WORDS = _words("""
-    a about above after again all also am an and any anything are aren't as at be because been
-    before being below between both but by can can't cannot could couldn't did didn't do does
-    doesn't doing don't down during each either else ever few for from further had hadn't has
-    hasn't have haven't having he her here hers herself him himself his how i if in into is isn't
-    it its itself just let me might mine more most much must my myself no nor not of off on once
-    only onto or other our ours ourselves out over own please same shall she should shouldn't so
-    some something such than that the their theirs them themselves then there these they this
-    those through to too under until up upon us user very was wasn't we were weren't what when
-    where whether which while who whom whose why will with won't would wouldn't yet you your yours
-    yourself
-""")
-
-# In a query these say what to do rather than what it is about, so they count for little.
-REQUEST_WORDS = _words("""
-    tell show give find know remember recall remind say ask mention discuss talk chat conversation
-    explain describe write make help suggest recommend want need like look try get use good best
-    great kind type sort thing way one many really go thanks hello hi hey ok okay yes
-    summarise summary recap last previous earlier time leave left
-""")
+_LISTS = read_list("search_words")
+FUNCTION_WORDS = frozenset(_LISTS["function"])
+REQUEST_WORDS = frozenset(_LISTS["request"])
 
 
 class WordClass(IntEnum):
@@ -45,30 +26,26 @@ class WordClass(IntEnum):
     OTHER_PERSON = 9
 
 
-CUE_WORDS = {
-    WordClass.SELF: _words("i me my mine myself we our us"),
-    WordClass.TIME: _words("""
-        yesterday today tonight tomorrow ago last next recently lately since week weeks weekend
-        month months year years monday tuesday wednesday thursday friday saturday sunday
-    """),
-    WordClass.STANCE: _words("""
-        prefer prefers preferred preference favorite favourite rather dislike dislikes hate hates
-        detest detests loathe loathes averse aversion uninterested
-    """),
-    WordClass.RESTRICTION: _words("""
-        avoid avoids refuse refuses never only not no cannot can't don't doesn't won't must without
-        allergic allergy allergies intolerant intolerance sensitive unable require requires need
-        needs strict strictly always vegetarian vegan pescatarian halal kosher coeliac celiac
-        diabetic teetotal afraid seasick
-    """),
-    WordClass.DECISION: _words("""
-        decide decided decision agree agreed settle settled chose chosen conclusion concluded
-        resolved approved
-    """),
-    WordClass.PROPOSAL: _words("let's we'll final"),
-    WordClass.POINTER: _words("it that this they them these those"),
-    WordClass.OTHER_PERSON: _words("""
-        wife husband partner girlfriend boyfriend son daughter brother sister mother father mum mom
-        dad parents aunt uncle cousin grandmother grandfather friend colleague neighbour neighbor
-    """),
+_CLASSES = {
+    word: tuple(each for each in WordClass if word in _LISTS.get(each.name.lower(), ()))
+    for word_class in WordClass
+    for word in _LISTS.get(word_class.name.lower(), ())
 }
+
+
+def read_word(word: str) -> tuple[tuple[WordClass, ...], str | None]:
+    """A lower-case word's classes, and its stem unless it carries no topic."""
+    classes = _CLASSES.get(word, ())
+    if word in FUNCTION_WORDS:
+        return classes, None
+    if "'" not in word:
+        return classes, stem(word)
+    before, _, after = word.partition("'")
+    # English puts the clitic last ("Ana's"); French and Italian put it first ("l'été").
+    more, term = read_word(after if len(after) > 2 else before)
+    return classes + more, term
+
+
+def possessions(text: str) -> list[str]:
+    """What a text calls "my" or "our"."""
+    return re.findall(r"\b(?:my|our) (\w+)", text, re.IGNORECASE)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
-from keepsake.language import word_lists
+from keepsake.language.word_lists import read_list
 
 _LANGUAGE_OF_SCRIPT = re.compile(
     "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])"
@@ -14,8 +14,8 @@ _LANGUAGE_OF_SCRIPT = re.compile(
 _LONGEST_WORD = 40
 _BASE_FORMS = {
     form: base
-    for base, *forms in map(str.split, word_lists.lines("irregular_forms"))
-    for form in forms
+    for base, forms in (entry.split(":") for entry in read_list("irregular_forms")[""])
+    for form in forms.split(",")
 }
 _BRITISH_ISE = re.compile(r"(?<=...[^cv])is(?=(?:e[drs]?|ers|ing|ingly|ations?)$)")
 

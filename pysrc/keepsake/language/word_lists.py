@@ -1,14 +1,16 @@
-"""Reads the word lists in data/. A line that starts with "# " is a comment."""
+"""Reads the word lists in data/: words under [headings], with comments after "#"."""
 
-from functools import cache
 from importlib.resources import files
 
 
-def lines(name: str) -> list[str]:
-    text = (files(__package__) / "data" / f"{name}.txt").read_text("utf-8")
-    return [line for line in text.splitlines() if line and not line.startswith("# ")]
-
-
-@cache
-def words(name: str) -> frozenset[str]:
-    return frozenset(word for line in lines(name) for word in line.split())
+def read_list(name: str) -> dict[str, list[str]]:
+    """A file's words, by the heading above them. The first heading is empty."""
+    text = files(__package__).joinpath(f"data/{name}.txt").read_text(encoding="utf-8")
+    sections: dict[str, list[str]] = {}
+    heading = ""
+    for line in text.splitlines():
+        if line.startswith("["):
+            heading = line.strip("[]")
+        elif not line.startswith("#"):
+            sections.setdefault(heading, []).extend(line.split())
+    return sections

@@ -6,8 +6,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from keepsake.language.word_lists import read_list
 from keepsake.model.secrets.values import MASK
-from keepsake.model.secrets.word_lists import folded, read_list
+from keepsake.model.secrets.word_lists import folded
 
 
 class LabelKind(StrEnum):
@@ -38,7 +39,9 @@ _NEXT_WORD = re.compile(rf"[ _./'’-]?({_WORD.pattern})")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 _LISTED = [
-    (entry, LabelKind(kind)) for kind, entries in read_list("labels").items() for entry in entries
+    (entry, LabelKind(kind))
+    for kind, entries in read_list("secrets/labels").items()
+    for entry in entries
 ]
 _UNSPACED = {entry.replace("_", " "): kind for entry, kind in _LISTED if _IS_UNSPACED.search(entry)}
 _UNSPACED_LABEL = re.compile("|".join(_UNSPACED))

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from keepsake.language.word_lists import read_list
 from keepsake.model.secrets import values
 from keepsake.model.secrets.values import Span
-from keepsake.model.secrets.word_lists import read_list
 
 _MIN_KEY_BODY = 14
 _MIN_SEED_WORDS = 12
 _MAX_COMMAND = 300
 
-_KEY_PREFIXES = tuple(read_list("key_prefixes")[""])
-_SEED_WORDS = frozenset(read_list("seed_words")[""])
-_COMMANDS = {option: frozenset(names) for option, names in read_list("commands").items()}
+_KEY_PREFIXES = tuple(read_list("secrets/key_prefixes")[""])
+_SEED_WORDS = frozenset(read_list("secrets/seed_words")[""])
+_COMMANDS = {option: frozenset(names) for option, names in read_list("secrets/commands").items()}
 
 _LONG_WORD = re.compile(r"(?<![\w-])[\w-][\w.~:+/-]{17,}+=*", re.ASCII)
 _KEY_START = re.compile(r"(?<![\w-])[\w-]", re.ASCII)

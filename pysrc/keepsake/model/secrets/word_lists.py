@@ -1,8 +1,9 @@
-"""Reads the word lists in the folder `lists`."""
+"""The words by which secrets are found."""
 
 import re
-from importlib.resources import files
 from unicodedata import normalize
+
+from keepsake.language.word_lists import read_list
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -15,17 +16,4 @@ def folded(word: str) -> str:
     return normalize("NFC", _ACCENTS.sub("", normalize("NFD", lower))).replace("’", "'")
 
 
-def read_list(name: str) -> dict[str, list[str]]:
-    """A file's words, by the [heading] above them."""
-    text = (files(__package__) / "lists" / f"{name}.txt").read_text(encoding="utf-8")
-    sections: dict[str, list[str]] = {}
-    heading = ""
-    for line in text.splitlines():
-        if line.startswith("["):
-            heading = line.strip("[]")
-        elif not line.startswith("#"):
-            sections.setdefault(heading, []).extend(line.split())
-    return sections
-
-
-WORDS = {name: frozenset(map(folded, words)) for name, words in read_list("words").items()}
+WORDS = {name: frozenset(map(folded, words)) for name, words in read_list("secrets/words").items()}
