@@ -6,8 +6,8 @@ from keepsake.cli.invocation import Invocation, command, confirm, yes_option
 from keepsake.errors import NotFoundError
 from keepsake.library.scoped import ScopedMemory
 from keepsake.model.levels import Level
+from keepsake.model.places import Named, place_of
 from keepsake.model.scopes import Scope
-from keepsake.storage.places import Named, place_of
 
 _name_argument = click.argument("name")
 

@@ -37,6 +37,12 @@ class Documents:
         self._core = core
         self._store = core.store
 
+    def find(self, document_id: str) -> Document | None:
+        return self._store.get(Document, document_id)
+
+    def require(self, document_id: str) -> Document:
+        return self._store.require(Document, document_id)
+
     def in_organization(self, organization: str) -> list[Document]:
         documents = self._store.all(Document)
         found = [each for each in documents if each.place.organization == organization]
@@ -58,7 +64,7 @@ class Documents:
         """The one that a file of this name would replace."""
         namesakes = self.namesakes(name, place, workbench=workbench, ceiling=ceiling)
         same = (each for each in namesakes if each.name.casefold() == name.casefold())
-        return max(same, key=lambda each: each.level, default=None)
+        return next(iter(privacy.highest_first(same)), None)
 
     async def add(
         self,
@@ -118,7 +124,8 @@ class Documents:
         return [
             each
             for each in here
-            if each.level <= ceiling and _unnumbered(each.name) == _unnumbered(name)
+            if privacy.is_within(each.level, ceiling)
+            and _unnumbered(each.name) == _unnumbered(name)
         ]
 
     async def passages(self, document: Document) -> Sequence[Passage]:
@@ -167,15 +174,15 @@ class Documents:
 
     async def set_paused(self, document_id: str, *, paused: bool) -> None:
         async with self._store.change() as change:
-            change.put(with_fields(self._store.require(Document, document_id), paused=paused))
+            change.put(with_fields(self.require(document_id), paused=paused))
 
     async def set_level(self, document_id: str, level: Level) -> None:
         async with self._store.change() as change:
-            change.put(with_fields(self._store.require(Document, document_id), level=level))
+            change.put(with_fields(self.require(document_id), level=level))
 
     async def delete(self, document_id: str) -> None:
         async with self._store.change() as change:
-            change.delete(self._store.require(Document, document_id).id)
+            change.delete(self.require(document_id).id)
 
     def _new(
         self,

@@ -45,6 +45,9 @@ class Connections:
     def find(self, connection_id: str | None) -> Connection | None:
         return self._store.get(Connection, connection_id)
 
+    def require(self, connection_id: str) -> Connection:
+        return self._store.require(Connection, connection_id)
+
     async def context_size(self, connection: Connection) -> ContextSize:
         """What the user set, else what the server says, else what is usual for its kind."""
         if size := connection.context_tokens or await self._told_size(connection):
@@ -87,7 +90,7 @@ class Connections:
 
     async def delete(self, connection_id: str) -> None:
         async with self._store.change() as change:
-            change.delete(self._store.require(Connection, connection_id).id)
+            change.delete(self.require(connection_id).id)
 
     def reach(self, records: Iterable[Memory | Document | Chat]) -> dict[Level, int]:
         """How many of these a chat of each level could recall, with memory on."""

@@ -5,9 +5,10 @@ from datetime import timedelta
 from keepsake.library.vault import Vault
 from keepsake.memories.history import Turn
 from keepsake.model.levels import Level
+from keepsake.model.places import place_of
 from keepsake.model.records import Category, Organization, new_id
 from keepsake.model.scopes import Place
-from keepsake.storage.places import DEFAULT_PROFILE, place_of
+from keepsake.storage.places import DEFAULT_PROFILE
 
 QUESTIONS = (
     "What should I cook tonight?",
@@ -45,6 +46,13 @@ _CONVERSATION_AGE = timedelta(days=7)
 
 
 async def add_sample(vault: Vault) -> Place:
+    """The sample's place. If another tab has added it, nothing more is."""
+    async with vault.core.store.sealed.exclusive():
+        sample = find_sample(vault)
+        return place_of(sample) if sample else await _create(vault)
+
+
+async def _create(vault: Vault) -> Place:
     async with vault.core.store.change() as change:
         organization = change.put(Organization(id=new_id(), name="Sample data", is_sample=True))
     place = await vault.places.create(place_of(organization), DEFAULT_PROFILE)

@@ -24,6 +24,7 @@ from keepsake.memories.markdown import FileName
 from keepsake.model import privacy
 from keepsake.model.callers import Address, Caller, CallerKind, Policy
 from keepsake.model.levels import Level
+from keepsake.model.lineage import Lineage
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
     Category,
@@ -48,6 +49,7 @@ from keepsake.model.validation import (
     valid_turn_text,
 )
 from keepsake.pacing import OnProgress
+from keepsake.recall.access import lineage_for
 from keepsake.recall.context import Context
 from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit
@@ -112,6 +114,14 @@ class ScopedMemory:
             place = await self._locator.ensure(scope)
             await self._locator.bind_repository(place)
             return self.policy.at(place)
+
+    async def load(self, kinds: frozenset[Kind]) -> None:
+        """Read what this caller can reach from disk now, so that its first search is fast."""
+        await self._services.recalling.load(self.caller, kinds)
+
+    def lineage(self, open_chat: Sequence[Message] = ()) -> Lineage:
+        """Tells which turns are still allowed to reach this caller."""
+        return lineage_for(self._core, self.caller, open_chat)
 
     async def remember(self, text: str, *, importance: int = DEFAULT_IMPORTANCE) -> Memory:
         """Store a text as given. A repeat returns the memory that it strengthened."""
@@ -232,12 +242,25 @@ class ScopedMemory:
         return self._services.files.read(await self.reader(), FileName.parse(name), marked=marked)
 
     async def save_file(
-        self, name: str, text: str, *, base: str, agent: str | None = None
+        self,
+        name: str,
+        text: str,
+        *,
+        base: str,
+        agent: str | None = None,
+        level: Level | None = None,
+        marked: bool = False,
     ) -> FileChanges:
         """Apply how `text` differs from `base`, which is what `read_file` gave."""
         source = Source(Origin.AGENT, valid_name(agent)) if agent else Source(Origin.HAND)
         changes = await self._services.files.save(
-            await self.writer(), FileName.parse(name), text, base=base, source=source
+            await self.writer(),
+            FileName.parse(name),
+            text,
+            base=base,
+            level=level and self._level_to_write(level),
+            source=source,
+            marked=marked,
         )
         await self._embed(MEMORIES)
         return changes

@@ -1,5 +1,8 @@
 """Each feature's entry point, built once for an open vault."""
 
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
 from keepsake.backup.backups import Backups
 from keepsake.backup.repairs import Repairs
 from keepsake.core import Core
@@ -10,16 +13,21 @@ from keepsake.library.connections import Connections
 from keepsake.library.exporting import Exports
 from keepsake.library.gateway_choice import GatewayChoice
 from keepsake.library.sifting import Imports
+from keepsake.memories.chats import Chats
 from keepsake.memories.editing import Memories
 from keepsake.memories.files import Files
 from keepsake.memories.history import History
+from keepsake.memories.receipts import ReceiptLookup
 from keepsake.memories.replacements import Replacements
 from keepsake.memories.seeds import Seeds
 from keepsake.memories.tidy import Tidy
+from keepsake.model.records import Chat, Convention, Document, Memory
+from keepsake.model.scopes import Place
 from keepsake.recall.backfill import Backfill
 from keepsake.recall.context import Contexts
 from keepsake.recall.searching import Recalling
 from keepsake.recall.tracing import Tracing
+from keepsake.storage.change import Change
 from keepsake.storage.places import Places
 from keepsake.sync.syncing import Syncing
 
@@ -29,6 +37,8 @@ class Services:
 
     def __init__(self, core: Core) -> None:
         self.core = core
+        self.host = core.host
+        self.router = core.router
         self.gateway = GatewayChoice(core)
         self.backfill = Backfill(core)
         self.backups = Backups(core)
@@ -37,6 +47,8 @@ class Services:
         self.seeds = Seeds(core)
         self.documents = Documents(core)
         self.history = History(core)
+        self.chats = Chats(core.store)
+        self.receipts = ReceiptLookup(core.store)
         self.exports = Exports(core)
         self.imports = Imports(core)
         self.quarantine = Quarantine(core)
@@ -50,3 +62,32 @@ class Services:
         self.syncing = Syncing(core)
         self.repairs = Repairs(core, self.syncing)
         self.tracing = Tracing(core)
+
+    def now(self) -> datetime:
+        return self.core.now()
+
+    async def refresh(self) -> None:
+        """Take in what other tabs and processes have written."""
+        await self.core.store.refresh()
+
+    @property
+    def revision(self) -> int:
+        """It differs after any change, so a screen can tell that it is out of date."""
+        return self.core.store.revision
+
+    def on_update(self, listener: Callable[[], None]) -> None:
+        """Call it whenever a record has changed, here or elsewhere."""
+        self.core.store.on_update.append(listener)
+
+    def on_commit(self, listener: Callable[[Change], None]) -> None:
+        """Call it after each change that is made here."""
+        self.core.store.on_commit.append(listener)
+
+    def count(
+        self, kind: type[Memory | Convention | Document | Chat], within: Place | None = None
+    ) -> int:
+        """Records in any state, in the whole account or within one place."""
+        if within is None:
+            return self.core.store.count(kind)
+        records: Sequence[Memory | Convention | Document | Chat] = self.core.store.all(kind)
+        return sum(within.contains(each.place) for each in records)

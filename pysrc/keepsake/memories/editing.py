@@ -1,16 +1,20 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
 from keepsake.learning.reconcile import subject_of
+from keepsake.learning.rules.statement import Statement
+from keepsake.learning.saving import save_statements, undo
 from keepsake.memories.listings import Listing, Listings, SearchableShard, newest_first, plain
 from keepsake.memories.statistics import Holdings
 from keepsake.model import privacy
+from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
+from keepsake.model.receipts import Saved
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
     Category,
@@ -138,7 +142,7 @@ class Memories:
             if memory.text != old.text:
                 change.update(memory, subject=subject_of(memory.text), edited_at=self._core.now())
                 reworded.append(old)
-            if memory.level > old.level:
+            if privacy.is_above(memory.level, old.level):
                 raised += family
             if not privacy.may_combine(memory, old):
                 for earlier in family:
@@ -161,7 +165,7 @@ class Memories:
         await self._store.load([owner])
         async with self._store.change() as change:
             record = self._store.get(Document, owner) or self._store.require(Message, text_id)
-            change.update(record, level=min(level, record.level))
+            change.update(record, level=privacy.lowest([level, record.level]))
 
     async def approve(self, memory_ids: Collection[str]) -> None:
         async with self._store.change() as change:
@@ -191,6 +195,16 @@ class Memories:
             repeated_at=now,
             expires_at=None if memory.has_expired(now) else memory.expires_at,
         )
+
+    async def add_learned(
+        self, caller: Caller, learned: Sequence[tuple[str | None, Statement]]
+    ) -> list[Admitted]:
+        async with self._store.change() as change:
+            return save_statements(self._core, change, caller, learned)
+
+    async def undo(self, saved: Saved) -> None:
+        """Take back what one turn taught."""
+        await undo(self._core, saved)
 
     async def delete(self, memory_ids: Collection[str]) -> None:
         async with self._store.change() as change:

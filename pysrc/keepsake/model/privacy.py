@@ -18,11 +18,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
+from typing import Protocol, TypeVar
 
 from keepsake.errors import PrivacyError
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Chip, Convention, Memory, Origin, Settings, State
 from keepsake.model.secrets import mask_secrets
+
+
+class Levelled(Protocol):
+    @property
+    def level(self) -> Level: ...
+
+
+LevelledT = TypeVar("LevelledT", bound=Levelled)
 
 
 class EmbeddedBy(Enum):
@@ -146,8 +155,24 @@ def levels_up_to(ceiling: Level) -> frozenset[Level]:
     return frozenset(level for level in Level if level <= ceiling)
 
 
+def is_within(level: Level, ceiling: Level) -> bool:
+    return level <= ceiling
+
+
+def is_above(level: Level, other: Level) -> bool:
+    return level > other
+
+
 def highest(levels: Iterable[Level]) -> Level:
-    return max(levels)
+    return max(levels, default=Level.ANONYMOUS)
+
+
+def lowest(levels: Iterable[Level]) -> Level:
+    return min(levels)
+
+
+def highest_first(texts: Iterable[LevelledT]) -> list[LevelledT]:
+    return sorted(texts, key=lambda each: each.level, reverse=True)
 
 
 def require_unlocked(level: Level, ceiling: Level) -> None:
@@ -180,6 +205,11 @@ def chat_levels(connections: Iterable[Level]) -> list[Level]:
     """The levels open to a chat with these connections. With none it is Memory only: any level."""
     ceiling = min(connections, default=Level.ENCRYPTED)
     return [level for level in Level if level <= ceiling]
+
+
+def starting_level(connections: Iterable[Level]) -> Level:
+    """The level that a new chat takes from its connections."""
+    return min(connections, default=Level.PRIVATE)
 
 
 def require_connection(chat: Level, connection: Level) -> None:

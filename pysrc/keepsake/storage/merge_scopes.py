@@ -10,13 +10,14 @@ from typing import TypeAlias
 
 from keepsake.core import Core
 from keepsake.model import privacy
+from keepsake.model.places import Named
 from keepsake.model.records import Convention, Memory, Organization, Profile, Project, owner_of
 from keepsake.model.scopes import Place
 from keepsake.storage import merge_records, removal
 from keepsake.storage.change import Change
 from keepsake.storage.competing_edits import follow_winners, keep_losing_wordings
 from keepsake.storage.entries import Entry, StoredRecord
-from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Named, Places
+from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.repositories import is_same_repository
 from keepsake.storage.shard_cache import ALWAYS_LOADED

@@ -1,9 +1,9 @@
 """Organizations, their profiles and those profiles' projects."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.model.places import Named, inside, place_of
 from keepsake.model.records import Chat, Organization, Profile, Project, new_id
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name
@@ -14,24 +14,9 @@ from keepsake.storage.record_store import RecordStore
 DEFAULT_ORGANIZATION = "Personal"
 DEFAULT_PROFILE = "Default"
 
-Named: TypeAlias = Organization | Profile | Project
 
 # The id of a place that has only been named so far. Nothing is stored there.
 _UNMADE = "unmade"
-
-
-def place_of(named: Named) -> Place:
-    if isinstance(named, Organization):
-        return Place(named.id)
-    return _inside(named.place, named.id)
-
-
-def _inside(parent: Place | None, child: str) -> Place:
-    if parent is None:
-        return Place(child)
-    if parent.profile is None:
-        return Place(parent.organization, child)
-    return Place(parent.organization, parent.profile, child)
 
 
 class Places:
@@ -62,7 +47,7 @@ class Places:
         place = None
         for name in names:
             child = self._named(place, name)
-            place = _inside(place, child.id if child else _UNMADE)
+            place = inside(place, child.id if child else _UNMADE)
         return place or Place(_UNMADE)
 
     async def ensure(self, names: Sequence[str]) -> Place:

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH
+from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
 from keepsake.ui.templating import render
 
 

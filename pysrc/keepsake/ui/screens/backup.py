@@ -8,7 +8,7 @@ from keepsake.backup.file import Backup
 from keepsake.backup.reminders import Reminder
 from keepsake.errors import InvalidInputError
 from keepsake.model.records import Chat, Convention, Memory, Settings, State
-from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH
+from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
 from keepsake.storage.entries import StoredRecord
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen

@@ -2,25 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from keepsake.memories.statistics import chats_with_receipts, traffic
 from keepsake.ui.session import Session
 
 _WIDTH, _HEIGHT = 100, 40
 
 
 async def load_receipts(session: Session) -> None:
-    store = session.vault.core.store
-    await store.load(chats_with_receipts(store, session.place))
+    await session.vault.receipts.load_traffic(session.place)
 
 
 def overview_values(session: Session) -> Mapping[str, object]:
-    store, place = session.vault.core.store, session.place
+    receipts, place = session.vault.receipts, session.place
     holdings = session.vault.memories.holdings(place)
     return {
         "holdings": holdings,
         "growth": _line(holdings.over_time),
-        "traffic": traffic(store, place),
-        "is_counting": not all(map(store.is_loaded, chats_with_receipts(store, place))),
+        "traffic": receipts.traffic(place),
+        "is_counting": not receipts.is_traffic_loaded(place),
     }
 
 

@@ -1,9 +1,9 @@
 """The switcher of organizations, profiles and projects."""
 
 from keepsake.library.sample import find_sample
+from keepsake.model.places import place_of
 from keepsake.model.records import Chat, Convention, Document, Memory
 from keepsake.model.scopes import Place
-from keepsake.storage.places import place_of
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session

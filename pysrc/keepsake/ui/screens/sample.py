@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from keepsake.library.sample import QUESTIONS, add_sample, find_sample
+from keepsake.model.places import place_of
 from keepsake.model.records import Document, Memory
-from keepsake.storage.places import place_of
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.places import contents_of, move
@@ -13,20 +13,17 @@ from keepsake.ui.wording import listed
 
 
 def sample_values(session: Session) -> Mapping[str, object]:
-    sample, store = find_sample(session.vault), session.vault.core.store
+    sample, count = find_sample(session.vault), session.vault.count
     in_sample = sample is not None and sample.id == session.place.organization
     return {
         "sample_questions": QUESTIONS if in_sample else (),
-        "offers_sample": store.count(Memory) + store.count(Document) == 0,
+        "offers_sample": count(Memory) + count(Document) == 0,
     }
 
 
 @action("sample.add")
 async def add(session: Session, form: Form) -> None:
-    async with session.vault.core.store.sealed.exclusive():
-        sample = find_sample(session.vault)
-        place = place_of(sample) if sample else await add_sample(session.vault)
-    await move(session, place)
+    await move(session, await add_sample(session.vault))
 
 
 @action("sample.remove")
