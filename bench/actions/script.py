@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from bench.agents.corpus import PASSPHRASE
-from keepsake.ui.registry import SCREENS
+from keepsake.ui.session import SCREENS
 
 Values: TypeAlias = Mapping[str, str | list[str]]
 

@@ -7,7 +7,8 @@ from importlib.resources import files
 import pytest
 
 from keepsake.model.records import Chat, Connection, Convention, Document, Memory
-from keepsake.ui.registry import ACTIONS, SCREENS
+from keepsake.ui.registry import ACTIONS
+from keepsake.ui.session import SCREENS
 from tests.support.awkward import AWKWARD, is_injected
 from tests.support.native_page import File, elements, signed_in
 from tests.support.relay import LocalRelay

@@ -4,7 +4,6 @@ import pytest
 
 from keepsake.recall.searching import HISTORY
 from keepsake.ui.markdown import without_markdown
-from keepsake.ui.screens.lifecycle import owner_reader
 from keepsake.ui.wording import clipped, excerpt
 from tests.support.exports import as_json, bring_in, chatgpt_conversation
 from tests.support.native_page import signed_in
@@ -17,7 +16,7 @@ REPLY = "## Firing\n\nThe **kiln** needs `cone 6`:\n\n- see [the chart](https://
 async def tab(tmp_path):
     async with signed_in(tmp_path) as tab:
         await bring_in(tab.vault, as_json([chatgpt_conversation("Pots", [PROMPT, REPLY])]))
-        await tab.vault.recalling.load(owner_reader(tab.session), HISTORY)
+        await tab.session.memory.load(HISTORY)
         yield tab
 
 

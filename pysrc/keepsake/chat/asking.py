@@ -16,7 +16,6 @@ from keepsake.model.receipts import Purpose, Receipt, Transfer
 from keepsake.model.records import Answer, Connection, Message, Outcome, Role, turn_mark
 from keepsake.model.validation import valid_turn_text
 from keepsake.providers.client import PromptMessage
-from keepsake.recall.access import lineage_for
 from keepsake.recall.hits import Hit
 
 _SAVING_SECONDS = 0.75
@@ -110,12 +109,12 @@ class Asking:
     async def _may_still_send(self, connection: Connection) -> bool:
         """Members can take minutes, in which the user may delete, raise or switch off memory."""
         conversation, vault = self._conversation, self._conversation.vault
-        await vault.core.store.refresh()
+        await vault.refresh()
         # The answers hold whatever the members were given, so all of that must still be allowed.
         answers = "\n".join(each.text for each in self._reply.answers)
         given = structs.replace(self._reply, text=answers, receipt=self._receipt)
         turns = {turn.id: turn for turn in conversation.turns} | {given.id: given}
-        lineage = lineage_for(vault.core, conversation.caller(), list(turns.values()))
+        lineage = conversation.memory().lineage(list(turns.values()))
         recalls = conversation.permissions.recalls
         return (
             vault.connections.find(connection.id) == connection

@@ -8,18 +8,17 @@ from msgspec import structs
 
 from keepsake.chat.streaming import Arriving
 from keepsake.errors import InvalidInputError, NotFoundError
+from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
 from keepsake.model import privacy
-from keepsake.model.callers import Caller
+from keepsake.model.callers import Caller, Policy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Lineage, needs_trace
-from keepsake.model.receipts import Receipt, Trace
+from keepsake.model.receipts import Trace
 from keepsake.model.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
 from keepsake.model.scopes import Place
 from keepsake.model.turn_order import in_order
-from keepsake.recall.access import lineage_for
-from keepsake.storage.change import Change
-from keepsake.storage.lineage import load_sources
+from keepsake.storage.receipts import amend_receipt as amend_receipt
 
 # How many connections a Fusion puts a prompt to.
 FUSION_SIZES = (2, 3)
@@ -30,7 +29,7 @@ class Conversation:
         self.vault = vault
         self.incognito = incognito
         self.arriving: Arriving | None = None
-        self._store = vault.core.store
+        self._chats = vault.chats
         self._unstored_chat = chat
         self._unstored_turns: dict[str, Message] = {}
 
@@ -44,7 +43,7 @@ class Conversation:
             title="",
             level=connection.level if connection else Level.PRIVATE,
             place=place,
-            updated_at=vault.core.now(),
+            updated_at=vault.now(),
             connection=connection.id if connection else None,
             traced=True,
         )
@@ -52,28 +51,28 @@ class Conversation:
 
     @classmethod
     async def open(cls, vault: Vault, chat_id: str) -> "Conversation":
-        chat = vault.core.store.require(Chat, chat_id)
-        await vault.core.store.load([chat_id])
+        chat = vault.chats.require(chat_id)
+        await vault.chats.load(chat_id)
         conversation = cls(vault, chat)
         await conversation.load_sources()
         return conversation
 
     @property
     def chat(self) -> Chat:
-        return self._store.get(Chat, self._unstored_chat.id) or self._unstored_chat
+        return self._chats.find(self._unstored_chat.id) or self._unstored_chat
 
     @property
     def turns(self) -> list[Message]:
         if self._unstored_turns:
             return in_order(self._unstored_turns.values())
-        return self._store.turns(self.chat.id)
+        return self._chats.turns(self.chat.id)
 
     def turn(self, turn_id: str) -> Message:
-        return self._unstored_turns.get(turn_id) or self._store.require(Message, turn_id)
+        return self._unstored_turns.get(turn_id) or self._chats.require_turn(turn_id)
 
     @property
     def is_stored(self) -> bool:
-        return self._store.get(Chat, self.chat.id) is not None
+        return self._chats.find(self.chat.id) is not None
 
     @property
     def has_started(self) -> bool:
@@ -81,28 +80,27 @@ class Conversation:
 
     @property
     def was_deleted(self) -> bool:
-        return self._store.entry(self.chat.id) is not None and not self.is_stored
+        return self._chats.was_deleted(self.chat.id)
+
+    def memory(self, *, skip_recall: bool = False, outside: bool = False) -> ScopedMemory:
+        """Memory as this chat has it. From `outside`, its own turns count as any other chat's."""
+        chat = self.chat
+        policy = Policy.for_chat(chat, incognito=self.incognito, skip_recall=skip_recall)
+        return self.vault.scoped(chat.place, replace(policy, chat=None) if outside else policy)
 
     def caller(self, *, skip_recall: bool = False) -> Caller:
-        chat = self.chat
-        situation = privacy.Situation(
-            chat.level, chat.chip, self.incognito, skip_recall, bool(chat.members)
-        )
-        return Caller(chat.place, situation, chat.id, chat.sources)
+        return self.memory(skip_recall=skip_recall).caller
 
     async def load_sources(self) -> None:
-        await load_sources(self._store, self.turns)
+        await self._chats.load_sources(self.turns)
 
     def lineage(self, *, outside: bool = False) -> Lineage:
         """For this chat's own model or, `outside` it, for the gateway and for learning."""
-        caller = self.caller()
-        if outside and not self.incognito:
-            caller = replace(caller, chat=None)
-        return lineage_for(self.vault.core, caller, self.turns)
+        return self.memory(outside=outside and not self.incognito).lineage(self.turns)
 
     @property
     def permissions(self) -> privacy.Permissions:
-        return self.vault.core.permissions(self.caller().situation)
+        return self.memory().permissions
 
     def connection(self) -> Connection | None:
         """Where the next prompt goes; None is Memory only. Raises if it may not go there."""
@@ -143,9 +141,9 @@ class Conversation:
             "members": tuple(each.id for each in members),
         }
         if not self.has_started:
-            fields["level"] = min(levels, default=Level.PRIVATE)
+            fields["level"] = privacy.starting_level(levels)
         elif levels:
-            privacy.require_connection(self.chat.level, min(levels))
+            privacy.require_connection(self.chat.level, privacy.lowest(levels))
         await self.save(**fields)
 
     async def choose_level(self, level: Level) -> None:
@@ -163,7 +161,7 @@ class Conversation:
             follows=turn_mark(turns[-1].id) if turns else "",
             role=role,
             text=text,
-            at=self.vault.core.now(),
+            at=self.vault.now(),
             **{"level": self.chat.level, **fields},
         )
 
@@ -174,24 +172,14 @@ class Conversation:
             for turn_id in remove:
                 del self._unstored_turns[turn_id]
             return
-        await self._store.load([self.chat.id])
-        async with self._store.change() as change:
-            if self.was_deleted:
-                raise NotFoundError("This chat was deleted. Start a new one.")
-            change.update(self.chat, **chat_fields)
-            for turn in turns:
-                change.put(turn)
-            for turn_id in remove:
-                change.delete(turn_id)
+        await self._chats.save(self.chat, turns, remove, **chat_fields)
 
     async def amend(self, turn_id: str, **fields: Any) -> None:
         """Write only these fields of a turn, if it is still there."""
         if turn := self._unstored_turns.get(turn_id):
             self._unstored_turns[turn_id] = structs.replace(turn, **fields)
         elif not self.incognito:
-            async with self._store.change() as change:
-                if stored := change.get(Message, turn_id):
-                    change.update(stored, **fields)
+            await self._chats.amend_turn(turn_id, **fields)
 
     async def trace(self, reply: Message) -> None:
         async def save_trace(trace: Trace) -> None:
@@ -199,16 +187,3 @@ class Conversation:
 
         if needs_trace(reply):
             await self.vault.tracing.start(reply, self.turns, save_trace)
-
-
-def amend_receipt(change: Change, reply_id: str, **fields: Any) -> None:
-    """Add to a stored reply's receipt: tuples are extended, and other fields are set."""
-    reply = change.get(Message, reply_id)
-    if reply is None:
-        return
-    receipt = reply.receipt or Receipt()
-    amended = {
-        name: getattr(receipt, name) + value if isinstance(value, tuple) else value
-        for name, value in fields.items()
-    }
-    change.update(reply, receipt=structs.replace(receipt, **amended))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from keepsake.chat.conversation import Conversation, amend_receipt
+from keepsake.chat.conversation import Conversation
 from keepsake.chat.extraction import learn_again
 from keepsake.errors import InvalidInputError
 from keepsake.learning.conventions.corrections import corrections_in
@@ -13,6 +13,7 @@ from keepsake.model.lineage import taken_back_by_edit
 from keepsake.model.receipts import Saved
 from keepsake.model.records import Convention, Cue, Message, Role
 from keepsake.model.validation import valid_turn_text
+from keepsake.storage.receipts import amend_receipt
 
 
 async def learn_from_correction(conversation: Conversation, prompt: Message) -> tuple[Saved, ...]:

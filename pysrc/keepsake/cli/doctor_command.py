@@ -1,5 +1,6 @@
 """`keepsake doctor`: names what is damaged, and repairs it or gives it up."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -8,7 +9,6 @@ from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, command, confirm, yes_option
 from keepsake.cli.unlocking import Need, Unlocked
 from keepsake.errors import DamagedError, ServiceError
-from keepsake.storage.damage import DamageReport
 
 
 @command(placed=False)
@@ -66,5 +66,5 @@ async def _repair(unlocked: Unlocked, backup: Path | None) -> None:
         await vault.backups.restore(await vault.backups.read(backup, passphrase))
 
 
-def _lines(label: str, findings: list[DamageReport]) -> list[str]:
+def _lines(label: str, findings: Sequence[object]) -> list[str]:
     return [f"{label}: {each}" for each in findings]

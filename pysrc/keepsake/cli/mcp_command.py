@@ -65,12 +65,12 @@ async def _run(vault: Vault, memory: ScopedMemory) -> None:
     async with asyncio.TaskGroup() as tasks:
         # The model loads on its own thread while the SDK, which takes a second, is imported.
         chores = [
-            tasks.create_task(vault.core.router.on_device(["ready"])),
+            tasks.create_task(vault.router.on_device(["ready"])),
             tasks.create_task(vault.syncing.live.run()),
         ]
         await asyncio.sleep(0)
         from keepsake.assistants.mcp_tools import create_server
 
-        await create_server(memory, vault.core.now()).run_stdio_async()
+        await create_server(memory, vault.now()).run_stdio_async()
         for chore in chores:
             chore.cancel()

@@ -124,7 +124,7 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
     """
     file = FileName.parse(name)
     async with call.memory(needs=level) as memory:
-        changes = await _edited(call, memory, file, level)
+        changes = await _edited(memory, file, level)
         counts = {
             "added": len(changes.added) + len(changes.conflicting),
             "edited": len(changes.edited),
@@ -138,16 +138,13 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
         await call.vault.backfill.fill_fresh_facts()
 
 
-async def _edited(
-    call: Invocation, memory: ScopedMemory, file: FileName, level: Level
-) -> FileChanges:
-    writer = await memory.writer()
-    files = call.vault.files
-    base = text = files.read(writer, file, marked=True)
+async def _edited(memory: ScopedMemory, file: FileName, level: Level) -> FileChanges:
+    await memory.writer()
+    base = text = await memory.read_file(file, marked=True)
     while True:
         text = editor.edit(file, text)
         try:
-            return await files.save(writer, file, text, base=base, level=level, marked=True)
+            return await memory.save_file(file, text, base=base, level=level, marked=True)
         except (InvalidInputError, PrivacyError) as error:
             # There is no copy on disk, so giving up would lose the user's work.
             if not (terminal.is_attended() and terminal.agrees(f"{error}\nEdit it again?")):

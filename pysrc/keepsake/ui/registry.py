@@ -1,51 +1,14 @@
-"""The tables of screens and actions, which the modules in `screens` fill."""
+"""The decorators with which the modules in `screens` add screens, regions and actions."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias
 
 from keepsake.ui.events import Form
+from keepsake.ui.session import REGIONS, SCREENS, Entrance, Screen, Session, View
 
-if TYPE_CHECKING:
-    from keepsake.ui.session import Session
-
-Action: TypeAlias = Callable[["Session", Form], Awaitable[None]]
-View: TypeAlias = Callable[["Session"], Mapping[str, object]]
-Entrance: TypeAlias = Callable[["Session", list[str]], Awaitable[None]]
-
-_SECTIONS = {
-    "settings/intelligence": "Intelligence",
-    "settings/knowledge": "Project knowledge",
-    "settings/privacy": "Safety & privacy",
-    "settings/account": "Account",
-}
-
-
-@dataclass(frozen=True)
-class Screen:
-    path: str
-    title: str
-    view: View
-    """Gives the values for the template `<path>.html`."""
-    enter: Entrance | None = None
-    """Called on arrival, with the parts of the address that follow the path."""
-    position: int = 0
-    """Its place within its section of the settings menu."""
-
-    @property
-    def section(self) -> str:
-        return _SECTIONS.get(self.path.rpartition("/")[0], "")
-
+Action: TypeAlias = Callable[[Session, Form], Awaitable[None]]
 
 ACTIONS: dict[str, Action] = {}
-SCREENS: dict[str, Screen] = {}
-REGIONS: dict[str, View] = {}
-
-
-def settings_menu() -> list[Screen]:
-    sections = list(_SECTIONS.values())
-    screens = (each for each in SCREENS.values() if each.section)
-    return sorted(screens, key=lambda each: (sections.index(each.section), each.position))
 
 
 def action(name: str) -> Callable[[Action], Action]:

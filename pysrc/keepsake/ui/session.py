@@ -5,19 +5,22 @@ import logging
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from keepsake.errors import KeepsakeError, LockedError
 from keepsake.library.accounts import Accounts
+from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
+from keepsake.model.callers import Policy
 from keepsake.model.receipts import Saved
 from keepsake.model.records import new_id
 from keepsake.model.scopes import Place
 from keepsake.ui.events import Outbox
-from keepsake.ui.registry import REGIONS, SCREENS, Screen, settings_menu
 from keepsake.ui.templating import render
 
 StateT = TypeVar("StateT")
+View: TypeAlias = Callable[["Session"], Mapping[str, object]]
+Entrance: TypeAlias = Callable[["Session", list[str]], Awaitable[None]]
 
 _TOAST_SECONDS = 6
 _MAX_TOASTS = 3
@@ -27,6 +30,38 @@ _FRAME_SECONDS = 0.05
 PROGRESS_SECONDS = 0.25
 # The screen is drawn before any work that could hold it up.
 _DRAWN_SECONDS = 0.1
+_SECTIONS = {
+    "settings/intelligence": "Intelligence",
+    "settings/knowledge": "Project knowledge",
+    "settings/privacy": "Safety & privacy",
+    "settings/account": "Account",
+}
+
+
+@dataclass(frozen=True)
+class Screen:
+    path: str
+    title: str
+    view: View
+    """Gives the values for the template `<path>.html`."""
+    enter: Entrance | None = None
+    """Called on arrival, with the parts of the address that follow the path."""
+    position: int = 0
+    """Its place within its section of the settings menu."""
+
+    @property
+    def section(self) -> str:
+        return _SECTIONS.get(self.path.rpartition("/")[0], "")
+
+
+SCREENS: dict[str, Screen] = {}
+REGIONS: dict[str, View] = {}
+
+
+def settings_menu() -> list[Screen]:
+    sections = list(_SECTIONS.values())
+    screens = (each for each in SCREENS.values() if each.section)
+    return sorted(screens, key=lambda each: (sections.index(each.section), each.position))
 
 
 @dataclass(frozen=True)
@@ -72,19 +107,24 @@ class Session:
         self._ended = False
         self._going = asyncio.Lock()
         self.on_update(self.redraw_soon)
-        vault.core.router.on_status.append(self.redraw_soon)
+        vault.router.on_status.append(self.redraw_soon)
 
     @property
     def place(self) -> Place:
         return self.vault.places.nearest(self._place)
 
     @property
+    def memory(self) -> ScopedMemory:
+        """The user looking through their own vault: on this device, so at every level."""
+        return self.vault.scoped(self.place, Policy.for_owner())
+
+    @property
     def device_name(self) -> str:
-        return self.vault.core.host.device_name
+        return self.vault.host.device_name
 
     def on_update(self, listener: Callable[[], None]) -> None:
         """Call it whenever a record has changed, here or elsewhere."""
-        self.vault.core.store.on_update.append(listener)
+        self.vault.on_update(listener)
 
     async def move_to(self, place: Place) -> None:
         self._place = place
@@ -171,8 +211,8 @@ class Session:
         return bool(self._tasks - self._preparations)
 
     def render(self, template: str, /, **values: object) -> str:
-        now = self.vault.core.now()
-        return render(template, session=self, settings=self.vault.settings, now=now, **values)
+        shared = {"settings": self.vault.settings, "settings_menu": settings_menu}
+        return render(template, session=self, now=self.vault.now(), **shared, **values)
 
     def _draw(self) -> None:
         if self._next_frame:

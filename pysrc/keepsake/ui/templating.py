@@ -9,7 +9,6 @@ from keepsake.model.levels import Level
 from keepsake.model.records import Category, Chip
 from keepsake.ui import wording
 from keepsake.ui.markdown import render_markdown
-from keepsake.ui.registry import settings_menu
 
 
 @cache
@@ -47,7 +46,6 @@ def environment() -> Environment:
         Level=Level,
         Category=Category,
         Chip=Chip,
-        settings_menu=settings_menu,
         level_icons=_LEVEL_ICONS,
         level_promises=_LEVEL_PROMISES,
     )

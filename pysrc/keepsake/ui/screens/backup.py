@@ -7,9 +7,8 @@ from typing import cast
 from keepsake.backup.file import Backup
 from keepsake.backup.reminders import Reminder
 from keepsake.errors import InvalidInputError
-from keepsake.model.records import Chat, Convention, Memory, Settings, State
+from keepsake.model.records import Chat, Convention, Memory, Record, Settings, State
 from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
-from keepsake.storage.entries import StoredRecord
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus
@@ -50,7 +49,7 @@ async def ask_for_passphrase(session: Session, form: Form) -> None:
 @action("backup.make")
 async def make(session: Session, form: Form) -> None:
     data = await session.vault.backups.make(form.confirmed_passphrase())
-    name = f"keepsake-{session.vault.core.now():%Y-%m-%d}.age"
+    name = f"keepsake-{session.vault.now():%Y-%m-%d}.age"
     session.page.download(name, data)
     session.close_dialog()
     advice = "Keep it somewhere other than this device."
@@ -115,16 +114,16 @@ async def give_up(session: Session, form: Form) -> None:
         await repairs.give_up()
 
 
-def _kind(record: StoredRecord) -> str:
+def _kind(record: Record) -> str:
     return "set of settings" if isinstance(record, Settings) else type(record).__name__.lower()
 
 
-def _title(record: StoredRecord) -> str:
+def _title(record: Record) -> str:
     if isinstance(record, Memory | Convention):
         return record.text
     return record.title if isinstance(record, Chat) else getattr(record, "name", "")
 
 
-def _tally(records: Iterable[StoredRecord]) -> str:
+def _tally(records: Iterable[Record]) -> str:
     kinds = Counter(map(_kind, records))
     return listed([counted(count, kind) for kind, count in kinds.most_common()])

@@ -7,8 +7,7 @@ from keepsake.chat.correcting import edit_turn
 from keepsake.chat.requests import GO_ON
 from keepsake.errors import NotFoundError
 from keepsake.model.privacy import EmbeddedBy
-from keepsake.model.records import Chat, Chip, owned_id, owner_of
-from keepsake.recall.hits import load_hits
+from keepsake.model.records import Chip, owned_id, owner_of
 from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
@@ -52,7 +51,7 @@ async def _enter(session: Session, parts: list[str]) -> None:
 def _prepare_recall(session: Session) -> None:
     """The on-device model takes seconds to load, which the user spends typing anyway."""
     if conversation_of(session).permissions.query_embedded_by is EmbeddedBy.DEVICE:
-        session.spawn_once_drawn(session.vault.core.router.prepare_device)
+        session.spawn_once_drawn(session.vault.router.prepare_device)
 
 
 async def _open(session: Session, chat_id: str) -> None:
@@ -72,7 +71,7 @@ async def _load_cited(session: Session, conversation: Conversation) -> None:
     receipts = [turn.receipt for turn in conversation.turns if turn.receipt]
     cited = [use.id for receipt in receipts for use in receipt.used]
     listed = [each for receipt in receipts for each in (*receipt.withheld, *receipt.to_forget)]
-    await load_hits(session.vault.core.store, [*cited, *listed])
+    await session.vault.receipts.load([*cited, *listed])
 
 
 @screen("chat", "Chat", enter=_enter)
@@ -210,7 +209,7 @@ async def set_chip(session: Session, form: Form) -> None:
 
 @action("chat.ask_title")
 async def ask_title(session: Session, form: Form) -> None:
-    session.open_dialog("chat_title", chat=session.vault.core.store.require(Chat, form["id"]))
+    session.open_dialog("chat_title", chat=session.vault.chats.require(form["id"]))
 
 
 @action("chat.rename")
@@ -221,7 +220,7 @@ async def rename(session: Session, form: Form) -> None:
 
 @action("chat.delete")
 async def delete(session: Session, form: Form) -> None:
-    chat = session.vault.core.store.require(Chat, form["id"])
+    chat = session.vault.chats.require(form["id"])
     text = "Its turns, and the quotes that memories keep of them, go for good. The memories stay."
     if await session.confirm(f"Delete “{chat.title}”?", text, "Delete chat"):
         _stop(session, chat.id)

@@ -12,12 +12,12 @@ from keepsake.ui.wording import counted
 
 @screen("settings/privacy/chats", "Conversations", position=9)
 def view(session: Session) -> Mapping[str, object]:
-    return {"chats": len(session.vault.core.store.all(Chat))}
+    return {"chats": session.vault.count(Chat)}
 
 
 @action("chats.purge")
 async def purge(session: Session, form: Form) -> None:
-    chats = counted(len(session.vault.core.store.all(Chat)), "chat")
+    chats = counted(session.vault.count(Chat), "chat")
     text = (
         f"This deletes {chats} from every organization of this account, with their searchable "
         "turns and the quotes that memories keep of them. The memories stay."

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from keepsake.errors import InvalidInputError
 from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Connection, Document, new_id
+from keepsake.model.records import Connection, new_id
 from keepsake.model.scopes import Scope
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.client import list_models
@@ -44,11 +44,12 @@ async def open_form(session: Session, form: Form) -> None:
 def _reach(session: Session) -> dict[Level, str]:
     """What a connection of each level could be sent from this profile and its projects."""
     vault, profile = session.vault, session.place.widened(Scope.PERSONAL)
-    store, reach = vault.core.store, vault.connections.reach
+    documents = vault.documents.in_organization(profile.organization)
+    reach = vault.connections.reach
     counts = {
         "memory": reach(vault.memories.around(profile)),
-        "document": reach(each for each in store.all(Document) if profile.overlaps(each.place)),
-        "chat": reach(each for each in store.all(Chat) if profile.overlaps(each.place)),
+        "document": reach(each for each in documents if profile.overlaps(each.place)),
+        "chat": reach(each for each in vault.chats.all() if profile.overlaps(each.place)),
     }
     return {
         level: listed([counted(seen[level], noun) for noun, seen in counts.items() if seen[level]])
@@ -83,7 +84,7 @@ def _typed_size(typed: str) -> int | None:
 @action("connections.models")
 async def fetch_models(session: Session, form: Form) -> None:
     dialog = session.dialog
-    http, typed = session.vault.core.host.http, _typed(session, form, Level.ANONYMOUS)
+    http, typed = session.vault.host.http, _typed(session, form, Level.ANONYMOUS)
     models = await list_models(http, typed)
     sizes = {
         "told_size": await told_context_size(http, typed),
@@ -110,7 +111,7 @@ async def save(session: Session, form: Form) -> None:
 
 @action("connections.delete")
 async def delete(session: Session, form: Form) -> None:
-    connection = session.vault.core.store.require(Connection, form["id"])
+    connection = session.vault.connections.require(form["id"])
     text = "Its address, key and system prompt go. Chats that used it stay."
     if await session.confirm(f"Delete “{connection.name}”?", text, "Delete"):
         await session.vault.connections.delete(connection.id)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from keepsake.documents.reading import EXTENSIONS, check_size
 from keepsake.errors import KeepsakeError, NotFoundError
 from keepsake.exchange import reading as exports
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Document, new_id
 from keepsake.model.scopes import Place
@@ -99,7 +100,9 @@ async def _import(session: Session, job: DocumentJob, *, replace: bool = False) 
                 job.name,
                 await job.file.read(),
                 place=job.place,
-                level=max(job.level, earlier_copy.level) if earlier_copy else job.level,
+                level=privacy.rewritten_level(
+                    job.level, [earlier_copy.level] if earlier_copy else []
+                ),
                 workbench=job.workbench,
                 replace=replace,
                 on_progress=show_progress,
@@ -165,7 +168,7 @@ async def set_level(session: Session, form: Form) -> None:
 
 @action("documents.delete")
 async def delete(session: Session, form: Form) -> None:
-    document = session.vault.core.store.require(Document, form["id"])
+    document = session.vault.documents.require(form["id"])
     text = f"Its {counted(document.chunks, 'passage')} go for good. Your own file is not touched."
     if await session.confirm(f"Delete “{document.name}”?", text, "Delete"):
         await session.vault.documents.delete(document.id)

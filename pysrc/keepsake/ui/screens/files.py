@@ -10,7 +10,6 @@ from keepsake.model.scopes import Place
 from keepsake.recall.overview import OVERVIEW_BUDGET
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.lifecycle import owner_reader
 from keepsake.ui.screens.replacing import announce_saving
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, kept_levels, listed
@@ -24,7 +23,7 @@ class OpenFile:
     base: str
     """The file as it was when the user began to edit it."""
     compared_at: int
-    """The store's revision when `is_stale` was found: reading a file goes through all memories."""
+    """The vault's revision when `is_stale` was found: reading a file goes through all memories."""
     is_stale: bool = False
     is_edited: bool = False
     draft: str = field(default_factory=new_id)
@@ -37,18 +36,18 @@ class Editor:
 
 
 def _read(session: Session, name: FileName) -> str:
-    return session.vault.files.read(owner_reader(session), name, marked=True)
+    return session.vault.files.read(session.memory.caller, name, marked=True)
 
 
 def _opened(session: Session, name: FileName) -> OpenFile:
-    files, revision = session.state(Editor).files, session.vault.core.store.revision
+    files, revision = session.state(Editor).files, session.vault.revision
     if (session.place, name) not in files:
         files[session.place, name] = OpenFile(name, _read(session, name), revision)
     return files[session.place, name]
 
 
 def _is_stale(session: Session, file: OpenFile) -> bool:
-    revision = session.vault.core.store.revision
+    revision = session.vault.revision
     if file.compared_at != revision:
         file.compared_at, file.is_stale = revision, file.base != _read(session, file.name)
     return file.is_stale
@@ -82,13 +81,13 @@ async def reload(session: Session, form: Form) -> None:
 
 @action("files.save")
 async def save(session: Session, form: Form) -> None:
-    file, caller = _opened(session, FileName.parse(form["file"])), owner_reader(session)
+    file, memory = _opened(session, FileName.parse(form["file"])), session.memory
     files = session.vault.files
-    planned = files.preview(caller, file.name, form["text"], base=file.base, marked=True)
+    planned = files.preview(memory.caller, file.name, form["text"], base=file.base, marked=True)
     if planned.deleted and not await _confirm_deleting(session, planned.deleted):
         return
-    changes = await files.save(
-        caller, file.name, form["text"], base=file.base, level=form.level(), marked=True
+    changes = await memory.save_file(
+        file.name, form["text"], base=file.base, level=form.level(), marked=True
     )
     _close(session, file.name)
     outcome = f"{file.name}: {_outcome(changes)}{kept_levels(changes)}"

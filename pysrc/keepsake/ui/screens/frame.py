@@ -42,7 +42,7 @@ def status(session: Session) -> Mapping[str, object]:
     vault = session.vault
     return {
         "conversation": conversation_of(session),
-        "router": vault.core.router,
+        "router": vault.router,
         "sync": vault.syncing.status,
         "unembedded": vault.backfill.waiting(),
         "has_update": session.state(OfflineStatus).state == "outdated",

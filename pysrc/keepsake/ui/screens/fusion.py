@@ -1,6 +1,5 @@
 """Setting up a chat's Fusion."""
 
-from keepsake.model.records import Connection
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import conversation_of, learn
@@ -20,11 +19,11 @@ async def open_form(session: Session, form: Form) -> None:
 
 @action("fusion.start")
 async def start(session: Session, form: Form) -> None:
-    conversation, store = conversation_of(session), session.vault.core.store
-    members = [store.require(Connection, member) for member in form.all("member")]
+    conversation, connections = conversation_of(session), session.vault.connections
+    members = [connections.require(member) for member in form.all("member")]
     # An Encrypted Fusion learns nothing, so what was said before it is learned now.
     await learn(session, conversation, None)
-    await conversation.fuse(members, store.require(Connection, form["merger"]))
+    await conversation.fuse(members, connections.require(form["merger"]))
     session.close_dialog()
 
 

@@ -15,7 +15,6 @@ from keepsake.model.scopes import Place
 from keepsake.recall.searching import HISTORY
 from keepsake.ui.events import Form, PickedFile
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.lifecycle import owner_reader
 from keepsake.ui.session import PROGRESS_SECONDS, Session
 
 PATH = "settings/knowledge/import"
@@ -94,7 +93,7 @@ async def confirm(session: Session, form: Form) -> None:
             choices=choices,
             on_progress=_tracker(session, job),
         )
-        session.spawn(session.vault.recalling.load(owner_reader(session), HISTORY))
+        session.spawn(session.memory.load(HISTORY))
         return report
 
     job.stage, job.progress = Stage.IMPORTING, 0.0

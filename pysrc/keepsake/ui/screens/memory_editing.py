@@ -11,7 +11,7 @@ _QUOTED_LENGTH = 200
 
 
 def _memory(session: Session, form: Form) -> Memory:
-    return session.vault.core.store.require(Memory, form["id"])
+    return session.vault.memories.require(form["id"])
 
 
 @action("memory.open")

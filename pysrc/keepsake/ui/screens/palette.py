@@ -7,8 +7,8 @@ from itertools import islice
 from markupsafe import Markup
 
 from keepsake.ui.events import Form
-from keepsake.ui.registry import ACTIONS, SCREENS, action, settings_menu
-from keepsake.ui.session import Session
+from keepsake.ui.registry import ACTIONS, action
+from keepsake.ui.session import SCREENS, Session, settings_menu
 from keepsake.ui.templating import icon
 
 _MOST_OF_A_KIND = 6

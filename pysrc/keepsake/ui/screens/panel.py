@@ -5,10 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from keepsake.learning.conventions.confidence import ConventionStatus
-from keepsake.learning.saving import correcting_turns
-from keepsake.model.records import Category, Convention, Memory, Message
-from keepsake.model.turn_order import in_order
-from keepsake.storage.groupings import by_turn
+from keepsake.model.records import Category, Memory, Message
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
@@ -73,18 +70,14 @@ def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Messa
     for chat in session.vault.history.chats(session.place):
         if chat.id == but_chat:
             continue
-        turns = reversed(in_order(session.vault.core.store.owned(Message, chat.id)))
+        turns = reversed(session.vault.chats.turns(chat.id))
         yield from (turn for turn in turns if turn.searchable)
 
 
 def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
     """The open chat is on the screen already, and what a turn taught stands for it."""
-    store, open_chat = session.vault.core.store, conversation_of(session).chat.id
-    learned = store.grouped(by_turn, Memory)
-    corrections = store.view(correcting_turns, Convention)
-    for turn in _searchable_turns(session, but_chat=open_chat):
-        if turn.id not in learned and turn.id not in corrections:
-            yield turn
+    turns = _searchable_turns(session, but_chat=conversation_of(session).chat.id)
+    return (turn for turn in turns if not session.vault.chats.has_taught(turn.id))
 
 
 @action("panel.filter")

@@ -12,15 +12,8 @@ from keepsake.ui.wording import counted, listed
 
 def contents_of(session: Session, place: Place) -> list[str]:
     """What a place holds, counted, for a question that must name what goes."""
-    store = session.vault.core.store
-    memories = sum(place.contains(each.place) for each in store.all(Memory))
-    documents = sum(place.contains(each.place) for each in store.all(Document))
-    conventions = sum(place.contains(each.place) for each in store.all(Convention))
-    return [
-        counted(memories, "memory"),
-        counted(conventions, "convention"),
-        counted(documents, "document"),
-    ]
+    nouns = ((Memory, "memory"), (Convention, "convention"), (Document, "document"))
+    return [counted(session.vault.count(kind, place), noun) for kind, noun in nouns]
 
 
 @action("places.open")
@@ -65,7 +58,7 @@ async def save_name(session: Session, form: Form) -> None:
 async def delete(session: Session, form: Form) -> None:
     named = session.vault.places.require(form["id"])
     place = place_of(named)
-    chats = sum(place.contains(chat.place) for chat in session.vault.core.store.all(Chat))
+    chats = session.vault.count(Chat, place)
     contents = listed([*contents_of(session, place), counted(chats, "chat")])
     text = f"Its {contents} go with it. This cannot be undone."
     if await session.confirm(f"Delete “{named.name}”?", text, "Delete"):

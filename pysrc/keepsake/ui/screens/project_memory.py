@@ -11,8 +11,7 @@ from keepsake.exchange.items import (
     PortableMemory,
 )
 from keepsake.library.exporting import Export, Selection
-from keepsake.model.callers import Caller
-from keepsake.model.privacy import Situation
+from keepsake.model.callers import Policy
 from keepsake.model.validation import valid_turn_text
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
@@ -64,14 +63,15 @@ def _summary(gathered: Export) -> str:
 
 @action("project.copy_context")
 async def copy_context(session: Session, form: Form) -> None:
-    prompt, situation = valid_turn_text(form["prompt"]), Situation(form.level())
-    if why_not := session.vault.core.permissions(situation).why_no_reads:
+    prompt = valid_turn_text(form["prompt"])
+    memory = session.vault.scoped(session.place, Policy.for_program(form.level()))
+    if why_not := memory.permissions.why_no_reads:
         raise PrivacyError(why_not)
-    context = await session.vault.contexts.build(Caller(session.place, situation), prompt, [])
+    context = await memory.build_context(prompt)
     if context.message is None:
         withheld = " Something matches at a higher level." if context.withheld else ""
         raise InvalidInputError(f"That prompt recalls nothing, so nothing was copied.{withheld}")
-    session.open_dialog("context", text=context.message, level=situation.level)
+    session.open_dialog("context", text=context.message, level=memory.level)
     session.page.effect("copy", text=context.message, copied="Context copied.")
 
 

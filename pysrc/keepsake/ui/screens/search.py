@@ -4,16 +4,15 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from keepsake.library.scoped import ScopedMemory
 from keepsake.model import privacy
-from keepsake.model.callers import Caller
+from keepsake.model.callers import Policy
 from keepsake.model.lineage import Lineage
 from keepsake.model.records import Chat, Message, new_id
 from keepsake.model.scopes import Place
-from keepsake.recall.access import lineage_for
 from keepsake.recall.searching import HISTORY
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.lifecycle import owner_reader
 from keepsake.ui.session import Session
 
 _RESULTS_AT_A_TIME = 20
@@ -37,7 +36,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class SearchResult:
+class TurnResult:
     title: str
     """Empty if it may repeat something that was taken back."""
     match: Excerpt
@@ -90,32 +89,32 @@ class TurnSearch:
                 found = await _search(session, self.text, self.limit + 1) if self.text else []
                 self._found = found if self.place == wanted[0] else []
 
-    def results(self, session: Session) -> Iterator[SearchResult]:
-        lineage = lineage_for(session.vault.core, _searcher(session))
+    def results(self, session: Session) -> Iterator[TurnResult]:
+        lineage = _searcher(session).lineage()
         for found in self._found[: self.limit]:
             before, match, after = (
                 _excerpt(session, lineage, each) for each in (found.before, found.id, found.after)
             )
-            if match and (chat := session.vault.core.store.get(Chat, match.turn.chat)):
+            if match and (chat := session.vault.chats.find(match.turn.chat)):
                 title = chat.title if lineage.allows_title(chat.id, chat.title) else ""
-                yield SearchResult(title, match, found.reasons, before, after)
+                yield TurnResult(title, match, found.reasons, before, after)
 
 
-def _searcher(session: Session) -> Caller:
+def _searcher(session: Session) -> ScopedMemory:
     """The user has every Workbench source, and so finds the replies that drew on one."""
     sources = session.vault.documents.seen_from(session.place, workbench=True)
-    return replace(owner_reader(session), sources=tuple(each.id for each in sources))
+    policy = replace(Policy.for_owner(), sources=tuple(each.id for each in sources))
+    return session.vault.scoped(session.place, policy)
 
 
 async def _search(session: Session, text: str, limit: int) -> list[_Found]:
-    vault = session.vault
-    hits = await vault.recalling.search(_searcher(session), text, HISTORY, limit)
-    neighbours = vault.history.neighbours([hit.id for hit in hits])
+    hits = (await _searcher(session).search(text, HISTORY, limit)).hits
+    neighbours = session.vault.history.neighbours([hit.id for hit in hits])
     return [_Found(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
 
 
 def _excerpt(session: Session, lineage: Lineage, turn_id: str | None) -> Excerpt | None:
-    turn = session.vault.core.store.get(Message, turn_id)
+    turn = session.vault.chats.find_turn(turn_id)
     if turn is None or not turn.searchable or not turn.text or not lineage.allows(turn):
         return None
     return Excerpt(turn, privacy.reusable_text(turn.text))
@@ -127,8 +126,8 @@ async def _enter(session: Session, parts: list[str]) -> None:
     search.follow(session.place)
     session.page.effect("focus", id=search.field_id)
     session.spawn(search.run(session))
-    if session.vault.core.store.count(Chat):
-        session.spawn_once_drawn(session.vault.core.router.prepare_device)
+    if session.vault.count(Chat):
+        session.spawn_once_drawn(session.vault.router.prepare_device)
 
 
 @screen("search", "Search", enter=_enter)

@@ -78,7 +78,7 @@ async def lead(session: Session, form: Form) -> None:
 async def ask(session: Session, form: Form) -> None:
     if form["dialog"] in _DIALOGS:
         url = session.vault.syncing.status.url or session.state(SyncPage).relay
-        session.open_dialog(form["dialog"], url=url, device=session.vault.core.host.device_name)
+        session.open_dialog(form["dialog"], url=url, device=session.device_name)
 
 
 @action("sync.start")
@@ -108,7 +108,7 @@ async def invite(session: Session, form: Form) -> None:
     is_own_relay = syncing.status.url == page.site
     link = code.link(code.url if is_own_relay else page.site)
     try:
-        drawing = await qr_code(session.vault.core.host, link)
+        drawing = await qr_code(session.vault.host, link)
     except UnreachableError:
         drawing = None
     page.known = frozenset(each.id for each in syncing.status.devices)

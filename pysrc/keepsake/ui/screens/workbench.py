@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from keepsake.documents.catalog import MAX_DOCUMENTS
-from keepsake.model.records import Document
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values
@@ -18,7 +17,7 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("workbench.open_note")
 async def open_note(session: Session, form: Form) -> None:
-    note = session.vault.core.store.get(Document, form["id"])
+    note = session.vault.documents.find(form["id"])
     text = await session.vault.documents.note_text(note.id) if note else ""
     session.open_dialog("note", note=note, text=text)
 
