@@ -8,8 +8,10 @@ import numpy as np
 
 from keepsake.index.arrays import SegmentArrays
 from keepsake.index.items import Match, Query
+from keepsake.index.scores import highest
 from keepsake.index.segment import Segment
 from keepsake.index.view import IndexView, shelves_for
+from keepsake.index.words import Words
 from keepsake.recall.followup import LONGEST_QUERY
 from keepsake.recall.ranking import rank
 from keepsake.recall.speakers import in_first_person
@@ -66,6 +68,14 @@ class Index:
     def search(self, query: Query) -> list[Match]:
         """The best matches first. Rows outside the query's groups influence nothing."""
         return rank(self._shelves_for(query.groups), query)
+
+    def keyword_search(self, text: str, groups: frozenset[str], limit: int) -> list[str]:
+        """The ids of the rows of these groups that best match the text's words, best first."""
+        found: list[tuple[float, str]] = []
+        for view in self._shelves_for(groups):
+            scores = Words(view, text).scores
+            found += ((-scores.item(row), view.id(row)) for row in highest(scores, limit).tolist())
+        return [row_id for _, row_id in sorted(found)[:limit]]
 
     def wording(self, text: str, groups: frozenset[str]) -> str:
         """What to embed for a search of conversations: the question as its subject would put it."""

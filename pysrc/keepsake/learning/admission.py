@@ -9,7 +9,6 @@ from itertools import islice
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.index.items import Query
 from keepsake.learning.reconcile import (
     Relation,
     relation_to_earlier,
@@ -118,9 +117,9 @@ class Admission:
 
     def _similar(self, memory: Memory) -> list[str]:
         groups = frozenset({AccessGroup.of_memory(memory).key})
-        query = Query(memory.text, groups, self._core.now(), limit=_KEYWORD_CANDIDATES)
+        indexed = self._core.store.index.keyword_search(memory.text, groups, _KEYWORD_CANDIDATES)
         unindexed = islice(reversed(self._change.entries), _KEYWORD_CANDIDATES)
-        return [*(match.id for match in self._core.store.index.search(query)), *unindexed]
+        return [*indexed, *unindexed]
 
     def _key(self, memory: Memory) -> str:
         return memory.subject or topic_of(memory.text)

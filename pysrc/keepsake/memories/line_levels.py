@@ -12,7 +12,6 @@ from functools import cached_property
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.index.items import Query
 from keepsake.index.terms import terms_of
 from keepsake.model import privacy
 from keepsake.model.levels import Level
@@ -162,8 +161,8 @@ class LineLevels:
         groups = frozenset(key for key, level in self._groups.items() if not above or level > above)
         if not groups:
             return []
-        query = Query(text, groups, self._core.now(), limit=_CANDIDATES)
-        found = (store.get(Memory, each.id) for each in store.index.search(query))
+        ids = store.index.keyword_search(text, groups, _CANDIDATES)
+        found = (store.get(Memory, each) for each in ids)
         return [memory for memory in found if memory]
 
 
