@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from keepsake.language.english import any_of, phrase
-from keepsake.learning.reconcile.gazetteer import PLACES, REGIONS
+from keepsake.language.word_lists import read_list
 
+_GAZETTEER = read_list("gazetteer")
+_REGIONS = any_of(" ".join(_GAZETTEER["regions"]))
 _PART = phrase(r"^(?:(?:north|south|east|west)(?:ern)?|central|downtown|greater|upstate|rural) ")
 _REGION = phrase(
-    rf"{any_of(REGIONS)}|.*(?:shire|\b(?:county|area|valley|region|coast|islands?|province))"
+    rf"{_REGIONS}|.*(?:shire|\b(?:county|area|valley|region|coast|islands?|province))"
     r"|county .+"
 )
 _SOUNDS_LIKE_A_TOWN = phrase(
@@ -32,7 +34,7 @@ class _Atlas:
 def _atlas() -> _Atlas:
     atlas = _Atlas({}, defaultdict(set), set())
     holder = ""
-    for entry in PLACES.split():
+    for entry in _GAZETTEER["places"]:
         names = entry.removesuffix(":").replace("_", " ").split("=")
         if entry.endswith(":"):
             holder = names[0]

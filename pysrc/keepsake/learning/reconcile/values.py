@@ -2,15 +2,14 @@
 
 import re
 
-from keepsake.language.english import MONTH, NUMBER_WORDS, WEEKDAY
+from keepsake.language.english import MONTH_OR_SHORT, NUMBER_WORDS, WEEKDAY
 
-_MONTH = f"(?:{MONTH}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 NUMBER = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = (
-    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?{_MONTH}"
-    rf"(?: {_DAY})?(?:,? \d{{4}})?|{WEEKDAY}s?|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
-    rf"|the {_DAY})"
+    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?"
+    rf"{MONTH_OR_SHORT}(?: {_DAY})?(?:,? \d{{4}})?|{WEEKDAY}s?|\d{{4}}-\d\d-\d\d|"
+    rf"\d\d?[/.]\d\d?[/.]\d{{2,4}}|the {_DAY})"
 )
 WHEN = rf"(?:in|on) (?:{DATE}|(?:the \w+ of )?\d{{4}}(?:/\d\d)?)"
 TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|noon|midnight)"

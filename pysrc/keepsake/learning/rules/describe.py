@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
+from keepsake.language.dates import resolve_dates
 from keepsake.language.english import any_of, phrase
 from keepsake.language.software import DEVELOPMENT_TOOL, PROJECT_NOUN
-from keepsake.learning.rules.dates import resolve_dates
 from keepsake.learning.rules.expiry import expiry_of
 from keepsake.learning.rules.statement import Statement
 from keepsake.model.records import DEFAULT_IMPORTANCE, Category

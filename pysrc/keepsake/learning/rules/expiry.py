@@ -2,8 +2,8 @@
 
 from datetime import date, datetime, time, timedelta
 
+from keepsake.language.dates import COUNT, count_of, day_of, tense_of
 from keepsake.language.english import MONTH, MONTHS, any_of, phrase
-from keepsake.learning.rules.dates import COUNT, count_of, day_of, tense_of
 
 # How long a state lasts that is plainly temporary but names no end.
 TEMPORARY_STATE = timedelta(days=14)

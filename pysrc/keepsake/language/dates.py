@@ -1,4 +1,4 @@
-"""Resolving "last week" against the day it was said."""
+"""Rewrites the "last week" of a statement as a date. A query's dates are read in periods.py."""
 
 import re
 from calendar import monthrange
@@ -10,6 +10,7 @@ from keepsake.language.english import (
     MONTHS,
     NUMBER_WORDS,
     QUOTED,
+    SEASON_STARTS,
     WEEKDAY,
     WEEKDAYS,
     any_of,
@@ -32,8 +33,7 @@ _DAY_OFFSETS = {
 _STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {word: n for n, word in enumerate(NUMBER_WORDS)}
 COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
-# The last month of each season, north of the equator.
-_SEASON_ENDS = {"Spring": 5, "Summer": 8, "Autumn": 11, "Fall": 11, "Winter": 2}
+_SEASON_ENDS = {name.title(): (first + 2) % 12 for name, first in SEASON_STARTS.items()}
 _UNIT = "(?:day|week|month|year)"
 _PREPOSITION = any_of("until till since from by before after for of starting through to on in")
 
