@@ -38,4 +38,4 @@ def is_name(words: str) -> bool:
 def plain_value(value: str) -> str:
     """ "On the 3rd of March" and "March 3" are one value."""
     value = re.sub(r"(?i)^(?:on|at|in) |(?<=\d)(?:st|nd|rd|th)\b(?: of)?", "", value)
-    return re.sub(rf"(?i)\b({_MONTH}) (\d\d?)\b", r"\2 \1", value)
+    return re.sub(rf"(?i)\b({MONTH_OR_SHORT}) (\d\d?)\b", r"\2 \1", value)
