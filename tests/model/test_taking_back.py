@@ -10,6 +10,8 @@ import keepsake
 from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
+from keepsake.chat.replying import Replying
+from keepsake.errors import PrivacyError
 from keepsake.language.overlap import may_repeat
 from keepsake.library.exporting import Selection
 from keepsake.model.levels import Level
@@ -131,14 +133,25 @@ async def test_forget_offers_the_turns_that_taught_nothing(vault, model, sent):
         assert "Greg" not in await sent("Who did I ask about ignoring at the party?", chat)
 
 
-@pytest.mark.parametrize("order", ["Forget that I earn 91,000 a year", "forget my salary"])
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Forget that I earn 91,000 a year",
+        "forget my salary",
+        "Please forget my income",
+        "Forget what I earn",
+        "Forget what I just said",
+        "Don't remember that",
+    ],
+)
 async def test_what_is_forgotten_before_it_is_learned_is_never_learned(vault, model, sent, order):
     chat = await start_chat(vault, model, "anonymous")
-    await say(chat, "My salary is 91000 a year, that is what I earn.")
+    await say(chat, "I have a canoe.")
+    await say(chat, "I earn 91000 a year.")
     await say(chat, order)
     await extraction.extract(chat, None)
 
-    assert vault.core.store.all(Memory) == []
+    assert "canoe" in only_memory(vault).text
     for asked_in in (None, chat):
         assert "91" not in await sent("What did I say I earn a year?", asked_in)
 
@@ -175,7 +188,9 @@ async def test_an_imported_memory_takes_its_conversation_along(vault, how):
         "saved": chatgpt_node("assistant", ["Has a sleep disorder."], "asked", recipient="bio"),
         "answer": chatgpt_node("assistant", ["Nap at fixed hours."], "saved"),
     }
-    again = chatgpt_conversation("later", ["Can I drive with a sleep disorder?", "Ask.", "Bye"])
+    again = chatgpt_conversation(
+        "later", ["Can I drive with a sleep disorder?", "Ask.", "Bye", "Mind your disorder."]
+    )
     data = json.dumps([{"id": "first", "title": "Tips", "mapping": nodes}, again]).encode()
     await vault.imports.run("conversations.json", io.BytesIO(data), place=home(vault))
     held = only_memory(vault)
@@ -233,6 +248,12 @@ async def test_an_incognito_chat_s_history_loses_a_deleted_memory(vault, model, 
         ("say hi to zoe", "The user's daughter is called Zoë.", True),
         ("你对花生过敏", "我对花生过敏。", True),
         ("A cup of tea, then.", "The user likes tea.", True),
+        (
+            "You need to give 3 months, so plan ahead.",
+            "Either side gives 3 months of notice in writing to the other.",
+            True,
+        ),
+        ("That works on any list.", "The user works at Globex.", False),
         ("That is a good way to start the day.", "The user works a long day in Leeds.", False),
         ("1. Boil water. 2. Pour.", "The user has 2 ferrets and a newt.", False),
     ],
@@ -260,3 +281,73 @@ async def test_a_chat_of_format_1_loses_only_the_replies_that_repeat(tmp_path, c
 
     assert "Crohn" not in chat_server.last_prompt.text
     assert "Paris is in France." in chat_server.last_prompt.text
+
+
+@pytest.mark.parametrize("telling", [CROHNS, "I have Crohn's disease."])
+async def test_a_fact_that_the_model_had_from_history_goes_in_other_words_too(
+    vault, model, chat_server, sent, telling
+):
+    chat = await start_chat(vault, model, "anonymous")
+    answer = "Mesalazine calms ileitis flares."
+    chat_server.queue(answer, "Given your inflammatory bowel condition, go gently.", answer)
+    for prompt in (telling, "Suggest a tune", "Say the first part again"):
+        await say(chat, prompt, skip_recall=True)
+    await vault.tracing.wait()
+
+    await WAYS["raised"](vault, only_memory(vault))
+
+    request = await sent("Go on", chat)
+    assert "bowel" not in request
+    assert "ileitis" not in request
+
+
+async def test_an_edit_of_its_turn_does_not_lower_a_memory(vault, model, sent):
+    chat = await start_chat(vault, model, "anonymous")
+    await say(chat, "I have Crohn's disease.")
+    await extraction.extract(chat, None)
+    await WAYS["raised"](vault, only_memory(vault))
+
+    await edit_turn(chat, chat.turns[0].id, "I have mild Crohn's disease.")
+
+    assert only_memory(vault).level is Level.ENCRYPTED
+    assert "Crohn" not in await sent("What do I have?", chat, chip=Chip.ON)
+
+
+async def test_a_memory_follows_a_mended_order_to_remember(vault, model):
+    chat = await start_chat(vault, model, "anonymous")
+    await say(chat, "Remember that my dentist is Dr Patell")
+
+    await edit_turn(chat, chat.turns[0].id, "Remember that my dentist is Dr Patel")
+
+    assert only_memory(vault).text.endswith("Dr Patel.")
+
+
+async def test_an_edit_does_not_free_what_was_said_with_memory_off(vault, model, sent):
+    chat = await start_chat(vault, model, "anonymous", chip=Chip.OFF)
+    await say(chat, "I am seeing a solicitor about Hargreaves on Monday")
+    await chat.save(chip=Chip.AUTOMATIC)
+    await say(chat, "Sum up our meeting")
+
+    await edit_turn(chat, chat.turns[0].id, "I am seeing a solicitor about Hargreaves")
+
+    assert "Hargreaves" not in await sent("What did we say when we summed up our meeting?")
+
+
+async def test_a_secret_that_a_reply_repeats_is_not_sent_again(vault, model, chat_server, sent):
+    chat = await start_chat(vault, model, "anonymous")
+    chat_server.queue("Wombat7Kettle is only moderately strong.")
+    await say(chat, "my password is Wombat7Kettle, is it strong?")
+
+    for asked_in in (None, chat):
+        assert "Wombat7Kettle" not in await sent(
+            "What did you say was moderately strong?", asked_in
+        )
+
+
+async def test_retry_does_not_send_a_prompt_that_was_taken_back(vault, model):
+    chat = await start_chat(vault, model, "anonymous")
+    await say(chat, CROHNS)
+    await WAYS["raised"](vault, only_memory(vault))
+
+    with pytest.raises(PrivacyError):
+        await Replying(chat).run()

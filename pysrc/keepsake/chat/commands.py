@@ -18,6 +18,7 @@ from keepsake.recall.searching import HISTORY
 _FACTS = frozenset({Kind.FACT})
 _FORGET_CANDIDATES = 3
 _FORGET_TURNS = 20
+_NO_MATCH = "Nothing that this chat can see matches that, so nothing was forgotten."
 
 
 async def remember(conversation: Conversation, prompt: Message, command: Remember) -> Receipt:
@@ -34,6 +35,8 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
     """Find what the user may mean. Nothing is deleted until they confirm it."""
     if refusal := conversation.permissions.why_no_writes:
         return Receipt(note=refusal)
+    if not command.words:
+        return await _forget_last_prompt(conversation, prompt)
     recalling = conversation.vault.recalling
     # This chat's own turns are offered too.
     caller = replace(conversation.caller(), chat=None)
@@ -61,10 +64,19 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
         to_forget=tuple(offered),
         withheld=tuple(hit.id for hit in withheld),
         transfers=tuple(structs.replace(each, turns=(prompt.id,)) for each in sent),
-        note=""
-        if offered
-        else "Nothing that this chat can see matches that, so nothing was forgotten.",
+        note="" if offered else _NO_MATCH,
     )
+
+
+async def _forget_last_prompt(conversation: Conversation, order: Message) -> Receipt:
+    """Offer what it taught, or take it back if it has taught nothing."""
+    earlier = [turn for turn in conversation.turns if turn.position < order.position]
+    prompts = [turn.id for turn in earlier if turn.role is Role.USER][-1:]
+    saved = (each for turn in earlier if turn.receipt for each in turn.receipt.saved)
+    taught = tuple(each.memory for each in saved if each.turn in prompts)
+    if not taught:
+        await conversation.vault.history.take_back(prompts)
+    return Receipt(to_forget=taught or tuple(prompts), note="" if prompts else _NO_MATCH)
 
 
 async def _take_back_unlearned(
@@ -72,15 +84,21 @@ async def _take_back_unlearned(
 ) -> list[str]:
     """What this chat has yet to learn is taken back unasked, or it would be learned meanwhile."""
     start = conversation.chat.unlearned_from
-    said = [
-        turn.id
+    waiting = [
+        turn
         for turn in conversation.turns
         if start is not None
         and turn.position >= start
         and turn.role is Role.USER
         and turn.searchable
         and turn.id not in taught
-        and restates(turn.text, command.words)
+    ]
+    texts = [turn.text for turn in waiting]
+    are_about = await conversation.vault.tracing.are_about(command.words, texts)
+    said = [
+        turn.id
+        for turn, is_about in zip(waiting, are_about, strict=True)
+        if is_about or restates(turn.text, command.words)
     ]
     await conversation.vault.history.take_back(said)
     return said

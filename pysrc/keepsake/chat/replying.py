@@ -118,8 +118,9 @@ class Replying:
         receipt = await self._obey(command, prompt, Receipt(saved=earlier.saved, taught=taught))
         if command and (connection is None or _is_only_for_keepsake(command, receipt)):
             return await self._answer_locally(receipt)
-        if answers and not command and not self._conversation.lineage().allows(prompt):
-            raise PrivacyError("This message holds something that you took back. Send a new one.")
+        is_retry = bool(answers) and not isinstance(command, Forget)
+        if is_retry and not self._conversation.lineage().allows(prompt):
+            raise PrivacyError("This message is no longer sent to the model. Write a new one.")
         try:
             room = await self._room(prompt, connection, members) if connection else 0
         except LimitError as error:

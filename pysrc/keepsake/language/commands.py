@@ -17,7 +17,7 @@ class Remember:
 @dataclass(frozen=True)
 class Forget:
     words: str
-    """What to look for."""
+    """What to look for. Empty for what was said last."""
     may_be_idiom: bool = field(default=False, compare=False)
     """ "Forget the formatting" is about a memory only if there is such a memory."""
 
@@ -57,8 +57,14 @@ _FORGET = re.compile(
     r"|(?:forget|stop remembering|unlearn)(?:"
     r" (?:what|everything|anything|all) (?:(?:that )?(?:i|you) [\w' ]{1,20}? )?about"
     r"| the fact that|:| that(?= [\w'’]+ \S)(?! (?:and|then|for|one|last|idea|part|let)\b)"
-    r"|(?: about)?(?= the [\w' -]+[.!]?$| (?:my|our|where i|who i|what my|when my|i"
+    r"|(?: about)?(?= the [\w' -]+[.!]?$| (?:my|our|wh(?:ere|at|o) i|what my|when my|i"
     r"|i['’]m)\b)))\s+",
+    re.IGNORECASE,
+)
+# A bare "Forget that" only steers the conversation.
+_FORGET_THE_LAST = re.compile(
+    r"(?:forget(?! this| that)|(?:do not|don['’]?t) (?:remember|save|keep|store))"
+    r" (?:that|this|what i (?:just )?(?:said|told you|wrote)|i (?:just )?said that)[.!]*",
     re.IGNORECASE,
 )
 _REMOVE_FROM_MEMORY = re.compile(
@@ -69,7 +75,8 @@ _REMOVE_FROM_MEMORY = re.compile(
 _STEERING = re.compile(
     r"\bfor (?:now|a (?:moment|second|minute)|the moment)\b|\blet['’]?s\b|\binstead\b"
     r"|^(?:my|our) (?:last|previous|earlier|first|above) (?:message|question|prompt|request|turn)"
-    r"|^(?:my|our) (?:question|request|instructions?)\b|^i (?:even |ever )?(?:asked|said \w+\W*$)"
+    r"|^(?:my|our) (?:question|request|instructions?)\b|^(?:what )?i (?:even "
+    r"|ever )?(?:asked|said \w+\W*$)"
     r"|(?:,|\band|\bthen) (?:just |now )?(?:fix|write|tell|show|give|help|focus|make|start|do)\b"
     r"|^the (?:above|rest|previous|last|first|whole|other|earlier|tests?|rules|instructions)\b"
     r"|^(?:it|that|this)\W*$",
@@ -132,6 +139,8 @@ def _is_for_the_task(words: str) -> bool:
 
 
 def _forget(order: str) -> Forget | None:
+    if _FORGET_THE_LAST.fullmatch(order):
+        return Forget("")
     if match := _REMOVE_FROM_MEMORY.match(order):
         words = match[1]
     elif match := _FORGET.match(order):

@@ -14,6 +14,10 @@ _THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[,.'’ \u00a0\u202f](?=\d{3}(?!\d))"
 _THOUSANDS_SUFFIX = re.compile(r"(?<=\d)[kK]\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]+")
+_FIGURE = re.compile(r"(?<![\w.,])(\d) ([^\W\d]+)")
+_ABOUT_YOU = re.compile(
+    r"(?i)\b(?:your|you (?:have|are|take)|you['’](?:re|ve))((?: [\w'’-]+){1,3})"
+)
 _ENDING = re.compile(r"(?<=...)(?:ies|ing|e[ds]|[esy])$")
 # Words that agree this far count as one, in any language: "diabetic" and "diabetes".
 _STEM_LENGTH = 6
@@ -28,11 +32,32 @@ class _Signature:
 
 
 def may_repeat(text: str, source: str) -> bool:
-    """Whether a text has a name, number or rare word of the source, or half of a sentence."""
+    """Whether a text has a name, number or rare word of the source, or half of a sentence.
+
+    So does a short answer that consists of the source's words.
+    """
     held, signature = terms(text), _signature(source)
-    return not held.isdisjoint(signature.telling) or any(
-        2 * len(held & sentence) >= len(sentence) for sentence in signature.sentences
+    if held.isdisjoint(terms(source)):
+        return False
+    return (
+        not held.isdisjoint(signature.telling)
+        or any(2 * len(held & each) >= max(len(each), 3) for each in signature.sentences)
+        or not _figures(text).isdisjoint(_figures(source))
+        or (len(held) > 1 and held <= terms(source))
     )
+
+
+def attributes(text: str, source: str) -> bool:
+    """Whether a reply ties a name or rare word of the source to the user: "your asthma"."""
+    about_you = " ".join(_ABOUT_YOU.findall(text))
+    return not terms(about_you).isdisjoint(_signature(source).telling)
+
+
+def copies(text: str, source: str) -> bool:
+    """Whether a text says one of the source's sentences again, nearly word for word."""
+    held = terms(text)
+    long_enough = (each for each in _signature(source).sentences if len(each) > 2)
+    return any(4 * len(held & each) >= 3 * len(each) for each in long_enough)
 
 
 def restates(text: str, source: str) -> bool:
@@ -71,7 +96,16 @@ def _signature(text: str) -> _Signature:
             if is_name or (term not in common and len(term) > 1):
                 telling.add(term)
         by_sentence.add(frozenset(term for _, term in words))
+        if 0 < len(words) <= 2 and telling.isdisjoint(term for _, term in words):
+            # In so short a statement the last word is what is told: "likes tea".
+            telling.add(words[-1][1])
     return _Signature(frozenset(telling), frozenset(filter(None, by_sentence)))
+
+
+@lru_cache(maxsize=2048)
+def _figures(text: str) -> frozenset[tuple[str, str]]:
+    """A single digit tells something only with its unit: "3 months"."""
+    return frozenset((digit, _term(unit)) for digit, unit in _FIGURE.findall(text) if _term(unit))
 
 
 def _words(text: str) -> Iterator[tuple[str, str]]:

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec import structs
 
-from keepsake.language.overlap import terms
+from keepsake.language.overlap import may_repeat, terms
 from keepsake.learning.reconcile import Relation, relation
 from keepsake.learning.rules.rules import statements
 from keepsake.model import privacy
-from keepsake.model.lineage import Taught, sources_of, taken_back_by_edit
+from keepsake.model.lineage import EDIT_MARK, Taught, sources_of, taken_back_by_edit
 from keepsake.model.records import Chat, Convention, Memory, Message, Source, State
 from keepsake.model.titles import title_of
 from keepsake.storage import removal
@@ -26,12 +26,18 @@ async def follow_edit(store: RecordStore, change: Change, before: Message) -> No
     others = [turn for turn in change.owned(Message, {chat.id}) if turn.id != before.id]
     taken_back = taken_back_by_edit(before, after.text, others)
     known = (each for each in after.taken_back if each not in before.taken_back)
-    change.update(after, taken_back=tuple(dict.fromkeys([*known, *taken_back])))
+    notes = tuple(dict.fromkeys([*known, *taken_back]))
+    change.update(after, taken_back=notes)
     if chat.title == title_of(before.text):
         change.update(chat, title=title_of(after.text))
     for memory in store.grouped(by_turn, Memory)[before.id]:
-        if not _is_unsaid(memory, before, after):
+        # Learning it again would give it the turn's level, and undo the user's choice.
+        is_raised = memory.level not in privacy.levels_up_to(after.level)
+        is_still_said = not taken_back or may_repeat(after.text, memory.text)
+        if not _is_unsaid(memory, before, after) or (is_raised and is_still_said):
             continue
+        # Without a note, the turn would look like one of format 1 whose memory was deleted.
+        change.update(after, taken_back=notes or (EDIT_MARK,))
         elsewhere = [each for each in memory.repeats if each.turn != before.id]
         if elsewhere and memory.source.turn == before.id:
             # It stays, since another turn said it too.

@@ -13,6 +13,7 @@ A deleted text cannot be compared with anything, so each reply is compared with 
 it is made, and keeps the result as its `Trace`. Until then it counts as repeating them all.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +21,7 @@ from difflib import get_close_matches
 from typing import Protocol
 
 from keepsake.language.commands import Forget, parse_command
-from keepsake.language.overlap import may_repeat, shared_words, words_only_in
+from keepsake.language.overlap import copies, may_repeat, shared_words, terms, words_only_in
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Echo, Purpose
 from keepsake.model.records import (
@@ -36,11 +37,12 @@ from keepsake.model.records import (
     owner_of,
     turn_mark,
 )
+from keepsake.model.secrets import repeats_secret
 
 WHOLE_TURN = ""
 """In `Message.taken_back`: all of the turn."""
-_UNREPEATED = "…"
-"""In `Message.taken_back`: an edit removed words, and no other turn has any of them."""
+EDIT_MARK = "…"
+"""In `Message.taken_back`: an edit removed words. Those that another turn has follow it."""
 _UNKNOWN = Echo("", None)
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 # Only untraced replies recurse, into the chats that they recalled.
@@ -81,6 +83,8 @@ class Lineage:
         self._audience = audience
         self._ancestry = Ancestry(records)
         self._taken_back: dict[str, dict[str, list[str]]] = {}
+        self._by_term: dict[str, dict[str, set[tuple[str, str]]]] = {}
+        self._lost_answers: dict[str, list[Message]] = {}
         self._repeaters: dict[tuple[str, str], set[str]] = {}
 
     def allows(self, turn: Message) -> bool:
@@ -90,8 +94,16 @@ class Lineage:
             return not any(_holds(turn, words) for words in self._words_taken_from(turn))
         if any(self._repeated_in_chat(turn)):
             return False
-        return turn.role is Role.USER or not (
-            self._answers_what_is_gone(turn)
+        if turn.role is Role.USER:
+            return True
+        # A prompt goes to its model once as typed, and the reply may hold its secret unlabelled.
+        prompt = self._ancestry.prompt_of(turn)
+        return not (
+            (prompt and repeats_secret(turn.text, prompt.text))
+            or any(
+                each.id == turn.id or _follows_and_copies(turn, each)
+                for each in self._answers_lost_in(turn.chat)
+            )
             or any(self._is_taken_back(echo, turn) for echo in self._ancestry.echoes(turn))
         )
 
@@ -114,28 +126,41 @@ class Lineage:
                 return document.paused or is_unpicked or document.level not in self._audience.levels
             case Message() as turn:
                 repeated = self._repeated_in_chat(turn)
-                return has_changed(turn, echo, reply) or any(
-                    may_repeat(reply.text, words) for words in repeated
+                return (
+                    has_changed(turn, echo, reply)
+                    or any(may_repeat(reply.text, words) for words in repeated)
+                    or any(
+                        copies(reply.text, each.text) for each in self._answers_lost_in(turn.chat)
+                    )
                 )
         return True
 
     def _is_out_of_reach(self, taught: Taught) -> bool:
         return taught.state is State.AWAITING_APPROVAL or taught.level not in self._audience.levels
 
-    def _answers_what_is_gone(self, reply: Message) -> bool:
+    def _answers_lost_in(self, chat: str) -> list[Message]:
         """The answer to a prompt can give it away in other words, so it goes with the prompt."""
-        prompt = self._ancestry.prompt_of(reply) if self._taken_back_in(reply.chat) else None
-        if prompt is None:
-            return False
-        was_cut = bool(prompt.taken_back) and is_edited_after(prompt, reply.at)
-        return was_cut or any(self._repeated_in_chat(prompt))
+        if chat not in self._lost_answers:
+            taken_back = self._taken_back_in(chat)
+            self._lost_answers[chat] = [
+                reply
+                for reply in (self._records.turns(chat) if taken_back else ())
+                if (prompt := self._ancestry.prompt_of(reply))
+                and prompt.id in taken_back
+                and (
+                    (prompt.taken_back and is_edited_after(prompt, reply.at))
+                    or any(self._repeated_in_chat(prompt))
+                )
+            ]
+        return self._lost_answers[chat]
 
     def _repeated_in_chat(self, turn: Message) -> Iterator[str]:
         """The words taken back from this turn, or from earlier ones, that it may repeat."""
-        taken_back = self._taken_back_in(turn.chat)
-        yield from (words for words in taken_back.get(turn.id, ()) if _holds(turn, words))
-        for origin, wordings in taken_back.items() if turn.role is not Role.USER else ():
-            for words in wordings:
+        own = self._taken_back_in(turn.chat).get(turn.id, ())
+        yield from (words for words in own if _holds(turn, words))
+        if turn.role is not Role.USER and (by_term := self._by_term[turn.chat]):
+            sharing = set().union(*(by_term[term] for term in by_term.keys() & terms(turn.text)))
+            for origin, words in sharing:
                 if may_repeat(turn.text, words) and turn.id in self._repeating(origin, words):
                     yield words
 
@@ -160,8 +185,13 @@ class Lineage:
             turns = self._records.turns(chat)
             found = {turn.id: words for turn in turns if (words := self._words_taken_from(turn))}
             if not all(turn.searchable for turn in turns):
-                found |= {turn.id: [turn.text] for turn in self._wholly_taken_back(turns)}
-            self._taken_back[chat] = found
+                for turn in self._wholly_taken_back(turns):
+                    found.setdefault(turn.id, []).append(turn.text)
+            self._taken_back[chat], self._by_term[chat] = found, defaultdict(set)
+            for origin, wordings in found.items():
+                for words in wordings:
+                    for term in terms(words):
+                        self._by_term[chat][term].add((origin, words))
         return self._taken_back[chat]
 
     def _words_taken_from(self, turn: Message) -> list[str]:
@@ -182,13 +212,18 @@ class Lineage:
         is_off = is_edited = False
         for turn, following in zip(turns, [*turns[1:], None], strict=True):
             is_unexplained = not turn.searchable and not turn.taken_back
+            # An edit leaves a note too, but is not why a turn is kept out.
+            is_kept_out = not turn.searchable and all(
+                each.startswith(EDIT_MARK) for each in turn.taken_back
+            )
             if turn.role is Role.USER:
-                is_off = is_unexplained and not self._records.taught_by(turn.id)
+                is_off = is_kept_out and not self._records.taught_by(turn.id)
                 is_edited = turn.edited_at is not None and not turn.taken_back
                 is_gone = turn.id in orphaned or (is_off and _is_order_to_forget(turn, following))
             else:
                 is_gone = is_edited
-            if is_unexplained and (is_gone or (is_off and turn.chat != self._audience.chat)):
+            is_elsewhere = turn.chat != self._audience.chat
+            if (is_unexplained and is_gone) or (is_kept_out and is_off and is_elsewhere):
                 yield turn
 
     def _is_gone(self, taught_id: str, turn: str) -> bool:
@@ -205,6 +240,7 @@ class Ancestry:
     def __init__(self, records: Records) -> None:
         self._records = records
         self._candidates: dict[str, frozenset[Echo]] = {}
+        self._prompts: dict[str, dict[str, Message | None]] = {}
         self._depth = 0
 
     def echoes(self, reply: Message) -> Collection[Echo]:
@@ -228,24 +264,28 @@ class Ancestry:
         found = given_to(reply)
         for turn in self.turns_behind(reply):
             found.update(self.echoes(turn))
+            # The model had these facts from the turn that taught them, even if none was recalled.
+            taught = (each for each in self._records.taught_by(turn.id) if isinstance(each, Memory))
+            found.update(Echo(each.id, each.edited_at or _NEVER) for each in taught)
         return found
 
     def turns_behind(self, reply: Message) -> Iterator[Message]:
-        """The earlier replies that its model was given, as history or by recall."""
+        """The turns that its model was given, as history or by recall."""
         marks = _history_of(reply) or ()
-        history = (turn for turn in self._records.turns(reply.chat) if turn_mark(turn.id) in marks)
+        yield from (turn for turn in self._records.turns(reply.chat) if turn_mark(turn.id) in marks)
         recalled = (self._records.source(echo.id) for echo in given_to(reply))
-        for turn in (*history, *recalled):
-            if isinstance(turn, Message) and turn.receipt:
-                yield turn
+        yield from (turn for turn in recalled if isinstance(turn, Message))
 
     def prompt_of(self, reply: Message) -> Message | None:
-        prompt = None
-        for turn in self._records.turns(reply.chat):
-            if turn.id == reply.id:
-                break
-            prompt = turn if turn.role is Role.USER else prompt
-        return prompt
+        if reply.chat not in self._prompts:
+            prompts = self._prompts[reply.chat] = {}
+            prompt = None
+            for turn in self._records.turns(reply.chat):
+                if turn.role is Role.USER:
+                    prompt = turn
+                else:
+                    prompts[turn.id] = prompt
+        return self._prompts[reply.chat].get(reply.id)
 
 
 def needs_trace(turn: Message) -> bool:
@@ -292,11 +332,15 @@ def taken_back_by_edit(before: Message, text: str, others: Sequence[Message]) ->
     for earlier in before.taken_back:
         wordings.append(shared_words(words_only_in(earlier or before.text, ""), [text, *texts]))
     # The leading mark keeps the first word from opening a sentence, so a capital shows a name.
-    kept = tuple(f"{_UNREPEATED} {' '.join(words)}" for words in wordings if words)
+    kept = tuple(f"{EDIT_MARK} {' '.join(words)}" for words in wordings if words)
     is_respelled = len(removed) <= _MOST_RESPELLED and all(
         word.isalpha() and get_close_matches(word, added, cutoff=0.75) for word in removed
     )
-    return kept or (() if is_respelled and not before.taken_back else (_UNREPEATED,))
+    return kept or (() if is_respelled and not before.taken_back else (EDIT_MARK,))
+
+
+def _follows_and_copies(turn: Message, earlier: Message) -> bool:
+    return turn.position > earlier.position and copies(turn.text, earlier.text)
 
 
 def _holds(turn: Message, words: str) -> bool:

@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from keepsake.errors import KeepsakeError
 from keepsake.language.overlap import may_repeat, sentences
 from keepsake.model.lineage import Ancestry, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
-from keepsake.model.records import Chat, Memory, Message, owner_of
+from keepsake.model.records import Chat, Memory, Message, Origin, owner_of
 from keepsake.ports import Vectors
 from keepsake.recall.hits import find_hit
+from keepsake.storage.change import Change
 from keepsake.storage.lineage import StoredRecords, load_sources
 
 # With MiniLM, a sentence that restates a fact is closer to it than this, and advice that merely
@@ -25,10 +26,13 @@ from keepsake.storage.lineage import StoredRecords, load_sources
 _SAME_MEANING = 0.5
 # A sentence that speaks of the user is the likelier to restate a fact about them.
 _BONUS_IF_ADDRESSED = 0.14
+_SAME_SUBJECT = 0.36
 _YOU = re.compile(r"\byour?s?\b", re.IGNORECASE)
 _THE_USER = re.compile(r"\b[Tt]he user\b(['’]s)?")
 # A longer reply is embedded in this many parts.
 _MOST_PARTS = 100
+# Learning is at most three replies behind, unless it was held up.
+_MOST_TRACED_AGAIN = 12
 _MOST_KEPT_VECTORS = 2000
 # After this long a caller goes on, and an untraced reply counts as repeating all it was given.
 _PATIENCE_SECONDS = 3
@@ -43,21 +47,52 @@ class Tracing:
         self._tasks: set[asyncio.Task[None]] = set()
         self._vectors: dict[str, Vectors] = {}
         self._upgrading = asyncio.Lock()
+        self._store.on_commit.append(self._follow)
 
     async def start(
         self, reply: Message, turns: Sequence[Message], save: Callable[[Trace], Awaitable[None]]
     ) -> None:
         """Trace one of a chat's turns. Its sources are read now, before any can be deleted."""
         await load_sources(self._store, turns, documents=True)
-        echoes, doubtful = self._by_words(StoredRecords(self._store, turns), reply)
+        records = StoredRecords(self._store, turns)
+        echoes, doubtful = self._by_words(records, reply)
 
         async def finish() -> None:
-            await save(await self._by_meaning(reply, echoes, doubtful))
+            if trace := await self._by_meaning(reply, echoes, doubtful):
+                await save(trace)
 
+        missed = [turn for turn in turns if turn.id != reply.id and needs_trace(turn)]
+        for turn in missed[-_MOST_TRACED_AGAIN:] if not self._tasks else ():
+            self._spawn(self._trace_again(turn, *self._by_words(records, turn)))
         if doubtful:
             self._spawn(finish())
         else:
             await finish()
+
+    def _follow(self, change: Change) -> None:
+        """Trace again the replies that were made before a memory was learned from their chat."""
+        written = (entry for entry in change.entries.values() if not entry.edits)
+        memories = (entry.record for entry in written if isinstance(entry.record, Memory))
+        taught = {each.source.turn for each in memories if each.source.origin is Origin.CHAT}
+        records = StoredRecords(self._store)
+        for chat in {owner_of(turn) or "" for turn in taught if turn}:
+            turns = records.turns(chat)
+            later = dropwhile(lambda turn: turn.id not in taught, turns)
+            for reply in islice((turn for turn in later if turn.trace), _MOST_TRACED_AGAIN):
+                self._spawn(self._trace_again(reply, *self._by_words(records, reply)))
+
+    async def _trace_again(
+        self, reply: Message, echoes: set[Echo], doubtful: dict[Echo, str]
+    ) -> None:
+        known = reply.trace.echoes if reply.trace else ()
+        trace = await self._by_meaning(reply, echoes.union(known), doubtful)
+        if trace and trace != reply.trace:
+            await self._save({reply.id: trace})
+
+    async def are_about(self, subject: str, texts: Sequence[str]) -> list[bool]:
+        """Whether a sentence of each text is about a subject, such as "my pay", in any words."""
+        found = [await self._closeness([subject], _parts(text)) for text in texts]
+        return [each is not None and each[0] >= _SAME_SUBJECT for each in found]
 
     def upgrade(self) -> None:
         """Start tracing the chats of format 1, which a restore or a sync can bring at any time."""
@@ -89,8 +124,8 @@ class Tracing:
 
     async def _upgrade(self) -> None:
         async with self._upgrading:
-            while chats := self._untraced_chats():
-                await self._upgrade_chat(min(chats, key=lambda chat: chat.updated_at))
+            for chat in sorted(self._untraced_chats(), key=lambda chat: chat.updated_at):
+                await self._upgrade_chat(chat)
 
     async def _upgrade_chat(self, chat: Chat) -> None:
         await self._store.load([chat.id])
@@ -101,12 +136,18 @@ class Tracing:
             if needs_trace(reply):
                 found = self._by_words(StoredRecords(self._store, turns), reply)
                 traces[reply.id] = await self._by_meaning(reply, *found)
+                if traces[reply.id] is None:
+                    return
                 turns[position] = structs.replace(reply, trace=traces[reply.id])
+        await self._save(traces, chat)
+
+    async def _save(self, traces: Mapping[str, Trace | None], whole: Chat | None = None) -> None:
         async with self._store.change() as change:
             for reply_id, trace in traces.items():
                 if stored := change.get(Message, reply_id):
                     change.update(stored, trace=trace)
-            change.update(chat, traced=True)
+            if whole:
+                change.update(whole, traced=True)
 
     def _by_words(
         self, records: StoredRecords, reply: Message
@@ -141,19 +182,22 @@ class Tracing:
 
     async def _by_meaning(
         self, reply: Message, echoes: set[Echo], doubtful: dict[Echo, str]
-    ) -> Trace:
+    ) -> Trace | None:
+        """None while the model cannot run. The reply then stays untraced, and is tried again."""
         if doubtful:
             closeness = await self._closeness(list(doubtful.values()), _parts(reply.text))
+            if closeness is None:
+                return None
             echoes = echoes.union(compress(doubtful, closeness >= _SAME_MEANING))
         return Trace(len(reply.text), tuple(sorted(echoes, key=lambda echo: echo.id)))
 
-    async def _closeness(self, facts: list[str], parts: list[str]) -> Vectors:
-        """Of each fact to the nearest part. Without a model, every fact counts as close."""
+    async def _closeness(self, facts: list[str], parts: list[str]) -> Vectors | None:
+        """Of each fact to the nearest part."""
         known = {fact: self._vectors[fact] for fact in facts if fact in self._vectors}
         new = [fact for fact in facts if fact not in known]
         vectors = await self._core.router.on_device([*new, *parts])
         if vectors is None:
-            return np.ones(len(facts), np.float32)
+            return None
         known.update(zip(new, vectors, strict=False))
         self._vectors = known if len(self._vectors) > _MOST_KEPT_VECTORS else self._vectors | known
         similarities = np.stack([known[fact] for fact in facts]) @ vectors[len(new) :].T

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterable
 from msgspec import structs
 
 from keepsake.index.items import Kind, Query
-from keepsake.language.overlap import restates
+from keepsake.language.overlap import attributes, restates
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import WHOLE_TURN, Taught, sources_of, teaching_words
@@ -16,6 +16,7 @@ from keepsake.model.records import (
     Memory,
     Message,
     Origin,
+    Role,
     Source,
     State,
     owner_of,
@@ -26,7 +27,8 @@ from keepsake.storage.groupings import by_product, by_successor
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.searchable import AccessGroup
 
-_MOST_IMPORTED_ORIGINS = 20
+_MOST_IMPORTED_ORIGINS = 500
+_OWN_PRODUCT = "Keepsake"
 
 
 def with_history(store: RecordStore, memories: Iterable[Memory]) -> list[Memory]:
@@ -104,13 +106,14 @@ async def take_back(
 async def with_imported_origins(store: RecordStore, memories: Collection[Memory]) -> list[Memory]:
     """The memories, each imported one with the turns of its product's conversations that say it.
 
-    Other products do not export which turn taught a memory.
+    An export does not say which turns taught a memory, or which replies repeated it.
     """
     found = []
     chats = store.grouped(by_product, Chat)
     for memory in memories:
-        is_foreign = memory.source.origin is Origin.IMPORT and not memory.source.original
-        near = chats[memory.source.name] if is_foreign else []
+        source = memory.source
+        product = _OWN_PRODUCT if source.original else source.name
+        near = chats[product] if source.origin is Origin.IMPORT else []
         ids = [chat.id for chat in near if chat.place.overlaps(memory.place)]
         await store.load(ids)
         turns = _turns_saying(store, memory, ids) if ids else []
@@ -123,7 +126,12 @@ def _turns_saying(store: RecordStore, memory: Memory, chats: Iterable[str]) -> l
     groups = frozenset(AccessGroup(Kind.TURN, chat, level).key for chat in chats for level in Level)
     query = Query(memory.text, groups, memory.said_at, limit=_MOST_IMPORTED_ORIGINS)
     turns = (store.require(Message, match.id) for match in store.index.search(query))
-    return [turn.id for turn in turns if restates(turn.text, memory.text)]
+    return [
+        turn.id
+        for turn in turns
+        if restates(turn.text, memory.text)
+        or (turn.role is Role.ASSISTANT and attributes(turn.text, memory.text))
+    ]
 
 
 async def clear(store: RecordStore, change: Change, place: Place) -> None:

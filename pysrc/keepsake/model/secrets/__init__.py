@@ -5,7 +5,12 @@ label near a value that looks like one. Length or randomness alone never counts,
 ids are left alone. Every pattern is anchored or bounded, which keeps the time linear.
 """
 
-from keepsake.model.secrets.masking import hands_over_credential, mask_secrets, secrets_in
+from keepsake.model.secrets.masking import (
+    hands_over_credential,
+    mask_secrets,
+    repeats_secret,
+    secrets_in,
+)
 from keepsake.model.secrets.values import MASK
 
-__all__ = ["MASK", "hands_over_credential", "mask_secrets", "secrets_in"]
+__all__ = ["MASK", "hands_over_credential", "mask_secrets", "repeats_secret", "secrets_in"]

@@ -1,6 +1,7 @@
 """Putting the finders together."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 from keepsake.model.secrets.labelled import (
@@ -25,6 +26,17 @@ def mask_secrets(text: str) -> str:
 
 def secrets_in(text: str) -> list[str]:
     return _split(text)[1]
+
+
+def repeats_secret(reply: str, prompt: str) -> bool:
+    """Whether a reply holds a secret of its prompt where masking would not know it for one."""
+    held = [each for each in _secrets_of(prompt) if each in reply]
+    return bool(held) and any(each in mask_secrets(reply) for each in held)
+
+
+@lru_cache(maxsize=1024)
+def _secrets_of(prompt: str) -> tuple[str, ...]:
+    return tuple(filter(None, (each.strip("\"'`") for each in secrets_in(prompt))))
 
 
 def hands_over_credential(sentence: str) -> bool:
