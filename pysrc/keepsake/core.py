@@ -10,7 +10,7 @@ from keepsake.model.levels import Level
 from keepsake.model.records import DeviceSettings, GatewayAddress, Settings
 from keepsake.ports import Host
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.shard import CATALOG, shelf_of
+from keepsake.storage.shard import CATALOG, partition_of
 
 _DEFAULT_SETTINGS = Settings()
 _DEFAULT_DEVICE_SETTINGS = DeviceSettings()
@@ -42,7 +42,7 @@ class Core:
 
     @property
     def _may_have_lost_settings(self) -> bool:
-        return any(shelf_of(each.name) == CATALOG for each in self.store.damaged)
+        return any(partition_of(each.name) == CATALOG for each in self.store.damaged)
 
     def now(self) -> datetime:
         return self.host.clock.now()

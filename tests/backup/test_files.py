@@ -65,7 +65,10 @@ async def test_a_backup_restores_the_whole_account_into_an_empty_folder(
         store = restored.core.store
         (document,) = store.all(Document)
         # Nothing has been awaited yet, so these vectors came from the file.
-        assert [restored.backfill.lacking(shelf) for shelf in (MEMORIES, document.id)] == [0, 0]
+        assert [restored.backfill.lacking(partition) for partition in (MEMORIES, document.id)] == [
+            0,
+            0,
+        ]
         assert store.shards(document.id)
         records = {
             key: entry.record for key, entry in (await entries(restored)).items() if entry.record
@@ -152,7 +155,7 @@ async def test_paths_that_cannot_be_used_are_named(vault, tmp_path):
 async def test_lines_may_be_saved_by_any_editor():
     tombstone = {"entry": {"id": "0123456789abcdef", "clock": STAMP}}
     backup = await read_lines(HEADER, "", tombstone, ending="\r\n")
-    assert [parcel.entry.id for parcel in backup.parcels] == ["0123456789abcdef"]
+    assert [replica.entry.id for replica in backup.replicas] == ["0123456789abcdef"]
 
 
 @pytest.mark.parametrize(

@@ -93,9 +93,9 @@ async def test_a_backup_rescues_a_mistaken_clear_all(vault):
 
     await vault.backups.restore(backup, bring_back=True)
     (document,) = store.all(Document)
-    assert [vault.backfill.lacking(shelf) for shelf in (MEMORIES, document.id, chat.chat.id)] == [
-        0
-    ] * 3
+    assert [
+        vault.backfill.lacking(partition) for partition in (MEMORIES, document.id, chat.chat.id)
+    ] == [0] * 3
     await restore_twice(vault, backup, bring_back=True)
     assert await live(vault) == remembered
     (current,) = await memory.all()

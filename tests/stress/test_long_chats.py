@@ -86,7 +86,7 @@ async def test_the_longest_message_is_sent_whole_and_drawn_short(tab, chat_serve
     await tab.act("chat.send", message=longest)
     assert chat_server.requests[0].messages[-1]["content"] == longest
     store, (prompt, reply) = tab.vault.core.store, conversation_of(tab.session).turns
-    assert store.home(reply.id) != store.home(prompt.id)
+    assert store.shard_of(reply.id) != store.shard_of(prompt.id)
     await tab.act("chat.new")
     await tab.act("chat.send", message="What did I say earlier about the bees and the hive?")
     assert max(map(len, tab.drawn)) < SMALL_PAGE

@@ -1,7 +1,7 @@
 """Backups on the page, and natively without the second that scrypt takes."""
 
 from keepsake.backup.file import Backup
-from keepsake.storage.transfer import all_parcels
+from keepsake.storage.replicas import all_replicas
 
 BACKUP_PASSPHRASE = "a different pass phrase"
 
@@ -9,11 +9,11 @@ BACKUP_PASSPHRASE = "a different pass phrase"
 async def snapshot(vault):
     store = vault.core.store
     async with store.change():
-        return Backup(vault.core.now(), [parcel async for parcel in all_parcels(store)])
+        return Backup(vault.core.now(), [replica async for replica in all_replicas(store)])
 
 
 async def entries(vault):
-    return {parcel.entry.id: parcel.entry for parcel in (await snapshot(vault)).parcels}
+    return {replica.entry.id: replica.entry for replica in (await snapshot(vault)).replicas}
 
 
 async def restore_twice(vault, backup, **choices):

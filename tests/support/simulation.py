@@ -21,8 +21,8 @@ from keepsake.server.relay.sqlite import Sqlite
 from keepsake.storage.credentials import RecoveryKey
 from keepsake.storage.places import Places
 from keepsake.storage.record_store import RecordStore
+from keepsake.storage.replicas import all_replicas
 from keepsake.storage.sealed_store import SealedStore
-from keepsake.storage.transfer import all_parcels
 from keepsake.sync.syncing import Syncing
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -150,7 +150,7 @@ class Device:
 
     async def entries(self):
         async with self.store.change():
-            return {parcel.entry.id: parcel.entry async for parcel in all_parcels(self.store)}
+            return {replica.entry.id: replica.entry async for replica in all_replicas(self.store)}
 
 
 @dataclass

@@ -32,9 +32,9 @@ async def test_a_new_device_gets_everything_with_its_vectors_and_one_personal(va
     phone = await pair("Phone")
 
     store = phone.core.store
-    shelves = [MEMORIES, *(each.id for each in (*store.all(Document), *store.all(Chat)))]
-    assert all(map(store.shards, shelves))
-    assert list(map(phone.backfill.lacking, shelves)) == [0, 0, 0]
+    partitions = [MEMORIES, *(each.id for each in (*store.all(Document), *store.all(Chat)))]
+    assert all(map(store.shards, partitions))
+    assert list(map(phone.backfill.lacking, partitions)) == [0, 0, 0]
     assert await facts(phone) == [TEA]
     assert "April" in (await phone.memory().recall("When is the greenhouse glazed?"))[0].text
     assert (await phone.memory().search_sessions("larch"))[0].id == "1"

@@ -15,12 +15,13 @@ from keepsake.backup.reminders import Reminders
 from keepsake.backup.restoration import Preview, Restoration
 from keepsake.core import Core
 from keepsake.errors import InvalidInputError, KeepsakeError, StorageError
+from keepsake.learning.merging import after_merge, wording_without
 from keepsake.model.records import Organization, Profile, Project
 from keepsake.model.validation import valid_path
 from keepsake.ports import Age
-from keepsake.storage import damage, merge_scopes
+from keepsake.storage import damage
+from keepsake.storage.merge import merge_replicas
 from keepsake.storage.shard import CATALOG
-from keepsake.storage.transfer import take_in
 
 
 async def read_backup(path: str | PathLike[str], age: Age, passphrase: str) -> Backup:
@@ -74,27 +75,26 @@ class Backups:
             await restoration.apply(change, bring_back=bring_back, leave_out=leave_out)
             if store.damaged:
                 new = [each for each in change.entries.values() if store.entry(each.id) is None]
-                damage.settle(
-                    self._core, change, new, source=(each.entry for each in backup.parcels)
-                )
-        await merge_scopes.settle(self._core)
+                saved = (each.entry for each in backup.replicas)
+                damage.resolve(store, change, self._core.device_settings, new, source=saved)
+        await after_merge(self._core)
 
     async def _restore_lost_places(self, backup: Backup) -> None:
         """Under their own ids, to which the undamaged records refer, whatever was made since."""
         async with self._store.change() as change:
-            if CATALOG in damage.damaged_shelves(self._store):
-                for entry in (parcel.entry for parcel in backup.parcels):
+            if CATALOG in damage.damaged_partitions(self._store):
+                for entry in (replica.entry for replica in backup.replicas):
                     if isinstance(entry.record, Organization | Profile | Project):
                         change.merge(entry)
 
     async def fill_new_vault(self, backup: Backup) -> None:
         """Make a vault that was just created the backup's. If that fails, no vault is left."""
-        entries = [parcel.entry for parcel in backup.parcels]
+        entries = [replica.entry for replica in backup.replicas]
         has_places = any(isinstance(entry.record, Profile) for entry in entries)
         starters = [*self._store.all(Organization), *self._store.all(Profile)]
         try:
             async with self._store.change() as change:
-                await take_in(self._store, change, backup.parcels)
+                await merge_replicas(self._store, change, backup.replicas, wording_without)
                 for starter in starters if has_places else ():
                     change.delete(starter.id)
                 change.update(self._core.settings, backed_up_at=backup.created_at)
@@ -104,7 +104,7 @@ class Backups:
 
     async def _note_backup(self, at: datetime) -> None:
         # This backup lacks what is damaged, so the reminder stays.
-        if damage.damaged_shelves(self._store):
+        if damage.damaged_partitions(self._store):
             return
         # A vault on a full disk needs its backup all the more.
         with suppress(StorageError):

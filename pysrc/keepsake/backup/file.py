@@ -19,9 +19,9 @@ from keepsake.ports import Age
 from keepsake.storage.credentials import Passphrase
 from keepsake.storage.entries import ENTRY_FORMAT, Entry
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, shelf_of
+from keepsake.storage.replicas import Replica, all_replicas
+from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, partition_of
 from keepsake.storage.stamps import is_stamp
-from keepsake.storage.transfer import Parcel, all_parcels
 
 BACKUP_FORMAT = ENTRY_FORMAT
 # About 800,000 passages. A backup is handled whole, in memory.
@@ -42,7 +42,7 @@ class _Header(Struct, frozen=True):
 @dataclass(frozen=True)
 class Backup:
     created_at: datetime
-    parcels: list[Parcel]
+    replicas: list[Replica]
 
 
 async def seal_backup(store: RecordStore, age: Age, passphrase: str, now: datetime) -> bytes:
@@ -67,7 +67,7 @@ async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
         )
     lines = io.BytesIO(plain)
     with _collector_paused():
-        return Backup(_read_header(lines.readline()).created_at, list(_read_parcels(lines)))
+        return Backup(_read_header(lines.readline()).created_at, list(_read_replicas(lines)))
 
 
 @contextmanager
@@ -86,8 +86,8 @@ async def _lines(store: RecordStore, now: datetime) -> bytes:
     lines = io.BytesIO()
     lines.write(msgspec.json.encode(_Header("backup", BACKUP_FORMAT, now)) + b"\n")
     async with store.change():
-        async for parcel in all_parcels(store):
-            lines.write(msgspec.json.encode(parcel) + b"\n")
+        async for replica in all_replicas(store):
+            lines.write(msgspec.json.encode(replica) + b"\n")
     _check_size(lines.tell())
     return lines.getvalue()
 
@@ -130,26 +130,26 @@ def _read_header(line: bytes) -> _Header:
     return header
 
 
-def _read_parcels(lines: BinaryIO) -> Iterator[Parcel]:
-    decode = msgspec.json.Decoder(Parcel).decode
+def _read_replicas(lines: BinaryIO) -> Iterator[Replica]:
+    decode = msgspec.json.Decoder(Replica).decode
     for number, line in enumerate(lines, start=2):
         if line.isspace():
             continue
         try:
-            parcel = decode(line)
+            replica = decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            parcel = None
-        if parcel is None or not _is_sound(parcel.entry):
+            replica = None
+        if replica is None or not _is_sound(replica.entry):
             raise DamagedError(
                 f"Line {number:,} of this backup is not a valid record. {_UNCHANGED} "
                 "Update Keepsake if a newer one made it, or use another backup."
             )
-        yield parcel
+        yield replica
 
 
 def _is_sound(entry: Entry) -> bool:
     """A backup can be edited by hand, and an entry's id decides where it is stored."""
-    if shelf_of(entry.id) in ("", CATALOG, MEMORIES, ATTACHMENTS):
+    if partition_of(entry.id) in ("", CATALOG, MEMORIES, ATTACHMENTS):
         return False
     if not all(map(is_stamp, (entry.clock, *entry.edits.values(), *entry.levels))):
         return False

@@ -1,21 +1,17 @@
 """Which record of this vault each record of a backup stands for."""
 
 import hashlib
-import re
 from collections.abc import Hashable, Iterable, Mapping
 
-import msgspec
 from msgspec import structs
 
 from keepsake.model import records
+from keepsake.model.references import with_ids_replaced
 from keepsake.storage.change import StoredT
 from keepsake.storage.entries import Entry, StoredRecord, outlives
 from keepsake.storage.record_store import RecordStore
+from keepsake.storage.replicas import Replica
 from keepsake.storage.shard_cache import ALWAYS_LOADED
-from keepsake.storage.transfer import Parcel
-
-# In JSON, a string that is an id, or an owner's id followed by the name of what it owns.
-_REFERENCE = re.compile(rb'(?<=")[0-9a-f]{%d}(?=["/])' % records.ID_LENGTH)
 
 # The fields that make two records the same thing to the user, though they were made apart.
 _IDENTITIES: dict[type, tuple[str, ...]] = {
@@ -37,31 +33,27 @@ class Renaming(dict[str, str]):
         owner, separator, name = record_id.partition("/")
         return self.get(owner, owner) + separator + name
 
-    def parcel(self, parcel: Parcel) -> Parcel:
-        """The parcel under its id here. Its references keep the values that its clocks date."""
-        entry, new_id = parcel.entry, self.id(parcel.entry.id)
+    def replica(self, replica: Replica) -> Replica:
+        """The replica under its id here. Its references change later, under a new stamp."""
+        entry, new_id = replica.entry, self.id(replica.entry.id)
         if entry.record is None or new_id == entry.id:
-            return parcel
+            return replica
         entry = structs.replace(entry, id=new_id, record=structs.replace(entry.record, id=new_id))
         vectors = (
-            structs.replace(each, ids=list(map(self.id, each.ids))) for each in parcel.vectors
+            structs.replace(each, ids=list(map(self.id, each.ids))) for each in replica.vectors
         )
-        return Parcel(entry, tuple(vectors))
+        return Replica(entry, tuple(vectors))
 
     def references(self, record: StoredT) -> StoredT:
-        """The record with every id in it renamed, in whichever field."""
-        if not self:
-            return record
-        before = msgspec.json.encode(record)
-        after = _REFERENCE.sub(lambda found: self.id(found[0].decode()).encode(), before)
-        return record if after == before else msgspec.json.decode(after, type=type(record))
+        """The record with every id in it renamed."""
+        return with_ids_replaced(record, self.id) if self else record
 
 
 class IdMapping:
     def __init__(self, store: RecordStore, saved: Mapping[str, Entry]) -> None:
         self._store = store
         self.renaming = Renaming()
-        self.twins: set[str] = set()
+        self.duplicates: set[str] = set()
         """Saved records that this vault has made for itself too, such as its own "Personal"."""
         self.absent: dict[str, StoredRecord] = {}
         """Saved records, of those that have no owner, for which this vault has nothing."""
@@ -80,11 +72,11 @@ class IdMapping:
         while (entry := self._store.entry(here)) and entry.record is None:
             if outlives(saved, entry):
                 break
-            here = _next_life(here)
+            here = _restored_id(here)
         if entry is None:
-            if twin := self._by_identity.get(_identity(self.renaming.references(record))):
-                self.twins.add(record.id)
-                here = twin
+            if duplicate := self._by_identity.get(_identity(self.renaming.references(record))):
+                self.duplicates.add(record.id)
+                here = duplicate
             else:
                 self.absent[record.id] = record
         if here != record.id:
@@ -92,7 +84,7 @@ class IdMapping:
 
 
 def unowned_entries(store: RecordStore) -> list[Entry]:
-    return [entry for shelf in ALWAYS_LOADED for entry in store.entries(shelf)]
+    return [entry for partition in ALWAYS_LOADED for entry in store.entries(partition)]
 
 
 def _records(entries: Iterable[Entry]) -> list[StoredRecord]:
@@ -104,7 +96,7 @@ def _depth(record: StoredRecord) -> int:
     return _PLACES_FIRST.get(type(record), len(_PLACES_FIRST))
 
 
-def _next_life(record_id: str) -> str:
+def _restored_id(record_id: str) -> str:
     """The id under which a deleted record returns: the same each time, and on every device."""
     return hashlib.sha256(f"restored:{record_id}".encode()).hexdigest()[: records.ID_LENGTH]
 

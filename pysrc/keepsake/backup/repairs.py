@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.learning.merging import after_merge, wording_without
 from keepsake.model.levels import Level
 from keepsake.model.records import (
     Chat,
@@ -17,13 +18,13 @@ from keepsake.model.records import (
     owner_of,
 )
 from keepsake.model.scopes import Place
-from keepsake.storage import merge_scopes
 from keepsake.storage.change import Change
-from keepsake.storage.damage import DamageReport, damaged_shelves, finding_of
+from keepsake.storage.damage import DamageReport, damaged_partitions, report_of
 from keepsake.storage.entries import Entry, StoredRecord
+from keepsake.storage.merge import merge_replicas
 from keepsake.storage.places import Places
-from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, Shard, shelf_of
-from keepsake.storage.transfer import parcel_of, portable_entries, shard_names, take_in
+from keepsake.storage.replicas import portable_entries, replica_of, shard_names
+from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, Shard, partition_of
 from keepsake.sync.syncing import Syncing
 
 # A stand-in loses every field to the real record, should that ever arrive.
@@ -39,7 +40,7 @@ class Repairs:
     @property
     def found(self) -> list[DamageReport]:
         """The damage that has been met so far."""
-        return [finding_of(self._store, each) for each in self._store.damaged]
+        return [report_of(self._store, each) for each in self._store.damaged]
 
     async def check(self) -> list[DamageReport]:
         """Read the whole vault. Of a row that is kept twice, a bad copy is replaced."""
@@ -52,17 +53,17 @@ class Repairs:
         await self.check()
         async with self._store.change() as change:
             for damage in self._store.damaged:
-                is_shard = shelf_of(damage.name) != ATTACHMENTS
+                is_shard = partition_of(damage.name) != ATTACHMENTS
                 if is_shard and (plain := await self._store.sealed.read_damaged(damage)):
                     shard = Shard.from_bytes(plain)
-                    parcels = [parcel_of(shard, entry) for entry in portable_entries(shard)]
-                    await take_in(self._store, change, parcels)
+                    replicas = [replica_of(shard, entry) for entry in portable_entries(shard)]
+                    await merge_replicas(self._store, change, replicas, wording_without)
                     change.resolved.add(damage)
-                    # `take_in` leaves out the settings that belong to this device.
+                    # The merge leaves out the settings that belong to this device.
                     if own := shard.entries.get(self._core.device_settings.id):
                         change.merge(own)
         if change.resolved:
-            await merge_scopes.settle(self._core)
+            await after_merge(self._core)
         if self.found and (await self._syncing.read_status()).is_paired:
             await self._syncing.run()
         return self.found
@@ -74,12 +75,12 @@ class Repairs:
         async with self._store.change() as change:
             change.resolved.update(set(agreed) & set(self._store.damaged))
             await self._take_back_guarded_turns(change)
-            if CATALOG in damaged_shelves(self._store):
+            if CATALOG in damaged_partitions(self._store):
                 change.put(self._core.settings)
                 change.put(self._core.device_settings)
                 self._stand_in_for_places(change)
                 await self._stand_in_for_owners(change)
-        await merge_scopes.settle(self._core)
+        await after_merge(self._core)
 
     async def _take_back_guarded_turns(self, change: Change) -> None:
         """A lost memory that awaited approval, or had been raised, kept these from models."""
@@ -107,8 +108,8 @@ class Repairs:
     async def _stand_in_for_owners(self, change: Change) -> None:
         """Their levels and places are lost, so they return where no other chat recalls them."""
         store, now = self._store, self._core.now()
-        shelves = set(map(shelf_of, shard_names(store))) - {CATALOG, MEMORIES}
-        unlisted = sorted(each for each in shelves if store.entry(each) is None)
+        partitions = set(map(partition_of, shard_names(store))) - {CATALOG, MEMORIES}
+        unlisted = sorted(each for each in partitions if store.entry(each) is None)
         if not unlisted:
             return
         await store.load(unlisted)

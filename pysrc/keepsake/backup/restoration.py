@@ -13,8 +13,7 @@ from msgspec import structs
 
 from keepsake.backup.file import Backup
 from keepsake.backup.id_mapping import IdMapping, Renaming, unowned_entries
-from keepsake.learning.reconcile import Relation, relation
-from keepsake.model import privacy
+from keepsake.learning.merging import supersede_contradicted, wording_without
 from keepsake.model.records import (
     Chat,
     Content,
@@ -22,16 +21,15 @@ from keepsake.model.records import (
     Memory,
     Message,
     Settings,
-    State,
     owner_of,
 )
-from keepsake.storage import merge_scopes, removal
+from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.entries import Entry, StoredRecord, merge
+from keepsake.storage.merge import merge_replicas
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.shard import shelf_of
-from keepsake.storage.transfer import Parcel, take_in
-from keepsake.sync.purges import undo_purges
+from keepsake.storage.replicas import Replica
+from keepsake.storage.shard import partition_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Restoration:
     def __init__(self, store: RecordStore, backup: Backup) -> None:
         self._store = store
         self._backup = backup
-        self._saved = {parcel.entry.id: parcel.entry for parcel in backup.parcels}
+        self._saved = {replica.entry.id: replica.entry for replica in backup.replicas}
         self._matched = IdMapping(store, self._saved)
         self._places_in_use = self._places_of_unsaved_records()
         tombstoned = self._matched.absent.keys() & self._matched.renaming.keys()
@@ -65,7 +63,7 @@ class Restoration:
         left_out = self._deleted
         renaming = self._renaming(left_out)
         await self._load_chats(renaming)
-        entries = [parcel.entry for parcel in self._parcels(renaming, left_out)]
+        entries = [replica.entry for replica in self._replicas(renaming, left_out)]
         changed = [entry for entry in entries if not owner_of(entry.id) and self._alters(entry)]
         absent = self._matched.absent
         return Preview(
@@ -74,7 +72,9 @@ class Restoration:
             updated=[entry.record for entry in changed if entry.record],
             removed=self._held(entry.id for entry in changed if entry.record is None),
             deleted=[record for record in absent.values() if record.id in left_out],
-            unsearchable_turns=len(self._turns_to_revive(renaming) & self._retired(renaming)),
+            unsearchable_turns=len(
+                self._turns_to_revive(renaming) & self._unsearchable_turns(renaming)
+            ),
         )
 
     async def apply(self, change: Change, *, bring_back: bool, leave_out: Collection[str]) -> None:
@@ -83,22 +83,26 @@ class Restoration:
             left_out = self._with_dependants(left_out.intersection(leave_out))
         renaming = self._renaming(left_out)
         await self._load_chats(renaming)
-        parcels = self._parcels(renaming, left_out)
-        await take_in(self._store, change, parcels)
-        tombstones = (parcel.entry for parcel in parcels if parcel.entry.record is None)
-        undo_purges(self._store, change, tombstones, (), is_complete=True)
-        if bring_back:
-            self._revive_quotes(change, self._deleted - left_out, renaming)
-            self._revive_signals(change, self._deleted - left_out, renaming)
-            await self._revive_turns(change, renaming, left_out)
-        for parcel in parcels:
-            record = parcel.entry.record and change.get(type(parcel.entry.record), parcel.entry.id)
-            if record and not isinstance(record, Content):
-                change.put(renaming.references(record))
-        await merge_scopes.reconcile(self._store, change, list(self._saved.values()))
-        gone = {entry.id for entry in self._saved.values() if entry.record is None}
-        removal.remove_quotes(change, gone | left_out)
-        self._settle_contradictions(change, renaming)
+        replicas = self._replicas(renaming, left_out)
+
+        async def amend() -> None:
+            if bring_back:
+                self._revive_quotes(change, self._deleted - left_out, renaming)
+                self._revive_signals(change, self._deleted - left_out, renaming)
+                await self._revive_turns(change, renaming, left_out)
+            for entry in (replica.entry for replica in replicas):
+                record = entry.record and change.get(type(entry.record), entry.id)
+                if record and not isinstance(record, Content):
+                    change.put(renaming.references(record))
+
+        saved = self._saved.values()
+        await merge_replicas(
+            self._store, change, replicas, wording_without, originals=saved, amend=amend
+        )
+        removal.remove_quotes(change, {each.id for each in saved if each.record is None} | left_out)
+        added = (each for each in self._matched.absent.values() if isinstance(each, Memory))
+        known = set(map(renaming.id, self._saved))
+        supersede_contradicted(self._store, change, map(renaming.references, added), known)
 
     def _renaming(self, left_out: set[str]) -> Renaming:
         return Renaming(pair for pair in self._matched.renaming.items() if pair[0] not in left_out)
@@ -107,15 +111,15 @@ class Restoration:
         chats = (entry.id for entry in self._saved.values() if isinstance(entry.record, Chat))
         await self._store.load(map(renaming.id, chats))
 
-    def _parcels(self, renaming: Renaming, left_out: set[str]) -> list[Parcel]:
-        skipped = left_out | self._matched.twins
+    def _replicas(self, renaming: Renaming, left_out: set[str]) -> list[Replica]:
+        skipped = left_out | self._matched.duplicates
         return [
-            renaming.parcel(parcel)
-            for parcel in self._backup.parcels
-            if shelf_of(parcel.entry.id) not in skipped and self._is_welcome(parcel.entry)
+            renaming.replica(replica)
+            for replica in self._backup.replicas
+            if partition_of(replica.entry.id) not in skipped and self._should_merge(replica.entry)
         ]
 
-    def _is_welcome(self, entry: Entry) -> bool:
+    def _should_merge(self, entry: Entry) -> bool:
         if entry.record is None:
             # A place that was deleted elsewhere stays for what has been put there only here.
             return entry.id not in self._places_in_use
@@ -166,7 +170,7 @@ class Restoration:
         turns = [each.record for each in self._saved.values() if isinstance(each.record, Message)]
         return {turn.id for turn in turns if turn.searchable and turn.id not in kept_out}
 
-    def _retired(self, renaming: Renaming) -> set[str]:
+    def _unsearchable_turns(self, renaming: Renaming) -> set[str]:
         held = ((each, self._store.get(Message, renaming.id(each))) for each in self._saved)
         return {saved_id for saved_id, turn in held if turn and not turn.searchable}
 
@@ -207,26 +211,6 @@ class Restoration:
                 }
                 signals = (whole.get(each.occasion, each) for each in held.signals)
                 change.update(held, signals=tuple(signals))
-
-    def _settle_contradictions(self, change: Change, renaming: Renaming) -> None:
-        """Of a restored memory and one that the backup never knew, the later statement stands."""
-        restored = {renaming.id(record_id) for record_id in self._saved}
-        by_subject = defaultdict(list)
-        for memory in self._store.all(Memory):
-            if memory.subject and memory.id not in restored:
-                by_subject[memory.subject].append(memory.id)
-        for saved in self._matched.absent.values():
-            for rival in by_subject[saved.subject] if isinstance(saved, Memory) else ():
-                _supersede_earlier(change, renaming.id(saved.id), rival)
-
-
-def _supersede_earlier(change: Change, *memory_ids: str) -> None:
-    found = (change.get(Memory, memory_id) for memory_id in memory_ids)
-    live = [memory for memory in found if memory and memory.state is State.LIVE]
-    if len(live) == len(memory_ids) and privacy.may_combine(*live):
-        earlier, later = sorted(live, key=lambda memory: memory.last_said_at)
-        if relation(later.text, earlier.text) is Relation.CONTRADICTION:
-            change.update(earlier, state=State.SUPERSEDED, superseded_by=later.id)
 
 
 def _may_quote(held: Memory, saved: Memory) -> bool:

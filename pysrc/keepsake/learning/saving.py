@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
+from keepsake.learning.merging import wording_without
 from keepsake.learning.rules.statement import Statement
-from keepsake.learning.unlearning import unlearn_memory
 from keepsake.model.receipts import Saved
 from keepsake.model.records import Convention, Memory, Origin, Source, State, new_id
 from keepsake.model.validation import valid_memory_text
 from keepsake.recall.access import Caller
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.unlearning import unlearn_memory
 
 
 def save_statements(
@@ -45,7 +46,7 @@ async def undo(core: Core, saved: Saved) -> None:
     async with core.store.change() as change:
         memory = core.store.require(Memory, saved.memory)
         if saved.turn in memory.turns:
-            unlearn_memory(core.store, change, memory, saved.turn, core.now())
+            unlearn_memory(core.store, change, memory, saved.turn, core.now(), wording_without)
             is_gone = change.is_deleted(memory.id)
             await removal.take_back(
                 core.store, change, memory.turns if is_gone else [saved.turn], memory

@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.learning.unlearning import follow_edit
+from keepsake.learning.merging import wording_without
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import taken_back_by_edit
@@ -25,6 +25,7 @@ from keepsake.model.validation import (
 )
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.unlearning import follow_edit
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class History:
             turn = self._store.require(Message, before.id)
             now = self._core.now()
             change.update(turn, text=text, edited_at=now, searchable=searchable)
-            await follow_edit(self._store, change, turn)
+            await follow_edit(self._store, change, turn, wording_without)
 
     async def purge(self) -> None:
         """Delete every chat of the account. Memories stay."""

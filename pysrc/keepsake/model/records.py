@@ -4,6 +4,7 @@ Records refer to each other by id, so deleting one leaves no copy of its text in
 """
 
 import secrets
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 
@@ -17,6 +18,8 @@ DEFAULT_IMPORTANCE = 5
 MAX_IMPORTANCE = 10
 ID_LENGTH = 16
 _MARK_LENGTH = 8
+# An older signal's share of a convention's confidence is far below a millionth.
+_MAX_SIGNALS = 40
 
 
 def new_id() -> str:
@@ -259,6 +262,11 @@ class Signal(Struct, frozen=True):
     def occasion(self) -> tuple[datetime, bool, Cue]:
         """What tells it from others, even after its source has gone with its chat."""
         return self.at, self.accepted, self.cue
+
+
+def latest_signals(signals: Iterable[Signal]) -> tuple[Signal, ...]:
+    """Those that a convention keeps, oldest first."""
+    return tuple(sorted(signals, key=lambda signal: signal.at)[-_MAX_SIGNALS:])
 
 
 class Pattern(Struct, frozen=True):

@@ -23,7 +23,7 @@ from keepsake.model.records import Chat, Document, Message
 from keepsake.ports import Vectors
 from keepsake.storage.lineage import StoredRecords
 from keepsake.storage.searchable import items_of, parse_group
-from keepsake.storage.shard import MEMORIES, shelf_of
+from keepsake.storage.shard import MEMORIES, partition_of
 
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
 _BATCH_SIZE = 32
@@ -55,20 +55,20 @@ class Backfill:
         self._router = core.router
         self._one_batch_at_a_time = asyncio.Lock()
 
-    def lacking(self, shelf: str) -> int:
-        """How many of a loaded shelf's texts only keywords can find so far."""
+    def lacking(self, partition: str) -> int:
+        """How many of a loaded partition's texts only keywords can find so far."""
 
         def count() -> int:
-            segments = (shard.segment for shard in self._store.shards(shelf).values())
+            segments = (shard.segment for shard in self._store.shards(partition).values())
             return sum(len(each.lacking(self._router.device_model)) for each in segments if each)
 
-        return self._store.views.get((self.lacking, shelf), count)
+        return self._store.views.get((self.lacking, partition), count)
 
     def waiting(self) -> int:
         """How many loaded texts await a vector, be it their first or one of a new model."""
 
         def count() -> int:
-            return sum(needs.count for _, needs in self._unfinished(self._shelves_by_priority()))
+            return sum(needs.count for _, needs in self._unfinished(self._partitions_by_priority()))
 
         return self._store.views.get(self.waiting, count, given=self._gateway())
 
@@ -80,9 +80,11 @@ class Backfill:
                     shard, items = self._store.shard(name), list(self._items(name).values())
                     change.set_segment(name, Segment.build(items, shard.segment if shard else None))
 
-    async def fill(self, shelf: str) -> None:
-        """Return when a shelf has the device model's vectors, or no embedder works."""
-        while self.lacking(shelf) and await self._step([shelf], [self._router.device_model]):
+    async def fill(self, partition: str) -> None:
+        """Return when a partition has the device model's vectors, or no embedder works."""
+        while self.lacking(partition) and await self._step(
+            [partition], [self._router.device_model]
+        ):
             pass
 
     async def fill_fresh_facts(self) -> None:
@@ -92,10 +94,10 @@ class Backfill:
 
     async def fill_everything(self) -> None:
         """Fill all that is loaded: facts first, then documents, then chats, newest first."""
-        while await self._step(self._shelves_by_priority(), self._models()):
+        while await self._step(self._partitions_by_priority(), self._models()):
             pass
 
-    def _shelves_by_priority(self) -> list[str]:
+    def _partitions_by_priority(self) -> list[str]:
         chats = sorted(self._store.all(Chat), key=lambda chat: chat.updated_at, reverse=True)
         return [MEMORIES, *(each.id for each in (*self._store.all(Document), *chats))]
 
@@ -107,10 +109,10 @@ class Backfill:
         known = self._router.known
         return list(dict.fromkeys([*([known.model] if known else []), self._router.device_model]))
 
-    async def _step(self, shelves: list[str], models: list[str]) -> bool:
+    async def _step(self, partitions: list[str], models: list[str]) -> bool:
         """Embed and store one batch. False means that there is nothing more to be done now."""
         async with self._one_batch_at_a_time:
-            batch = next(self._batches(shelves, models), None)
+            batch = next(self._batches(partitions, models), None)
             if batch is None:
                 return False
             revision = self._store.revision
@@ -146,8 +148,8 @@ class Backfill:
         turns = (self._store.get(Message, item.id) for item in batch.items)
         return {at for at, turn in enumerate(turns) if turn and not lineage.allows(turn)}
 
-    def _batches(self, shelves: Iterable[str], models: list[str]) -> Iterator[_Batch]:
-        for name, needs in self._unfinished(shelves):
+    def _batches(self, partitions: Iterable[str], models: list[str]) -> Iterator[_Batch]:
+        for name, needs in self._unfinished(partitions):
             for (model, level), rows in needs.rows.items():
                 shard = self._store.shard(name)
                 if model in models and shard and shard.segment:
@@ -156,13 +158,13 @@ class Backfill:
                         name, model, level, [items[ids[row]] for row in rows[:_BATCH_SIZE]]
                     )
 
-    def _unfinished(self, shelves: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
+    def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
         if not self._core.settings.workspace_memory:
             return
         gateway = self._gateway()
-        for shelf in shelves:
-            shards = self._store.shards(shelf)
-            document = self._store.get(Document, shelf) if shards else None
+        for partition in partitions:
+            shards = self._store.shards(partition)
+            document = self._store.get(Document, partition) if shards else None
             if document and document.paused:
                 continue
             for name, shard in reversed(list(shards.items())):
@@ -193,7 +195,7 @@ class Backfill:
         return by_gateway or model == self._router.device_model
 
     def _items(self, name: str) -> dict[str, Item]:
-        shard, owner = self._store.shard(name), self._store.get(Document, shelf_of(name))
+        shard, owner = self._store.shard(name), self._store.get(Document, partition_of(name))
         return {item.id: item for item in items_of(shard.entries.values() if shard else (), owner)}
 
     async def _save_vectors(self, batch: _Batch, vectors: Vectors, *, sent: bool) -> None:

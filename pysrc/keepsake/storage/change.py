@@ -14,7 +14,7 @@ from keepsake.storage.embedded import Embedded, with_embedded
 from keepsake.storage.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
 from keepsake.storage.key_file import Damage
 from keepsake.storage.searchable import items_of
-from keepsake.storage.shard import MAX_ENTRIES, Shard, shard_name, shelf_for, shelf_of
+from keepsake.storage.shard import MAX_ENTRIES, Shard, partition_for, partition_of, shard_name
 from keepsake.storage.shard_cache import ShardCache
 from keepsake.storage.stamps import Stamper
 
@@ -27,7 +27,7 @@ class Plan:
     shards: Iterator[tuple[str, Shard]]
     """By name. Each is made when it is asked for, so that other tasks can run in between."""
     deleted: frozenset[str]
-    """Ids whose own shelves, if they have any, go too."""
+    """Ids whose own partitions, if they have any, go too."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class _Edit:
 class Change:
     """Load a chat before writing its turns: a write is compared with what is in memory."""
 
-    def __init__(self, shelves: ShardCache, stamper: Stamper) -> None:
-        self._shelves = shelves
+    def __init__(self, cache: ShardCache, stamper: Stamper) -> None:
+        self._cache = cache
         self._stamper = stamper
         self.entries: dict[str, Entry] = {}
         self.attachments: dict[str, bytes | None] = {}
-        """Blobs to commit with the records, by their names on that shelf. None removes one."""
+        """Blobs to commit with the records, by their names on that partition. None removes one."""
         self.resolved: set[Damage] = set()
         """Damage that this change repairs or gives up. Its rows and salts go."""
         self._outdates_all_damage = False
@@ -78,13 +78,13 @@ class Change:
 
     def all(self, kind: type[RecordT]) -> list[RecordT]:
         """Every record of a kind that has no owner, as this change has left them so far."""
-        stored = {record.id: record for record in self._shelves.all(kind)}
+        stored = {record.id: record for record in self._cache.all(kind)}
         newer = {key: entry.record for key, entry in self.entries.items()}
         return [record for record in (stored | newer).values() if isinstance(record, kind)]
 
     def owned(self, kind: type[RecordT], owners: Set[str]) -> list[RecordT]:
         """The records of these loaded chats or documents, as this change has left them so far."""
-        stored = {entry.id: entry for owner in owners for entry in self._shelves.entries(owner)}
+        stored = {entry.id: entry for owner in owners for entry in self._cache.entries(owner)}
         newer = {key: entry for key, entry in self.entries.items() if owner_of(key) in owners}
         records = (entry.record for entry in (stored | newer).values())
         return [record for record in records if isinstance(record, kind)]
@@ -136,13 +136,13 @@ class Change:
 
     def outdates(self, damage: Damage) -> bool:
         """Whether it takes back something in a damaged row, which no copy of that row can know."""
-        shelf = shelf_of(damage.name)
+        partition = partition_of(damage.name)
         if self._outdates_all_damage:
             return True
         for entry in self.entries.values():
-            held = self._shelves.entry(entry.id)
+            held = self._cache.entry(entry.id)
             before = held.record if held else None
-            if isinstance(before, Memory | Convention) and shelf in map(owner_of, before.turns):
+            if isinstance(before, Memory | Convention) and partition in map(owner_of, before.turns):
                 after = self.get(type(before), entry.id)
                 if after is None or _standing(after) != _standing(before):
                     return True
@@ -154,19 +154,22 @@ class Change:
         for entry in self.entries.values():
             if self.is_deleted(owner_of(entry.id) or ""):
                 continue
-            home, shelf = self._shelves.home(entry.id), shelf_for(entry.id, entry.record)
-            if home and (entry.record is None or shelf_of(home) == shelf):
-                by_shard[home][entry.id] = entry
+            current, partition = (
+                self._cache.shard_of(entry.id),
+                partition_for(entry.id, entry.record),
+            )
+            if current and (entry.record is None or partition_of(current) == partition):
+                by_shard[current][entry.id] = entry
             else:
-                if home:
-                    # A purge's tombstone came first, and a tombstone does not tell its shelf.
-                    by_shard[home][entry.id] = None
-                new_items[shelf].append(entry)
+                if current:
+                    # A purge's tombstone came first, and a tombstone does not tell its partition.
+                    by_shard[current][entry.id] = None
+                new_items[partition].append(entry)
                 # What came before its owner can be indexed only now.
-                for name in self._shelves.shards(entry.id) if entry.record else ():
+                for name in self._cache.shards(entry.id) if entry.record else ():
                     by_shard.setdefault(name, {})
-        for shelf, entries in new_items.items():
-            for name, placed in self._find_room(shelf, entries):
+        for partition, entries in new_items.items():
+            for name, placed in self._find_room(partition, entries):
                 by_shard[name].update((entry.id, entry) for entry in placed)
         offers = self._offers_by_shard(by_shard)
         edits = {
@@ -187,33 +190,33 @@ class Change:
     def _offers_by_shard(
         self, written: dict[str, dict[str, Entry | None]]
     ) -> dict[str, list[Embedded]]:
-        homes = {
+        names = {
             entry.id: name for name, each in written.items() for entry in each.values() if entry
         }
         offers: dict[str, list[Embedded]] = defaultdict(list)
         for record_id, vectors in self._offered.items():
-            home = homes.get(record_id) or self._shelves.home(record_id)
-            if home and not self.is_deleted(shelf_of(home)):
-                offers[home] += vectors
+            current = names.get(record_id) or self._cache.shard_of(record_id)
+            if current and not self.is_deleted(partition_of(current)):
+                offers[current] += vectors
         return offers
 
     def _owner(self, shard: str) -> StoredRecord | None:
-        entry = self.entry(shelf_of(shard))
+        entry = self.entry(partition_of(shard))
         return entry.record if entry else None
 
     def entry(self, record_id: str) -> Entry | None:
-        return self.entries.get(record_id) or self._shelves.entry(record_id)
+        return self.entries.get(record_id) or self._cache.entry(record_id)
 
     def _shard(self, name: str) -> Shard | None:
-        return self._reindexed.get(name) or self._shelves.shard(name)
+        return self._reindexed.get(name) or self._cache.shard(name)
 
     def _find_room(
-        self, shelf: str, entries: Sequence[Entry]
+        self, partition: str, entries: Sequence[Entry]
     ) -> Iterable[tuple[str, Sequence[Entry]]]:
-        """Fill the shelf's last shard, then start new ones."""
+        """Fill the partition's last shard, then start new ones."""
         start = 0
-        for number in count(max(len(self._shelves.shards(shelf)) - 1, 0)):
-            name = shard_name(shelf, number)
+        for number in count(max(len(self._cache.shards(partition)) - 1, 0)):
+            name = shard_name(partition, number)
             shard = self._shard(name)
             room = shard.room if shard else MAX_ENTRIES
             if room > 0:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from keepsake.core import Core
 from keepsake.model.records import (
     Chat,
     Content,
     Convention,
+    DeviceSettings,
     Document,
     Memory,
     Message,
@@ -21,7 +21,14 @@ from keepsake.storage.key_file import Damage
 from keepsake.storage.recency import stamps_in
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.rows import SYNC_LINK, row_id
-from keepsake.storage.shard import ATTACHMENTS, CATALOG, MAX_ENTRIES, MEMORIES, shelf_for, shelf_of
+from keepsake.storage.shard import (
+    ATTACHMENTS,
+    CATALOG,
+    MAX_ENTRIES,
+    MEMORIES,
+    partition_for,
+    partition_of,
+)
 
 
 class DamagedPart(StrEnum):
@@ -57,60 +64,63 @@ class DamageReport:
         return _DESCRIPTIONS[self.part].format(name=self.name)
 
 
-def finding_of(store: RecordStore, damage: Damage) -> DamageReport:
-    row, shelf = damage.name, shelf_of(damage.name)
-    if shelf == ATTACHMENTS:
+def report_of(store: RecordStore, damage: Damage) -> DamageReport:
+    row, partition = damage.name, partition_of(damage.name)
+    if partition == ATTACHMENTS:
         return DamageReport(row, DamagedPart.PAIRING if row == SYNC_LINK else DamagedPart.LOCAL)
-    if shelf in (CATALOG, MEMORIES):
-        return DamageReport(row, DamagedPart(shelf))
-    if document := store.get(Document, shelf):
+    if partition in (CATALOG, MEMORIES):
+        return DamageReport(row, DamagedPart(partition))
+    if document := store.get(Document, partition):
         return DamageReport(row, DamagedPart.DOCUMENT, document.name)
-    if chat := store.get(Chat, shelf):
+    if chat := store.get(Chat, partition):
         return DamageReport(row, DamagedPart.CHAT, chat.title)
     return DamageReport(row, DamagedPart.UNLISTED)
 
 
-def damaged_shelves(store: RecordStore) -> set[str]:
-    return {shelf_of(each.name) for each in store.damaged} - {ATTACHMENTS}
+def damaged_partitions(store: RecordStore) -> set[str]:
+    return {partition_of(each.name) for each in store.damaged} - {ATTACHMENTS}
 
 
 def entries_near_damage(store: RecordStore) -> list[Entry]:
     """Where a lost entry can land: a memory's tombstone returns to the catalog."""
-    shelves = damaged_shelves(store) | {CATALOG, MEMORIES}
-    return [entry for shelf in shelves for entry in store.entries(shelf)]
+    partitions = damaged_partitions(store) | {CATALOG, MEMORIES}
+    return [entry for partition in partitions for entry in store.entries(partition)]
 
 
-def settle(
-    core: Core,
+def resolve(
+    store: RecordStore,
     change: Change,
+    device_settings: DeviceSettings,
     returned: Collection[Entry],
     *,
     source: Iterable[Entry] = (),
     whole_rows: Collection[str] = (),
 ) -> None:
-    """Close the damage that a copy has made good, and hold back what it may have brought wrongly.
+    """Resolve the damage that a copy repairs, and withhold its records that may be out of date.
 
     A copy that lacks a row's last edit or deletion may hold what the user has since taken back.
     `whole_rows` are those of which the copy is known to hold everything.
     """
-    store = core.store
     present = [*entries_near_damage(store), *returned, *source]
-    if CATALOG in damaged_shelves(store):
-        # No copy holds this device's own settings, so their cautious stand-in is kept.
-        change.put(core.device_settings)
+    if CATALOG in damaged_partitions(store):
+        # No copy holds this device's own settings, so the cautious defaults in use are stored.
+        change.put(device_settings)
     stamps = stamps_in(present) | {""}
     # A document's text never changes, so any copy of it is whole.
-    whole = {shelf_of(each.id) for each in present if isinstance(each.record, Content)}
+    whole = {partition_of(each.id) for each in present if isinstance(each.record, Content)}
     for damage in store.damaged:
-        shelf, recency = shelf_of(damage.name), damage.recency
-        if shelf == ATTACHMENTS:
+        partition, recency = partition_of(damage.name), damage.recency
+        if partition == ATTACHMENTS:
             continue
         is_vouched_for = row_id(damage.salt) in whole_rows and not recency.is_outdated
-        if is_vouched_for or shelf in whole or {recency.changed, recency.revised} <= stamps:
+        if is_vouched_for or partition in whole or {recency.changed, recency.revised} <= stamps:
             change.resolved.add(damage)
         elif recency.revised not in stamps:
             for entry in returned:
-                if shelf_for(entry.id, entry.record) == shelf and entry.clock < recency.revised:
+                if (
+                    partition_for(entry.id, entry.record) == partition
+                    and entry.clock < recency.revised
+                ):
                     _hold_back(change, entry)
 
 

@@ -11,7 +11,7 @@ from keepsake.storage.key_slots import new_secret
 from keepsake.storage.recency import recency_of
 from keepsake.storage.rows import Rows, all_row_ids
 from keepsake.storage.sealing import Sealer
-from keepsake.storage.shard import ATTACHMENTS, Shard, shelf_of
+from keepsake.storage.shard import ATTACHMENTS, Shard, partition_of
 
 # Bounds the memory that it takes.
 _ROWS_AT_ONCE = 16
@@ -31,7 +31,7 @@ async def resealed(old: Rows, cipher: Cipher, manifest: Manifest) -> Manifest:
         for start in range(0, len(listed), _ROWS_AT_ONCE):
             plains = await old.open(dict(listed[start : start + _ROWS_AT_ONCE]))
             for name, plain in plains.items():
-                if shelf_of(name) != ATTACHMENTS:
+                if partition_of(name) != ATTACHMENTS:
                     recency[name] = recency_of(Shard.from_bytes(plain))
             made, rows = await new.seal((name, bytes(plain)) for name, plain in plains.items())
             await storage.write_rows(rows)

@@ -10,7 +10,7 @@ from keepsake.storage.change import Change
 from keepsake.storage.key_file import Damage
 from keepsake.storage.recency import recency_of
 from keepsake.storage.sealed_store import SealedStore, Written
-from keepsake.storage.shard import Shard, shelf_of
+from keepsake.storage.shard import Shard, partition_of
 from keepsake.storage.shard_cache import ALWAYS_LOADED, ShardCache
 from keepsake.storage.stamps import Stamper
 
@@ -55,7 +55,7 @@ class RecordStore(ShardCache):
         for owner in owners:
             self._wanted.discard(owner)
             for name in list(self.shards(owner)):
-                self._shelve(name, None)
+                self._set_shard(name, None)
                 del self._salts[name]
 
     def is_loaded(self, owner: str) -> bool:
@@ -76,12 +76,12 @@ class RecordStore(ShardCache):
         if self.sealed.manifest is not self._caught_up_with:
             await self._read_changed(self._wanted)
 
-    async def _read_changed(self, shelves: set[str]) -> None:
+    async def _read_changed(self, partitions: set[str]) -> None:
         manifest = self.sealed.manifest
         changed = [
             name
             for name, salt in manifest.salts.items()
-            if self._salts.get(name) != salt and shelf_of(name) in shelves
+            if self._salts.get(name) != salt and partition_of(name) in partitions
         ]
         shards: dict[str, Shard] = {}
         for start in range(0, len(changed), _SHARDS_PER_READ):
@@ -100,7 +100,7 @@ class RecordStore(ShardCache):
             for name, shard in plan.shards:
                 shards[name] = shard
                 yield Written(name, shard.to_bytes(), recency_of(shard))
-            if self._stored_shards(set(map(shelf_of, shards)) - self._wanted):
+            if self._stored_shards(set(map(partition_of, shards)) - self._wanted):
                 raise RuntimeError("A change wrote to a chat or a document that it had not loaded.")
             yield from (
                 Written(name, blob) for name, blob in change.attachments.items() if blob is not None
@@ -114,31 +114,31 @@ class RecordStore(ShardCache):
             for each in before.damaged
             if each not in change.resolved
             and each.name not in change.attachments
-            and shelf_of(each.name) not in plan.deleted
+            and partition_of(each.name) not in plan.deleted
         )
         await self.sealed.commit(
             blobs(), drop, self._stamper.latest, damaged, deletes=bool(plan.deleted)
         )
         if self.sealed.manifest is before:
             return
-        self._wanted.update(map(shelf_of, shards))
+        self._wanted.update(map(partition_of, shards))
         self._adopt(shards)
         for listener in self.on_commit:
             listener(change)
 
-    def _stored_shards(self, shelves: Set[str]) -> set[str]:
-        names = self.sealed.manifest.salts if shelves else ()
-        return {name for name in names if shelf_of(name) in shelves}
+    def _stored_shards(self, partitions: Set[str]) -> set[str]:
+        names = self.sealed.manifest.salts if partitions else ()
+        return {name for name in names if partition_of(name) in partitions}
 
     def _adopt(self, shards: dict[str, Shard]) -> None:
         """Match memory to the manifest in one step, so that no task sees half of a commit."""
         salts, revision = self.sealed.manifest.salts, self.revision
         for name in self._salts.keys() - salts.keys():
-            self._shelve(name, None)
+            self._set_shard(name, None)
             del self._salts[name]
         self.index.expect([shard.segment for shard in shards.values() if shard.segment])
         for name, shard in shards.items():
-            self._shelve(name, shard)
+            self._set_shard(name, shard)
             self._salts[name] = salts[name]
         self._caught_up_with = self.sealed.manifest
         if self.sealed.manifest.damaged != self.damaged:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from keepsake.errors import StorageError
 from keepsake.ports import COPY_SUFFIX, Sealed, Storage
 from keepsake.storage.sealing import Sealer, new_salt
-from keepsake.storage.shard import ATTACHMENTS, CATALOG, shelf_of
+from keepsake.storage.shard import ATTACHMENTS, CATALOG, partition_of
 
 SYNC_LINK = f"{ATTACHMENTS}/sync"
 
@@ -22,7 +22,7 @@ def row_id(salt: bytes) -> str:
 def row_ids(name: str, salt: bytes) -> list[str]:
     """Nothing is recalled without the catalog, nor repaired without sync's keys: they have two."""
     first = row_id(salt)
-    is_copied = shelf_of(name) == CATALOG or name == SYNC_LINK
+    is_copied = partition_of(name) == CATALOG or name == SYNC_LINK
     return [first, first + COPY_SUFFIX] if is_copied else [first]
 
 

@@ -20,21 +20,21 @@ _FULL_BYTES = 2**20
 CATALOG = "catalog"
 MEMORIES = "memories"
 ATTACHMENTS = "attachments"
-"""Names on this shelf are not shards but plain blobs, such as the state of sync."""
+"""Names on this partition are not shards but plain blobs, such as the state of sync."""
 
 _LENGTH = struct.Struct("<Q")
 
 
-def shelf_for(record_id: str, record: StoredRecord | None) -> str:
-    """The shards of one shelf load together. A chat and a document each have their own."""
+def partition_for(record_id: str, record: StoredRecord | None) -> str:
+    """The shards of one partition load together. A chat and a document each have their own."""
     return owner_of(record_id) or (MEMORIES if isinstance(record, Memory) else CATALOG)
 
 
-def shard_name(shelf: str, number: int) -> str:
-    return f"{shelf}/{number}"
+def shard_name(partition: str, number: int) -> str:
+    return f"{partition}/{number}"
 
 
-def shelf_of(shard: str) -> str:
+def partition_of(shard: str) -> str:
     return shard.partition("/")[0]
 
 

@@ -9,7 +9,7 @@ from keepsake.index.index import Index
 from keepsake.model.records import Message, Record, owner_of
 from keepsake.model.turn_order import in_order
 from keepsake.storage.entries import Entry, StoredRecord
-from keepsake.storage.shard import CATALOG, MEMORIES, Shard, shelf_of
+from keepsake.storage.shard import CATALOG, MEMORIES, Shard, partition_of
 from keepsake.storage.views import Grouping, KeysOf, Views, ViewT
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -27,7 +27,7 @@ class ShardCache:
         self.stale: set[str] = set()
         """The shards whose index another version of the tokeniser made."""
         self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
-        self._homes: dict[str, str] = {}
+        self._shard_names: dict[str, str] = {}
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
         self._kind_views: dict[type, Views] = defaultdict(Views)
 
@@ -64,43 +64,45 @@ class ShardCache:
         return self._kind_views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
 
     def entry(self, record_id: str) -> Entry | None:
-        name = self.home(record_id)
-        return self.shards(shelf_of(name))[name].entries[record_id] if name else None
+        name = self.shard_of(record_id)
+        return self.shards(partition_of(name))[name].entries[record_id] if name else None
 
     def is_deleted(self, record_id: str) -> bool:
         entry = self.entry(record_id)
         return entry is not None and entry.record is None
 
-    def entries(self, shelf: str) -> Iterable[Entry]:
+    def entries(self, partition: str) -> Iterable[Entry]:
         """Tombstones too."""
-        return [entry for shard in self.shards(shelf).values() for entry in shard.entries.values()]
+        return [
+            entry for shard in self.shards(partition).values() for entry in shard.entries.values()
+        ]
 
-    def home(self, record_id: str) -> str | None:
+    def shard_of(self, record_id: str) -> str | None:
         """The name of the shard that holds a record or its tombstone."""
         owner = owner_of(record_id)
         if owner is None:
-            return self._homes.get(record_id)
-        homes = (name for name, shard in self.shards(owner).items() if record_id in shard.entries)
-        return next(homes, None)
+            return self._shard_names.get(record_id)
+        names = (name for name, shard in self.shards(owner).items() if record_id in shard.entries)
+        return next(names, None)
 
-    def shards(self, shelf: str) -> Mapping[str, Shard]:
-        return self._shards.get(shelf, {})
+    def shards(self, partition: str) -> Mapping[str, Shard]:
+        return self._shards.get(partition, {})
 
     def shard(self, name: str | None) -> Shard | None:
-        return self.shards(shelf_of(name)).get(name) if name else None
+        return self.shards(partition_of(name)).get(name) if name else None
 
     def _current(self, kind: type[RecordT]) -> Collection[RecordT]:
         return cast(Collection[RecordT], self._records[kind].values())
 
-    def _shelve(self, name: str, shard: Shard | None) -> None:
+    def _set_shard(self, name: str, shard: Shard | None) -> None:
         """Put a shard in place of the one of that name, or with None take that one away."""
-        shelf = shelf_of(name)
-        if shelf in ALWAYS_LOADED:
+        partition = partition_of(name)
+        if partition in ALWAYS_LOADED:
             self._list_records(name, shard.entries if shard else {})
         if shard is None:
-            self._shards[shelf].pop(name, None)
+            self._shards[partition].pop(name, None)
         else:
-            self._shards[shelf][name] = shard
+            self._shards[partition][name] = shard
         self.stale.discard(name)
         if shard is None or shard.segment is None:
             self.index.drop(name)
@@ -119,12 +121,12 @@ class ShardCache:
         known = replaced.entries if replaced else {}
         # Deletion leaves a tombstone, so an entry leaves only a shard that was found damaged.
         for record_id in known.keys() - entries.keys():
-            if self._homes.get(record_id) == name:
+            if self._shard_names.get(record_id) == name:
                 self._list_record(record_id, known[record_id].record, None)
-                del self._homes[record_id]
+                del self._shard_names[record_id]
         for record_id, entry in entries.items():
-            before = self.entry(record_id) if record_id in self._homes else None
-            self._homes[record_id] = name
+            before = self.entry(record_id) if record_id in self._shard_names else None
+            self._shard_names[record_id] = name
             self._list_record(record_id, before.record if before else None, entry.record)
 
     def _list_record(

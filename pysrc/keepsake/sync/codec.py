@@ -1,4 +1,4 @@
-"""Parcels and checkpoints as the relay sees them: padded, sealed and under blinded ids."""
+"""Replicas and checkpoints as the relay sees them: padded, sealed and under blinded ids."""
 
 import hmac
 import struct
@@ -9,8 +9,8 @@ import msgspec
 
 from keepsake.ports import Cipher
 from keepsake.storage.entries import ENTRY_FORMAT
+from keepsake.storage.replicas import Replica
 from keepsake.storage.sealing import Sealer
-from keepsake.storage.transfer import Parcel
 from keepsake.sync.client import NewerVersionError
 from keepsake.sync.group import DeviceGroup
 from keepsake.sync.protocol import ID_BYTES, Blob
@@ -24,7 +24,7 @@ _TAG_BYTES = 16
 # Format 1 has no such prefix, and stops because the prefix is not JSON.
 _FORMAT_PREFIX = bytes([ENTRY_FORMAT])
 
-_decode = msgspec.json.Decoder(Parcel).decode
+_decode = msgspec.json.Decoder(Replica).decode
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ class Codec:
         """Stands for one version of a blob. It is keyed, so the relay cannot make sums collide."""
         return self._keyed(b"witness:" + blob.id + blob.sealed[-_TAG_BYTES:])
 
-    async def seal(self, blob_id: bytes, encoded_parcel: bytes) -> Blob:
+    async def seal(self, blob_id: bytes, encoded_replica: bytes) -> Blob:
         sealed = await self.sealers[-1].seal(
-            _FORMAT_PREFIX + encoded_parcel, purpose="sync-blob", name=blob_id.hex(), salt=blob_id
+            _FORMAT_PREFIX + encoded_replica, purpose="sync-blob", name=blob_id.hex(), salt=blob_id
         )
         return Blob(blob_id, _EPOCH.pack(self.group.epoch) + sealed)
 
-    async def open(self, blob: Blob) -> Parcel | None:
+    async def open(self, blob: Blob) -> Replica | None:
         """None if the blob was dropped, altered, or sealed for another id."""
         if len(blob.sealed) < _EPOCH.size:
             return None

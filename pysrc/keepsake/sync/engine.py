@@ -6,17 +6,16 @@ other tab or process has moved the state meanwhile; otherwise it starts again fr
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from keepsake.core import Core
 from keepsake.errors import ServiceError
+from keepsake.learning.merging import after_merge
 from keepsake.model.records import Content, new_id, owner_of
-from keepsake.ports import Host
 from keepsake.storage.change import Change
-from keepsake.storage.entries import ENTRY_FORMAT, Entry
-from keepsake.storage.record_store import RecordStore
-from keepsake.storage.transfer import Parcel
+from keepsake.storage.entries import ENTRY_FORMAT
+from keepsake.storage.replicas import Replica
 from keepsake.sync.client import REMOVED, GoneError, NotAdmittedError, OutdatedError, RelayClient
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import DeviceGroup, Keeper
@@ -49,19 +48,11 @@ def write_marker(change: Change) -> str:
 
 
 class Engine:
-    def __init__(
-        self,
-        store: RecordStore,
-        host: Host,
-        reconcile: Callable[[Change, Sequence[Entry]], Awaitable[None]],
-        settle: Callable[[], Awaitable[None]],
-    ) -> None:
-        """`reconcile` joins each change that takes in entries. `settle` follows the last one."""
-        self._store = store
-        self._host = host
-        self._reconcile = reconcile
-        self._settle = settle
-        self.state = SyncState(store)
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+        self._host = core.host
+        self.state = SyncState(core.store)
 
     def relay(self, link: Link) -> RelayClient:
         return RelayClient(self._host.http, link.url, link.group.vault, link.token)
@@ -117,43 +108,42 @@ class Engine:
         await self._send(draft, await Codec.of(self._host.cipher, group), Batch())
 
     async def _pull(self, report: SyncReport) -> None:
-        early: list[Parcel] = []
+        early: list[Replica] = []
         rereads = 0
         while rereads <= _MAX_REREADS:
             draft = await self.draft()
             incoming = Incoming(self._store, self._host, draft)
-            parcels = await self._read(incoming)
+            replicas = await self._read(incoming)
             async with self._store.change() as change:
                 if not self.state.is_current(draft):
                     continue
-                await incoming.merge(change, early + parcels)
-                await self._reconcile(change, [parcel.entry for parcel in parcels])
+                await incoming.merge(change, early + replicas)
                 if change.entries:
                     draft.update(owes_settling=True)
                 self.state.save(change, draft)
             report.received += len(change.entries)
-            early = [parcel for parcel in early + parcels if self._awaits_document(parcel)]
+            early = [replica for replica in early + replicas if self._awaits_document(replica)]
             if draft.link.position == 0:
                 rereads += 1
             elif incoming.is_complete:
                 return
         raise ServiceError("The relay keeps losing what it is given. Tell its operator.")
 
-    async def _read(self, incoming: Incoming) -> list[Parcel]:
+    async def _read(self, incoming: Incoming) -> list[Replica]:
         """One page. After pairing it is all of them, since only the last shows a rollback."""
-        draft, parcels = incoming.draft, list[Parcel]()
+        draft, replicas = incoming.draft, list[Replica]()
         while page := await self._fetch(draft):
-            parcels += await incoming.read(page)
+            replicas += await incoming.read(page)
             if incoming.is_complete or not draft.link.awaited_marker or not draft.link.position:
                 break
         if marker := draft.link.awaited_marker:
-            if not (incoming.is_complete and any(each.entry.id == marker for each in parcels)):
+            if not (incoming.is_complete and any(each.entry.id == marker for each in replicas)):
                 raise ServiceError(
                     "The relay's copy is older than the pairing code, so nothing was taken from "
                     "it. Choose Check on the device that made the code, then make a new code."
                 )
             draft.update(awaited_marker="")
-        return parcels
+        return replicas
 
     async def _announce_format(self) -> None:
         """After an update, stop the devices that lack it, and compare every shard again."""
@@ -167,7 +157,7 @@ class Engine:
     async def _settle_if_owed(self) -> None:
         draft = await self.draft()
         if draft.link.owes_settling:
-            await self._settle()
+            await after_merge(self._core)
             draft.update(owes_settling=False)
             await self.save(draft)
 
@@ -213,9 +203,9 @@ class Engine:
                 return page
         raise NotAdmittedError(REMOVED)
 
-    def _awaits_document(self, parcel: Parcel) -> bool:
-        is_content = isinstance(parcel.entry.record, Content)
-        return is_content and self._store.entry(owner_of(parcel.entry.id) or "") is None
+    def _awaits_document(self, replica: Replica) -> bool:
+        is_content = isinstance(replica.entry.record, Content)
+        return is_content and self._store.entry(owner_of(replica.entry.id) or "") is None
 
     async def _push_batch(self, report: SyncReport) -> bool:
         """Return whether the relay now has everything."""
@@ -226,18 +216,20 @@ class Engine:
             codec = await Codec.of(self._host.cipher, draft.link.group)
             batch = await next_batch(self._store, draft, codec)
         report.repaired |= draft.link.owes_repair
-        if batch.parcels or batch.drops or draft.link.owes_roster or draft.link.owes_repair:
+        if batch.replicas or batch.drops or draft.link.owes_roster or draft.link.owes_repair:
             await self._send(draft, codec, batch)
-            report.sent += len(batch.parcels)
+            report.sent += len(batch.replicas)
         draft.update(sent=frozenset(batch.sent))
         await self.save(draft)
         return batch.is_last
 
     async def _send(self, draft: Draft, codec: Codec, batch: Batch) -> None:
         link, roster = draft.link, None
-        blobs = await asyncio.gather(*(codec.seal(each.id, each.encoded) for each in batch.parcels))
-        for outgoing, blob in zip(batch.parcels, blobs, strict=True):
-            draft.marks.set(blob.id, Mark.of(outgoing.parcel, codec.witness(blob)))
+        blobs = await asyncio.gather(
+            *(codec.seal(each.id, each.encoded) for each in batch.replicas)
+        )
+        for outgoing, blob in zip(batch.replicas, blobs, strict=True):
+            draft.marks.set(blob.id, Mark.of(outgoing.replica, codec.witness(blob)))
         for blob_id in batch.drops:
             draft.marks.set(blob_id, None)
             blobs.append(Blob(blob_id, b""))

@@ -4,19 +4,20 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from keepsake.learning.merging import wording_without
 from keepsake.model.records import owner_of
 from keepsake.ports import Host
 from keepsake.storage.change import Change
 from keepsake.storage.entries import Entry
+from keepsake.storage.merge import merge_replicas
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.shard import shelf_of
+from keepsake.storage.replicas import Replica, shard_names
+from keepsake.storage.shard import partition_of
 from keepsake.storage.shard_cache import ALWAYS_LOADED
-from keepsake.storage.transfer import Parcel, shard_names, take_in
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import Keeper
 from keepsake.sync.marks import Mark, first_version_of, version_of
 from keepsake.sync.protocol import Page, digest
-from keepsake.sync.purges import undo_purges
 from keepsake.sync.state import Draft, editions
 
 
@@ -27,13 +28,13 @@ class Incoming:
     draft: Draft
     is_complete: bool = False
     """Whether the relay's last page has been read."""
-    _bereft: set[str] = field(default_factory=set)
-    """The shelves that lost a blob."""
+    _incomplete: set[str] = field(default_factory=set)
+    """The partitions that lost a blob."""
     _unshared: set[str] = field(default_factory=set)
     """The ids whose edits, if any, the relay had not carried to or from this device."""
 
-    async def read(self, page: Page) -> list[Parcel]:
-        """Note a page in the draft, and give its parcels."""
+    async def read(self, page: Page) -> list[Replica]:
+        """Note a page in the draft, and give its replicas."""
         if page.position < self.draft.link.position:
             self._distrust()
             return []
@@ -44,13 +45,13 @@ class Incoming:
         codec = await Codec.of(self.host.cipher, self.draft.link.group)
         opened = await asyncio.gather(*map(codec.open, page.blobs))
         marks = self.draft.marks
-        for blob, parcel in zip(page.blobs, opened, strict=True):
-            if parcel:
-                self._note_if_unshared(parcel.entry, marks.get(blob.id))
-                marks.set(blob.id, Mark.of(parcel, codec.witness(blob)))
+        for blob, replica in zip(page.blobs, opened, strict=True):
+            if replica:
+                self._note_if_unshared(replica.entry, marks.get(blob.id))
+                marks.set(blob.id, Mark.of(replica, codec.witness(blob)))
                 continue
             if lost := marks.get(blob.id):
-                self._bereft.update(_shelves(lost.owner))
+                self._incomplete.update(_partitions(lost.owner))
             marks.set(blob.id, Mark(codec.witness(blob)) if blob.sealed else None)
             if blob.sealed:
                 self._owe_repair()
@@ -58,20 +59,25 @@ class Incoming:
         if page.checkpoint is not None:
             await self._verify(codec, page.checkpoint)
             self.is_complete = True
-        return [parcel for parcel in opened if parcel]
+        return [replica for replica in opened if replica]
 
-    async def merge(self, change: Change, parcels: list[Parcel]) -> None:
-        """Merge the parcels, and have every shelf that is ahead of the relay looked at again."""
-        await take_in(self.store, change, parcels)
-        entries = [parcel.entry for parcel in parcels]
-        undo_purges(self.store, change, entries, self._unshared, is_complete=self.is_complete)
-        ahead = set(self._bereft)
-        for entry in entries:
+    async def merge(self, change: Change, replicas: list[Replica]) -> None:
+        """Merge the replicas, and mark each partition that is ahead of the relay as unsent."""
+        await merge_replicas(
+            self.store,
+            change,
+            replicas,
+            wording_without,
+            unshared=self._unshared,
+            is_complete=self.is_complete,
+        )
+        ahead = set(self._incomplete)
+        for entry in (replica.entry for replica in replicas):
             merged = change.entries.get(entry.id) or self.store.entry(entry.id) or entry
             if merged is not entry and version_of(merged) != version_of(entry):
-                ahead.update(_shelves(owner_of(entry.id)))
+                ahead.update(_partitions(owner_of(entry.id)))
         if ahead:
-            names = (name for name in shard_names(self.store) if shelf_of(name) in ahead)
+            names = (name for name in shard_names(self.store) if partition_of(name) in ahead)
             unsent = set(editions(self.store, names).values())
             self.draft.update(sent=self.draft.link.sent - unsent)
 
@@ -110,5 +116,5 @@ class Incoming:
         self.draft.update(owes_repair=True, repaired_at=self.host.clock.now())
 
 
-def _shelves(owner: str | None) -> Iterable[str]:
+def _partitions(owner: str | None) -> Iterable[str]:
     return [owner] if owner else ALWAYS_LOADED

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from keepsake.model.records import owner_of
 from keepsake.storage.entries import Entry
-from keepsake.storage.transfer import Parcel
+from keepsake.storage.replicas import Replica
 from keepsake.sync.protocol import ID_BYTES, digest
 
 BUCKETS = 64
@@ -24,9 +24,9 @@ class Mark(Struct, frozen=True, array_like=True):
     """Those whose vectors it carries."""
 
     @classmethod
-    def of(cls, parcel: Parcel, witness: bytes) -> "Mark":
-        models = tuple(each.model for each in parcel.vectors)
-        return cls(witness, version_of(parcel.entry), owner_of(parcel.entry.id), models)
+    def of(cls, replica: Replica, witness: bytes) -> "Mark":
+        models = tuple(each.model for each in replica.vectors)
+        return cls(witness, version_of(replica.entry), owner_of(replica.entry.id), models)
 
 
 Bucket = Mapping[bytes, Mark]

@@ -10,15 +10,15 @@ import msgspec
 
 from keepsake.model.records import owner_of
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.shard import Shard
-from keepsake.storage.transfer import (
-    Parcel,
-    parcel_of,
+from keepsake.storage.replicas import (
+    Replica,
     portable_entries,
     read_shard,
+    replica_of,
     rows_of,
     shard_names,
 )
+from keepsake.storage.shard import Shard
 from keepsake.sync.codec import Codec
 from keepsake.sync.marks import Marks, version_of
 from keepsake.sync.protocol import PAGE_BLOBS, PAGE_BYTES
@@ -34,13 +34,13 @@ _BATCH_BLOBS = PAGE_BLOBS // 2
 @dataclass(frozen=True)
 class Outgoing:
     id: bytes
-    parcel: Parcel
+    replica: Replica
     encoded: bytes
 
 
 @dataclass
 class Batch:
-    parcels: list[Outgoing] = field(default_factory=list)
+    replicas: list[Outgoing] = field(default_factory=list)
     drops: list[bytes] = field(default_factory=list)
     size: int = 0
     sent: set[str] = field(default_factory=set)
@@ -49,7 +49,7 @@ class Batch:
 
     @property
     def is_full(self) -> bool:
-        return self.size >= _BATCH_BYTES or len(self.parcels) + len(self.drops) >= _BATCH_BLOBS
+        return self.size >= _BATCH_BYTES or len(self.replicas) + len(self.drops) >= _BATCH_BLOBS
 
 
 async def next_batch(store: RecordStore, draft: Draft, codec: Codec) -> Batch:
@@ -64,7 +64,7 @@ async def next_batch(store: RecordStore, draft: Draft, codec: Codec) -> Batch:
         for outgoing in _differences(store, await read_shard(store, name), draft.marks, codec):
             if batch.is_full:
                 return batch
-            batch.parcels.append(outgoing)
+            batch.replicas.append(outgoing)
             batch.size += len(outgoing.encoded)
         batch.sent.add(stored[name])
     batch.is_last = len(unsent) <= _SHARDS_PER_BATCH
@@ -92,6 +92,6 @@ def _differences(
         blob_id = codec.blind(entry.id)
         mark = marks.get(blob_id)
         if mark is None or mark.version != version_of(entry) or not models <= set(mark.models):
-            vectors = parcel_of(shard, entry).vectors
-            parcel = Parcel(entry, tuple(each for each in vectors if each.model in models))
-            yield Outgoing(blob_id, parcel, msgspec.json.encode(parcel))
+            vectors = replica_of(shard, entry).vectors
+            replica = Replica(entry, tuple(each for each in vectors if each.model in models))
+            yield Outgoing(blob_id, replica, msgspec.json.encode(replica))

@@ -44,7 +44,7 @@ class Refetching:
             await store.refresh()
             if not (store.damaged and state.exists):
                 return
-            await store.load(damage.damaged_shelves(store))
+            await store.load(damage.damaged_partitions(store))
             progress = await self._progress()
             rows = frozenset(row_id(each.salt) for each in store.damaged)
             if rows <= progress.rows:
@@ -73,13 +73,15 @@ class Refetching:
         async with store.change() as change:
             progress = await self._progress()
             if is_due and progress.held is not None:
-                await store.load(damage.damaged_shelves(store))
+                await store.load(damage.damaged_partitions(store))
                 here = damage.entries_near_damage(store)
                 returned = [each for each in here if each.id not in progress.held]
                 link = await self._engine.state.load_link()
                 # A relay that lost data no longer has all that it was sent.
                 whole_rows = progress.sent if link and not link.owes_repair else ()
-                damage.settle(self._core, change, returned, whole_rows=whole_rows)
+                damage.resolve(
+                    store, change, self._core.device_settings, returned, whole_rows=whole_rows
+                )
                 change.attachments[PROGRESS] = msgspec.msgpack.encode(_Progress(progress.rows))
             if change.resolved.issuperset(store.damaged):
                 change.attachments[PROGRESS] = None

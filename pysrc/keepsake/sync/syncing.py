@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from functools import partial
 
 from keepsake.core import Core
 from keepsake.errors import (
@@ -20,8 +19,7 @@ from keepsake.model.records import Organization, Profile
 from keepsake.model.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_site_url
 from keepsake.providers.wire import clean_key
-from keepsake.storage import merge_scopes
-from keepsake.storage.competing_edits import CompetingEdits
+from keepsake.storage.merge.competing_edits import CompetingEdits
 from keepsake.sync.client import RelayClient
 from keepsake.sync.engine import Engine, SyncReport
 from keepsake.sync.group import Device
@@ -62,8 +60,7 @@ class Syncing:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
-        reconcile = partial(merge_scopes.reconcile, core.store)
-        self._engine = Engine(core.store, core.host, reconcile, partial(merge_scopes.settle, core))
+        self._engine = Engine(core)
         self._membership = Membership(core.store, core.host, self._engine)
         self._refetching = Refetching(core, self._engine)
         self._one_at_a_time = asyncio.Lock()
@@ -71,7 +68,7 @@ class Syncing:
         self._has_synced = False
         self.live = Live(core.store, self._engine, self._run_if_on)
         """`await live.run()` keeps the vault in step until it is closed."""
-        self.competing_edits = CompetingEdits(core)
+        self.competing_edits = CompetingEdits(core.store)
         self.on_status: list[Callable[[], None]] = []
 
     @property

@@ -14,8 +14,6 @@ from keepsake.model.records import Convention, Cue, Signal, State
 UNDECIDED = 0.5
 THRESHOLD = 0.55
 HALF_LIFE = timedelta(days=180)
-# By then a signal's share of the confidence is far below a millionth.
-MAX_SIGNALS = 40
 
 # What the user says outright settles the matter at once, whatever came before. An edit only hints.
 _PULL = {Cue.CORRECTION: 0.6, Cue.REVIEW: 0.6, Cue.EDIT: 0.4}
@@ -79,8 +77,3 @@ def in_force(conventions: Iterable[Convention], now: datetime) -> list[Conventio
 def _drifted(step: Step, until: datetime) -> float:
     half_lives = max((until - step.signal.at) / HALF_LIFE, 0)
     return UNDECIDED + (step.after - UNDECIDED) * float(0.5**half_lives)
-
-
-def latest_signals(signals: Iterable[Signal]) -> tuple[Signal, ...]:
-    """Those that a convention keeps, oldest first."""
-    return tuple(sorted(signals, key=lambda signal: signal.at)[-MAX_SIGNALS:])

@@ -6,18 +6,27 @@ from datetime import datetime
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.learning.conventions.confidence import ConventionStatus, latest_signals, status
+from keepsake.learning.conventions.confidence import ConventionStatus, status
 from keepsake.learning.conventions.corrections import MAX_CORRECTION_CHARACTERS, corrections_in
 from keepsake.learning.conventions.styles import Opinion, Style
-from keepsake.learning.unlearning import unlearn_convention
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
-from keepsake.model.records import Convention, Cue, Origin, Signal, Source, State, new_id
+from keepsake.model.records import (
+    Convention,
+    Cue,
+    Origin,
+    Signal,
+    Source,
+    State,
+    latest_signals,
+    new_id,
+)
 from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import valid_name, valid_text
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.unlearning import unlearn_convention
 
 
 class Conventions:

@@ -1,24 +1,25 @@
 """Undoing what one turn did to memory, on Undo or when the turn is edited."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import structs
 
 from keepsake.language.overlap import may_repeat, terms
-from keepsake.learning.reconcile import Relation, relation
-from keepsake.learning.rules.rules import statements
 from keepsake.model import privacy
 from keepsake.model.lineage import EDIT_MARK, Taught, sources_of, taken_back_by_edit
-from keepsake.model.records import Chat, Convention, Memory, Message, Source, State
+from keepsake.model.records import Chat, Convention, Memory, Message, State
 from keepsake.model.titles import title_of
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_successor, by_turn
 from keepsake.storage.record_store import RecordStore
 
+Reword = Callable[[Memory, str], str]
+"""Gives a memory's text as it would be had the turn with this id not repeated it."""
 
-async def follow_edit(store: RecordStore, change: Change, before: Message) -> None:
+
+async def follow_edit(store: RecordStore, change: Change, before: Message, reword: Reword) -> None:
     """Make a chat's title, its replies and what it taught follow an edit of one of its turns."""
     after, chat = change.get(Message, before.id), change.get(Chat, before.chat)
     if after is None or after.edited_at is None or chat is None:
@@ -43,7 +44,7 @@ async def follow_edit(store: RecordStore, change: Change, before: Message) -> No
             # It stays, since another turn said it too.
             repeats = (memory.source, *elsewhere[1:])
             memory = structs.replace(memory, source=elsewhere[0], repeats=repeats)
-        unlearn_memory(store, change, memory, before.id, after.edited_at)
+        unlearn_memory(store, change, memory, before.id, after.edited_at, reword)
         removal.unquote(change, [memory] if change.is_deleted(memory.id) else [])
     for convention in store.grouped(by_turn, Convention)[before.id]:
         if _is_unsaid(convention, before, after):
@@ -65,11 +66,11 @@ def _is_unsaid(taught: Taught, before: Message, after: Message) -> bool:
 
 
 def unlearn_memory(
-    store: RecordStore, change: Change, memory: Memory, turn: str, now: datetime
+    store: RecordStore, change: Change, memory: Memory, turn: str, now: datetime, reword: Reword
 ) -> None:
     """Delete a memory that the turn made, and bring back what it superseded. Or weaken it."""
     if memory.source.turn != turn:
-        change.put(_without_repeat(memory, turn, now))
+        change.put(_without_repeat(memory, turn, now, reword))
         return
     change.delete(memory.id)
     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
@@ -84,17 +85,8 @@ def unlearn_convention(change: Change, convention: Convention, turn: str) -> Non
         change.delete(convention.id)
 
 
-def _without_repeat(memory: Memory, turn: str, now: datetime) -> Memory:
-    """If that repeat gave the memory its wording, the other quotes give the earlier one back."""
-    undone = [each for each in memory.repeats if each.turn == turn]
+def _without_repeat(memory: Memory, turn: str, now: datetime, reword: Reword) -> Memory:
     repeats = tuple(each for each in memory.repeats if each.turn != turn)
     weaker = structs.replace(memory, repeats=repeats, importance=max(memory.importance - 1, 1))
-    earlier = _wordings(memory, [memory.source, *repeats])
-    if earlier and memory.text in _wordings(memory, undone) - earlier:
-        return structs.replace(weaker, text=max(sorted(earlier), key=len), edited_at=now)
-    return weaker
-
-
-def _wordings(memory: Memory, sources: Sequence[Source]) -> set[str]:
-    said = (each.text for source in sources for each in statements(source.quote, memory.said_at))
-    return {text for text in said if relation(text, memory.text) is Relation.REPEAT}
+    text = reword(memory, turn)
+    return weaker if text == memory.text else structs.replace(weaker, text=text, edited_at=now)

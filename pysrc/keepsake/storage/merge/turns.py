@@ -14,7 +14,6 @@ from keepsake.storage.stamps import device_of
 
 
 def order_turns(change: Change, incoming: Iterable[Entry]) -> None:
-    """Call this in the change that has merged `incoming`."""
     chats = {entry.record.chat for entry in incoming if isinstance(entry.record, Message)}
     by_chat = defaultdict(list)
     for turn in change.owned(Message, chats):

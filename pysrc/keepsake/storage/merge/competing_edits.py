@@ -7,7 +7,6 @@ entry for it, so it is kept once.
 import hashlib
 from collections.abc import Iterable
 
-from keepsake.core import Core
 from keepsake.model.records import ID_LENGTH, Memory, Source, State, owner_of
 from keepsake.model.scopes import Place, Scope
 from keepsake.storage.change import Change
@@ -22,8 +21,8 @@ _COPIED_FIELDS = ("level", "place", "category", "importance", "expires_at")
 class CompetingEdits:
     """The notices about such wordings."""
 
-    def __init__(self, core: Core) -> None:
-        self._store = core.store
+    def __init__(self, store: RecordStore) -> None:
+        self._store = store
 
     def pending(self, place: Place | None = None) -> list[tuple[Memory, Memory]]:
         """Each memory with the wording that it won against; if given a place, in its profile."""
@@ -41,7 +40,6 @@ class CompetingEdits:
 
 
 def keep_losing_wordings(store: RecordStore, change: Change, incoming: Iterable[Entry]) -> None:
-    """Call this in the change that has merged `incoming`, while the store has the old entries."""
     for entry in incoming:
         held = None if owner_of(entry.id) else store.entry(entry.id)
         merged = change.entry(entry.id)

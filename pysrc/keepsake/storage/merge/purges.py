@@ -27,10 +27,7 @@ def undo_purges(
     *,
     is_complete: bool,
 ) -> None:
-    """Call this in the change that has merged `incoming`, while the store has the old entries.
-
-    `unshared` are the ids that this device last knew the relay to hold as they were imported.
-    """
+    """`unshared` are the ids that this device last knew the relay to hold as imported."""
     suspects = [
         (accepted, tombstone)
         for entry in incoming
@@ -61,7 +58,7 @@ def _may_be_purge(accepted: Entry, tombstone: Entry) -> bool:
 
 
 def _latest_spared_acceptances(store: RecordStore, change: Change) -> dict[tuple[str, str], str]:
-    """By import. A purge takes all that it has not seen accepted; the user picks and chooses."""
+    """By import. A purge deletes all that it has not seen accepted; a user deletes only some."""
     entries = (store.entry(memory.id) for memory in change.all(Memory))
     accepted = sorted((each for each in entries if each and _accepted_at(each)), key=_accepted_at)
     return {_import_of(each): _accepted_at(each) for each in accepted}

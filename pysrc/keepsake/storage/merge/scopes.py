@@ -1,70 +1,60 @@
-"""Puts right what no single record's merge can, after records from elsewhere were merged in.
+"""The repairs that need a whole merge: duplicate places, and references to what moved or went.
 
 Two vaults each begin with their own "Personal", and two devices can each make a project of one
-name. Every device folds the younger place into the older, so they agree without talking. The
-younger stays as a signpost, because a device that is offline may still be writing to it.
+name. Every device merges the newer place into the older, so all reach the same result. The newer
+stays as a redirect, because a device that is offline may still be writing to it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeAlias
 
-from keepsake.core import Core
 from keepsake.model import privacy
 from keepsake.model.places import Named
 from keepsake.model.records import Convention, Memory, Organization, Profile, Project, owner_of
 from keepsake.model.scopes import Place
-from keepsake.storage import merge_records, removal
+from keepsake.storage import removal
 from keepsake.storage.change import Change
-from keepsake.storage.competing_edits import follow_winners, keep_losing_wordings
-from keepsake.storage.entries import Entry, StoredRecord
+from keepsake.storage.entries import StoredRecord
+from keepsake.storage.merge.competing_edits import follow_winners
 from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.repositories import is_same_repository
 from keepsake.storage.shard_cache import ALWAYS_LOADED
-from keepsake.storage.turn_merging import order_turns
 
 _Redirects: TypeAlias = dict[str, str]
 
 _DISTINGUISHING_DIGITS = 4
 
 
-async def reconcile(store: RecordStore, change: Change, incoming: Sequence[Entry]) -> None:
-    """Call this in the change that has merged `incoming`, while the store has the old entries."""
-    order_turns(change, incoming)
-    await merge_records.reconcile(store, change, incoming)
-    keep_losing_wordings(store, change, incoming)
-
-
-async def settle(core: Core) -> None:
-    store = core.store
+async def settle(store: RecordStore) -> None:
     async with store.change() as change:
         redirects: _Redirects = {}
         for named in (store.all(Organization), store.all(Profile), store.all(Project)):
-            _fold_twins(store, change, named, redirects)
-        _rehome(store, change, redirects)
+            _merge_duplicates(store, change, named, redirects)
+        _follow_redirects(store, change, redirects)
         follow_winners(change)
-        _part_histories(change)
+        _split_histories(change)
         _unquote_deleted_chats(store, change)
     # Two devices can each delete the place that the other kept as its last.
-    places = Places(core.store)
+    places = Places(store)
     for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
         if not places.children(places.find([name])):
             await places.ensure([name, DEFAULT_PROFILE])
 
 
-def _fold_twins(
+def _merge_duplicates(
     store: RecordStore, change: Change, named: Iterable[Named], redirects: _Redirects
 ) -> None:
-    """Oldest first, so that a signpost's target has been dealt with before it."""
-    eldest: dict[tuple[Place | None, str], str] = {}
+    """Oldest first, so that a redirect's target has been dealt with before it."""
+    oldest: dict[tuple[Place | None, str], str] = {}
     for each in sorted(named, key=lambda each: _made_at(store, each.id)):
         parent = None if isinstance(each, Organization) else _followed(each.place, redirects)
         target = each.merged_into
         if target is None or store.is_deleted(target):
             if parent and _is_deleted(store, parent):
                 continue
-            target = eldest.setdefault((parent, each.name.casefold()), each.id)
-            if _are_namesakes(store, each.id, target):
+            target = oldest.setdefault((parent, each.name.casefold()), each.id)
+            if _are_unrelated(store, each.id, target):
                 change.update(each, name=f"{each.name} ({each.id[:_DISTINGUISHING_DIGITS]})")
                 target = each.id
         if target != each.id:
@@ -73,7 +63,7 @@ def _fold_twins(
             change.update(each, merged_into=redirects.get(each.id))
 
 
-def _are_namesakes(store: RecordStore, one: str, other: str) -> bool:
+def _are_unrelated(store: RecordStore, one: str, other: str) -> bool:
     """Whether two projects belong to unrelated repositories."""
     first, second = (store.get(Project, each) for each in (one, other))
     if one == other or not (first and first.repository and second and second.repository):
@@ -81,24 +71,24 @@ def _are_namesakes(store: RecordStore, one: str, other: str) -> bool:
     return not is_same_repository(first.repository, second.repository)
 
 
-def _rehome(store: RecordStore, change: Change, redirects: _Redirects) -> None:
-    """Move records out of folded places. What was added to a deleted place goes with it."""
+def _follow_redirects(store: RecordStore, change: Change, redirects: _Redirects) -> None:
+    """Move records out of merged places. What was added to a deleted place goes with it."""
     by_place: dict[Place, list[StoredRecord]] = {}
-    for shelf in ALWAYS_LOADED:
-        for entry in store.entries(shelf):
+    for partition in ALWAYS_LOADED:
+        for entry in store.entries(partition):
             if entry.record and (place := getattr(entry.record, "place", None)):
                 by_place.setdefault(place, []).append(entry.record)
     for place, records in by_place.items():
-        home = _followed(place, redirects)
-        if _is_deleted(store, home):
+        target = _followed(place, redirects)
+        if _is_deleted(store, target):
             for record in records:
                 change.delete(record.id)
-        elif home != place:
+        elif target != place:
             for record in records:
-                change.update(record, place=home)
+                change.update(record, place=target)
 
 
-def _part_histories(change: Change) -> None:
+def _split_histories(change: Change) -> None:
     """One device may have changed a memory's level or place while another superseded it."""
     for memory in change.all(Memory):
         successor = change.get(Memory, memory.superseded_by)
