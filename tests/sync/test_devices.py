@@ -6,7 +6,7 @@ import keepsake
 from keepsake.errors import InvalidInputError, NotFoundError, ServiceError
 from keepsake.server.access import Access
 from keepsake.sync.codec import Codec
-from keepsake.sync.group import Keeper
+from keepsake.sync.group import GroupKeys
 from keepsake.sync.pairing import PairingCode
 from keepsake.sync.protocol import Blob
 from keepsake.sync.syncing import Phase
@@ -107,7 +107,7 @@ async def test_a_removed_device_reads_nothing_new_even_given_the_relays_file(rel
     assert await codec.open(Blob(blob_id, bytes(2) + sealed[2:])) is None
     with pytest.raises(ServiceError, match="not meant for this device"):
         ((keyring,),) = relay.sql("SELECT keyring FROM relay_vaults")
-        await Keeper(cipher, link.group, link.identity).read(keyring)
+        await GroupKeys(cipher, link.group, link.identity).read(keyring)
 
 
 async def test_a_device_that_was_offline_through_two_removals_carries_on(vault, phone, pair):

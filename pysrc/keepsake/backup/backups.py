@@ -67,7 +67,7 @@ class Backups:
         `bring_back` also restores what was deleted since, but for the ids in `leave_out`.
         """
         store = self._store
-        # Damage to what is not loaded must be known, so that this copy can make it good.
+        # Damage to what is not loaded must be known, so that this backup can repair it.
         await store.sealed.check()
         await self._restore_lost_places(backup)
         async with store.change() as change:
@@ -80,7 +80,7 @@ class Backups:
         await after_merge(self._core)
 
     async def _restore_lost_places(self, backup: Backup) -> None:
-        """Under their own ids, to which the undamaged records refer, whatever was made since."""
+        """They keep their ids, even beside namesakes, since undamaged records refer to those."""
         async with self._store.change() as change:
             if CATALOG in damage.damaged_partitions(self._store):
                 for entry in (replica.entry for replica in backup.replicas):
@@ -88,7 +88,7 @@ class Backups:
                         change.merge(entry)
 
     async def fill_new_vault(self, backup: Backup) -> None:
-        """Make a vault that was just created the backup's. If that fails, no vault is left."""
+        """Restore into a vault that was just created. If that fails, no vault is left."""
         entries = [replica.entry for replica in backup.replicas]
         has_places = any(isinstance(entry.record, Profile) for entry in entries)
         starters = [*self._store.all(Organization), *self._store.all(Profile)]
@@ -106,7 +106,7 @@ class Backups:
         # This backup lacks what is damaged, so the reminder stays.
         if damage.damaged_partitions(self._store):
             return
-        # A vault on a full disk needs its backup all the more.
+        # A full disk must not fail a backup that has been made.
         with suppress(StorageError):
             async with self._store.change() as change:
                 change.update(self._core.settings, backed_up_at=at)

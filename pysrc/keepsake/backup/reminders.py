@@ -22,7 +22,7 @@ class Reminder(StrEnum):
 
 
 class Reminders:
-    """Only what was written before this visit counts, so a first visit is left in peace."""
+    """Only what was written before this visit counts, so a first visit gets no reminder."""
 
     def __init__(self, core: Core) -> None:
         self._core = core

@@ -27,7 +27,7 @@ from keepsake.storage.replicas import portable_entries, replica_of, shard_names
 from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, Shard, partition_of
 from keepsake.sync.syncing import Syncing
 
-# A stand-in loses every field to the real record, should that ever arrive.
+# A placeholder loses every field to the real record, should that ever arrive.
 _EARLIEST_STAMP = "0000000000000000-0"
 
 
@@ -78,8 +78,8 @@ class Repairs:
             if CATALOG in damaged_partitions(self._store):
                 change.put(self._core.settings)
                 change.put(self._core.device_settings)
-                self._stand_in_for_places(change)
-                await self._stand_in_for_owners(change)
+                self._recreate_places(change)
+                await self._recreate_owners(change)
         await after_merge(self._core)
 
     async def _take_back_guarded_turns(self, change: Change) -> None:
@@ -90,22 +90,26 @@ class Repairs:
             if turn := change.get(Message, turn_id):
                 change.update(turn, searchable=False, taken_back=("",))
 
-    def _stand_in_for_places(self, change: Change) -> None:
-        """What lay in a lost place could otherwise be neither seen nor deleted."""
+    def _recreate_places(self, change: Change) -> None:
+        """Records in a lost place could otherwise be neither seen nor deleted."""
         kinds = (Profile, Project, Memory, Convention, Document, Chat)
         entries = (*self._store.entries(CATALOG), *self._store.entries(MEMORIES))
         places = {each.record.place for each in entries if isinstance(each.record, kinds)}
         for place in places:
             organization, profile, project = structs.astuple(place)
-            self._stand_in(change, Organization(id=organization, name=_name(organization)))
+            self._add_placeholder(change, Organization(id=organization, name=_name(organization)))
             if profile:
                 parent = Place(organization)
-                self._stand_in(change, Profile(id=profile, name=_name(profile), place=parent))
+                self._add_placeholder(
+                    change, Profile(id=profile, name=_name(profile), place=parent)
+                )
             if project:
                 parent = Place(organization, profile)
-                self._stand_in(change, Project(id=project, name=_name(project), place=parent))
+                self._add_placeholder(
+                    change, Project(id=project, name=_name(project), place=parent)
+                )
 
-    async def _stand_in_for_owners(self, change: Change) -> None:
+    async def _recreate_owners(self, change: Change) -> None:
         """Their levels and places are lost, so they return where no other chat recalls them."""
         store, now = self._store, self._core.now()
         partitions = set(map(partition_of, shard_names(store))) - {CATALOG, MEMORIES}
@@ -119,7 +123,7 @@ class Repairs:
                 chat = Chat(
                     id=owner, title=_name(owner), level=Level.ENCRYPTED, place=place, updated_at=now
                 )
-                self._stand_in(change, chat)
+                self._add_placeholder(change, chat)
             for content in store.owned(Content, owner):
                 document = Document(
                     id=owner,
@@ -131,9 +135,9 @@ class Repairs:
                     chunks=len(content.passages),
                     paused=True,
                 )
-                self._stand_in(change, document)
+                self._add_placeholder(change, document)
 
-    def _stand_in(self, change: Change, record: StoredRecord) -> None:
+    def _add_placeholder(self, change: Change, record: StoredRecord) -> None:
         if self._store.entry(record.id) is None:
             change.merge(Entry(record.id, _EARLIEST_STAMP, record))
 

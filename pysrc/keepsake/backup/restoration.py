@@ -48,7 +48,7 @@ class Preview:
 
 
 class Restoration:
-    """Lives as long as one change."""
+    """Use it within one change."""
 
     def __init__(self, store: RecordStore, backup: Backup) -> None:
         self._store = store
@@ -73,7 +73,7 @@ class Restoration:
             removed=self._held(entry.id for entry in changed if entry.record is None),
             deleted=[record for record in absent.values() if record.id in left_out],
             unsearchable_turns=len(
-                self._turns_to_revive(renaming) & self._unsearchable_turns(renaming)
+                self._turns_to_restore(renaming) & self._unsearchable_turns(renaming)
             ),
         )
 
@@ -87,9 +87,9 @@ class Restoration:
 
         async def amend() -> None:
             if bring_back:
-                self._revive_quotes(change, self._deleted - left_out, renaming)
-                self._revive_signals(change, self._deleted - left_out, renaming)
-                await self._revive_turns(change, renaming, left_out)
+                self._restore_quotes(change, self._deleted - left_out, renaming)
+                self._restore_signals(change, self._deleted - left_out, renaming)
+                await self._restore_turns(change, renaming, left_out)
             for entry in (replica.entry for replica in replicas):
                 record = entry.record and change.get(type(entry.record), entry.id)
                 if record and not isinstance(record, Content):
@@ -165,7 +165,7 @@ class Restoration:
             saved for saved, now in held if saved.id in left_out or (now and now.text != saved.text)
         ]
 
-    def _turns_to_revive(self, renaming: Renaming) -> set[str]:
+    def _turns_to_restore(self, renaming: Renaming) -> set[str]:
         kept_out = {turn for memory in self._outdated(renaming, set()) for turn in memory.turns}
         turns = [each.record for each in self._saved.values() if isinstance(each.record, Message)]
         return {turn.id for turn in turns if turn.searchable and turn.id not in kept_out}
@@ -174,7 +174,7 @@ class Restoration:
         held = ((each, self._store.get(Message, renaming.id(each))) for each in self._saved)
         return {saved_id for saved_id, turn in held if turn and not turn.searchable}
 
-    async def _revive_turns(self, change: Change, renaming: Renaming, left_out: set[str]) -> None:
+    async def _restore_turns(self, change: Change, renaming: Renaming, left_out: set[str]) -> None:
         outdated = self._outdated(renaming, left_out)
         kept_out = {turn for memory in outdated for turn in memory.turns}
         for saved in (entry.record for entry in self._saved.values()):
@@ -185,7 +185,7 @@ class Restoration:
         for memory in map(renaming.references, outdated):
             await removal.take_back(self._store, change, memory.turns, memory)
 
-    def _revive_quotes(self, change: Change, returned: set[str], renaming: Renaming) -> None:
+    def _restore_quotes(self, change: Change, returned: set[str], renaming: Renaming) -> None:
         """Give memories that outlived their chats the links and quotes that they lost."""
         for saved in self._saved_memories():
             held = self._store.get(Memory, renaming.id(saved.id))
@@ -197,7 +197,7 @@ class Restoration:
             if lost:
                 change.update(held, repeats=tuple(dict.fromkeys([*lost, *held.repeats])))
 
-    def _revive_signals(self, change: Change, returned: set[str], renaming: Renaming) -> None:
+    def _restore_signals(self, change: Change, returned: set[str], renaming: Renaming) -> None:
         """Do the same for conventions."""
         for saved in (entry.record for entry in self._saved.values()):
             if not isinstance(saved, Convention):

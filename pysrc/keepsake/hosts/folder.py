@@ -1,4 +1,4 @@
-"""What a host makes of the folder that a program names."""
+"""The host and the storage for the folder that a program names."""
 
 from dataclasses import dataclass
 

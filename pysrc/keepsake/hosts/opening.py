@@ -1,4 +1,4 @@
-"""The ways to a vault in a folder, which `keepsake` exports."""
+"""Creating, opening, restoring and pairing a vault in a folder. `keepsake` exports these."""
 
 import sys
 from collections.abc import AsyncIterator
@@ -25,8 +25,8 @@ async def create(
     folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
 ) -> AsyncIterator[Vault]:
     """Make a vault, with Workspace memory on. Without a gateway's URL, all embedding is local."""
-    async with use_folder(folder) as home:
-        vault = await _created(home, passphrase, gateway)
+    async with use_folder(folder) as opened:
+        vault = await _created(opened, passphrase, gateway)
         async with aclosing(vault):
             await vault.configure(workspace_memory=True)
             yield vault
@@ -37,10 +37,10 @@ async def open(
     folder: str | PathLike[str], *, passphrase: str, gateway: str | None = None
 ) -> AsyncIterator[Vault]:
     """Unlock the vault in a folder."""
-    async with use_folder(folder) as home:
-        if not home.holds_vault:
+    async with use_folder(folder) as opened:
+        if not opened.holds_vault:
             raise NotFoundError(f"There is no vault in {folder}. Check the path, or create one.")
-        vault = await _unlocked(home, passphrase, gateway)
+        vault = await _unlocked(opened, passphrase, gateway)
         async with aclosing(vault):
             yield vault
 
@@ -61,11 +61,11 @@ async def restore(
     since the backup stays deleted, unless `bring_back` is set.
     """
     own = passphrase if vault_passphrase is None else vault_passphrase
-    async with use_folder(folder) as home:
-        backup = await read_backup(path, home.host.age, passphrase)
-        enter = _unlocked if home.holds_vault else _created
-        async with aclosing(await enter(home, own, gateway)) as vault:
-            if home.holds_vault:
+    async with use_folder(folder) as opened:
+        backup = await read_backup(path, opened.host.age, passphrase)
+        enter = _unlocked if opened.holds_vault else _created
+        async with aclosing(await enter(opened, own, gateway)) as vault:
+            if opened.holds_vault:
                 await vault.backups.restore(backup, bring_back=bring_back)
             else:
                 await vault.backups.fill_new_vault(backup)
@@ -87,26 +87,26 @@ async def join(
 
     The passphrase is this device's own, and `name` is what the other devices call it.
     """
-    async with use_folder(folder) as home:
-        enter = _unlocked if home.holds_vault else _created
-        async with aclosing(await enter(home, passphrase, gateway)) as vault:
-            if home.holds_vault:
+    async with use_folder(folder) as opened:
+        enter = _unlocked if opened.holds_vault else _created
+        async with aclosing(await enter(opened, passphrase, gateway)) as vault:
+            if opened.holds_vault:
                 await vault.syncing.pair(code, name=name)
             else:
                 await vault.syncing.fill_new_vault(code, name=name)
             yield vault
 
 
-async def _created(home: Folder, passphrase: str, gateway: str | None) -> Vault:
-    return await Vault.create(home.storage, home.host, passphrase, _client(home, gateway))
+async def _created(opened: Folder, passphrase: str, gateway: str | None) -> Vault:
+    return await Vault.create(opened.storage, opened.host, passphrase, _client(opened, gateway))
 
 
-async def _unlocked(home: Folder, passphrase: str, gateway: str | None) -> Vault:
+async def _unlocked(opened: Folder, passphrase: str, gateway: str | None) -> Vault:
     credential = Passphrase(passphrase)
-    return await Vault.open(home.storage, home.host, credential, _client(home, gateway))
+    return await Vault.open(opened.storage, opened.host, credential, _client(opened, gateway))
 
 
-def _client(home: Folder, url: str | None) -> GatewayClient | None:
+def _client(opened: Folder, url: str | None) -> GatewayClient | None:
     if not url:
         return None
-    return GatewayClient(home.host.http, valid_text(url, "gateway's address", MAX_URL_CHARACTERS))
+    return GatewayClient(opened.host.http, valid_text(url, "gateway's address", MAX_URL_CHARACTERS))

@@ -59,7 +59,7 @@ class Profile(Record, frozen=True, kw_only=True):
 
 
 class Repository(Struct, frozen=True, omit_defaults=True):
-    """The marks by which a source repository is known again, in any clone."""
+    """What identifies a source repository, in any clone."""
 
     name: str
     folder: str
@@ -176,7 +176,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     quote: str = ""
     """The user's own words."""
     original: Origin | None = None
-    """For an import: what the file gave as its origin. It is kept, but never believed."""
+    """For an import: what the file gave as its origin. It is kept, but never trusted."""
     asked: bool = False
     """The user said "Remember that…", so the memory keeps a secret."""
 

@@ -1,4 +1,4 @@
-"""The site's headers, in the words of each common web server."""
+"""The site's headers, as configuration for each common web server."""
 
 from keepsake.server.site import CACHE_FOREVER, CACHE_REVALIDATED, MEDIA_TYPES, SECURITY_HEADERS
 from keepsake.server.site_files import ASSETS

@@ -41,7 +41,7 @@ class Services:
     relay: str = ""
 
     def module(self) -> bytes:
-        """What stands in for web/services.js."""
+        """The script that replaces web/services.js."""
         return (
             f"export const GATEWAY = {json.dumps(self.gateway)};\n"
             f"export const RELAY = {json.dumps(self.relay)};\n"

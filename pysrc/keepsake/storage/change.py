@@ -27,7 +27,7 @@ class Plan:
     shards: Iterator[tuple[str, Shard]]
     """By name. Each is made when it is asked for, so that other tasks can run in between."""
     deleted: frozenset[str]
-    """Ids whose own partitions, if they have any, go too."""
+    """Deleted ids. A chat's or a document's partition is removed with it."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class Change:
         self._stamper = stamper
         self.entries: dict[str, Entry] = {}
         self.attachments: dict[str, bytes | None] = {}
-        """Blobs to commit with the records, by their names on that partition. None removes one."""
+        """Blobs to commit with the records, by their names in that partition. None removes one."""
         self.resolved: set[Damage] = set()
-        """Damage that this change repairs or gives up. Its rows and salts go."""
+        """Damage that this change repairs or gives up. Its rows and salts are removed."""
         self._outdates_all_damage = False
         self._reindexed: dict[str, Shard] = {}
         self._offered: dict[str, Sequence[Embedded]] = {}
@@ -109,7 +109,7 @@ class Change:
         self.merge(Entry(record_id, self._stamper.next(), deleted_by=by))
 
     def merge(self, entry: Entry) -> None:
-        """Take in an entry, made here or elsewhere."""
+        """Merge one entry with the current one of its id."""
         self._stamper.observe(entry.latest_clock)
         current = self.entry(entry.id)
         merged = merge(current, entry) if current else entry
@@ -135,7 +135,7 @@ class Change:
         self._outdates_all_damage = True
 
     def outdates(self, damage: Damage) -> bool:
-        """Whether it takes back something in a damaged row, which no copy of that row can know."""
+        """Whether it changes what a damaged row's turns taught, which outdates every copy."""
         partition = partition_of(damage.name)
         if self._outdates_all_damage:
             return True
@@ -144,7 +144,7 @@ class Change:
             before = held.record if held else None
             if isinstance(before, Memory | Convention) and partition in map(owner_of, before.turns):
                 after = self.get(type(before), entry.id)
-                if after is None or _standing(after) != _standing(before):
+                if after is None or _text_level_and_state(after) != _text_level_and_state(before):
                     return True
         return False
 
@@ -162,10 +162,10 @@ class Change:
                 by_shard[current][entry.id] = entry
             else:
                 if current:
-                    # A purge's tombstone came first, and a tombstone does not tell its partition.
+                    # A purge's tombstone came first, and was put in the catalog.
                     by_shard[current][entry.id] = None
                 new_items[partition].append(entry)
-                # What came before its owner can be indexed only now.
+                # Passages that arrived before their document can be indexed only now.
                 for name in self._cache.shards(entry.id) if entry.record else ():
                     by_shard.setdefault(name, {})
         for partition, entries in new_items.items():
@@ -226,5 +226,5 @@ class Change:
                 return
 
 
-def _standing(record: Memory | Convention) -> tuple[object, ...]:
+def _text_level_and_state(record: Memory | Convention) -> tuple[object, ...]:
     return record.text, record.level, record.state

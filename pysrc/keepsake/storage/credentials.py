@@ -1,4 +1,4 @@
-"""What a person can present to open a vault. Each seals a private key in its own slot."""
+"""The credentials that open a vault. Each seals a private key in its own slot."""
 
 import base64
 import secrets

@@ -54,7 +54,7 @@ _DESCRIPTIONS = {
 
 @dataclass(frozen=True)
 class DamageReport:
-    """One damaged row, for the owner's eyes: it can name a chat or a document of any level."""
+    """One damaged row, for the owner only: it can name a chat or a document of any level."""
 
     row: str
     part: DamagedPart
@@ -82,7 +82,7 @@ def damaged_partitions(store: RecordStore) -> set[str]:
 
 
 def entries_near_damage(store: RecordStore) -> list[Entry]:
-    """Where a lost entry can land: a memory's tombstone returns to the catalog."""
+    """Those of each partition to which a lost entry can return. Tombstones go to the catalog."""
     partitions = damaged_partitions(store) | {CATALOG, MEMORIES}
     return [entry for partition in partitions for entry in store.entries(partition)]
 
@@ -121,10 +121,10 @@ def resolve(
                     partition_for(entry.id, entry.record) == partition
                     and entry.clock < recency.revised
                 ):
-                    _hold_back(change, entry)
+                    _withhold(change, entry)
 
 
-def _hold_back(change: Change, entry: Entry) -> None:
+def _withhold(change: Change, entry: Entry) -> None:
     match entry.record and change.get(type(entry.record), entry.id):
         case Memory(state=State.LIVE) | Convention(state=State.LIVE) as record:
             change.update(record, state=State.AWAITING_APPROVAL)

@@ -27,7 +27,7 @@ class Embedded(Struct, frozen=True):
 
 
 def embedded_in(segment: Segment, rows: Sequence[int]) -> Iterator[Embedded]:
-    """What a segment holds for these rows."""
+    """The vectors that a segment holds for these rows."""
     wanted = np.zeros(len(segment.ids), np.bool_)
     wanted[rows] = True
     for model, held in segment.vectors.items():
@@ -47,10 +47,10 @@ def with_embedded(segment: Segment, offers: Iterable[Embedded]) -> Segment:
         checksums = segment.rows["checksum"].tolist()
         lacking = {(segment.ids[row], checksums[row]): row for row in segment.lacking(model)}
         keys = (key for offer in alike for key in zip(offer.ids, offer.checksums, strict=True))
-        places = {lacking[key]: place for place, key in enumerate(keys) if key in lacking}
-        if places:
+        offsets = {lacking[key]: at for at, key in enumerate(keys) if key in lacking}
+        if offsets:
             codes = np.frombuffer(b"".join(offer.codes for offer in alike), np.int8)
-            rows = np.array(list(places), np.uint16)
-            chosen = codes.reshape(-1, dimensions).take(list(places.values()), 0)
+            rows = np.array(list(offsets), np.uint16)
+            chosen = codes.reshape(-1, dimensions).take(list(offsets.values()), 0)
             segment = segment.with_quantised(model, Quantised.of_codes(rows, chosen))
     return segment

@@ -1,4 +1,4 @@
-"""The keys under which `Ledger.grouped` finds memories without reading them all."""
+"""The keys under which `RecordStore.grouped` finds records without reading them all."""
 
 from keepsake.model import privacy
 from keepsake.model.records import Chat, Convention, Memory, State

@@ -1,4 +1,4 @@
-"""Hands the manifest's secret to every credential, including those that are not at hand.
+"""Wraps the manifest's secret for every credential, without needing the credential itself.
 
 Each slot has an X25519 key pair. Its credential seals the private key, and the secret is wrapped
 to the public key. So the secret can be replaced when the passphrase is, without the recovery key.
@@ -64,7 +64,7 @@ class KeySlots:
         return made
 
     async def following(self, slots: dict[str, Slot]) -> "KeySlots | None":
-        """With the secret that these slots hold, or None if they shut out the own key."""
+        """With the secret that these slots hold, or None if this vault's key no longer opens it."""
         if (slot := slots.get(self.own)) is None:
             return None
         shared = await self.cipher.agree(self.private_key, slot.sender)

@@ -1,4 +1,4 @@
-"""Asking the lineage rule about what a vault holds."""
+"""Gives the rule in `model.lineage` its records from the store."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain

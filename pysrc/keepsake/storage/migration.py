@@ -1,4 +1,4 @@
-"""From format 1, in which every credential gave the one secret that sealed everything."""
+"""Upgrades a vault of format 1, in which every credential gave the one secret of all rows."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""The latest changes in a shard. Kept outside it, they tell if a copy can replace it once lost."""
+"""The stamps of a shard's latest changes. If it is lost, they show whether a copy is current."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from keepsake.model.records import Convention, DeviceSettings, Memory, Message, 
 from keepsake.storage.entries import Entry
 from keepsake.storage.shard import Shard
 
-# An older value of these sends nothing more than the newer.
+# Bringing back an older value of these fields discloses nothing.
 _BOOKKEEPING = frozenset(
     {"backed_up_at", "backup_postponed_until", "updated_at", "unlearned_from", "traced"}
 )
@@ -23,7 +23,7 @@ class Recency(Struct, frozen=True, array_like=True):
     revised: str = ""
     """That of the latest edit or deletion. A copy without it may hold what was taken back."""
     guarded: tuple[str, ...] = ()
-    """The turns that its records keep from some readers, and that their loss must not release."""
+    """The turns that its records keep from some callers, and that their loss must not release."""
 
     def outdated(self) -> "Recency":
         """For a damaged row from which something has been taken back since."""

@@ -1,4 +1,4 @@
-"""An open vault's records: loading them from the store, and committing changes to it."""
+"""An open vault's records: loading them from the sealed store, and committing changes to it."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Set
 from contextlib import asynccontextmanager
@@ -34,7 +34,7 @@ class RecordStore(ShardCache):
         self._caught_up_with: object = None
 
     async def refresh(self) -> None:
-        """Take in what other tabs and processes have committed."""
+        """Load what other tabs and processes have committed."""
         if self.sealed.is_current and self.sealed.manifest is self._caught_up_with:
             return
         async with self.sealed.exclusive():
@@ -63,7 +63,7 @@ class RecordStore(ShardCache):
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[Change]:
-        """Read the latest records and write to them, alone. On leaving, all of it is on disk."""
+        """A transaction on the latest records, under the lock. It is committed on leaving."""
         async with self.sealed.exclusive():
             await self._catch_up()
             change = Change(self, self._stamper)

@@ -1,9 +1,9 @@
-"""Sealed rows: their ids, and the second copy of those on which all others depend."""
+"""Sealed rows: their ids, their second copies, and the disk space reserved for deleting them."""
 
 import asyncio
 import hashlib
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +13,9 @@ from keepsake.storage.sealing import Sealer, new_salt
 from keepsake.storage.shard import ATTACHMENTS, CATALOG, partition_of
 
 SYNC_LINK = f"{ATTACHMENTS}/sync"
+# A deletion writes before it frees space, so a full disk needs a reserve. This is room for the
+# tombstones of 10,000 memories, with SQLite's log of them or Chromium's rounding up.
+RESERVE_BYTES = 4 * 1024 * 1024
 
 
 def row_id(salt: bytes) -> str:
@@ -20,7 +23,7 @@ def row_id(salt: bytes) -> str:
 
 
 def row_ids(name: str, salt: bytes) -> list[str]:
-    """Nothing is recalled without the catalog, nor repaired without sync's keys: they have two."""
+    """The catalog and sync's keys are stored twice, since recall and repair depend on them."""
     first = row_id(salt)
     is_copied = partition_of(name) == CATALOG or name == SYNC_LINK
     return [first, first + COPY_SUFFIX] if is_copied else [first]
@@ -80,3 +83,20 @@ class Rows:
         if row is None:
             return None
         return await self.sealer.open(row, purpose="shard", name=name, salt=salt)
+
+
+async def refill_reserve(storage: Storage) -> None:
+    with suppress(StorageError):
+        await storage.reserve(RESERVE_BYTES)
+
+
+async def drawing_on_reserve(storage: Storage, write: Callable[[], Awaitable[None]]) -> None:
+    """For a write that needs room only briefly. If it fails, retry with the reserve freed."""
+    try:
+        await write()
+    except StorageError:
+        await storage.reserve(0)
+        try:
+            await write()
+        finally:
+            await refill_reserve(storage)

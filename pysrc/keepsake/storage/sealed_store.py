@@ -38,8 +38,7 @@ from keepsake.storage.key_file import (
 from keepsake.storage.key_slots import KeySlots, new_secret
 from keepsake.storage.migration import resealed
 from keepsake.storage.recency import Recency
-from keepsake.storage.reserve import drawing_on_reserve, refill_reserve
-from keepsake.storage.rows import Rows, all_row_ids, row_id
+from keepsake.storage.rows import Rows, all_row_ids, drawing_on_reserve, refill_reserve, row_id
 from keepsake.storage.sealing import Sealer, new_salt
 
 ReadT = TypeVar("ReadT")
@@ -64,7 +63,7 @@ class SealedStore:
         self._unreadable: set[bytes] = set()
         self._key_file_seen: bytes | None = None
         self._generation = 0
-        self._turns = asyncio.Lock()
+        self._task_lock = asyncio.Lock()
         self._holder: asyncio.Task[object] | None = None
         self._closed = ""
 
@@ -109,11 +108,11 @@ class SealedStore:
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
-        """Hold the vault against every other task, tab and process, with a fresh `manifest`."""
+        """Lock out every other task, tab and process, and bring `manifest` up to date."""
         if self._holder is asyncio.current_task():
             yield
             return
-        async with self._turns:
+        async with self._task_lock:
             self.require_open()
             async with self._storage.exclusive():
                 self._holder = asyncio.current_task()
@@ -127,7 +126,7 @@ class SealedStore:
     def is_current(self) -> bool:
         """Whether `manifest` is the latest for certain, with no change under way here."""
         known = self._storage.known_key_file()
-        is_idle = not self._closed and not self._turns.locked()
+        is_idle = not self._closed and not self._task_lock.locked()
         return is_idle and known is not None and known == self._key_file_seen
 
     def require_open(self) -> None:
@@ -135,7 +134,7 @@ class SealedStore:
             raise LockedError(self._closed)
 
     async def read(self, names: Sequence[str], parse: Callable[[memoryview], ReadT]) -> list[ReadT]:
-        """For blobs that are of use only together."""
+        """Raises unless every one of the blobs opens."""
         found = await self.read_intact(names, parse)
         if len(found) < len(names):
             raise DamagedError("Part of this vault is damaged, and was set aside. Try again.")
@@ -244,7 +243,7 @@ class SealedStore:
             self._closed = _LOCKED
 
     async def close(self) -> None:
-        async with self._turns:
+        async with self._task_lock:
             self._closed = _LOCKED
 
     async def _upgrade(self, key_file: KeyFile, data: bytes | None, credential: Credential) -> None:

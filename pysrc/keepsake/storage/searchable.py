@@ -16,7 +16,7 @@ from keepsake.storage.entries import Entry, StoredRecord
 
 @dataclass(frozen=True)
 class AccessGroup:
-    """Texts that the same readers may see.
+    """Texts that the same callers may see.
 
     A document's level and a chat's place are left on its own record, so that changing them does
     not touch the index.

@@ -12,7 +12,7 @@ from keepsake.model.records import Memory, owner_of
 from keepsake.storage.entries import Entry, StoredRecord, sent_to
 from keepsake.storage.views import Views
 
-# A change seals its whole shard again, and unlocking pays for each shard: this suits both.
+# Larger shards slow each change, which seals its whole shard again. Smaller ones slow unlocking.
 MAX_ENTRIES = 128
 # Past this size a shard takes no more records, or each later turn would seal a pasted book again.
 _FULL_BYTES = 2**20
@@ -20,7 +20,7 @@ _FULL_BYTES = 2**20
 CATALOG = "catalog"
 MEMORIES = "memories"
 ATTACHMENTS = "attachments"
-"""Names on this partition are not shards but plain blobs, such as the state of sync."""
+"""Names in this partition are not shards but plain blobs, such as the state of sync."""
 
 _LENGTH = struct.Struct("<Q")
 

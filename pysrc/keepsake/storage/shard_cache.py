@@ -95,7 +95,7 @@ class ShardCache:
         return cast(Collection[RecordT], self._records[kind].values())
 
     def _set_shard(self, name: str, shard: Shard | None) -> None:
-        """Put a shard in place of the one of that name, or with None take that one away."""
+        """Add or replace the shard of this name. None removes it."""
         partition = partition_of(name)
         if partition in ALWAYS_LOADED:
             self._list_records(name, shard.entries if shard else {})

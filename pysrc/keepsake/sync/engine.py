@@ -1,7 +1,7 @@
 """Brings a vault and the relay to the same state.
 
-The vault is never held during a request. Each step drafts its result, and saves it only if no
-other tab or process has moved the state meanwhile; otherwise it starts again from theirs.
+The store's lock is never held during a request. Each step drafts its result, and saves it only if
+no other tab or process has changed the state meanwhile; otherwise it starts again.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from keepsake.storage.entries import ENTRY_FORMAT
 from keepsake.storage.replicas import Replica
 from keepsake.sync.client import REMOVED, GoneError, NotAdmittedError, OutdatedError, RelayClient
 from keepsake.sync.codec import Codec
-from keepsake.sync.group import DeviceGroup, Keeper
+from keepsake.sync.group import DeviceGroup, GroupKeys
 from keepsake.sync.incoming import Incoming
 from keepsake.sync.marks import NO_TOTAL, Mark
 from keepsake.sync.outgoing import Batch, next_batch
@@ -41,7 +41,7 @@ class SyncReport:
 
 
 def write_marker(change: Change) -> str:
-    """Add an entry that means nothing but that this change was made, and give its id."""
+    """Add a tombstone that only proves that this change was made, and give its id."""
     marker = new_id()
     change.delete(marker)
     return marker
@@ -87,7 +87,7 @@ class Engine:
         """Pull without pushing: what waits here must not go out under keys about to be replaced."""
         await self._pull(SyncReport())
 
-    async def doubt(self) -> None:
+    async def schedule_reread(self) -> None:
         """Have the next run read everything again."""
         async with self._store.change() as change:
             draft = await self.state.draft()
@@ -96,7 +96,7 @@ class Engine:
 
     async def create(self, link: Link) -> None:
         """Make an empty vault on the relay, for this link's group."""
-        roster = await Keeper(self._host.cipher, link.group, link.identity).roster()
+        roster = await GroupKeys(self._host.cipher, link.group, link.identity).roster()
         codec = await Codec.of(self._host.cipher, link.group)
         checkpoint = await codec.checkpoint(NO_TOTAL, position_after(0, 0), digest(roster.keyring))
         relay = replace(self.relay(link), token=link.group.admission)
@@ -165,7 +165,7 @@ class Engine:
         """The next page, or None after starting again on a relay that has lost the vault."""
         link = draft.link
         try:
-            page = await self._knock(draft)
+            page = await self._pull_with_any_token(draft)
         except NotAdmittedError:
             if link.awaited_marker:
                 # The pages that were read so far are not merged, so they must not count as read.
@@ -187,7 +187,7 @@ class Engine:
         draft.update(refused=False)
         return page
 
-    async def _knock(self, draft: Draft) -> Page:
+    async def _pull_with_any_token(self, draft: Draft) -> Page:
         """Pull with whichever token works.
 
         A relay that was refilled or rolled back may not know this device. The shared token of its
@@ -234,7 +234,7 @@ class Engine:
             draft.marks.set(blob_id, None)
             blobs.append(Blob(blob_id, b""))
         if link.owes_roster:
-            roster = await Keeper(self._host.cipher, link.group, link.identity).roster()
+            roster = await GroupKeys(self._host.cipher, link.group, link.identity).roster()
             draft.update(keyring_digest=digest(roster.keyring), borrowed_token="")
         position = position_after(link.position, len(blobs))
         checkpoint = await codec.checkpoint(draft.marks.total, position, draft.link.keyring_digest)

@@ -72,7 +72,7 @@ class DeviceGroup(Struct, frozen=True):
     """The operator's token, without which some relays cannot be refilled."""
 
     @classmethod
-    def founded_by(cls, device: Device, admission: str) -> "DeviceGroup":
+    def created_by(cls, device: Device, admission: str) -> "DeviceGroup":
         blinding_key, key = secrets.token_bytes(_KEY_BYTES), secrets.token_bytes(_KEY_BYTES)
         return cls(secrets.token_hex(ID_BYTES), blinding_key, (key,), (device,), (), admission)
 
@@ -96,7 +96,7 @@ class _Keyring(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Keeper:
+class GroupKeys:
     """Changes, seals and opens one device's view of its group."""
 
     cipher: Cipher

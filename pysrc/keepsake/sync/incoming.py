@@ -1,4 +1,4 @@
-"""Takes in one page from the relay, and checks the relay against what devices vouched for."""
+"""Merges one page from the relay, and checks the relay against the devices' checkpoint."""
 
 import asyncio
 from collections.abc import Iterable
@@ -15,10 +15,10 @@ from keepsake.storage.replicas import Replica, shard_names
 from keepsake.storage.shard import partition_of
 from keepsake.storage.shard_cache import ALWAYS_LOADED
 from keepsake.sync.codec import Codec
-from keepsake.sync.group import Keeper
+from keepsake.sync.group import GroupKeys
 from keepsake.sync.marks import Mark, first_version_of, version_of
 from keepsake.sync.protocol import Page, digest
-from keepsake.sync.state import Draft, editions
+from keepsake.sync.state import Draft, shard_versions
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Incoming:
     async def read(self, page: Page) -> list[Replica]:
         """Note a page in the draft, and give its replicas."""
         if page.position < self.draft.link.position:
-            self._distrust()
+            self._repair_and_reread()
             return []
         if page.keyring is not None:
             await self._read_keyring(page.keyring)
@@ -78,7 +78,7 @@ class Incoming:
                 ahead.update(_partitions(owner_of(entry.id)))
         if ahead:
             names = (name for name in shard_names(self.store) if partition_of(name) in ahead)
-            unsent = set(editions(self.store, names).values())
+            unsent = set(shard_versions(self.store, names).values())
             self.draft.update(sent=self.draft.link.sent - unsent)
 
     def _note_if_unshared(self, entry: Entry, known: Mark | None) -> None:
@@ -88,7 +88,7 @@ class Incoming:
 
     async def _read_keyring(self, keyring: bytes) -> None:
         link = self.draft.link
-        published = await Keeper(self.host.cipher, link.group, link.identity).read(keyring)
+        published = await GroupKeys(self.host.cipher, link.group, link.identity).read(keyring)
         group = published or link.group
         if group.epoch == link.group.epoch:
             # Within an epoch devices only join, so an older list cannot hide one.
@@ -106,9 +106,9 @@ class Incoming:
             self._owe_repair()
             self.draft.update(rereading=False)
         else:
-            self._distrust()
+            self._repair_and_reread()
 
-    def _distrust(self) -> None:
+    def _repair_and_reread(self) -> None:
         self._owe_repair()
         self.draft.reread()
 

@@ -17,6 +17,7 @@ NO_TOTAL = bytes(ID_BYTES)
 
 class Mark(Struct, frozen=True, array_like=True):
     witness: bytes
+    """A keyed hash of one version of a blob."""
     version: bytes = b""
     """Empty for a blob that does not open."""
     owner: str | None = None

@@ -9,7 +9,7 @@ from keepsake.storage.record_store import RecordStore
 from keepsake.sync import pairing
 from keepsake.sync.client import NotAdmittedError, OutdatedError
 from keepsake.sync.engine import Engine, write_marker
-from keepsake.sync.group import DeviceGroup, Identity, Keeper
+from keepsake.sync.group import DeviceGroup, GroupKeys, Identity
 from keepsake.sync.pairing import PairingCode
 from keepsake.sync.protocol import MAX_DEVICES
 from keepsake.sync.state import Link
@@ -23,9 +23,9 @@ class Membership:
         self._host = host
         self._engine = engine
 
-    async def found(self, url: str, name: str, admission: str) -> None:
+    async def create_group(self, url: str, name: str, admission: str) -> None:
         identity = await self._new_identity(name)
-        group = DeviceGroup.founded_by(identity.device, admission)
+        group = DeviceGroup.created_by(identity.device, admission)
         link = Link(url, identity, group, format=ENTRY_FORMAT)
         await self._engine.create(link)
         await self._replace(link)
@@ -55,7 +55,7 @@ class Membership:
         relay = self._engine.relay(link)
         return await pairing.invite(self._host, relay, link.group, url or link.url, marker)
 
-    async def part_from_original(self) -> None:
+    async def register_if_copy(self) -> None:
         """If this vault is a copy of another device's, list it as a device of its own."""
         draft = await self._engine.draft()
         group = draft.link.group
@@ -111,7 +111,7 @@ class Membership:
         if len(link.group.devices) == 1:
             await self._engine.relay(link).delete(link.position)
         else:
-            keeper = Keeper(self._host.cipher, link.group, link.identity)
+            keeper = GroupKeys(self._host.cipher, link.group, link.identity)
             await self._engine.publish(draft, await keeper.without(device))
             await self._engine.save(draft)
 

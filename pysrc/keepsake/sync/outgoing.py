@@ -22,7 +22,7 @@ from keepsake.storage.shard import Shard
 from keepsake.sync.codec import Codec
 from keepsake.sync.marks import Marks, version_of
 from keepsake.sync.protocol import PAGE_BLOBS, PAGE_BYTES
-from keepsake.sync.state import Draft, editions
+from keepsake.sync.state import Draft, shard_versions
 
 # Bounds how long the vault is held against the user's own writes.
 _SHARDS_PER_BATCH = 128
@@ -53,13 +53,13 @@ class Batch:
 
 
 async def next_batch(store: RecordStore, draft: Draft, codec: Codec) -> Batch:
-    """Call this with the vault held. Drops go first, as they make room on a full relay."""
-    stored = editions(store, shard_names(store))
+    """Call this with the store's lock held. Drops go first, as they make room on a full relay."""
+    stored = shard_versions(store, shard_names(store))
     batch = Batch(sent=set(stored.values()) & draft.link.sent)
     batch.drops = _unwanted(store, draft.marks)[:_BATCH_BLOBS]
     if batch.drops:
         return batch
-    unsent = [name for name, edition in stored.items() if edition not in batch.sent]
+    unsent = [name for name, version in stored.items() if version not in batch.sent]
     for name in unsent[:_SHARDS_PER_BATCH]:
         for outgoing in _differences(store, await read_shard(store, name), draft.marks, codec):
             if batch.is_full:

@@ -26,7 +26,7 @@ _PURPOSE = "sync-invitation"
 @dataclass(frozen=True)
 class PairingCode:
     key: RecoveryKey = field(repr=False)
-    """It is made, written and forgiven its typos as a recovery key is."""
+    """It is generated, formatted and parsed as a recovery key is."""
     url: str
 
     @classmethod

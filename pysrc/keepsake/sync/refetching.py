@@ -1,4 +1,4 @@
-"""Gets what damaged rows held back from the relay, before anything is sent to it."""
+"""Fetches the contents of damaged rows from the relay, before anything is sent to it."""
 
 from contextlib import suppress
 
@@ -51,8 +51,8 @@ class Refetching:
                 return
             async with store.change() as change:
                 draft = await state.draft()
-                editions = tuple(draft.link.sent)
-                sent = progress.sent.union(row for row in rows if row.startswith(editions))
+                shard_versions = tuple(draft.link.sent)
+                sent = progress.sent.union(row for row in rows if row.startswith(shard_versions))
                 draft.reread()
                 draft.update(total=NO_TOTAL)
                 state.replace(change, draft.link)

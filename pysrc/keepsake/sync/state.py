@@ -17,7 +17,7 @@ from keepsake.sync.marks import BUCKETS, NO_TOTAL, Bucket, Mark, Marks
 
 _LINK = f"{ATTACHMENTS}/sync"
 _BUCKET_NAMES = [f"{_LINK}-{number}" for number in range(BUCKETS)]
-_EDITION_CHARACTERS = 16
+_VERSION_CHARACTERS = 16
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -28,7 +28,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
     total: bytes = NO_TOTAL
     keyring_digest: bytes = b""
     sent: frozenset[str] = frozenset()
-    """The editions of the shards that hold nothing which the relay lacks."""
+    """The versions of the shards that hold nothing which the relay lacks."""
     rereading: bool = True
     """Whether it is reading the relay from the start, and so will know exactly what is there."""
     owes_settling: bool = False
@@ -60,19 +60,19 @@ class Draft:
         self.link = structs.replace(self.link, **fields)
 
     def reread(self) -> None:
-        """Trust nothing that is known about the relay."""
+        """Forget what the relay holds, so that it is read from the start."""
         self.marks.clear()
         self.update(position=0, keyring_digest=b"", sent=frozenset(), rereading=True)
 
 
-def editions(store: RecordStore, names: Iterable[str]) -> dict[str, str]:
-    """Names for shards as they are now. Keeping their salts would keep deleted text readable."""
+def shard_versions(store: RecordStore, names: Iterable[str]) -> dict[str, str]:
+    """A hash of each shard's salt. Keeping the salt itself would keep deleted text readable."""
     salts = store.sealed.manifest.salts
-    return {name: row_id(salts[name])[:_EDITION_CHARACTERS] for name in names}
+    return {name: row_id(salts[name])[:_VERSION_CHARACTERS] for name in names}
 
 
 class SyncState:
-    """Every method is called with the vault held, as inside `store.change()`."""
+    """Every method is called with the store's lock held, as inside `store.change()`."""
 
     def __init__(self, store: RecordStore) -> None:
         self._sealed = store.sealed

@@ -102,7 +102,7 @@ class Syncing:
         """Switch sync on. `token` is the operator's, for a relay that asks for one."""
         async with self._operation():
             await self._membership.require_off()
-            await self._membership.found(
+            await self._membership.create_group(
                 normalize_site_url(url), self._name(name), clean_key(token)
             )
             await self._run()
@@ -137,7 +137,7 @@ class Syncing:
         """Exchange changes. A thorough run also reads back and checks all that the relay holds."""
         async with self._operation():
             if thorough:
-                await self._engine.doubt()
+                await self._engine.schedule_reread()
             return await self._run()
 
     async def move(self, url: str) -> None:
@@ -198,7 +198,7 @@ class Syncing:
         try:
             await self._refetching.run()
             report = await self._engine.run()
-            await self._membership.part_from_original()
+            await self._membership.register_if_copy()
         except KeepsakeError as error:
             self._failure = error
             raise

@@ -40,7 +40,7 @@ class RowDatabase:
         self._is_checked = False
 
     def begin(self, *, read_only: bool) -> None:
-        """Let go of a file that another process has rebuilt, or has written behind a reader."""
+        """Reconnect if another process has rebuilt the file, or changed it while read-only here."""
         self._read_only = read_only
         if self._connection and self._identify() != self._identity:
             self.close()

@@ -28,12 +28,12 @@ _ROW_ID = re.compile(rb"[0-9a-f]{32}(?:%s)?" % COPY_SUFFIX.encode())
 class _Pages:
     def __init__(self, database: BinaryIO, log: BinaryIO | None) -> None:
         count = -(-database.seek(0, 2) // PAGE_BYTES)
-        self.places = {at + 1: (database, at * PAGE_BYTES) for at in range(count)}
+        self.offsets = {at + 1: (database, at * PAGE_BYTES) for at in range(count)}
         if log:
             self._apply(log)
 
     def read(self, number: int) -> bytes:
-        file, offset = self.places[number]
+        file, offset = self.offsets[number]
         try:
             file.seek(offset)
             return file.read(PAGE_BYTES).ljust(PAGE_BYTES, b"\0")
@@ -50,7 +50,7 @@ class _Pages:
             pending[number] = (log, log.tell())
             log.seek(PAGE_BYTES, 1)
             if commits:
-                self.places |= pending
+                self.offsets |= pending
                 pending = {}
 
 
@@ -61,7 +61,7 @@ def salvaged_rows(database: Path) -> Iterator[tuple[str, bytes]]:
             files.enter_context(database.open("rb")),
             files.enter_context(log.open("rb")) if log.exists() else None,
         )
-        for page in map(pages.read, pages.places):
+        for page in map(pages.read, pages.offsets):
             if page[0] != _TABLE_LEAF:
                 continue
             cells = min(int.from_bytes(page[3:5]), (PAGE_BYTES - _LEAF_HEADER) // 2)
@@ -78,7 +78,7 @@ def _payload(pages: _Pages, page: bytes, offset: int) -> bytes:
     local = _LEAST_LOCAL + (size - _LEAST_LOCAL) % _OVERFLOW_BYTES
     local = local if local <= _MOST_LOCAL else _LEAST_LOCAL
     count = -(-(size - local) // _OVERFLOW_BYTES)
-    if count > len(pages.places):
+    if count > len(pages.offsets):
         raise LookupError
     parts, link = [page[offset : offset + local]], page[offset + local : offset + local + 4]
     for _ in range(count):

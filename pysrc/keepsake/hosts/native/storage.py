@@ -49,7 +49,7 @@ class FolderStorage:
         return str(self._folder.stat().st_ino)
 
     def known_key_file(self) -> None:
-        """Nothing tells a process that another has written."""
+        """Always None, since a process is not notified of another's writes."""
 
     async def read_key_file(self) -> bytes | None:
         with _storage_errors():

@@ -81,16 +81,16 @@ class Relay:
         return JSONResponse({"status": "ok"})
 
     async def create(self, request: Request) -> Response:
-        self._count_stranger(request)
+        self._count_unauthenticated(request)
         if not self._access.admits_token(request.headers):
             raise HTTPException(HTTPStatus.FORBIDDEN, "Send the relay's token.")
         vault = _vault(request)
-        # A stranger must not use up the turns of the vault that it names.
+        # An unauthenticated caller must not fill the queue of the vault that it names.
         async with uploaded(request, _KEYS_BODY_BYTES) as body, self._working:
             return _answer(await self._store.create(vault, _decoded(body.read(), Push)))
 
     async def claim(self, request: Request) -> Response:
-        self._count_stranger(request)
+        self._count_unauthenticated(request)
         return _answer(await self._store.claim(await _read(request, InvitationClaim)))
 
     async def pull(self, request: Request) -> Response:
@@ -148,20 +148,20 @@ class Relay:
                 yield file
 
     async def _authenticate(self, request: Request) -> tuple[str, bytes, Head]:
-        """Strangers are counted apart, so that they cannot use up a vault's allowance."""
+        """Failed attempts have their own limit, so that they cannot use up a vault's."""
         vault = _vault(request)
         token = request.headers.get("authorization", "").partition(" ")[2]
         member = protocol.digest(token.encode())
         try:
             head = await self._store.head(vault, member)
         except HTTPException:
-            self._count_stranger(request)
+            self._count_unauthenticated(request)
             raise
         if not self._by_vault.admits(vault):
             raise busy()
         return vault, member, head
 
-    def _count_stranger(self, request: Request) -> None:
+    def _count_unauthenticated(self, request: Request) -> None:
         if not self._by_address.admits(request.client.host if request.client else ""):
             raise busy()
 

@@ -52,7 +52,7 @@ class Postgres:
                 max_size=_MAX_CONNECTIONS,
                 command_timeout=_TIMEOUT_SECONDS,
                 server_settings=_SESSION,
-                reset=_leave_as_is,
+                reset=_skip_reset,
             )
             await pool.execute(_CREATE)
         except (*_FAILURES, ValueError) as error:
@@ -94,7 +94,7 @@ class Postgres:
     async def _listen(self) -> None:
         connection = await asyncpg.connect(self._url, command_timeout=_TIMEOUT_SECONDS)
         try:
-            await connection.add_listener(_CHANNEL, self._hear)
+            await connection.add_listener(_CHANNEL, self._on_notification)
             # Whatever was announced while nobody listened is lost.
             self.listener(None)
             while True:
@@ -103,11 +103,13 @@ class Postgres:
         finally:
             connection.terminate()
 
-    def _hear(self, _connection: object, _process: int, _channel: str, vault: str) -> None:
+    def _on_notification(
+        self, _connection: object, _process: int, _channel: str, vault: str
+    ) -> None:
         self.listener(vault)
 
 
-async def _leave_as_is(_: asyncpg.Connection) -> None:
+async def _skip_reset(_: asyncpg.Connection) -> None:
     """The relay leaves nothing in a session, which saves the pool a round trip to clean up."""
 
 

@@ -1,4 +1,4 @@
-"""Large requests and answers, carried so that a slow vault holds up only itself.
+"""Large requests and answers, buffered so that a slow vault delays no other.
 
 A body waits in a temporary file while it crosses the network. What all vaults share, which is
 memory and the database's connections, is taken only for the work in between.

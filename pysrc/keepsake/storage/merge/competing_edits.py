@@ -19,7 +19,7 @@ _COPIED_FIELDS = ("level", "place", "category", "importance", "expires_at")
 
 
 class CompetingEdits:
-    """The notices about such wordings."""
+    """The losing wordings that the user has not yet acknowledged."""
 
     def __init__(self, store: RecordStore) -> None:
         self._store = store
