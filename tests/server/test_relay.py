@@ -12,7 +12,7 @@ from keepsake.cli.main import main
 from keepsake.server.access import Access
 from keepsake.server.relay.limits import Limits, Rate
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Blob, Head, Invitation, Page, Pull, Push, Roster, digest
+from keepsake.sync.protocol import Blob, Invitation, Page, Pull, Push, RelayHead, Roster, digest
 from tests.support.relay import LocalRelay, running
 
 MARKER = "heliotrope-marker"
@@ -84,9 +84,9 @@ def test_one_vaults_token_opens_no_other_vault(caller):
     messages = {
         "pull": Pull(0),
         "push": Push(1, b""),
-        "wait": Head(0),
+        "wait": RelayHead(0),
         "invite": Invitation(bytes(16), b"sealed"),
-        "delete": Head(1),
+        "delete": RelayHead(1),
     }
     for call, message in messages.items():
         refusal = caller.post(call, message, other.token)
@@ -169,7 +169,7 @@ def test_the_command_logs_nothing_and_stops_cleanly_while_a_device_waits(tmp_pat
     with running("relay", "--database", f"sqlite:///{tmp_path}/relay.db") as relay:
         caller = Caller(relay.url)
         caller.create()
-        with caller.waiting(Head(1)) as waiting:
+        with caller.waiting(RelayHead(1)) as waiting:
             for call in (MARKER, "pull", "push"):
                 caller.post(call, MARKER.encode())
             relay.send_signal(signal.SIGINT)

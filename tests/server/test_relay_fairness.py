@@ -41,7 +41,9 @@ def new_vault(url):
     for caller in made:
         page = caller.post("pull", Pull(0))
         if page.status_code == 200:
-            caller.post("delete", protocol.Head(msgspec.msgpack.decode(page.content)["position"]))
+            caller.post(
+                "delete", protocol.RelayHead(msgspec.msgpack.decode(page.content)["position"])
+            )
 
 
 def half_sent(caller, call):

@@ -8,7 +8,7 @@ from keepsake.cli.main import main
 from keepsake.errors import InvalidInputError
 from keepsake.server.site import SECURITY_HEADERS
 from keepsake.server.site_files import current_files, current_folders, write_files
-from keepsake.server.static_site import Services, write_site
+from keepsake.server.static_site import ServiceUrls, write_site
 from tools.site.publish import Folders, add_folder, publish
 
 RUNTIME = b"\0asm" * 2000
@@ -47,14 +47,14 @@ def test_the_current_files_leave_out_retired_folders_and_compressed_copies(built
 
 
 def test_each_file_is_there_plain_and_the_large_ones_compressed_too(built, out):
-    write_site(out, Services(), built=built)
+    write_site(out, ServiceUrls(), built=built)
     runtime = out / current_folders(out)["runtime"]
     assert (runtime / "python.wasm").read_bytes() == RUNTIME
     assert gzip.decompress((runtime / "python.wasm.gz").read_bytes()) == RUNTIME
 
 
 def test_every_servers_configuration_has_every_header(built, out):
-    write_site(out, Services(), path="memory", built=built)
+    write_site(out, ServiceUrls(), path="memory", built=built)
     for name in ("_headers", ".htaccess", "keepsake.nginx.conf", "keepsake.caddy"):
         text = (out / name).read_text()
         assert all(header in text and value in text for header, value in SECURITY_HEADERS.items())
@@ -63,7 +63,7 @@ def test_every_servers_configuration_has_every_header(built, out):
 
 
 def test_the_page_states_its_policy_before_its_first_script(built, out):
-    write_site(out, Services(), built=built)
+    write_site(out, ServiceUrls(), built=built)
     before_scripts = (out / "index.html").read_text().partition("<script")[0]
     assert "script-src 'self' 'wasm-unsafe-eval'" in before_scripts
 
@@ -71,7 +71,7 @@ def test_the_page_states_its_policy_before_its_first_script(built, out):
 def test_other_addresses_make_another_version_for_browsers_that_keep_the_old(built, out):
     versions = []
     for gateway in ("", "https://one.example", "https://two.example"):
-        write_site(out, Services(gateway), built=built)
+        write_site(out, ServiceUrls(gateway), built=built)
         app = current_folders(out)["app"]
         assert f'GATEWAY = "{gateway}"' in (out / app / "services.js").read_text()
         assert all(app in (out / name).read_text() for name in ("index.html", "service-worker.js"))
@@ -84,7 +84,7 @@ def test_a_folder_with_other_files_is_left_alone(built, out):
     for folder in (out, built):
         before = (folder / "index.html").read_bytes()
         with pytest.raises(InvalidInputError, match="other files"):
-            write_site(folder, Services(), built=built)
+            write_site(folder, ServiceUrls(), built=built)
         assert (folder / "index.html").read_bytes() == before
 
 

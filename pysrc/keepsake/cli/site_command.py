@@ -21,9 +21,9 @@ def site(
     Without --gateway, the page embeds all text in the browser.
     """
     from keepsake.providers.addresses import normalize_site_url
-    from keepsake.server.static_site import Services, write_site
+    from keepsake.server.static_site import ServiceUrls, write_site
 
-    services = Services(*(normalize_site_url(url) if url else "" for url in (gateway, relay)))
+    services = ServiceUrls(*(normalize_site_url(url) if url else "" for url in (gateway, relay)))
     write_site(folder, services, path=path, multilingual=multilingual)
     click.echo(f"The site is in {folder}. Serve it over HTTPS, on an origin of its own.")
     click.echo("Its headers are in _headers, .htaccess, keepsake.nginx.conf and keepsake.caddy.")

@@ -34,7 +34,7 @@ _POLICY_TAGS = f"""
 
 
 @dataclass(frozen=True)
-class Services:
+class ServiceUrls:
     """The addresses that the page starts with. An empty one means that there is none."""
 
     gateway: str = ""
@@ -50,7 +50,7 @@ class Services:
 
 def write_site(
     folder: Path,
-    services: Services,
+    services: ServiceUrls,
     *,
     path: str = "/",
     multilingual: bool = False,
@@ -85,7 +85,7 @@ def _folder_path(typed: str) -> str:
     return "/" + "".join(f"{part}/" for part in typed.split("/") if part)
 
 
-def _pointed_at(services: Services, files: Files) -> dict[str, bytes]:
+def _pointed_at(services: ServiceUrls, files: Files) -> dict[str, bytes]:
     """Browsers keep an asset folder for good, so one with other addresses needs another name."""
     old = json.loads(files[FOLDERS_FILE])["app"]
     digest = hashlib.sha256(old.encode() + services.module()).hexdigest()

@@ -13,7 +13,15 @@ from keepsake.errors import ServiceError, UnreachableError, VaultError
 from keepsake.ports import Http
 from keepsake.providers.wire import authorization, read_body
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Head, Invitation, InvitationClaim, Page, Pull, Push, WireMessage
+from keepsake.sync.protocol import (
+    Invitation,
+    InvitationClaim,
+    Page,
+    Pull,
+    Push,
+    RelayHead,
+    WireMessage,
+)
 
 _SILENCE_SECONDS = 15
 _SLOWEST_BYTES_PER_SECOND = 32 * 1024
@@ -74,10 +82,10 @@ class RelayClient:
 
     async def create(self, first: Push) -> None:
         """Takes the operator's token, where the other calls take a device's."""
-        await self._call(f"vaults/{self.vault}/create", first, Head)
+        await self._call(f"vaults/{self.vault}/create", first, RelayHead)
 
     async def push(self, push: Push) -> None:
-        await self._call(f"vaults/{self.vault}/push", push, Head)
+        await self._call(f"vaults/{self.vault}/push", push, RelayHead)
 
     async def pull(self, pull: Pull) -> Page:
         return await self._call(f"vaults/{self.vault}/pull", pull, Page, protocol.PAGE_BYTES)
@@ -85,13 +93,13 @@ class RelayClient:
     async def wait(self, seen: int) -> int:
         """The relay's position, once it is not `seen` or a while has passed."""
         path, seconds = f"vaults/{self.vault}/wait", protocol.WAIT_SECONDS
-        return (await self._call(path, Head(seen), Head, seconds=seconds)).position
+        return (await self._call(path, RelayHead(seen), RelayHead, seconds=seconds)).position
 
     async def invite(self, invitation: Invitation) -> None:
         await self._call(f"vaults/{self.vault}/invite", invitation, WireMessage)
 
     async def delete(self, seen: int) -> None:
-        await self._call(f"vaults/{self.vault}/delete", Head(seen), WireMessage)
+        await self._call(f"vaults/{self.vault}/delete", RelayHead(seen), WireMessage)
 
     async def claim(self, claim: InvitationClaim) -> Invitation:
         return await self._call("claim", claim, Invitation)

@@ -80,7 +80,7 @@ class Page(WireMessage, frozen=True):
     """Left out if the device has it."""
 
 
-class Head(WireMessage, frozen=True):
+class RelayHead(WireMessage, frozen=True):
     position: Position
 
 

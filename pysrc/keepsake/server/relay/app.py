@@ -29,7 +29,7 @@ from keepsake.server.relay.transfers import (
 )
 from keepsake.server.relay.waiting import Waiting
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Head, Invitation, InvitationClaim, Pull, Push, WireMessage
+from keepsake.sync.protocol import Invitation, InvitationClaim, Pull, Push, RelayHead, WireMessage
 
 _VAULT = re.compile(f"[0-9a-f]{{{2 * protocol.ID_BYTES}}}")
 _SMALL_BODY_BYTES = 1024
@@ -110,12 +110,12 @@ class Relay:
 
     async def delete(self, request: Request) -> Response:
         vault, member, _ = await self._authenticate(request)
-        async with self._upload(request, Head, _SMALL_BODY_BYTES) as seen:
+        async with self._upload(request, RelayHead, _SMALL_BODY_BYTES) as seen:
             await self._store.delete(vault, member, seen)
         return _answer(WireMessage())
 
     async def wait(self, request: Request) -> Response:
-        seen = await _read(request, Head)
+        seen = await _read(request, RelayHead)
         # Listening starts before the head is read, so no push can fall between the two.
         with self._waiting.on(_vault(request)) as changed:
             vault, member, head = await self._authenticate(request)
@@ -147,7 +147,7 @@ class Relay:
                     file.write(msgspec.msgpack.encode(await self._store.pull(vault, member, pull)))
                 yield file
 
-    async def _authenticate(self, request: Request) -> tuple[str, bytes, Head]:
+    async def _authenticate(self, request: Request) -> tuple[str, bytes, RelayHead]:
         """Failed attempts have their own limit, so that they cannot use up a vault's."""
         vault = _vault(request)
         token = request.headers.get("authorization", "").partition(" ")[2]

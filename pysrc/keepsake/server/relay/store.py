@@ -10,7 +10,16 @@ from keepsake.server.relay.database import Database, Row, Transaction
 from keepsake.server.relay.limits import Limits
 from keepsake.server.relay.quotas import Growth, require_room, size_of
 from keepsake.sync import protocol
-from keepsake.sync.protocol import Blob, Head, Invitation, InvitationClaim, Page, Pull, Push, Roster
+from keepsake.sync.protocol import (
+    Blob,
+    Invitation,
+    InvitationClaim,
+    Page,
+    Pull,
+    Push,
+    RelayHead,
+    Roster,
+)
 
 # What a row costs besides its blob, so that dropped and tiny blobs count against a quota too.
 _ROW_BYTES = 128
@@ -21,13 +30,13 @@ class RelayStore:
         self._database = database
         self._limits = limits
 
-    async def head(self, vault: str, member: bytes) -> Head:
+    async def head(self, vault: str, member: bytes) -> RelayHead:
         """Raises unless this is one of the vault's members."""
         query = "SELECT members, head FROM relay_vaults WHERE id = $1"
         (head,) = _admitted(await self._database.read(query, vault), member)
-        return Head(head)
+        return RelayHead(head)
 
-    async def create(self, vault: str, push: Push) -> Head:
+    async def create(self, vault: str, push: Push) -> RelayHead:
         if push.roster is None or push.base or push.blobs:
             raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, "Send a roster and no blobs.")
         head = protocol.position_after(0, 0)
@@ -40,7 +49,7 @@ class RelayStore:
             if not made:
                 raise HTTPException(HTTPStatus.CONFLICT, "This vault exists.")
             await require_room(sql, self._limits, vault, 0, Growth.NEW_VAULT)
-        return Head(head)
+        return RelayHead(head)
 
     async def pull(self, vault: str, member: bytes, pull: Pull) -> Page:
         query = "SELECT members, head, checkpoint, keyring FROM relay_vaults WHERE id = $1"
@@ -59,7 +68,7 @@ class RelayStore:
             None if protocol.digest(keyring) == pull.keyring_digest else keyring,
         )
 
-    async def push(self, vault: str, member: bytes, push: Push) -> Head:
+    async def push(self, vault: str, member: bytes, push: Push) -> RelayHead:
         head = protocol.position_after(push.base, len(push.blobs))
         async with self._database.transaction(writes=True) as sql:
             await _hold(sql, vault, member, push.base)
@@ -75,9 +84,9 @@ class RelayStore:
             growth = Growth.RECORDS if added > 0 else Growth.KEYS
             await require_room(sql, self._limits, vault, before, growth)
             await sql.announce(vault)
-        return Head(head)
+        return RelayHead(head)
 
-    async def delete(self, vault: str, member: bytes, seen: Head) -> None:
+    async def delete(self, vault: str, member: bytes, seen: RelayHead) -> None:
         async with self._database.transaction(writes=True) as sql:
             await _hold(sql, vault, member, seen.position)
             await sql.run("DELETE FROM relay_vaults WHERE id = $1", vault)

@@ -17,7 +17,7 @@ _PAGE_SIZE = 50
 
 
 @dataclass
-class Review:
+class QuarantineView:
     page: int = 0
     progress: float | None = None
     """Set while many are being accepted."""
@@ -29,7 +29,7 @@ def _waiting(session: Session) -> list[Memory]:
 
 @screen("settings/privacy/imports", "Imported memory review", position=1)
 def view(session: Session) -> Mapping[str, object]:
-    review, waiting = session.state(Review), _waiting(session)
+    review, waiting = session.state(QuarantineView), _waiting(session)
     review.page = min(review.page, max(len(waiting) - 1, 0) // _PAGE_SIZE)
     start = review.page * _PAGE_SIZE
     return {
@@ -44,7 +44,7 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("quarantine.page")
 async def turn_page(session: Session, form: Form) -> None:
-    session.state(Review).page = max(form.number("page"), 0)
+    session.state(QuarantineView).page = max(form.number("page"), 0)
 
 
 @action("quarantine.accept")
@@ -78,7 +78,7 @@ def _named_project(memory: Memory) -> str:
 @action("quarantine.accept_all")
 async def accept_all(session: Session, form: Form) -> None:
     """Only those that the question counted: an import may have added more since."""
-    review = session.state(Review)
+    review = session.state(QuarantineView)
     ids = session.dialog.values.get("ids") if session.dialog else None
     if not isinstance(ids, list):
         return
