@@ -24,7 +24,7 @@ from datetime import UTC, datetime, timedelta
 import keepsake
 from keepsake.errors import KeepsakeError
 from keepsake.hosts.native.host import SystemClock
-from keepsake.exchange.import_plan import Choices
+from keepsake.library.sifting import Choices
 
 assert keepsake.__file__.startswith({source!r})
 PASSPHRASE = {passphrase!r}
