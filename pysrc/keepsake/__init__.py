@@ -7,6 +7,8 @@ from keepsake.errors import KeepsakeError
 
 if TYPE_CHECKING:
     from keepsake.documents.reading import read_document
+    from keepsake.exchange.exporter import Selection
+    from keepsake.exchange.import_plan import Choices
     from keepsake.hosts.opening import create, join, open, restore
     from keepsake.library.scoped import ScopedMemory
     from keepsake.library.vault import Vault
@@ -16,12 +18,14 @@ if TYPE_CHECKING:
     from keepsake.recall.hits import Hit
 
 __all__ = [
+    "Choices",
     "Document",
     "Hit",
     "KeepsakeError",
     "Level",
     "Memory",
     "ScopedMemory",
+    "Selection",
     "Turn",
     "Vault",
     "create",
@@ -33,11 +37,13 @@ __all__ = [
 
 # Each name is imported on first use, so that `keepsake --help` does not wait for numpy.
 _HOMES = {
+    "Choices": "exchange.import_plan",
     "Document": "model.records",
     "Hit": "recall.hits",
     "Level": "model.levels",
     "Memory": "model.records",
     "ScopedMemory": "library.scoped",
+    "Selection": "exchange.exporter",
     "Turn": "memories.history",
     "Vault": "library.vault",
     "create": "hosts.opening",

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from keepsake.cli.failures import Exit
-from keepsake.library.sharing import MAX_SHARED_BYTES, SHARED_FILE
+from keepsake.exchange.shared_file import MAX_SHARED_BYTES, SHARED_FILE
 from tests.support.relay import LocalRelay
 from tests.support.terminal import Terminal, git, repository
 

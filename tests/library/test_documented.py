@@ -11,6 +11,7 @@ import textwrap
 import pytest
 
 import keepsake
+from keepsake.library import exporting, sifting
 from tests.support.chat_server import Reply
 from tests.support.relay import LocalRelay
 from tests.support.vaults import PASSPHRASE
@@ -26,8 +27,13 @@ def blocks(language):
 
 def test_the_export_list_is_fixed():
     types = ["Document", "Hit", "KeepsakeError", "Level", "Memory", "ScopedMemory", "Turn", "Vault"]
+    types = sorted([*types, "Choices", "Selection"])
     assert keepsake.__all__ == [*types, "create", "join", "open", "read_document", "restore"]
     assert dir(keepsake) == keepsake.__all__
+
+
+def test_the_first_releases_imports_give_the_same_classes():
+    assert (exporting.Selection, sifting.Choices) == (keepsake.Selection, keepsake.Choices)
 
 
 def test_every_export_and_scoped_method_is_documented():

@@ -7,8 +7,9 @@ from contextlib import asynccontextmanager
 from keepsake.cli import terminal
 from keepsake.cli.git import Checkout
 from keepsake.errors import KeepsakeError
+from keepsake.exchange.shared_file import SHARED_FILE
 from keepsake.library.scoped import ScopedMemory
-from keepsake.library.sharing import SHARED_FILE, Sharing
+from keepsake.library.sharing import Sharing
 from keepsake.library.vault import Vault
 from keepsake.model.records import Chat, Document
 from keepsake.ui.wording import counted

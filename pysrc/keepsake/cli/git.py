@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keepsake.cli.unlocking import environment_for_children
 from keepsake.errors import InvalidInputError, LimitError
-from keepsake.library.sharing import MAX_SHARED_BYTES, SHARED_FILE
+from keepsake.exchange.shared_file import MAX_SHARED_BYTES, SHARED_FILE
 from keepsake.model.records import Repository
 from keepsake.model.validation import MAX_NAME_LENGTH
 

@@ -12,11 +12,11 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.documents.blocks import Block
 from keepsake.documents.chunking import chunk
+from keepsake.documents.export_notice import levels_named
 from keepsake.documents.limits import MAX_FILE_BYTES
 from keepsake.documents.reading import check_size, read_blocks, required_package
 from keepsake.documents.text import markdown_blocks
 from keepsake.errors import DocumentError, InvalidInputError
-from keepsake.exchange.notes import levels_named
 from keepsake.index.terms import terms_of
 from keepsake.model import privacy
 from keepsake.model.levels import Level

@@ -16,6 +16,7 @@ from keepsake.exchange.items import (
     PortableSource,
     PortableTurn,
 )
+from keepsake.model import privacy
 from keepsake.model.validation import (
     MAX_FILE_NAME_LENGTH,
     MAX_MEMORY_LENGTH,
@@ -102,7 +103,9 @@ def _conversation(conversation: PortableConversation, now: datetime) -> Portable
         for position, turn in enumerate(conversation.turns)
     )
     title = " ".join(_label(conversation.title).split())
-    level = max([conversation.level, *(turn.level for turn in turns if turn.level)])
+    level = privacy.derived_level(
+        [conversation.level, *(turn.level for turn in turns if turn.level)]
+    )
     return structs.replace(
         conversation,
         id=_label(conversation.id),

@@ -1,4 +1,4 @@
-"""Telling what in an export is new to a place, and counting it."""
+"""Decides which items of an export are new to a place, and counts them."""
 
 import hashlib
 import io
@@ -22,6 +22,7 @@ from keepsake.exchange.items import (
 from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
 from keepsake.exchange.reading import Finding, read_export
 from keepsake.language.english import comparable
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Convention, Memory, Passage
 from keepsake.model.scopes import Place, Scope
@@ -110,8 +111,8 @@ class ImportPlan:
     def _enter(self, place: Place) -> None:
         self._place = place
         held: list[Memory | Convention] = [*self._store.all(Memory), *self._store.all(Convention)]
-        ceiling = self._choices.ceiling
-        known = (each for each in held if each.level <= ceiling and place.sees(each.place))
+        levels = privacy.levels_up_to(self._choices.ceiling)
+        known = (each for each in held if each.level in levels and place.sees(each.place))
         self._texts = {comparable(each.text) for each in known}
 
     async def new_items(
@@ -119,11 +120,11 @@ class ImportPlan:
     ) -> AsyncIterator[NewItem]:
         size, pace = stream.seek(0, io.SEEK_END), Pace(on_progress)
         for finding in read_export(name, stream, self._now):
-            if new_item := await self._sift(finding):
+            if new_item := await self._new_item(finding):
                 yield new_item
             await pace.step(stream.tell() / size)
 
-    async def _sift(self, finding: Finding) -> NewItem | None:
+    async def _new_item(self, finding: Finding) -> NewItem | None:
         report = self.report
         if isinstance(finding, Problem):
             report.note(finding)
@@ -138,7 +139,7 @@ class ImportPlan:
         if isinstance(item, PortableConversation) and not item.turns:
             report.blank += 1
             return None
-        report.level = max(report.level, item.level)
+        report.level = privacy.highest([report.level, item.level])
         slot = await self._slot(item, finding.product)
         if slot.standing is Standing.PRESENT or slot.id in self._seen:
             report.present += 1
@@ -209,7 +210,7 @@ class ImportPlan:
         original = self._store.get(Memory, own_id)
         return (
             original is not None
-            and original.level <= self._choices.ceiling
+            and privacy.is_within(original.level, self._choices.ceiling)
             and self._place.contains(original.place)
             and comparable(original.text) == text
         )
@@ -227,10 +228,10 @@ class ImportPlan:
 
     async def _standing_of(self, chat: Chat, item: PortableConversation) -> Standing:
         """Clearing a place takes all of a chat's turns out of recall, and forgetting only some."""
-        passing = [] if self._store.is_loaded(chat.id) else [chat.id]
+        unloaded = [] if self._store.is_loaded(chat.id) else [chat.id]
         await self._store.load([chat.id])
         cleared = cleared_turns(self._store, chat, item)
-        self._store.unload(passing)
+        self._store.unload(unloaded)
         if not cleared:
             return Standing.PRESENT
         return Standing.NEW if len(cleared) == len(item.turns) else Standing.REMOVED

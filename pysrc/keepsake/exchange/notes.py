@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec import structs
 
+from keepsake.documents.export_notice import LEVELS_HELD, OPENING
 from keepsake.exchange.items import (
     Portable,
     PortableConvention,
@@ -16,15 +17,11 @@ from keepsake.exchange.items import (
 from keepsake.exchange.portable import PLAIN_TEXT_NOTICE
 from keepsake.memories import markdown
 from keepsake.memories.markdown import FileName
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Memory
 from keepsake.model.scopes import Scope
 
-_OPENING = "> Exported from Keepsake"
-_LEVELS_HELD = "Levels it holds:"
-_NAMED_LEVELS = re.compile(
-    rf'(?:{_OPENING}.*?{_LEVELS_HELD}|\{{"type":"keepsake".*?"levels":\[)([^].]*)'
-)
 # Browsers number a second download: "MEMORY (1).md".
 _MEMORY_FILE = re.compile(r"(?:.*[/\\])?(user|memory)(?: ?\(\d+\))?\.md", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]++:.*+\n|[ -] .*+\n)++---\n")
@@ -41,14 +38,7 @@ def is_memory_file(name: str) -> bool:
 
 
 def is_our_export(head: bytes) -> bool:
-    return _OPENING.encode() in head.lstrip()[: len(_OPENING) * 2]
-
-
-def levels_named(opening: str) -> list[Level]:
-    """The levels that an export of ours says it holds, whatever it is being read as."""
-    first_line = opening.lstrip().partition("\n")[0]
-    named = _NAMED_LEVELS.match(first_line)
-    return [level for level in Level if named and level in named[1].casefold()]
+    return OPENING.encode() in head.lstrip()[: len(OPENING) * 2]
 
 
 def product_of(name: str) -> str:
@@ -58,7 +48,7 @@ def product_of(name: str) -> str:
 
 def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
     """Bullets and lines under headings, or entries between lines that hold only "§"."""
-    if text.lstrip().startswith(_OPENING):
+    if text.lstrip().startswith(OPENING):
         yield from _read_our_export(text.lstrip())
         return
     text = _FRONT_MATTER.sub("", text)
@@ -81,8 +71,8 @@ def read_notes(text: str, name: str = "") -> Iterator[PortableMemory]:
 def _read_our_export(text: str) -> Iterator[PortableMemory]:
     """An entry without a mark takes the highest level that the file names."""
     notice, *parts = _TITLE_START.split(text)
-    named = [level for level in Level if level.label in notice.partition(_LEVELS_HELD)[2]]
-    memory = PortableMemory(text="", level=max(named, default=Level.ANONYMOUS))
+    named = [level for level in Level if level.label in notice.partition(LEVELS_HELD)[2]]
+    memory = PortableMemory(text="", level=privacy.highest(named))
     for name in FileName:
         title = markdown.render(name, [])
         for part in (part for part in parts if part.startswith(title)):
@@ -107,7 +97,7 @@ def markdown_parts(
 ) -> Iterator[str]:
     """`projects` gives each project's name by its id."""
     held = ", ".join(level.label for level in levels) or "none"
-    yield f"{_OPENING} on {now.date()}. {PLAIN_TEXT_NOTICE} {_LEVELS_HELD} {held}.\n"
+    yield f"{OPENING} on {now.date()}. {PLAIN_TEXT_NOTICE} {LEVELS_HELD} {held}.\n"
     for name in FileName:
         if own := [memory for memory in memories if FileName.of(memory) is name]:
             yield "\n" + markdown.render(name, own, marked=True, projects=projects)

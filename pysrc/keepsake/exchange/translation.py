@@ -101,7 +101,7 @@ class Arrival:
 
     def memory(self, record_id: str, item: PortableMemory, product: str) -> list[Memory]:
         """A memory, followed by its history, which shares its level and refers to nothing else."""
-        level = max(self._level, item.level, *(earlier.level for earlier in item.history))
+        level = privacy.rewritten_level(self._level, (each.level for each in (item, *item.history)))
         latest = self._held(record_id, item, product, level)
         family = {item.id: latest.id}
         records = [latest]
@@ -127,7 +127,7 @@ class Arrival:
             project=item.project,
         )
         pattern = Pattern(item.topic, signals, item.ignored)
-        level = max(self._level, item.level)
+        level = privacy.rewritten_level(self._level, [item.level])
         return self._held(record_id, line, product, level, pattern)
 
     def _held(

@@ -1,35 +1,15 @@
-"""Bringing in an export: memories go to quarantine, and conversations become history."""
+"""`vault.imports`: previewing an export of Keepsake or another product, and importing it."""
 
-from collections.abc import Sequence
 from typing import IO
 
-from msgspec import structs
-
 from keepsake.core import Core
-from keepsake.documents.catalog import Documents
-from keepsake.errors import DocumentError
-from keepsake.exchange.cleared_turns import cleared_turns, exported_turn_id
-from keepsake.exchange.import_plan import Choices, ImportPlan, ImportReport, NewItem
-from keepsake.exchange.items import (
-    Portable,
-    PortableConvention,
-    PortableConversation,
-    PortableDocument,
-    Problem,
-)
-from keepsake.exchange.translation import Arrival
-from keepsake.memories.history import History, Turn, recorded_turn_id
+from keepsake.exchange.import_plan import Choices, ImportPlan, ImportReport
+from keepsake.exchange.importer import Importer
 from keepsake.model import privacy
-from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Document, Passage
-from keepsake.model.scopes import Place, Scope
+from keepsake.model.scopes import Place
 from keepsake.pacing import OnProgress
-from keepsake.storage.change import Change
-from keepsake.storage.places import Places
 
-# One commit indexes this much text, with the page waiting. A record counts for some text too.
-_BATCH_CHARACTERS = 400_000
-_CHARACTERS_PER_RECORD = 300
+__all__ = ["Choices", "ImportReport", "Imports"]
 
 
 class Imports:
@@ -43,10 +23,10 @@ class Imports:
         self, name: str, stream: IO[bytes], *, place: Place, on_progress: OnProgress | None = None
     ) -> ImportReport:
         await self._store.refresh()
-        sifting = ImportPlan(self._core, place, Choices())
-        async for _ in sifting.new_items(name, stream, on_progress):
+        plan = ImportPlan(self._core, place, Choices())
+        async for _ in plan.new_items(name, stream, on_progress):
             pass
-        return sifting.report
+        return plan.report
 
     async def run(
         self,
@@ -61,127 +41,7 @@ class Imports:
         choices = choices or Choices()
         await self._store.refresh()
         privacy.require_workspace_memory(self._core.settings)
-        sifting = ImportPlan(self._core, place, choices)
-        storing = _Storing(self._core, place, choices.level, sifting.report)
-        batch: list[NewItem] = []
-        weight = 0
-        async for new_item in sifting.new_items(name, stream, on_progress):
-            batch.append(new_item)
-            weight += _weight(new_item.item)
-            if weight >= _BATCH_CHARACTERS:
-                await storing.store(batch)
-                batch, weight = [], 0
-        await storing.store(batch)
-        return sifting.report
-
-
-def _weight(item: Portable) -> int:
-    if isinstance(item, PortableConversation):
-        return sum(len(turn.text) + _CHARACTERS_PER_RECORD for turn in item.turns)
-    if isinstance(item, PortableDocument):
-        return _BATCH_CHARACTERS
-    return len(item.text) + _CHARACTERS_PER_RECORD
-
-
-class _Storing:
-    def __init__(self, core: Core, place: Place, level: Level, report: ImportReport) -> None:
-        self._core = core
-        self._store = core.store
-        self._place = place
-        self._level = level
-        self._report = report
-        self._chats: dict[str, str] = {}
-        self._now = core.now()
-
-    async def store(self, batch: Sequence[NewItem]) -> None:
-        chats = [each.id for each in batch if isinstance(each.item, PortableConversation)]
-        passing = [chat for chat in chats if not self._store.is_loaded(chat)]
-        Places(self._core.store).require(self._place.project or self._place.profile or "")
-        homes = [await self._home(each) for each in batch]
-        async with self._store.change() as change:
-            privacy.require_workspace_memory(self._core.settings)
-            for home in set(homes):
-                Places(self._core.store).require(home.project or home.profile or "")
-            await self._store.load(chat for chat in chats if self._store.get(Chat, chat))
-            for new_item, home in zip(batch, homes, strict=True):
-                await self._put(change, new_item, home)
-        # History is read back when it is searched. Until then it need not fill memory.
-        self._store.unload(passing)
-
-    async def _home(self, new_item: NewItem) -> Place:
-        if not new_item.project:
-            return new_item.place
-        places = Places(self._core.store)
-        names = [*(each.name for each in places.path(new_item.place)), new_item.project]
-        found = places.find(names)
-        return found if len(places.path(found)) == len(names) else await places.ensure(names)
-
-    def _find_turn(self, conversation: str, turn: str) -> str | None:
-        if conversation in self._chats:
-            return recorded_turn_id(self._chats[conversation], turn)
-        original = self._store.get(Chat, conversation)
-        is_near = original and self._place.widened(Scope.PERSONAL).contains(original.place)
-        return exported_turn_id(original, turn) if original and is_near else None
-
-    async def _put(self, change: Change, new_item: NewItem, home: Place) -> None:
-        item = new_item.item
-        arrival = Arrival(home, self._level, self._now, self._find_turn)
-        if isinstance(item, PortableConversation):
-            self._put_conversation(change, new_item.id, item, new_item.product, home)
-        elif self._store.entry(new_item.id):
-            # Another tab has just imported the same file.
-            return
-        elif isinstance(item, PortableDocument):
-            await self._put_document(change, new_item.id, item, home)
-        elif isinstance(item, PortableConvention):
-            change.put(arrival.convention(new_item.id, item, new_item.product))
-        else:
-            for memory in arrival.memory(new_item.id, item, new_item.product):
-                change.put(memory)
-
-    def _put_conversation(
-        self, change: Change, chat_id: str, item: PortableConversation, product: str, home: Place
-    ) -> None:
-        if chat_id == item.id and (original := change.get(Chat, chat_id)):
-            for turn, level in cleared_turns(self._store, original, item):
-                change.update(turn, searchable=True, taken_back=(), level=level)
-            return
-        chat = change.get(Chat, chat_id) or Chat(
-            id=chat_id,
-            title=privacy.reusable_text(item.title) or f"Untitled, from {product}",
-            level=self._level,
-            place=home,
-            updated_at=self._core.now(),
-            external_id=f"{product}: {item.id}",
-        )
-        chat = structs.replace(chat, level=max(chat.level, self._level, item.level))
-        turns = [
-            (
-                Turn(turn.id, turn.speaker, turn.text, turn.at),
-                max(self._level, turn.level or chat.level),
-            )
-            for turn in item.turns
-        ]
-        self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
-
-    async def _put_document(
-        self, change: Change, document_id: str, item: PortableDocument, home: Place
-    ) -> None:
-        document = Document(
-            id=document_id,
-            name=item.name,
-            level=max(self._level, item.level),
-            place=home,
-            added_at=item.added_at or self._core.now(),
-            size=item.size,
-            chunks=len(item.passages),
-            paused=item.paused,
-            workbench=item.workbench,
-            is_note=bool(item.note),
-        )
-        passages = [Passage(each.text, each.location) for each in item.passages]
-        try:
-            await Documents(self._core).put_beside(change, document, passages, note=item.note)
-        except DocumentError as error:
-            self._report.documents -= 1
-            self._report.note(Problem("A document", str(error)))
+        plan = ImportPlan(self._core, place, choices)
+        importer = Importer(self._core, place, choices.level, plan.report)
+        await importer.store_all(plan.new_items(name, stream, on_progress))
+        return plan.report

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.errors import PrivacyError
 from keepsake.memories.differences import difference
 from keepsake.memories.line_levels import LineLevels, Revision
 from keepsake.memories.markdown import Line
@@ -54,7 +53,7 @@ def plan_lines(
     """`old` has each line as it was read, with its memory unless that has changed meanwhile."""
     found = difference([line for line, _ in old], new)
     # The level of a line that changed elsewhere is unknown, so it counts as the highest possible.
-    highest = max(reach, default=offered)
+    highest = privacy.highest(reach or [offered])
     changed = [
         (before, after, memory, _revision(before, after, memory, highest))
         for position, (before, memory) in enumerate(old)
@@ -62,15 +61,15 @@ def plan_lines(
     ]
     added = [Revision("", line.text, line.level or offered, line.level) for line in found.added]
     revisions = [*(revision for *_, revision in changed), *added]
-    if any(each.mark and each.mark > highest for each in revisions):
-        raise PrivacyError(f"This unlock reaches only up to {highest.label}. Use the passphrase.")
+    privacy.require_unlocked(privacy.highest(each.mark for each in revisions if each.mark), highest)
     levels = LineLevels(core, file, place, reach, revisions)
     changes = FileChanges(added=found.added, raised_elsewhere=levels.raised_elsewhere())
     plan = LinePlan(changes, levels)
 
     def level_of(revision: Revision) -> Level:
         level = levels.level_of(revision)
-        changes.raised += [level] if level > (revision.mark or revision.level) else []
+        if privacy.is_above(level, revision.mark or revision.level):
+            changes.raised.append(level)
         return level
 
     plan.new.extend(zip(found.added, map(level_of, added), strict=True))

@@ -99,10 +99,10 @@ class LineLevels:
         ids = (each for save in self._elsewhere for each in save.added)
         found = (self._core.store.get(Memory, each) for each in dict.fromkeys(ids))
         return [
-            structs.replace(memory, level=level)
+            structs.replace(memory, level=self._removed)
             for memory in found
             if memory and privacy.is_recallable(memory) and self._place.overlaps(memory.place)
-            if (level := privacy.rewritten_level(memory.level, [self._removed])) > memory.level
+            if privacy.is_above(self._removed, memory.level)
         ]
 
     def record(self, change: Change, added: Sequence[str]) -> None:
@@ -116,7 +116,9 @@ class LineLevels:
             for each in self._recent
         ]
         recent.append(RecentSave(self._file, self._core.now(), self._removed, tuple(added)))
-        pending = tuple(each for each in recent if each.added or each.removed > Level.ANONYMOUS)
+        pending = tuple(
+            each for each in recent if each.added or each.removed is not Level.ANONYMOUS
+        )
         if pending != self._core.device_settings.recent_saves:
             change.put(structs.replace(self._core.device_settings, recent_saves=pending))
 
@@ -145,20 +147,24 @@ class LineLevels:
     @cached_property
     def _removed(self) -> Level:
         """The highest level of the words that went, and that no other line is known to hold."""
-        highest_first = sorted(self._shrunk, key=lambda each: each.level, reverse=True)
+        highest_first = privacy.highest_first(self._shrunk)
         gone = (each.level for each in highest_first if not self._lives_on(each))
         return next(gone, Level.ANONYMOUS)
 
     def _lives_on(self, line: Revision) -> bool:
         changed = {each.memory_id for each in self._revisions}
         stored = (each for each in self._matches(line.before) if each.id not in changed)
-        others = [_terms(each.text) for each in stored if each.level >= line.level]
+        others = [_terms(each.text) for each in stored if privacy.is_within(line.level, each.level)]
         others += [each.terms for each in self._revisions if each is not line]
         return any(2 * len(line.lost & terms) > len(line.lost) for terms in others)
 
     def _matches(self, text: str, above: Level | None = None) -> list[Memory]:
         store = self._core.store
-        groups = frozenset(key for key, level in self._groups.items() if not above or level > above)
+        groups = frozenset(
+            key
+            for key, level in self._groups.items()
+            if not above or privacy.is_above(level, above)
+        )
         if not groups:
             return []
         ids = store.index.keyword_search(text, groups, _CANDIDATES)

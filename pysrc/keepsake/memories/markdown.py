@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from keepsake.errors import InvalidInputError
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Memory
 from keepsake.model.scopes import Scope
@@ -72,7 +73,8 @@ def with_mark(memory: Memory) -> str:
 
 def without_marks(line: Line) -> Line:
     """Lines that were joined have several marks, and the highest counts."""
-    level = max(map(Level.parse, _MARK.findall(line.text)), default=None)
+    marks = _MARK.findall(line.text)
+    level = privacy.highest(map(Level.parse, marks)) if marks else None
     return replace(line, text=_ESCAPE.sub("", _MARK.sub("", line.text)).strip(), level=level)
 
 

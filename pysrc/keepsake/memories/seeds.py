@@ -101,6 +101,7 @@ def _typed_lines(text: str) -> list[Line]:
     for row in valid_text(text, "seed memory", len(text), may_be_empty=True).splitlines():
         line = without_marks(Line(row))
         twin = lines.get(comparable(line.text))
-        if line.text and (twin is None or (line.level and line.level > (twin.level or line.level))):
+        is_higher = twin and twin.level and line.level and privacy.is_above(line.level, twin.level)
+        if line.text and (twin is None or is_higher):
             lines[comparable(line.text)] = line
     return list(lines.values())

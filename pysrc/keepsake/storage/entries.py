@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from msgspec import Struct, structs
 
-from keepsake.model import records
+from keepsake.model import privacy, records
 from keepsake.model.levels import Level
 from keepsake.storage.stamps import first_stamp_at
 
@@ -133,7 +133,7 @@ def merge(one: Entry, other: Entry) -> Entry:
             edits[field] = later.clock_of(field)
     levels = _merged_marks(_level_marks(one), _level_marks(other))
     if levels:
-        values["level"] = max(filter(None, levels.values()))
+        values["level"] = privacy.highest(filter(None, levels.values()))
     record = structs.replace(one.record, **values)
     merged = Entry(
         one.id,

@@ -5,6 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Chip
 from keepsake.ui import wording
@@ -43,6 +44,7 @@ def environment() -> Environment:
     )
     jinja.globals.update(
         icon=icon,
+        is_above=privacy.is_above,
         Level=Level,
         Category=Category,
         Chip=Chip,
