@@ -6,10 +6,10 @@ from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
 from keepsake.learning.merging import wording_without
 from keepsake.learning.rules.statement import Statement
+from keepsake.model.callers import Caller
 from keepsake.model.receipts import Saved
 from keepsake.model.records import Convention, Memory, Origin, Source, State, new_id
 from keepsake.model.validation import valid_memory_text
-from keepsake.recall.access import Caller
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.unlearning import unlearn_memory

@@ -1,6 +1,6 @@
 """Finding credentials, and bank and identity numbers, in text.
 
-A secret is known by its shape (a vendor's prefix, a checksum, its place in a command) or by a
+A secret is known by its shape (a vendor's prefix, a checksum, where it is in a command) or by a
 label near a value that looks like one. Length or randomness alone never counts, so hashes and
 ids are left alone. Every pattern is anchored or bounded, which keeps the time linear.
 """

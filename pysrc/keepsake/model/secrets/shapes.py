@@ -1,4 +1,4 @@
-"""Secrets that need no label: vendors' keys, seed phrases, and places in commands and addresses."""
+"""Secrets that need no label: vendors' keys, seed phrases, and parts of commands and addresses."""
 
 import re
 from collections.abc import Iterator
