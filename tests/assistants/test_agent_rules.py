@@ -1,7 +1,7 @@
 import pytest
 
 from keepsake.errors import LimitError, NotFoundError, PrivacyError
-from keepsake.library.review import Review
+from keepsake.library.review import ReviewQueue
 from keepsake.library.sharing import Sharing
 from keepsake.memories.assistant_writes import MAX_TURNS
 from keepsake.memories.history import Turn
@@ -24,7 +24,7 @@ def agent(vault, level=Level.ANONYMOUS, project=None):
 
 
 async def approve_all(vault):
-    owner = Review(vault, vault.scoped(Address(), Policy.for_owner()))
+    owner = ReviewQueue(vault, vault.scoped(Address(), Policy.for_owner()))
     await owner.accept(await owner.waiting(), on_progress=lambda _: None)
 
 

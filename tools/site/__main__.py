@@ -1,7 +1,7 @@
 import sys
 
 from keepsake.errors import KeepsakeError
-from keepsake.ui.page import index_html
+from keepsake.ui.templating import index_html
 from tools.paths import PACKAGE, SITE
 from tools.site.application import application_files, icon_sprite
 from tools.site.embedder import build_embedder

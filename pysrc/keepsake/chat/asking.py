@@ -9,7 +9,7 @@ from msgspec import structs
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.fitting import Replay, fit_history, reply_reserve, request_tokens
 from keepsake.chat.requests import merging_request, reply_request
-from keepsake.chat.streaming import Arriving, Streams
+from keepsake.chat.streaming import PartialReply, Streams
 from keepsake.errors import KeepsakeError
 from keepsake.model import privacy
 from keepsake.model.receipts import Purpose, Receipt, Transfer
@@ -29,7 +29,7 @@ _CHANGED_MEANWHILE = (
 )
 
 
-class Asking:
+class ModelCall:
     """Each request is on the stored receipt before it leaves, so closing the tab hides none."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Asking:
         )
 
     async def run(
-        self, connection: Connection, members: Sequence[Connection], arriving: Arriving
+        self, connection: Connection, members: Sequence[Connection], arriving: PartialReply
     ) -> Message:
         self._receipt = structs.replace(self._receipt, model=connection.model)
         arriving.reply_id = self._reply.id
@@ -87,19 +87,19 @@ class Asking:
         await self._conversation.trace(self._reply)
         return self._reply
 
-    async def _save_as_it_arrives(self, arriving: Arriving, is_over: asyncio.Event) -> None:
+    async def _save_as_it_arrives(self, arriving: PartialReply, is_over: asyncio.Event) -> None:
         """A reload or a crash then loses only the last moment of a reply."""
         while not is_over.is_set():
             try:
                 await asyncio.wait_for(is_over.wait(), _SAVING_SECONDS)
             except TimeoutError:
-                # Whatever stops this save stops the last one too, which reports it.
+                # If this save fails, so will the final one, which reports the error.
                 with suppress(KeepsakeError):
                     text = valid_turn_text(arriving.text, may_be_empty=True)
                     if text != self._reply.text:
                         await self._save(text=text)
 
-    async def _ask(self, connection: Connection, into: Arriving) -> None:
+    async def _ask(self, connection: Connection, into: PartialReply) -> None:
         await self._streams.receive(connection, self._request(connection, self._replay), into)
 
     def _request(self, connection: Connection, replay: Replay) -> list[PromptMessage]:
@@ -124,8 +124,8 @@ class Asking:
             and all(hit.level in recalls for hit in self._used)
         )
 
-    async def _ask_members(self, members: Sequence[Connection], arriving: Arriving) -> None:
-        arriving.members = [Arriving() for _ in members]
+    async def _ask_members(self, members: Sequence[Connection], arriving: PartialReply) -> None:
+        arriving.members = [PartialReply() for _ in members]
         waiting = tuple(Answer(member.name, member.model) for member in members)
         await self._note(Purpose.REPLY, members, self._replay, answers=waiting)
         await asyncio.gather(*map(self._ask, members, arriving.members))
@@ -140,7 +140,7 @@ class Asking:
         )
         self._reply = structs.replace(self._reply, answers=answers)
 
-    async def _merge(self, connection: Connection, arriving: Arriving) -> None:
+    async def _merge(self, connection: Connection, arriving: PartialReply) -> None:
         whole = [each for each in self._reply.answers if each.outcome is Outcome.COMPLETED]
         if self._streams.are_stopped:
             arriving.outcome = Outcome.STOPPED
@@ -153,8 +153,8 @@ class Asking:
         else:
             await self._ask_to_merge(connection, arriving)
 
-    async def _ask_to_merge(self, connection: Connection, arriving: Arriving) -> None:
-        """History gives way to the answers, whose length is known only now."""
+    async def _ask_to_merge(self, connection: Connection, arriving: PartialReply) -> None:
+        """The history is cut again to fit the answers, whose length is known only now."""
         size, answers = (
             await self._conversation.vault.connections.context_size(connection),
             self._reply.answers,

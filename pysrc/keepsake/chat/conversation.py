@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from keepsake.chat.streaming import Arriving
+from keepsake.chat.streaming import PartialReply
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
@@ -28,7 +28,7 @@ class Conversation:
     def __init__(self, vault: Vault, chat: Chat, *, incognito: bool = False) -> None:
         self.vault = vault
         self.incognito = incognito
-        self.arriving: Arriving | None = None
+        self.arriving: PartialReply | None = None
         self._chats = vault.chats
         self._unstored_chat = chat
         self._unstored_turns: dict[str, Message] = {}

@@ -1,6 +1,5 @@
-"""Putting a chat right, by a correction or an edit, and what that teaches about style."""
+"""Corrections and edits in a chat, and the conventions that are learned from them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from keepsake.chat.conversation import Conversation
@@ -11,27 +10,17 @@ from keepsake.learning.conventions.edits import opinions_of_edit
 from keepsake.model import privacy
 from keepsake.model.lineage import taken_back_by_edit
 from keepsake.model.receipts import Saved
-from keepsake.model.records import Convention, Cue, Message, Role
+from keepsake.model.records import Message, Role
 from keepsake.model.validation import valid_turn_text
-from keepsake.storage.receipts import amend_receipt
 
 
 async def learn_from_correction(conversation: Conversation, prompt: Message) -> tuple[Saved, ...]:
-    """It comes before the reply, which would otherwise be told to do what was just corrected."""
+    """Runs before the reply, so that the model is not sent the convention just corrected."""
     opinions = corrections_in(prompt.text) if prompt.searchable else []
     if not opinions:
         return ()
-    vault = conversation.vault
-    async with vault.core.store.change() as change:
-        weighed = vault.conventions.learn(
-            change,
-            conversation.caller(),
-            opinions,
-            cue=Cue.CORRECTION,
-            turn=prompt.id,
-            at=prompt.at,
-        )
-    return _taught(weighed, prompt)
+    conventions, caller = conversation.vault.conventions, conversation.memory().caller
+    return await conventions.learn_from_prompt(caller, prompt, opinions)
 
 
 async def edit_turn(conversation: Conversation, turn_id: str, text: str) -> None:
@@ -48,7 +37,7 @@ async def _reword(conversation: Conversation, turn: Message, text: str) -> None:
     if conversation.incognito:
         others = [each for each in conversation.turns if each.id != turn.id]
         taken_back = taken_back_by_edit(turn, text, others)
-        now = conversation.vault.core.now()
+        now = conversation.vault.now()
         await conversation.amend(turn.id, text=text, edited_at=now, taken_back=taken_back)
     else:
         searchable = turn.searchable and conversation.permissions.writes
@@ -61,22 +50,12 @@ async def edit_reply(conversation: Conversation, reply_id: str, text: str) -> No
     vault, reply = conversation.vault, conversation.turn(reply_id)
     if reply.role is not Role.ASSISTANT or not reply.text:
         raise InvalidInputError("Only a model's reply can be edited.")
-    text, now = valid_turn_text(text), vault.core.now()
+    text, now = valid_turn_text(text), vault.now()
     if text == reply.text:
         return
     await _reword(conversation, reply, text)
-    caller = conversation.caller()
+    caller = conversation.memory().caller
     level = privacy.derived_level([caller.situation.level, reply.level])
     caller = replace(caller, situation=replace(caller.situation, level=level))
     opinions = opinions_of_edit(reply.text, text) if conversation.permissions.extracts else []
-    async with vault.core.store.change() as change:
-        weighed = vault.conventions.learn(
-            change, caller, opinions, cue=Cue.EDIT, turn=reply.id, at=now
-        )
-        known = reply.receipt.taught if reply.receipt else ()
-        if taught := tuple(each for each in _taught(weighed, reply) if each not in known):
-            amend_receipt(change, reply.id, taught=taught)
-
-
-def _taught(conventions: Iterable[Convention], turn: Message) -> tuple[Saved, ...]:
-    return tuple(Saved(convention.id, turn.id) for convention in conventions)
+    await vault.conventions.learn_from_edit(caller, reply, opinions, now)

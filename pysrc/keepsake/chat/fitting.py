@@ -87,7 +87,7 @@ def _memory_tokens(hits: Iterable[Hit]) -> int:
 
 
 def _fit_memory(context: Context, room: int) -> Context:
-    """Each part gives up its last items, so that none crowds out another."""
+    """Each part is cut from its end, so that none crowds out another."""
     if _memory_tokens(context.used) <= room:
         return context
     sources = [hit for hit in context.standing if hit.kind is Kind.PASSAGE]

@@ -7,13 +7,13 @@ from itertools import islice
 from msgspec import structs
 
 from keepsake.chat import commands
-from keepsake.chat.asking import Asking
+from keepsake.chat.asking import ModelCall
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import learn_from_correction
 from keepsake.chat.disclosure import attempts_of
 from keepsake.chat.fitting import count_tokens, fit, reply_reserve
 from keepsake.chat.requests import history
-from keepsake.chat.streaming import Arriving, Streams
+from keepsake.chat.streaming import PartialReply, Streams
 from keepsake.errors import InvalidInputError, LimitError, PrivacyError
 from keepsake.language.commands import Forget, Remember, parse_command
 from keepsake.model import privacy
@@ -34,7 +34,7 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
     conversation.connection()
     conversation.members()
     chat, permissions = conversation.chat, conversation.permissions
-    # What a command says lives in the memory that it makes, and must go when that is deleted.
+    # A command is not indexed, or its words would outlive the memory that it makes.
     searchable = permissions.writes and parse_command(text) is None
     prompt = conversation.next_turn(Role.USER, text, searchable=searchable)
     unlearned_from = chat.unlearned_from
@@ -75,7 +75,7 @@ class Replying:
 
     async def run(self) -> Message:
         conversation = self._conversation
-        conversation.arriving = arriving = Arriving()
+        conversation.arriving = arriving = PartialReply()
         try:
             await self._vault.core.store.refresh()
             connection, members = conversation.connection(), conversation.members()
@@ -109,7 +109,7 @@ class Replying:
         answers: Sequence[Message],
         connection: Connection | None,
         members: Sequence[Connection],
-        arriving: Arriving,
+        arriving: PartialReply,
     ) -> Message:
         prompt, earlier = turns[-1], (answers[-1].receipt if answers else None) or Receipt()
         self._skip_recall = self._skip_recall or earlier.note == privacy.SKIPPED
@@ -135,7 +135,7 @@ class Replying:
             memories_left_out=len(recalled.used) - len(context.used),
             history_was_cut=bool(replay.tail) or len(replay.turns) < len(earlier_turns),
         )
-        asking = Asking(self._conversation, self._streams, replay, prompt, context.used, receipt)
+        asking = ModelCall(self._conversation, self._streams, replay, prompt, context.used, receipt)
         return await asking.run(connection, members, arriving)
 
     async def _room(
@@ -159,7 +159,7 @@ class Replying:
         return min(rooms)
 
     async def _replace(self, answers: Sequence[Message], reply: Message) -> Message:
-        """An earlier answer that has text gives way only to a complete one."""
+        """An earlier answer that has text is replaced only by a complete one."""
         is_complete = reply.outcome is Outcome.COMPLETED
         replaced = [each for each in answers if is_complete or not each.text]
         if not replaced:

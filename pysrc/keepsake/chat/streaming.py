@@ -12,7 +12,7 @@ from keepsake.providers.client import PromptMessage, stream_reply
 
 
 @dataclass
-class Arriving:
+class PartialReply:
     """An answer as far as it has come."""
 
     reply_id: str = ""
@@ -23,7 +23,7 @@ class Arriving:
     """None until it is over."""
     error: str = ""
     is_cut: bool = False
-    members: list["Arriving"] = field(default_factory=list)
+    members: list["PartialReply"] = field(default_factory=list)
     """In Fusion, the answers that it is merged from."""
 
 
@@ -43,13 +43,13 @@ class Streams:
         self._stopped.set()
 
     async def receive(
-        self, connection: Connection, request: list[PromptMessage], into: Arriving
+        self, connection: Connection, request: list[PromptMessage], into: PartialReply
     ) -> None:
         into.outcome, into.error = await self._until_stopped(connection, request, into)
         self._on_text()
 
     async def _until_stopped(
-        self, connection: Connection, request: list[PromptMessage], into: Arriving
+        self, connection: Connection, request: list[PromptMessage], into: PartialReply
     ) -> tuple[Outcome, str]:
         if self.are_stopped:
             return Outcome.STOPPED, ""
@@ -68,7 +68,7 @@ class Streams:
         return Outcome.COMPLETED, ""
 
     async def _stream(
-        self, connection: Connection, request: list[PromptMessage], into: Arriving
+        self, connection: Connection, request: list[PromptMessage], into: PartialReply
     ) -> None:
         async with aclosing(stream_reply(self._http, connection, request)) as deltas:
             async for delta in deltas:

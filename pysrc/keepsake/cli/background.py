@@ -21,7 +21,7 @@ _PROGRESS_SECONDS = 0.2
 
 
 @asynccontextmanager
-async def in_step(vault: Vault) -> AsyncIterator[None]:
+async def synced(vault: Vault) -> AsyncIterator[None]:
     """Fetch before a command and, if it wrote anything, send after it."""
     is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
     wrote = asyncio.Event()

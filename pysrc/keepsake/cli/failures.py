@@ -36,5 +36,5 @@ _CODES: dict[type, Exit] = {
 
 
 def exit_code(error: errors.KeepsakeError) -> Exit:
-    """That of the nearest class in the error's ancestry."""
+    """The exit code of the error's nearest base class that has one."""
     return next(_CODES[kind] for kind in type(error).__mro__ if kind in _CODES)

@@ -13,7 +13,7 @@ from keepsake.cli.invocation import Invocation, command, level_option
 from keepsake.documents.limits import check_size
 from keepsake.exchange.import_plan import Choices, ImportReport
 from keepsake.exchange.reading import is_export
-from keepsake.library.review import Review
+from keepsake.library.review import ReviewQueue
 from keepsake.library.scoped import ScopedMemory
 from keepsake.model.levels import Level
 from keepsake.ui.wording import counted
@@ -131,7 +131,7 @@ async def review(
     if bool(verdict) != (bool(ids) or everything) or (ids and everything):
         raise click.UsageError("Give accept or reject, followed by either ids or --all.")
     async with call.memory() as memory:
-        queue = Review(call.vault, memory)
+        queue = ReviewQueue(call.vault, memory)
         waiting = await queue.waiting()
         if verdict is None:
             call.report(map(views.waiting_json, waiting), views.waiting_lines(waiting))

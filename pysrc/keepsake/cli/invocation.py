@@ -81,7 +81,7 @@ class Invocation:
         self, level: Level = Level.ANONYMOUS, *, passphrase: bool = False
     ) -> AsyncIterator[Unlocked]:
         need = Need(level, passphrase or self.ask_passphrase)
-        async with unlock(need) as unlocked, background.in_step(unlocked.vault):
+        async with unlock(need) as unlocked, background.synced(unlocked.vault):
             self.vault = unlocked.vault
             yield unlocked
 

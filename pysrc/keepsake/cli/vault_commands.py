@@ -11,7 +11,7 @@ from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, Named, command, confirm, yes_option
 from keepsake.cli.unlocking import home, secret
 from keepsake.errors import InvalidInputError
-from keepsake.library.review import Review
+from keepsake.library.review import ReviewQueue
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
 from keepsake.model.records import Memory
@@ -62,7 +62,7 @@ async def status(call: Invocation) -> None:
             "reads_up_to": memory.policy.unlocked,
             "keyring": vault.device_settings.device_key_ceiling,
             "memories": len(await memory.listed()),
-            "waiting": len(await Review(vault, memory).waiting()),
+            "waiting": len(await ReviewQueue(vault, memory).waiting()),
             "sync": (await vault.syncing.read_status()).phase,
         }
         call.report(state, _labelled(state))

@@ -76,7 +76,7 @@ def _entry(record_id: str, details: Iterable[object], text: str) -> str:
 
 
 def _scope(record: Reviewable) -> Scope:
-    """The one that it will have once accepted."""
+    """The scope that it will have once accepted."""
     proposal = record.proposal if isinstance(record, Memory) else None
     return (proposal or record.place).scope
 

@@ -1,4 +1,4 @@
-"""Holds what a file says to the limits of what a person could have entered."""
+"""Validates imported items against the same limits as typed input."""
 
 from datetime import UTC, datetime
 
@@ -138,7 +138,7 @@ def _document(document: PortableDocument, now: datetime) -> PortableDocument:
 
 
 def _label(text: str, limit: int = MAX_NAME_LENGTH) -> str:
-    """A name that is too long is no reason to lose what it names."""
+    """A name that is too long is cut, so that the item is still imported."""
     return valid_text(text[:limit], "name", limit, may_be_empty=True)
 
 

@@ -1,16 +1,20 @@
-"""The ids of imported records, which tell whether an item was imported before."""
+"""Matching an export's items and turns with the records that the vault holds already."""
 
 import hashlib
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
 
-from keepsake.model.records import ID_LENGTH
+from keepsake.exchange.items import PortableConversation
+from keepsake.memories.history import recorded_turn_id
+from keepsake.model import privacy
+from keepsake.model.levels import Level
+from keepsake.model.records import ID_LENGTH, Chat, Message, owned_id
 from keepsake.model.scopes import Place
 from keepsake.storage.record_store import RecordStore
 
 
-class Standing(Enum):
+class ImportStatus(Enum):
     NEW = auto()
     PRESENT = auto()
     REMOVED = auto()
@@ -20,7 +24,7 @@ class Standing(Enum):
 @dataclass(frozen=True)
 class ImportSlot:
     id: str
-    standing: Standing
+    status: ImportStatus
 
 
 def slot_for(store: RecordStore, place: Place, *identity: str) -> ImportSlot:
@@ -36,7 +40,24 @@ def slot_for(store: RecordStore, place: Place, *identity: str) -> ImportSlot:
         record_id = series.hexdigest()[:ID_LENGTH]
         entry = store.entry(record_id)
         if entry is None:
-            return ImportSlot(record_id, Standing.REMOVED if generation else Standing.NEW)
+            return ImportSlot(record_id, ImportStatus.REMOVED if generation else ImportStatus.NEW)
         if entry.record is not None:
             break
-    return ImportSlot(record_id, Standing.PRESENT)
+    return ImportSlot(record_id, ImportStatus.PRESENT)
+
+
+def exported_turn_id(chat: Chat, name: str) -> str:
+    """The id of the turn that an export of this very chat gave this name."""
+    return owned_id(chat.id, name) if chat.external_id is None else recorded_turn_id(chat.id, name)
+
+
+def cleared_turns(
+    store: RecordStore, chat: Chat, item: PortableConversation
+) -> list[tuple[Message, Level]]:
+    """Of a loaded chat, each with the level that it gets back. One edited since is left out."""
+    pairs = ((each, store.get(Message, exported_turn_id(chat, each.id))) for each in item.turns)
+    return [
+        (turn, privacy.rewritten_level(turn.level, [exported.level or item.level]))
+        for exported, turn in pairs
+        if turn and not turn.searchable and turn.text.strip() == exported.text
+    ]

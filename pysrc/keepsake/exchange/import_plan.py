@@ -10,8 +10,7 @@ from typing import IO
 from keepsake.core import Core
 from keepsake.documents.catalog import Documents
 from keepsake.documents.limits import check_count
-from keepsake.exchange.cleared_turns import cleared_turns
-from keepsake.exchange.import_ids import ImportSlot, Standing, slot_for
+from keepsake.exchange.import_ids import ImportSlot, ImportStatus, cleared_turns, slot_for
 from keepsake.exchange.items import (
     Portable,
     PortableConversation,
@@ -20,7 +19,7 @@ from keepsake.exchange.items import (
     Problem,
 )
 from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
-from keepsake.exchange.reading import Finding, read_export
+from keepsake.exchange.reading import ReadResult, read_export
 from keepsake.language.english import comparable
 from keepsake.model import privacy
 from keepsake.model.levels import Level
@@ -124,7 +123,7 @@ class ImportPlan:
                 yield new_item
             await pace.step(stream.tell() / size)
 
-    async def _new_item(self, finding: Finding) -> NewItem | None:
+    async def _new_item(self, finding: ReadResult) -> NewItem | None:
         report = self.report
         if isinstance(finding, Problem):
             report.note(finding)
@@ -141,11 +140,11 @@ class ImportPlan:
             return None
         report.level = privacy.highest([report.level, item.level])
         slot = await self._slot(item, finding.product)
-        if slot.standing is Standing.PRESENT or slot.id in self._seen:
+        if slot.status is ImportStatus.PRESENT or slot.id in self._seen:
             report.present += 1
             return None
         self._seen.add(slot.id)
-        if slot.standing is Standing.REMOVED and not self._choices.bring_back:
+        if slot.status is ImportStatus.REMOVED and not self._choices.bring_back:
             report.removed += 1
             return None
         self._count(item)
@@ -162,7 +161,7 @@ class ImportPlan:
     def _slot_at_destination(self, item: Portable, *identity: str) -> ImportSlot:
         place, project = self._destination(item)
         if isinstance(item, PortableDocument | PortableConversation) and item.scope:
-            # The same whether it is imported in its project or in the profile.
+            # The id must not depend on whether the import runs in the project or in the profile.
             names = [each.name for each in self._places.path(place)[2:]]
             place, identity = place.widened(Scope.PERSONAL), (*identity, project or "".join(names))
         return slot_for(self._store, place, *identity)
@@ -180,11 +179,11 @@ class ImportPlan:
         for twin in twins:
             stored = await self._documents.passages(twin) if twin.chunks == len(passages) else ()
             if words == [each.text.split() for each in stored]:
-                return ImportSlot(twin.id, Standing.PRESENT)
+                return ImportSlot(twin.id, ImportStatus.PRESENT)
         identity = ("document", item.name, str(item.workbench))
         digest = hashlib.sha256("\0".join(each.text for each in passages).encode()).hexdigest()
         slot = self._slot_at_destination(item, *identity)
-        is_taken = slot.standing is Standing.PRESENT or slot.id in self._seen
+        is_taken = slot.status is ImportStatus.PRESENT or slot.id in self._seen
         if is_taken and slot.id + digest not in self._digests:
             return self._slot_at_destination(item, *identity, digest)
         self._digests.add(slot.id + digest)
@@ -200,7 +199,7 @@ class ImportPlan:
         own_id = item.id if isinstance(item, PortableMemory) else item.topic
         slot = slot_for(store, place, "memory", own_id, item.project, text)
         return (
-            ImportSlot(slot.id, Standing.PRESENT)
+            ImportSlot(slot.id, ImportStatus.PRESENT)
             if text in self._texts or self._has(own_id, text)
             else slot
         )
@@ -216,28 +215,28 @@ class ImportPlan:
         )
 
     async def _slot_of_conversation(self, item: PortableConversation, product: str) -> ImportSlot:
-        """One that went on after the last import counts as new, under the id that it has."""
+        """A conversation with turns later than the last import is new, but keeps its id."""
         original = self._store.get(Chat, item.id)
         if original and self._place.overlaps(original.place):
-            return ImportSlot(original.id, await self._standing_of(original, item))
+            return ImportSlot(original.id, await self._status_of(original, item))
         slot = self._slot_at_destination(item, "conversation", product, item.id)
         stored = self._store.get(Chat, slot.id)
         if stored and any(self._is_later(turn.at, stored.updated_at) for turn in item.turns):
-            return ImportSlot(slot.id, Standing.NEW)
+            return ImportSlot(slot.id, ImportStatus.NEW)
         return slot
 
-    async def _standing_of(self, chat: Chat, item: PortableConversation) -> Standing:
-        """Clearing a place takes all of a chat's turns out of recall, and forgetting only some."""
+    async def _status_of(self, chat: Chat, item: PortableConversation) -> ImportStatus:
+        """With all turns out of recall its place was reset; with only some, they were forgotten."""
         unloaded = [] if self._store.is_loaded(chat.id) else [chat.id]
         await self._store.load([chat.id])
         cleared = cleared_turns(self._store, chat, item)
         self._store.unload(unloaded)
         if not cleared:
-            return Standing.PRESENT
-        return Standing.NEW if len(cleared) == len(item.turns) else Standing.REMOVED
+            return ImportStatus.PRESENT
+        return ImportStatus.NEW if len(cleared) == len(item.turns) else ImportStatus.REMOVED
 
     def _is_later(self, at: datetime | None, than: datetime) -> bool:
-        # A date that was clamped moves on with every import.
+        # A future date is clamped to now, so it would look later at every import.
         return at is not None and than < at < self._now
 
     def _count(self, item: Portable) -> None:

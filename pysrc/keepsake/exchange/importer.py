@@ -7,7 +7,7 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.documents.catalog import Documents
 from keepsake.errors import DocumentError
-from keepsake.exchange.cleared_turns import cleared_turns, exported_turn_id
+from keepsake.exchange.import_ids import cleared_turns, exported_turn_id
 from keepsake.exchange.import_plan import ImportReport, NewItem
 from keepsake.exchange.items import (
     Portable,
@@ -91,7 +91,7 @@ class Importer:
 
     async def _put(self, change: Change, new_item: NewItem, home: Place) -> None:
         item = new_item.item
-        arrival = Arrival(home, self._level, self._now, self._find_turn)
+        builder = Arrival(home, self._level, self._now, self._find_turn)
         if isinstance(item, PortableConversation):
             self._put_conversation(change, new_item.id, item, new_item.product, home)
         elif self._store.entry(new_item.id):
@@ -100,9 +100,9 @@ class Importer:
         elif isinstance(item, PortableDocument):
             await self._put_document(change, new_item.id, item, home)
         elif isinstance(item, PortableConvention):
-            change.put(arrival.convention(new_item.id, item, new_item.product))
+            change.put(builder.convention(new_item.id, item, new_item.product))
         else:
-            for memory in arrival.memory(new_item.id, item, new_item.product):
+            for memory in builder.memory(new_item.id, item, new_item.product):
                 change.put(memory)
 
     def _put_conversation(

@@ -16,7 +16,7 @@ _WRAPPERS = ("results", "memories", "items", "conversations", "entities", "relat
 @dataclass(frozen=True)
 class Format:
     product: str
-    telltales: tuple[str, ...]
+    required_fields: tuple[str, ...]
     """Fields that all of its records have."""
     read: Callable[[Mapping[str, Any]], Iterable[Portable]]
 
@@ -47,7 +47,9 @@ def format_of(record: object) -> Format | None:
         return _OURS
     if record.get("type") == _MARKER_TYPE:
         return _MARKER
-    return next((each for each in _FORMATS if all(map(record.__contains__, each.telltales))), None)
+    return next(
+        (each for each in _FORMATS if all(map(record.__contains__, each.required_fields))), None
+    )
 
 
 def wrapped_records(record: object) -> list[object] | None:

@@ -91,7 +91,7 @@ class Quarantine:
             await self.purge()
 
     async def _drop(self, memory_ids: Collection[str]) -> None:
-        """Unlike a rejection, this says nothing against the turns that they quote.
+        """Unlike a rejection, this does not take back the turns that they quote.
 
         It also gives way if another device has accepted them meanwhile.
         """

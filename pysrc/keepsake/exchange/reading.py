@@ -44,7 +44,7 @@ class Found:
     """Set on the header of a whole profile's export."""
 
 
-Finding: TypeAlias = Found | Problem
+ReadResult: TypeAlias = Found | Problem
 
 
 def is_export(name: str, stream: IO[bytes]) -> bool:
@@ -54,7 +54,7 @@ def is_export(name: str, stream: IO[bytes]) -> bool:
     return name.lower().endswith(".md") and notes.is_our_export(stream.read(_HEAD_BYTES))
 
 
-def read_export(name: str, stream: IO[bytes], now: datetime) -> Iterator[Finding]:
+def read_export(name: str, stream: IO[bytes], now: datetime) -> Iterator[ReadResult]:
     """A `DocumentError` says why the file as a whole is refused. `stream` must be seekable."""
     size = stream.seek(0, io.SEEK_END)
     if not size:
@@ -71,7 +71,7 @@ def read_export(name: str, stream: IO[bytes], now: datetime) -> Iterator[Finding
         raise _not_an_export(first_problem)
 
 
-def _read_archive(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[Finding]:
+def _read_archive(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[ReadResult]:
     with zip_errors_as_damage():
         for member in members(stream, _is_worth_reading):
             findings = _read_file(member.name, member.stream, member.size, now)
@@ -86,8 +86,8 @@ def _is_worth_reading(name: str) -> bool:
     return name.lower().endswith(_JSON_EXTENSIONS) or notes.is_memory_file(name)
 
 
-def _unless_foreign(findings: Iterator[Finding]) -> Iterator[Finding]:
-    """Archives also hold account details and uploads, which are nobody's mistake."""
+def _unless_foreign(findings: Iterator[ReadResult]) -> Iterator[ReadResult]:
+    """Archives also hold account details and uploads. Those are not reported as problems."""
     held: list[Problem] = []
     for finding in findings:
         if isinstance(finding, Found):
@@ -99,8 +99,8 @@ def _unless_foreign(findings: Iterator[Finding]) -> Iterator[Finding]:
     yield from (problem for problem in held[:1] if problem.reason != _UNKNOWN)
 
 
-def _read_file(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[Finding]:
-    # What an editor may have saved again is decoded whole. Programs write JSON as UTF-8.
+def _read_file(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[ReadResult]:
+    # A small file may have been re-saved in any encoding. A large one is read as UTF-8.
     stream.seek(0)
     if size <= MAX_FILE_BYTES:
         text = io.StringIO(decode_text(stream.read()), newline=None).read()
@@ -139,7 +139,7 @@ def _split(name: str, head: bytes, stream: IO[bytes]) -> Iterator[RawRecord]:
     return split_values(stream, is_list=is_list)
 
 
-def _read_records(records: Iterable[RawRecord], now: datetime) -> Iterator[Finding]:
+def _read_records(records: Iterable[RawRecord], now: datetime) -> Iterator[ReadResult]:
     is_known = False
     for count, raw in enumerate(records, start=1):
         for finding in _read_record(raw, now):
@@ -149,7 +149,7 @@ def _read_records(records: Iterable[RawRecord], now: datetime) -> Iterator[Findi
             return
 
 
-def _read_record(raw: RawRecord, now: datetime) -> Iterator[Finding]:
+def _read_record(raw: RawRecord, now: datetime) -> Iterator[ReadResult]:
     try:
         record = raw.parse()
     except InvalidInputError as error:
@@ -162,7 +162,7 @@ def _read_record(raw: RawRecord, now: datetime) -> Iterator[Finding]:
         yield from _interpret(inner, f"entry {number:,}", now)
 
 
-def _interpret(record: object, where: str, now: datetime) -> Iterator[Finding]:
+def _interpret(record: object, where: str, now: datetime) -> Iterator[ReadResult]:
     file_format = format_of(record)
     if file_format is None or not isinstance(record, dict):
         yield Problem(where, _UNKNOWN)
@@ -175,13 +175,13 @@ def _interpret(record: object, where: str, now: datetime) -> Iterator[Finding]:
         yield Problem(where, str(error))
 
 
-def _read_notes(name: str, text: str, now: datetime) -> Iterator[Finding]:
+def _read_notes(name: str, text: str, now: datetime) -> Iterator[ReadResult]:
     product = notes.product_of(name)
     for number, memory in enumerate(notes.read_notes(text, name), start=1):
         yield _finding(product, memory, f"entry {number:,}", now)
 
 
-def _finding(product: str, item: Portable, where: str, now: datetime) -> Finding:
+def _finding(product: str, item: Portable, where: str, now: datetime) -> ReadResult:
     try:
         return Found(product, checked(item, now))
     except InvalidInputError as error:

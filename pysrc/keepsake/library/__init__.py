@@ -1,1 +1,1 @@
-"""The facade that the page, the command line and other programs call."""
+"""The one door: `Vault` and `ScopedMemory`, which every front end and program calls."""

@@ -50,7 +50,7 @@ class Accounts:
         """Make an account from another device's pairing code."""
         async with self._making(name, passphrase) as (account, vault):
             await _keep_key(vault)
-            # Once it is paired the code is spent, and the next unlock can fetch the rest.
+            # Pairing uses up the code, so keep the account from then on. It can sync later.
             give_name = partial(self._accounts.add, account, valid_name(name))
             await vault.syncing.fill_new_vault(code, name=device, on_paired=give_name)
         return vault

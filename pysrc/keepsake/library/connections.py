@@ -30,7 +30,7 @@ _MAX_SYSTEM_PROMPT_LENGTH = 50_000
 class ContextSize:
     tokens: int
     is_firm: bool
-    """False for a guess at a server that refuses what is too long, and so may be left to judge."""
+    """False if it is a guess, and the server itself refuses a request that is too long."""
 
 
 class Connections:

@@ -12,7 +12,7 @@ from keepsake.pacing import OnProgress
 Reviewable: TypeAlias = Memory | Convention
 
 
-class Review:
+class ReviewQueue:
     def __init__(self, vault: Services, memory: ScopedMemory) -> None:
         self._vault = vault
         self._memory = memory

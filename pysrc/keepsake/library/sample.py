@@ -46,7 +46,7 @@ _CONVERSATION_AGE = timedelta(days=7)
 
 
 async def add_sample(vault: Vault) -> Place:
-    """The sample's place. If another tab has added it, nothing more is."""
+    """Add the sample unless another tab already has, and return its place."""
     async with vault.core.store.sealed.exclusive():
         sample = find_sample(vault)
         return place_of(sample) if sample else await _create(vault)

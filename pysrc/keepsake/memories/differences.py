@@ -9,7 +9,7 @@ from keepsake.errors import LimitError
 from keepsake.language.english import phrase
 from keepsake.memories.markdown import Line
 
-# Each new line is compared with each that went.
+# Every added line is compared with every removed one, so their number is limited.
 MAX_NEW_LINES = 1000
 
 # How alike two lines must be for one to be an edit of the other, and not a new entry.

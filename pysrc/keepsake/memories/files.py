@@ -1,4 +1,4 @@
-"""USER.md and MEMORY.md: views of the memories that a reader may see, and edits made to them."""
+"""USER.md and MEMORY.md: views of the memories that a caller may see, and edits made to them."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ class Files:
         source: Source = _BY_HAND,
         marked: bool = False,
     ) -> FileChanges:
-        """Apply the difference. New lines take `source`, and at least `level` or the reader's."""
+        """Apply the difference. New lines take `source`, and at least `level` or the caller's."""
         core = self._core
         async with core.store.change() as change:
             core.permissions(caller.situation).require_writes()
@@ -86,7 +86,7 @@ class Files:
         return changes
 
     def _admit(self, change: Change, admission: Admission, memory: Memory) -> Admitted:
-        """A line that is being moved must outlive its original, so it is no mere repeat of it."""
+        """A line moved from another file is stored as a copy, as its original will be deleted."""
         admitted = admission.admit(memory)
         original = self._core.store.get(Memory, admitted.memory.id)
         if original is None or memory.source.origin is not Origin.HAND:
@@ -176,7 +176,7 @@ def _entries(base: str, text: str, *, marked: bool) -> tuple[list[Line], list[Li
             "A summary is rebuilt from its originals, so it cannot be edited. Undo that change, "
             "and edit or delete the original on the Memory page."
         )
-    # A summary whose heading was deleted is still no new entry.
+    # A summary line is not a new entry, even if its heading was deleted.
     entries = [line for line in new if line.key.removeprefix("> ") not in summaries]
     return [line for line in old if not line.is_summary], entries
 

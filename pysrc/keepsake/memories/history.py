@@ -40,7 +40,7 @@ class Turn:
 
 
 def recorded_turn_id(chat_id: str, external_id: str) -> str:
-    """It follows from the turn's own id, so that an imported quote can point at it."""
+    """Derived from the turn's own id, so that an imported quote can point at it."""
     return owned_id(chat_id, hashlib.sha256(external_id.encode()).hexdigest()[:ID_LENGTH])
 
 
@@ -70,7 +70,7 @@ class History:
             removal.delete_chats(self._store, change, [self._store.require(Chat, chat_id)])
 
     async def take_back(self, turn_ids: Collection[str]) -> None:
-        """Keep turns in their chats, but from every model, search and learning."""
+        """Withhold turns from every model, search and learning. They stay in their chats."""
         async with self._store.change() as change:
             await removal.take_back(self._store, change, turn_ids)
 
@@ -147,5 +147,5 @@ def _updated(old: Message, new: Message) -> Message:
     """The user's own edit stands. A level that they lowered holds for the old text only."""
     if old.edited_at:
         return old
-    level = old.level if new.text == old.text else max(old.level, new.level)
+    level = old.level if new.text == old.text else privacy.derived_level([old.level, new.level])
     return structs.replace(old, text=new.text, speaker=new.speaker, level=level)

@@ -104,7 +104,7 @@ def _moved(memory: Memory, before: Line, after: Line, place: Place) -> Memory:
     """A memory with the category and scope of the heading that it is now under."""
     if after.category and after.category is not before.category:
         memory = structs.replace(memory, category=after.category)
-    # Losing every heading is no choice of a wider scope.
+    # A line without any heading keeps its scope: deleting headings must not widen it.
     is_adrift = before.scope is Scope.PROJECT and after.scope is Scope.PERSONAL
     if after.scope is before.scope or (is_adrift and after.category is None):
         return memory

@@ -1,7 +1,7 @@
 """Tracing where the words of a saved line may have come from, so that they keep their level.
 
 An editor hands back only text. A line that was rewritten beyond recognition looks like one line
-removed and another added, so in doubt new words count as coming from the words that went.
+removed and another added, so in doubt new words count as coming from the removed ones.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -56,7 +56,7 @@ class Revision:
 
     @property
     def may_take_words(self) -> bool:
-        """A new line with a mark says what it is, and swapping one word is only a correction."""
+        """False for a new line that has a level mark, and for an edit of a single word."""
         if not self.before:
             return self.mark is None
         return len(self.gained) > min(len(self.lost), 1)
@@ -123,7 +123,7 @@ class LineLevels:
             change.put(structs.replace(self._core.device_settings, recent_saves=pending))
 
     def _completed(self, save: RecentSave, *, adds: bool) -> RecentSave:
-        """An earlier save, less the half of a move that this one completes."""
+        """An earlier save, without the removal or addition that this save has now matched."""
         return structs.replace(
             save,
             removed=Level.ANONYMOUS if adds else save.removed,
@@ -146,7 +146,7 @@ class LineLevels:
 
     @cached_property
     def _removed(self) -> Level:
-        """The highest level of the words that went, and that no other line is known to hold."""
+        """The highest level among the removed words that no other line still holds."""
         highest_first = privacy.highest_first(self._shrunk)
         gone = (each.level for each in highest_first if not self._lives_on(each))
         return next(gone, Level.ANONYMOUS)

@@ -41,7 +41,7 @@ class Listings(IncrementalView):
 
 
 class Listing:
-    """`memories` is newest first. A change replaces that list, so its holders see no change."""
+    """`memories` is newest first. A change makes a new list, so callers may keep the old one."""
 
     def __init__(
         self, profile: Place, state: State, now: datetime, memories: Iterable[Memory]
@@ -105,7 +105,7 @@ class SearchableShard:
         self._found = list(self._texts)
 
     def having(self, words: list[str]) -> list[str]:
-        """The ids of those with every word. Typing on searches only what was found so far."""
+        """The ids of those with every word. A longer query searches only the last results."""
         if words != self._words:
             narrows = all(any(old in new for new in words) for old in self._words)
             found, texts = self._found if narrows else list(self._texts), self._texts

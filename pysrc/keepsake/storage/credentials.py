@@ -10,10 +10,10 @@ from typing import ClassVar, TypeAlias
 from msgspec import Struct
 
 from keepsake.errors import DamagedError, InvalidInputError, WrongKeyError
+from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
 from keepsake.ports import Cipher, Keys
 from keepsake.storage.sealing import associated_data, new_salt
 
-MIN_PASSPHRASE_LENGTH = 8
 MAX_PASSPHRASE_LENGTH = 1024
 
 _RECOVERY_KEY_BYTES = 20

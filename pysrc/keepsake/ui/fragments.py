@@ -11,7 +11,7 @@ class Fragments:
         self._current: dict[str, tuple[object, str]] = {}
 
     def for_next_redraw(self) -> "Fragments":
-        """What the last redraw did not ask for is let go."""
+        """Fragments that the last redraw did not use are dropped."""
         self._earlier, self._current = self._current, {}
         return self
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
 from keepsake.ui.events import Form
-from keepsake.ui.session import REGIONS, SCREENS, Entrance, Screen, Session, View
+from keepsake.ui.session import REGIONS, SCREENS, OnEnter, Screen, Session, View
 
 Action: TypeAlias = Callable[[Session, Form], Awaitable[None]]
 
@@ -17,7 +17,7 @@ def action(name: str) -> Callable[[Action], Action]:
 
 
 def screen(
-    path: str, title: str, *, enter: Entrance | None = None, position: int = 0
+    path: str, title: str, *, enter: OnEnter | None = None, position: int = 0
 ) -> Callable[[View], View]:
     return lambda view: SCREENS.setdefault(path, Screen(path, title, view, enter, position)).view
 

@@ -20,7 +20,7 @@ from keepsake.ui.templating import render
 
 StateT = TypeVar("StateT")
 View: TypeAlias = Callable[["Session"], Mapping[str, object]]
-Entrance: TypeAlias = Callable[["Session", list[str]], Awaitable[None]]
+OnEnter: TypeAlias = Callable[["Session", list[str]], Awaitable[None]]
 
 _TOAST_SECONDS = 6
 _MAX_TOASTS = 3
@@ -44,7 +44,7 @@ class Screen:
     title: str
     view: View
     """Gives the values for the template `<path>.html`."""
-    enter: Entrance | None = None
+    enter: OnEnter | None = None
     """Called on arrival, with the parts of the address that follow the path."""
     position: int = 0
     """Its place within its section of the settings menu."""

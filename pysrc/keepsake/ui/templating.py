@@ -8,6 +8,7 @@ from markupsafe import Markup
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Chip
+from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
 from keepsake.ui import wording
 from keepsake.ui.markdown import render_markdown
 
@@ -67,3 +68,7 @@ def environment() -> Environment:
 
 def render(template: str, /, **values: object) -> str:
     return environment().get_template(f"{template}.html").render(values)
+
+
+def index_html(assets: str, sprite: str) -> str:
+    return render("index", assets=assets, sprite=Markup(sprite), min_length=MIN_PASSPHRASE_LENGTH)

@@ -69,7 +69,7 @@ def as_read(text: str, record: object) -> str:
 
 def opening(text: str, record: object, length: int) -> str:
     """The first words of a record's text, on one line."""
-    # Twice the length leaves room for the marks that go.
+    # Twice the length is read, as Markdown's marks are then removed.
     return clipped(_on_one_line(as_read(clipped(text, 2 * length), record)), length)
 
 

@@ -12,9 +12,11 @@ from keepsake.learning.conventions.styles import Opinion, Style
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
+from keepsake.model.receipts import Saved
 from keepsake.model.records import (
     Convention,
     Cue,
+    Message,
     Origin,
     Signal,
     Source,
@@ -26,6 +28,7 @@ from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import valid_name, valid_text
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.receipts import amend_receipt
 from keepsake.storage.unlearning import unlearn_convention
 
 
@@ -36,6 +39,9 @@ class Conventions:
 
     def find(self, convention_id: str) -> Convention | None:
         return self._store.get(Convention, convention_id)
+
+    def require(self, convention_id: str) -> Convention:
+        return self._store.require(Convention, convention_id)
 
     def around(self, place: Place) -> list[Convention]:
         """Those that bear on a place, whatever their level or status, latest first."""
@@ -67,6 +73,26 @@ class Conventions:
             weighed.append(self._admit(change, new, asks=self._core.settings.require_approval))
         return weighed
 
+    async def learn_from_prompt(
+        self, caller: Caller, prompt: Message, opinions: Iterable[Opinion]
+    ) -> tuple[Saved, ...]:
+        async with self._store.change() as change:
+            weighed = self.learn(
+                change, caller, opinions, cue=Cue.CORRECTION, turn=prompt.id, at=prompt.at
+            )
+        return tuple(Saved(each.id, prompt.id) for each in weighed)
+
+    async def learn_from_edit(
+        self, caller: Caller, reply: Message, opinions: Iterable[Opinion], at: datetime
+    ) -> None:
+        """What the edit taught is added to the reply's receipt."""
+        async with self._store.change() as change:
+            weighed = self.learn(change, caller, opinions, cue=Cue.EDIT, turn=reply.id, at=at)
+            known = reply.receipt.taught if reply.receipt else ()
+            saved = (Saved(each.id, reply.id) for each in weighed)
+            if taught := tuple(each for each in saved if each not in known):
+                amend_receipt(change, reply.id, taught=taught)
+
     async def propose(self, caller: Caller, correction: str, *, agent: str) -> list[Convention]:
         """Keep an agent's correction until the user approves it. Till then it changes nothing."""
         text = valid_text(correction, "correction", MAX_CORRECTION_CHARACTERS)
@@ -89,7 +115,7 @@ class Conventions:
         """The user's own verdict. Accepting also approves one that waits, and ends ignoring."""
         async with self._store.change() as change:
             privacy.require_workspace_memory(self._core.settings)
-            convention = self._store.require(Convention, convention_id)
+            convention = self.require(convention_id)
             verdict = Signal(self._core.now(), accepted, Cue.REVIEW, Source(Origin.HAND))
             if convention.state is State.LIVE:
                 reviewed = self._weigh(change, structs.replace(convention, signals=(verdict,)))
@@ -103,7 +129,7 @@ class Conventions:
         self, convention_id: str, *, ignored: bool | None = None, level: Level | None = None
     ) -> None:
         async with self._store.change() as change:
-            convention = self._store.require(Convention, convention_id)
+            convention = self.require(convention_id)
             if ignored is not None:
                 change.update(convention, ignored=ignored)
             if level is not None:
@@ -113,20 +139,20 @@ class Conventions:
     async def widen(self, convention_id: str) -> None:
         """Make a project's convention hold in its whole profile."""
         async with self._store.change() as change:
-            convention = self._store.require(Convention, convention_id)
+            convention = self.require(convention_id)
             change.update(convention, place=convention.place.widened(Scope.PERSONAL))
 
     async def undo(self, convention_id: str, turn: str) -> None:
         """Take back what one turn said of a convention, and so of its opposites."""
         async with self._store.change() as change:
-            convention = self._store.require(Convention, convention_id)
+            convention = self.require(convention_id)
             for each in self._of_topic(change, convention):
                 unlearn_convention(change, each, turn)
             await removal.take_back(self._store, change, [turn], convention)
 
     async def delete(self, convention_id: str) -> None:
         async with self._store.change() as change:
-            convention = self._store.require(Convention, convention_id)
+            convention = self.require(convention_id)
             await removal.delete_conventions(self._store, change, [convention])
 
     def _approve(self, change: Change, waiting: Convention, verdict: Signal) -> None:

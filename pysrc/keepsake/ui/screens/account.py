@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from keepsake.library.pending_key import PendingKey
-from keepsake.storage.credentials import MIN_PASSPHRASE_LENGTH, DeviceKey, Passphrase
+from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
+from keepsake.storage.credentials import DeviceKey, Passphrase
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus, end_everywhere, stays_signed_in

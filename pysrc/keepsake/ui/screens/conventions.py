@@ -42,7 +42,7 @@ class ConventionView:
 
     @property
     def points(self) -> list[tuple[float, float]]:
-        """Undecided, each signal, and today. They are spaced evenly: signals come in bursts."""
+        """Points for the start, each signal and today, evenly spaced as signals come in bursts."""
         values = [UNDECIDED, *(step.after for step in self.steps), self.confidence]
         gap = _PLOT_WIDTH / (len(values) - 1)
         return [(round(number * gap, 1), _height(value)) for number, value in enumerate(values)]
@@ -53,7 +53,7 @@ def _height(value: float) -> float:
 
 
 def convention_views(session: Session) -> list[ConventionView]:
-    now = session.vault.core.now()
+    now = session.vault.now()
     return [
         ConventionView.of(each, now) for each in session.vault.conventions.around(session.place)
     ]
@@ -99,7 +99,7 @@ async def undo(session: Session, form: Form) -> None:
 
 @action("convention.delete")
 async def delete(session: Session, form: Form) -> None:
-    convention = session.vault.core.store.require(Convention, form["id"])
+    convention = session.vault.conventions.require(form["id"])
     text = f"“{convention.text}” goes for good, with its history. Ignore would only silence it."
     if await session.confirm("Delete this convention?", text, "Delete"):
         await session.vault.conventions.delete(convention.id)

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from keepsake.model.records import State
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
-from keepsake.ui.screens.addresses import follow
 from keepsake.ui.screens.backup import reminder_of
+from keepsake.ui.screens.lifecycle import follow
 from keepsake.ui.screens.offline import OfflineStatus
 from keepsake.ui.screens.open_chat import conversation_of
 from keepsake.ui.session import Session

@@ -1,6 +1,7 @@
 """The start and the end of a session, and keeping in step with other tabs."""
 
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from keepsake.errors import LockedError
 from keepsake.library.drafts import Drafts
@@ -12,10 +13,11 @@ from keepsake.storage.change import Change
 from keepsake.storage.credentials import DeviceKey
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
-from keepsake.ui.screens.addresses import follow
 from keepsake.ui.screens.open_chat import learn_from_left_chats
 from keepsake.ui.screens.sync import start_live_sync
 from keepsake.ui.session import Session
+
+_PAIRING_LINK = "join/"
 
 
 @dataclass
@@ -115,3 +117,12 @@ async def take_in_changes(session: Session, form: Form) -> None:
 async def lock_with_other_tab(session: Session, form: Form) -> None:
     if reaches(form, session.account):
         await session.end()
+
+
+async def follow(session: Session, address: str) -> None:
+    """A pairing link leads to the Sync screen, and its code leaves the address bar."""
+    path = address.lstrip("#/")
+    code = path.removeprefix(_PAIRING_LINK) if path.startswith(_PAIRING_LINK) else ""
+    await session.go("settings/account/sync" if code else address, replace=True)
+    if code:
+        session.open_dialog("sync_pair", code=unquote(code), device=session.device_name)

@@ -75,7 +75,7 @@ def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Messa
 
 
 def _turns_shown_nowhere_else(session: Session) -> Iterator[Message]:
-    """The open chat is on the screen already, and what a turn taught stands for it."""
+    """Leaves out the open chat, and turns that are shown as what was learned from them."""
     turns = _searchable_turns(session, but_chat=conversation_of(session).chat.id)
     return (turn for turn in turns if not session.vault.chats.has_taught(turn.id))
 

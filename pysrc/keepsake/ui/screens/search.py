@@ -81,7 +81,7 @@ class TurnSearch:
         await self.run(session)
 
     async def run(self, session: Session) -> None:
-        """Of the keys that are typed during one search, only the last gets its own."""
+        """Queries typed while a search runs are skipped, except for the last."""
         wanted = (self.place, self.text, self.limit)
         session.redraw_soon()
         async with self._running:

@@ -28,7 +28,7 @@ class SyncPage:
     known: frozenset[str] = frozenset()
     """The devices that there were when the last code was made."""
     announced: frozenset[str] = frozenset()
-    """The losing wordings of which this page has told."""
+    """The overwritten edits that this page has already announced."""
 
 
 async def start_live_sync(session: Session) -> None:
