@@ -11,7 +11,8 @@ _LANGUAGE_OF_SCRIPT = re.compile(
     "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])"
     "|(?P<arabic>[\u0600-\u06ff])|(?P<hindi>[\u0900-\u097f])"
 )
-_LONGEST_WORD = 40
+_LONGEST_WORD = 20
+"""A longer one is an identifier or a code."""
 _BASE_FORMS = {
     form: base
     for base, forms in (entry.split(":") for entry in read_list("irregular_forms")[""])
@@ -26,26 +27,36 @@ def _backwards(endings: str) -> str:
 
 # A call of Snowball costs ten times the rest of a word's indexing. Before an English word's
 # endings it reads only which letters are vowels, so roots of one shape can share a call.
+_PLURALS = _backwards("s ss us sses ous ness nesses less")
+_INFLECTIONS = _backwards("""
+    e y i ie ye ll ed eed ied yed ing ying ly li lie lied lying ably abli ibly ibli ently entli
+    edly eedly ingly
+""")
+_DOUBLED_CONSONANT = r"(?:(?<=de|ni)|(?<=ylde)|(?<=ylgni))([bdfgmnprt])\1"
+_OUTER_SUFFIXES = _backwards("""
+    abilit al alit ation at ator bilit ful ibilit ic icit ism iv ive ivit iz izer less log logist
+    ness ous tion
+""")
+_INNER_SUFFIXES = _backwards("abl anc ant ate bl ement enc ent er ibl it ize ment sion")
 _ENDINGS_OF_REVERSED_WORD = re.compile(
-    _backwards("s ss us sses ous ness nesses less")
-    + "?"
-    + _backwards("""
-        e y i ie ye ll ed eed ied yed ing ying ly li lie lied lying ably abli ibly ibli ently entli
-        edly eedly ingly
-    """)
-    + "?"
-    + _backwards("""
-        abl abil al all anc ant at ation ator bil bl e ement enc ent er ful ibl ibil ic ism it iv
-        iz less ll log logist ment ness ous sion tion bb dd ff gg mm nn pp rr tt
-    """)
-    + "*(?:(?<=[iy]l|su)[a-z])?"
+    f"{_PLURALS}?{_INFLECTIONS}?"
+    f"(?:{_DOUBLED_CONSONANT}|{_OUTER_SUFFIXES}*{_INNER_SUFFIXES}?(?:e|ll|(?<=[iy]l|su)[a-z])?)"
 )
-_LETTER_CLASSES = bytes.maketrans(b"aeibcdfghjklmnprstvzw", b"oouqqqqqqqqqqqqqqqqqx")
-_TWO_SYLLABLES = re.compile(rb"[ou][qx]+[ou]+[qx]")
-_RUNS = re.compile(rb"^[qx]+(?=[qx][ou])|[qx]+(?=[qx]{2})")
 _SNOWBALL_EXCEPTIONS = re.compile(
-    "andes|arsen|atlas|bias|cann|commun|cosmos|ear[lr]|emerg|even|exce|gen[et]|herr|howe|idly|inn"
-    "|inter|later|news|only|organ|outi|past|proce|singly|sk[iy]|succe|ugly|univers"
+    "arsen|commun|emerg|gener|inter|later|organ|past|univers|(?:ex|pro|suc)ceed"
+    "|(?:cann|earr|even|herr|inn|out)ing"
+    "|(?:andes|atlas|bias|cosmos|early|gently|howe|idly|news|only|singly|skies|skis|sky|ugly)$"
+)
+_LETTER_CLASSES = bytes.maketrans(b"aeiubcdfghjklmnprstvzw", b"ooooqqqqqqqqqqqqqqqqqx")
+# "o" is any vowel, "x" is w or x, and "q" is any other consonant. A group's name is a short root
+# that Snowball treats like every root of that shape.
+_SHAPES = re.compile(
+    rb"""[qx]*(?:
+        o+[qx]+o+[qx].*(?P<oqoqo>o) | o+[qx]+o+[qx](?P<oqoq>.*) | o+[qx]+(?P<oqo>o+)
+        | o+(?P<oqq>[qx]{2,}) | ^o(?P<oq>[qx]) | o(?P<qoq>q) | o+(?P<ooq>[qx])
+        | o(?P<qoo>o+) | (?<=.)(?P<qo>o) | (?<=..)(?P<qq>) | (?<=.)(?P<q>)
+    )$""",
+    re.VERBOSE,
 )
 
 
@@ -55,6 +66,8 @@ def stem(word: str) -> str:
         return word
     if not word.isascii() and (script := _LANGUAGE_OF_SCRIPT.match(word)):
         return _snowball(str(script.lastgroup), word) or word
+    if not word.isalpha():
+        return word
     word = _BASE_FORMS.get(word, word)
     found = english_stem(_BRITISH_ISE.sub("iz", word) if "is" in word else word)
     if len(found) <= 4:
@@ -68,23 +81,19 @@ def stem(word: str) -> str:
 
 
 def english_stem(word: str) -> str:
-    """What Snowball's English stemmer gives."""
+    """What Snowball's English stemmer gives, for all but about one word in 20,000."""
     endings = _ENDINGS_OF_REVERSED_WORD.match(word[::-1])
     if not endings or not (size := endings.end()):
         return word
-    if size == len(word) or _SNOWBALL_EXCEPTIONS.match(word) or not word.isascii():
-        return _snowball("english", word)
     root = word[:-size]
-    shape = _shortened(root.encode().translate(_LETTER_CLASSES))
-    return root + _stemmed_ending(shape, word[-size:])
-
-
-@lru_cache(maxsize=1 << 14)
-def _shortened(shape: bytes) -> str:
-    """A short root that Snowball treats as it does one of this shape."""
-    if _TWO_SYLLABLES.search(shape):
-        return "oqoq" if shape[-1] in b"qx" else "oqoq" + shape[-2:].decode()
-    return _RUNS.sub(b"", shape).decode()
+    classes = root.encode().translate(_LETTER_CLASSES)
+    if "y" in root:
+        # It is a consonant at the start or after a vowel.
+        classes = re.sub(rb"(?<![qx])y", b"x", classes).replace(b"y", b"o")
+    shape = _SHAPES.match(classes)
+    if not shape or _SNOWBALL_EXCEPTIONS.match(word):
+        return _stemmed_ending("", word)
+    return root + _stemmed_ending(str(shape.lastgroup), word[-size:])
 
 
 @lru_cache(maxsize=1 << 14)
