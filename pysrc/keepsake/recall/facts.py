@@ -15,7 +15,7 @@ from keepsake.recall import intent, weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.timing import Period
-from keepsake.recall.topics import PEOPLE, Topic, terms_beyond_topics, topics_of
+from keepsake.recall.topics import PEOPLE, SearchTopic, terms_beyond_topics, topics_of
 
 _BY_WORDS = 200
 _BY_MEANING = 30
@@ -131,7 +131,7 @@ class Facts:
 
 
 def _gather(
-    shelf: IndexView, query: Query, period: Period | None, topics: list[Topic]
+    shelf: IndexView, query: Query, period: Period | None, topics: list[SearchTopic]
 ) -> Candidates:
     words, meaning = Words(shelf, query.text), Meaning(shelf, query)
     count = max(_BY_WORDS, query.limit)

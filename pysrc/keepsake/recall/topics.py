@@ -75,7 +75,7 @@ PEOPLE = frozenset({"your partner", "children", "relatives"})
 
 
 @dataclass(frozen=True)
-class Topic:
+class SearchTopic:
     """One topic of a prompt, and its traces on a shelf of facts."""
 
     name: str
@@ -100,7 +100,7 @@ class Topic:
         return self.strength * _strength(closeness)
 
 
-def topics_of(query: Query, shelf: IndexView) -> list[Topic]:
+def topics_of(query: Query, shelf: IndexView) -> list[SearchTopic]:
     asked = terms_of(query.text).keys()
     listed = np.array([not asked.isdisjoint(terms) for terms in _terms()])
     cosines, held = np.full(len(TOPICS), np.nan), None
@@ -111,7 +111,7 @@ def topics_of(query: Query, shelf: IndexView) -> list[Topic]:
     bar = max(_OFF_TOPIC, closeness.max() - _FURTHEST_BEHIND_THE_MAIN_TOPIC)
     names, strengths = list(TOPICS), _strength(closeness)
     return [
-        Topic(names[at], strengths.item(at), _worded(shelf, at), held, _vectors()[at])
+        SearchTopic(names[at], strengths.item(at), _worded(shelf, at), held, _vectors()[at])
         for at in np.argsort(-closeness, kind="stable")[:_MOST_TOPICS].tolist()
         if closeness[at] > (_OFF_TOPIC if listed[at] else bar)
     ]
