@@ -19,6 +19,10 @@ BOAT = "Which boat do I have?"
 
 class NoEmbedder:
     model = "absent"
+    download_bytes = 0
+
+    async def is_stored(self):
+        return True
 
     async def embed(self, texts):
         raise ServiceError("There is no model.")
@@ -36,7 +40,10 @@ def spaces(vault):
 
 
 async def test_mixed_scripts_are_found_with_no_embedder_at_all(tmp_path):
-    text, host = "明天用docker部署新版本", replace(native_host(), embedder=NoEmbedder())
+    text, host = (
+        "明天用docker部署新版本",
+        replace(native_host(), embedder=NoEmbedder(), multilingual=NoEmbedder()),
+    )
     with closing(FolderStorage(tmp_path)) as storage:
         async with aclosing(await Vault.create(storage, host, PASSPHRASE)) as vault:
             await vault.configure(workspace_memory=True)

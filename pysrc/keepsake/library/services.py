@@ -25,6 +25,7 @@ from keepsake.model.records import Chat, Convention, Document, Memory
 from keepsake.model.scopes import Place
 from keepsake.recall.backfill import Backfill
 from keepsake.recall.context import Contexts
+from keepsake.recall.languages import Languages
 from keepsake.recall.searching import Recalling
 from keepsake.recall.tracing import Tracing
 from keepsake.storage.change import Change
@@ -40,7 +41,8 @@ class Services:
         self.host = core.host
         self.router = core.router
         self.gateway = GatewayChoice(core)
-        self.backfill = Backfill(core)
+        self.languages = Languages(core)
+        self.backfill = Backfill(core, self.languages)
         self.backups = Backups(core)
         self.places = Places(core.store)
         self.memories = Memories(core)
@@ -53,7 +55,7 @@ class Services:
         self.imports = Imports(core)
         self.quarantine = Quarantine(core)
         self.connections = Connections(core)
-        self.recalling = Recalling(core, self.backfill)
+        self.recalling = Recalling(core, self.backfill, self.languages)
         self.contexts = Contexts(core, self.recalling)
         self.conventions = Conventions(core)
         self.files = Files(core, self.recalling, self.memories)

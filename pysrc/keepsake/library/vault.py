@@ -64,7 +64,7 @@ class Vault(Services):
 
     @classmethod
     async def _over(cls, sealed: SealedStore, host: Host, gateway: GatewayClient | None) -> "Vault":
-        core = Core(RecordStore(sealed, host.clock), host, Router(host.embedder, gateway))
+        core = Core(RecordStore(sealed, host.clock), host, Router(host, gateway))
         await core.store.refresh()
         places = Places(core.store)
         # Damage can take an organization's profiles and leave the organization.
@@ -167,6 +167,7 @@ class Vault(Services):
         await self.tracing.aclose()
         self._embedding.cancel()
         self._purging.cancel()
+        await self.core.router.aclose()
         await asyncio.wait([self._purging, self._embedding])
 
     async def _embed_in_background(self) -> None:

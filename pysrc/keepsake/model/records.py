@@ -117,6 +117,10 @@ class DeviceSettings(Record, frozen=True, kw_only=True):
     last_place: Place | None = None
     last_connection: str | None = None
     recent_saves: tuple[RecentSave, ...] = ()
+    multilingual: bool = False
+    """Text in another language than English was seen, so the multilingual model is used too."""
+    download_cancelled: bool = False
+    """The user stopped that model's download."""
 
 
 class Category(StrEnum):

@@ -2,7 +2,8 @@
 
 Saving never waits for an embedder: text is stored and searchable by keyword first. Every text
 gets a vector of the device's model, which Encrypted chats need. If the gateway serves another
-model, the text that it may see gets a vector of that model too.
+model, the text that it may see gets a vector of that model too. Once the vault has met
+another language than English, every text also gets a vector of the multilingual model.
 """
 
 import asyncio
@@ -14,6 +15,7 @@ from itertools import islice
 
 from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayInfo
+from keepsake.embedding.minilm import MULTILINGUAL_MODEL
 from keepsake.index.items import Item, Kind
 from keepsake.index.segment import Segment, embedding_text
 from keepsake.model import privacy
@@ -21,6 +23,7 @@ from keepsake.model.levels import Level
 from keepsake.model.lineage import Audience, Lineage
 from keepsake.model.records import Chat, Document, Message
 from keepsake.ports import Vectors
+from keepsake.recall.languages import Languages
 from keepsake.storage.lineage import StoredRecords
 from keepsake.storage.searchable import items_of, parse_group
 from keepsake.storage.shard import MEMORIES, partition_of
@@ -28,6 +31,8 @@ from keepsake.storage.shard import MEMORIES, partition_of
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
 _BATCH_SIZE = 32
 _SHARDS_RENEWED_AT_ONCE = 16
+# A few seconds' work natively.
+_SMALL_BACKLOG = 512
 _BLANK = "…"
 
 
@@ -49,7 +54,8 @@ class _Needs:
 
 
 class Backfill:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, languages: Languages) -> None:
+        self._languages = languages
         self._core = core
         self._store = core.store
         self._router = core.router
@@ -70,7 +76,7 @@ class Backfill:
         def count() -> int:
             return sum(needs.count for _, needs in self._unfinished(self._partitions_by_priority()))
 
-        return self._store.views.get(self.waiting, count, given=self._gateway())
+        return self._store.views.get(self.waiting, count, given=self._embedders())
 
     async def renew(self) -> None:
         """Index again what another version of the tokeniser indexed. The vectors are kept."""
@@ -78,34 +84,76 @@ class Backfill:
             async with self._store.change() as change:
                 for name in islice(self._store.stale, _SHARDS_RENEWED_AT_ONCE):
                     shard, items = self._store.shard(name), list(self._items(name).values())
+                    self._languages.notice_stored(items)
+                    self._languages.save(change)
                     change.set_segment(name, Segment.build(items, shard.segment if shard else None))
 
     async def fill(self, partition: str) -> None:
-        """Return when a partition has the device model's vectors, or no embedder works."""
+        """Return when a partition has the pinned models' vectors, or no embedder works."""
+        await self._fill_first(partition)
+        await self._fill_multilingual([partition])
+
+    async def fill_fresh_facts(self) -> None:
+        """Wait for a few new facts' vectors, but not for a bulk import's."""
+        if 0 < self.lacking(MEMORIES) <= _BATCH_SIZE:
+            await self._fill_first(MEMORIES)
+        if self._router.is_multilingual:
+            waiting = sum(needs.count for _, needs in self._unfinished([MEMORIES]))
+            if 0 < waiting <= _BATCH_SIZE:
+                await self._fill_multilingual([MEMORIES])
+
+    async def fill_small_multilingual_backlog(self) -> None:
+        """Lets the library's first search in another language find what was stored before."""
+        waits = self._router.is_multilingual and self._core.host.waits_for_models
+        if waits and 0 < self.waiting() <= _SMALL_BACKLOG:
+            await self._fill_multilingual(self._partitions_by_priority())
+
+    async def fill_everything(self) -> None:
+        """Fill all that is loaded: facts first, then documents, then chats, newest first."""
+        missing: set[Level] = set()
+        while True:
+            partitions = self._partitions_by_priority()
+            # A text's first vector matters more than any text's second.
+            if await self._step(partitions, self._main_models()):
+                continue
+            self._adopt_multilingual(partitions)
+            if not await self._multilingual_step(partitions, missing):
+                return
+
+    async def _fill_first(self, partition: str) -> None:
         while self.lacking(partition) and await self._step(
             [partition], [self._router.device_model]
         ):
             pass
 
-    async def fill_fresh_facts(self) -> None:
-        """Wait for a few new facts' vectors, but not for a bulk import's."""
-        if 0 < self.lacking(MEMORIES) <= _BATCH_SIZE:
-            await self.fill(MEMORIES)
-
-    async def fill_everything(self) -> None:
-        """Fill all that is loaded: facts first, then documents, then chats, newest first."""
-        while await self._step(self._partitions_by_priority(), self._models()):
+    async def _fill_multilingual(self, partitions: list[str]) -> None:
+        missing: set[Level] = set()
+        while await self._multilingual_step(partitions, missing):
             pass
+
+    def _adopt_multilingual(self, partitions: list[str]) -> None:
+        """Text that was synced or restored brings its vectors, and so is never read here."""
+        shards = (
+            shard for partition in partitions for shard in self._store.shards(partition).values()
+        )
+        if not self._router.is_multilingual and any(
+            shard.segment and MULTILINGUAL_MODEL in shard.segment.models for shard in shards
+        ):
+            self._router.add_multilingual()
 
     def _partitions_by_priority(self) -> list[str]:
         chats = sorted(self._store.all(Chat), key=lambda chat: chat.updated_at, reverse=True)
         return [MEMORIES, *(each.id for each in (*self._store.all(Document), *chats))]
 
-    def _gateway(self) -> object:
-        """All about the gateway that decides which texts need a vector."""
-        return (self._router.known, dict(self._router.dimensions))
+    def _embedders(self) -> object:
+        """All about the embedders that decides which texts need a vector."""
+        return (self._router.known, dict(self._router.dimensions), self._router.is_multilingual)
 
     def _models(self) -> list[str]:
+        added = [MULTILINGUAL_MODEL] if self._router.is_multilingual else []
+        return [*self._main_models(), *added]
+
+    def _main_models(self) -> list[str]:
         known = self._router.known
         return list(dict.fromkeys([*([known.model] if known else []), self._router.device_model]))
 
@@ -115,29 +163,49 @@ class Backfill:
             batch = next(self._batches(partitions, models), None)
             if batch is None:
                 return False
-            revision = self._store.revision
-            route = await self._router.route(batch.level)
-            await self._store.refresh()
-            if self._store.revision != revision:
-                # The text may just have been deleted, or raised above what the gateway may see.
-                return True
-            texts = [embedding_text(item) for item in batch.items]
-            vectors, sent = None, False
-            if route and (withheld := self._withheld_from_gateway(batch, route)):
-                # This device embeds them. A gateway's own model gets a blank in their place.
-                if batch.model == self._router.device_model:
-                    route = None
-                else:
-                    texts = [_BLANK if at in withheld else text for at, text in enumerate(texts)]
-            if route and route.model == batch.model:
-                # A request that then fails has still left the device.
-                vectors, sent = await self._router.by_gateway(texts, batch.level, route), True
-            if vectors is None and batch.model == self._router.device_model:
-                vectors = await self._router.on_device(texts)
-            if vectors is None:
-                return batch.model not in self._models()
-            await self._save_vectors(batch, vectors, sent=sent)
+            return await self._embed(batch) or batch.model not in self._models()
+
+    async def _multilingual_step(self, partitions: list[str], missing: set[Level]) -> bool:
+        """Like `_step`. `missing` collects the levels for which nobody has the model yet."""
+        if not self._router.is_multilingual:
+            return False
+        async with self._one_batch_at_a_time:
+            batches = self._batches(partitions, [MULTILINGUAL_MODEL])
+            batch = next((each for each in batches if each.level not in missing), None)
+            if batch and not await self._embed(batch):
+                missing.add(batch.level)
+            return batch is not None
+
+    async def _embed(self, batch: _Batch) -> bool:
+        """False means that no embedder can give this batch its vectors now."""
+        revision = self._store.revision
+        route = await self._router.route_for(batch.model, batch.level)
+        await self._store.refresh()
+        if self._store.revision != revision:
+            # The text may just have been deleted, or raised above what the gateway may see.
             return True
+        self._languages.notice_stored(batch.items)
+        texts = [embedding_text(item) for item in batch.items]
+        vectors, sent = None, False
+        is_pinned = self._runs_on_device(batch.model)
+        if route and (withheld := self._withheld_from_gateway(batch, route)):
+            # This device embeds them. A gateway's own model gets a blank in their place.
+            if is_pinned:
+                route = None
+            else:
+                texts = [_BLANK if at in withheld else text for at, text in enumerate(texts)]
+        if route:
+            # A request that then fails has still left the device.
+            vectors, sent = (
+                await self._router.by_gateway(texts, batch.level, route, batch.model),
+                True,
+            )
+        if vectors is None and is_pinned:
+            vectors = await self._router.on_device(texts, batch.model)
+        if vectors is None:
+            return False
+        await self._save_vectors(batch, vectors, sent=sent)
+        return True
 
     def _withheld_from_gateway(self, batch: _Batch, route: GatewayInfo) -> set[int]:
         """The positions of the turns that may repeat what is taken back, or above its level."""
@@ -161,7 +229,7 @@ class Backfill:
     def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
         if not self._core.settings.workspace_memory:
             return
-        gateway = self._gateway()
+        embedders = self._embedders()
         for partition in partitions:
             shards = self._store.shards(partition)
             document = self._store.get(Document, partition) if shards else None
@@ -169,7 +237,7 @@ class Backfill:
                 continue
             for name, shard in reversed(list(shards.items())):
                 find = partial(self._needs, shard.segment, document)
-                needs = shard.views.get(_Needs, find, given=(gateway, document))
+                needs = shard.views.get(_Needs, find, given=(embedders, document))
                 if needs.count:
                     yield name, needs
 
@@ -192,7 +260,10 @@ class Backfill:
     def _may_embed(self, model: str, level: Level) -> bool:
         known = self._router.known
         by_gateway = known is not None and privacy.gateway_may_embed(level, known.retention)
-        return by_gateway or model == self._router.device_model
+        return by_gateway or self._runs_on_device(model)
+
+    def _runs_on_device(self, model: str) -> bool:
+        return model in (self._router.device_model, MULTILINGUAL_MODEL)
 
     def _items(self, name: str) -> dict[str, Item]:
         shard, owner = self._store.shard(name), self._store.get(Document, partition_of(name))
@@ -211,7 +282,8 @@ class Backfill:
             rows = [row_of[batch.items[at].id] for at in kept]
             segment = shard.segment.with_vectors(batch.model, rows, vectors[kept])
             if self._router.known:
-                segment = segment.only_models(self._models())
+                segment = segment.only_models([*self._main_models(), MULTILINGUAL_MODEL])
             receipted = [item.id for item in batch.items if sent and item.kind is not Kind.PASSAGE]
             gateway = self._router.gateway
+            self._languages.save(change)
             change.set_segment(batch.shard, segment, receipted, gateway.url if gateway else "")

@@ -13,6 +13,7 @@ from keepsake.ports import Vectors
 
 _CALIBRATED_FAMILY = "all-minilm"
 """Weights were fitted to its cosines, which are near zero for unrelated texts."""
+_MULTILINGUAL_FAMILY = "paraphrase-multilingual-minilm"
 _END_OF_LATIN = "\u0250"
 _FEWEST_ROWS_TO_CALIBRATE = 3
 _HIGHEST_FLOOR = 0.9
@@ -26,12 +27,13 @@ class _Comparison:
     vector: NDArray[np.float32]
     floor: float
     """The cosine of an unrelated text."""
+    is_multilingual: bool
 
 
 class Meaning:
     def __init__(self, shelf: IndexView, query: Query) -> None:
         self._comparisons = [
-            _Comparison(held, vector, _floor(model, held, vector))
+            _Comparison(held, vector, _floor(model, held, vector), _is_multilingual(model))
             for model, vector in query.vectors.items()
             if _can_read(model, query.text) and (held := shelf.vectors(model, len(vector)))
         ]
@@ -40,11 +42,19 @@ class Meaning:
         return [each.held.shortlist(each.vector, limit) for each in self._comparisons]
 
     def similarity(self, places: Places) -> Scores:
-        """By the first model that each row has; NaN where it has none."""
+        """By the first model that each row has; NaN where it has none.
+
+        A row in another language than the query is close only by the multilingual model, so that
+        one counts wherever it is the higher.
+        """
         similarity = np.full(len(places), np.nan)
+        across_languages = np.full(len(places), np.nan)
         for each in reversed(self._comparisons):
             cosines = (each.held.cosines(places, each.vector) - each.floor) / (1 - each.floor)
             np.copyto(similarity, cosines, where=each.held.entries[places] >= 0)
+            if each.is_multilingual:
+                np.copyto(across_languages, cosines, where=each.held.entries[places] >= 0)
+        np.fmax(similarity, across_languages, out=similarity)
         return similarity
 
     def vectors(self, places: Places) -> Vectors:
@@ -75,10 +85,17 @@ class Meaning:
 def calibrated_vector(query: Query, dimensions: int) -> tuple[str, NDArray[np.float32]] | None:
     """The query's vector by the model that weights were fitted to, with that model's name."""
     for model, vector in query.vectors.items():
+        if _is_multilingual(model):
+            # It comes first for a query that the calibrated model cannot read.
+            return None
         is_calibrated = _CALIBRATED_FAMILY in model.lower() and len(vector) == dimensions
         if is_calibrated and _can_read(model, query.text):
             return model, vector
     return None
+
+
+def _is_multilingual(model: str) -> bool:
+    return _MULTILINGUAL_FAMILY in model.lower()
 
 
 def _can_read(model: str, text: str) -> bool:

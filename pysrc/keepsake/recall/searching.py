@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.embedding.minilm import MULTILINGUAL_MODEL
 from keepsake.errors import StorageError
 from keepsake.index.items import Kind, Query
+from keepsake.language.detection import fits_multilingual
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.receipts import Purpose, Transfer
@@ -18,6 +20,7 @@ from keepsake.recall.access import AccessFilter
 from keepsake.recall.backfill import Backfill
 from keepsake.recall.followup import standalone
 from keepsake.recall.hits import Hit, find_hit
+from keepsake.recall.languages import Languages
 
 KNOWLEDGE = frozenset({Kind.FACT, Kind.PASSAGE})
 HISTORY = frozenset({Kind.TURN})
@@ -43,7 +46,8 @@ def question_text(prompt: str, earlier_prompts: list[str]) -> str:
 
 
 class Recalling:
-    def __init__(self, core: Core, backfill: Backfill) -> None:
+    def __init__(self, core: Core, backfill: Backfill, languages: Languages) -> None:
+        self._languages = languages
         self._core = core
         self._store = core.store
         self._backfill = backfill
@@ -62,16 +66,20 @@ class Recalling:
         if not self._core.permissions(caller.situation).reads:
             return question
         await self.load(caller, kinds)
-        if Kind.FACT in kinds:
-            # Where vectors cannot be stored, keywords still find the facts that lack them.
-            with suppress(StorageError):
+        self._languages.notice([text])
+        # Where vectors cannot be stored, keywords still find the texts that lack them.
+        with suppress(StorageError):
+            if Kind.FACT in kinds:
                 await self._backfill.fill_fresh_facts()
+            await self._backfill.fill_small_multilingual_backlog()
         access = self.access(caller, kinds)
         if text and (access.allowed or access.withheld):
             wording = text
             if kinds == HISTORY:
                 wording = self._store.index.wording(text, access.allowed)
             await self._embed(question, wording, caller, access)
+            if self._core.router.is_multilingual:
+                await self._embed_multilingual(question, wording, caller, access)
         return question
 
     async def load(self, caller: Caller, kinds: frozenset[Kind]) -> None:
@@ -137,3 +145,23 @@ class Recalling:
         vectors = await router.on_device([text])
         if vectors is not None:
             question.vectors[router.device_model] = vectors[0]
+
+    async def _embed_multilingual(
+        self, question: Question, text: str, caller: Caller, access: AccessFilter
+    ) -> None:
+        router, level, model = self._core.router, caller.situation.level, MULTILINGUAL_MODEL
+        by_gateway = access.permissions.query_embedded_by is privacy.EmbeddedBy.GATEWAY
+        route = await router.route_for(model, level) if by_gateway else None
+        vectors = None
+        if route and router.gateway:
+            transfer = Transfer(Purpose.RECALL, "Gateway", router.gateway.url, model)
+            question.transfer = question.transfer or transfer
+            vectors = await router.by_gateway([text], level, route, model)
+        if vectors is None:
+            vectors = await router.on_device([text], model)
+        if vectors is None:
+            return
+        if fits_multilingual(question.text):
+            question.vectors = {model: vectors[0], **question.vectors}
+        else:
+            question.vectors[model] = vectors[0]

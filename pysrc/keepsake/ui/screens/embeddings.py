@@ -47,3 +47,13 @@ async def use_none(session: Session, form: Form) -> None:
 @action("gateway.default")
 async def use_default(session: Session, form: Form) -> None:
     await session.vault.gateway.use_default()
+
+
+@action("model.download")
+async def start_download(session: Session, form: Form) -> None:
+    await session.vault.languages.start_download()
+
+
+@action("model.cancel")
+async def cancel_download(session: Session, form: Form) -> None:
+    await session.vault.languages.cancel_download()
