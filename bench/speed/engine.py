@@ -29,10 +29,20 @@ from keepsake.library.accounts import Accounts
 from keepsake.library.vault import Vault
 from keepsake.memories.history import Turn
 from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Content, Document, Memory, Origin, Passage, Source, new_id
+from keepsake.model.records import (
+    Chat,
+    Content,
+    Document,
+    Memory,
+    Origin,
+    Passage,
+    Source,
+    content_id,
+    new_id,
+)
 from keepsake.model.scopes import Place
 from keepsake.ports import Vectors
-from keepsake.recall.hits import Hit, content_id
+from keepsake.recall.hits import Hit
 from keepsake.storage.change import Change
 from keepsake.storage.embedded import Embedded
 from keepsake.storage.entries import Entry

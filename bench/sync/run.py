@@ -24,8 +24,7 @@ from playwright.sync_api import expect, sync_playwright
 import keepsake
 from bench.sync.crowd import measure_crowd
 from keepsake.embedding.minilm import DIMENSIONS
-from keepsake.model.records import Content, Document, Memory, Passage, new_id
-from keepsake.recall.hits import content_id
+from keepsake.model.records import Content, Document, Memory, Passage, content_id, new_id
 from keepsake.storage.shard import MEMORIES
 from tests.support import pairing
 from tests.support.person import Person

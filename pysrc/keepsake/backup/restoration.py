@@ -14,6 +14,7 @@ from msgspec import structs
 from keepsake.backup.file import Backup
 from keepsake.backup.id_mapping import IdMapping, Renaming, unowned_entries
 from keepsake.learning.merging import supersede_contradicted, wording_without
+from keepsake.model import privacy
 from keepsake.model.records import (
     Chat,
     Content,
@@ -203,7 +204,7 @@ class Restoration:
             if not isinstance(saved, Convention):
                 continue
             held = change.get(Convention, renaming.id(saved.id))
-            if held and held.level >= saved.level:
+            if held and privacy.is_within(saved.level, held.level):
                 whole = {
                     each.occasion: each
                     for each in saved.signals
@@ -215,7 +216,7 @@ class Restoration:
 
 def _may_quote(held: Memory, saved: Memory) -> bool:
     """Rewording or lowering a memory took its quotes away on purpose."""
-    return held.text == saved.text and held.level >= saved.level
+    return held.text == saved.text and privacy.is_within(saved.level, held.level)
 
 
 def _places(record: StoredRecord) -> list[str]:

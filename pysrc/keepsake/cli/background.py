@@ -11,7 +11,6 @@ from keepsake.exchange.shared_file import SHARED_FILE
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.sharing import Sharing
 from keepsake.library.vault import Vault
-from keepsake.model.records import Chat, Document
 from keepsake.ui.wording import counted
 
 # A relay that does not answer may cost a command this much. What was exchanged by then is kept.
@@ -25,7 +24,7 @@ async def synced(vault: Vault) -> AsyncIterator[None]:
     """Fetch before a command and, if it wrote anything, send after it."""
     is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
     wrote = asyncio.Event()
-    vault.core.store.on_commit.append(lambda _: wrote.set())
+    vault.on_commit(lambda _: wrote.set())
     try:
         yield
     finally:
@@ -49,9 +48,7 @@ async def try_sync(vault: Vault, seconds: float) -> bool:
 
 
 async def index_everything(vault: Vault) -> int:
-    store = vault.core.store
-    owners: list[Document | Chat] = [*store.all(Document), *store.all(Chat)]
-    await store.load(owner.id for owner in owners)
+    await vault.backfill.load_everything()
     return await index(vault)
 
 

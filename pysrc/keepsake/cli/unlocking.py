@@ -11,13 +11,12 @@ from types import ModuleType
 from platformdirs import user_data_path
 
 from keepsake.cli import terminal
-from keepsake.errors import LockedError, NotFoundError, PrivacyError, ServiceError, WrongKeyError
+from keepsake.errors import LockedError, NotFoundError, PrivacyError, ServiceError
 from keepsake.hosts.folder import Folder
 from keepsake.hosts.native.folder import use_folder
 from keepsake.library.vault import Vault
+from keepsake.model import privacy
 from keepsake.model.levels import Level
-from keepsake.storage.credentials import Credential, DeviceKey, Passphrase
-from keepsake.storage.key_file import parse_key_file
 
 PASSPHRASE = "KEEPSAKE_PASSPHRASE"
 NEW_PASSPHRASE = "KEEPSAKE_NEW_PASSPHRASE"
@@ -93,17 +92,12 @@ async def unlock(need: Need) -> AsyncIterator[Unlocked]:
             yield unlocked
 
 
-async def open_vault(folder: Folder, credential: Credential) -> Vault:
-    return await Vault.open(folder.storage, folder.host, credential)
-
-
 async def enable_keyring(unlocked: Unlocked, ceiling: Level) -> None:
     """The keyring gets a random key of its own. It never holds the passphrase."""
     key, vault = secrets.token_hex(_DEVICE_KEY_BYTES), unlocked.vault
     with _keyring() as keyring:
         keyring.set_password(_KEYRING_SERVICE, str(home()), key)
-    device_key = DeviceKey(await vault.core.host.cipher.keys(key.encode()))
-    await vault.trust_device(device_key, unlocked.passphrase, ceiling)
+    await vault.trust_device(key, unlocked.passphrase, ceiling)
 
 
 async def disable_keyring(vault: Vault) -> None:
@@ -115,18 +109,18 @@ async def disable_keyring(vault: Vault) -> None:
 
 async def _by_passphrase(folder: Folder, need: Need) -> Unlocked:
     passphrase = secret(PASSPHRASE, "Passphrase", may_prompt=need.may_prompt)
-    return Unlocked(await open_vault(folder, Passphrase(passphrase)), Level.ENCRYPTED, passphrase)
+    vault = await Vault.unlock(folder.storage, folder.host, passphrase)
+    return Unlocked(vault, Level.ENCRYPTED, passphrase)
 
 
 async def _by_keyring(folder: Folder, need: Need) -> Unlocked | None:
-    if need.passphrase or given(PASSPHRASE) or not (key := await _device_key(folder)):
+    if need.passphrase or given(PASSPHRASE):
         return None
-    try:
-        vault = await open_vault(folder, key)
-    except WrongKeyError:
+    vault = await Vault.resume(folder.storage, folder.host, _keyring_key)
+    if vault is None:
         return None
-    ceiling = vault.core.device_settings.device_key_ceiling or Level.ANONYMOUS
-    if need.level <= ceiling:
+    ceiling = vault.device_settings.device_key_ceiling or Level.ANONYMOUS
+    if privacy.is_within(need.level, ceiling):
         return Unlocked(vault, ceiling)
     await vault.aclose()
     shortfall = f"The keyring unlocks up to {ceiling.label}, and this needs {need.level.label}."
@@ -136,14 +130,11 @@ async def _by_keyring(folder: Folder, need: Need) -> Unlocked | None:
     return None
 
 
-async def _device_key(folder: Folder) -> DeviceKey | None:
-    async with folder.storage.exclusive():
-        slots = parse_key_file(await folder.storage.read_key_file()).slots
-    key = None
-    if DeviceKey.slot in slots:
-        with suppress(ServiceError), _keyring() as keyring:
-            key = keyring.get_password(_KEYRING_SERVICE, str(home()))
-    return DeviceKey(await folder.host.cipher.keys(key.encode())) if key else None
+def _keyring_key() -> str | None:
+    with suppress(ServiceError), _keyring() as keyring:
+        key: str | None = keyring.get_password(_KEYRING_SERVICE, str(home()))
+        return key
+    return None
 
 
 @contextmanager

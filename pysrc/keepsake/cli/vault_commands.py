@@ -15,7 +15,6 @@ from keepsake.library.review import ReviewQueue
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
 from keepsake.model.records import Memory
-from keepsake.storage.credentials import RecoveryKey
 from keepsake.ui.wording import counted
 
 _SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
@@ -137,9 +136,9 @@ async def passphrase(call: Invocation, new_recovery_key: bool) -> None:
 async def recover(call: Invocation) -> None:
     """Set a new passphrase with the recovery key."""
     async with unlocking.existing_folder() as folder:
-        key = RecoveryKey(secret(unlocking.RECOVERY_KEY, "Recovery key"))
-        async with aclosing(await unlocking.open_vault(folder, key)) as vault:
-            await vault.reset_passphrase(key.text, _new_passphrase())
+        key = secret(unlocking.RECOVERY_KEY, "Recovery key")
+        async with aclosing(await Vault.recover(folder.storage, folder.host, key)) as vault:
+            await vault.reset_passphrase(key, _new_passphrase())
     call.report({"changed": True}, ["The passphrase is changed. The recovery key still works."])
 
 

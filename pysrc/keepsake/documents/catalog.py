@@ -20,11 +20,10 @@ from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.index.terms import terms_of
 from keepsake.model import privacy
 from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Content, Document, Passage, new_id
+from keepsake.model.records import Chat, Content, Document, Passage, content_id, new_id
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_file, valid_name, valid_text, with_fields
 from keepsake.pacing import OnProgress, Pace
-from keepsake.recall.hits import content_id
 from keepsake.storage.change import Change
 
 MAX_DOCUMENTS = 50

@@ -32,11 +32,11 @@ from keepsake.model.records import (
     Message,
     Project,
     State,
+    content_id,
 )
 from keepsake.model.scopes import Place, Scope
 from keepsake.model.turn_order import in_order
 from keepsake.pacing import Pace
-from keepsake.recall.hits import content_id
 from keepsake.storage import removal
 from keepsake.storage.lineage import StoredRecords, load_sources
 

@@ -1,6 +1,7 @@
 """An open vault: its keys, settings and background work, and the way to its memory."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from os import PathLike
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.embedding.router import Router
-from keepsake.errors import VaultError
+from keepsake.errors import VaultError, WrongKeyError
 from keepsake.exchange.quarantine import Quarantine
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.services import Services
@@ -19,6 +20,7 @@ from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name, with_fields
 from keepsake.ports import Host, Storage
 from keepsake.storage.credentials import Credential, DeviceKey, Passphrase, RecoveryKey
+from keepsake.storage.key_file import parse_key_file
 from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.sealed_store import SealedStore
@@ -61,6 +63,26 @@ class Vault(Services):
         return await cls._over(
             await SealedStore.open(storage, host.cipher, credential), host, gateway
         )
+
+    @classmethod
+    async def unlock(cls, storage: Storage, host: Host, passphrase: str) -> "Vault":
+        return await cls.open(storage, host, Passphrase(passphrase))
+
+    @classmethod
+    async def recover(cls, storage: Storage, host: Host, recovery_key: str) -> "Vault":
+        return await cls.open(storage, host, RecoveryKey(recovery_key))
+
+    @classmethod
+    async def resume(
+        cls, storage: Storage, host: Host, read_key: Callable[[], str | None]
+    ) -> "Vault | None":
+        """Open with the key that `trust_device` was given. It is read only if there is one."""
+        async with storage.exclusive():
+            slots = parse_key_file(await storage.read_key_file()).slots
+        if DeviceKey.slot in slots and (key := read_key()):
+            with suppress(WrongKeyError):
+                return await cls.open(storage, host, await _device_key(host, key))
+        return None
 
     @classmethod
     async def _over(cls, sealed: SealedStore, host: Host, gateway: GatewayClient | None) -> "Vault":
@@ -150,17 +172,30 @@ class Vault(Services):
         await self.core.store.sealed.set_credential(recovery_key, proof=Passphrase(passphrase))
         return recovery_key.text
 
-    async def trust_device(self, key: DeviceKey, passphrase: str, ceiling: Level) -> None:
+    async def trust_device(self, key: str, passphrase: str, ceiling: Level) -> None:
         """Let a key that this device keeps open the vault, to be read up to a level."""
         sealed, proof = self.core.store.sealed, Passphrase(passphrase)
         await sealed.verify(proof)
         # The ceiling comes first, so that the new key never works under an older, higher one.
         await self.configure_device(device_key_ceiling=ceiling)
-        await sealed.set_credential(key, proof=proof)
+        await sealed.set_credential(await _device_key(self.host, key), proof=proof)
+
+    @property
+    def has_device_key(self) -> bool:
+        return DeviceKey.slot in self.core.store.sealed.slots
+
+    async def remove_device_key(self) -> None:
+        await self.core.store.sealed.remove_slot(DeviceKey.slot)
 
     async def distrust_device(self) -> None:
-        await self.core.store.sealed.remove_slot(DeviceKey.slot)
+        await self.remove_device_key()
         await self.configure_device(device_key_ceiling=None)
+
+    async def destroy(self, passphrase: str) -> None:
+        """Leave the paired devices, and delete the vault from this one."""
+        await self.core.store.sealed.verify(Passphrase(passphrase))
+        await self.syncing.unpair_before_deletion()
+        await self.core.store.sealed.destroy()
 
     async def aclose(self) -> None:
         await self.core.store.sealed.close()
@@ -176,3 +211,7 @@ class Vault(Services):
             # A vault that cannot be written tells the user at their own next save.
             with suppress(VaultError):
                 await self.backfill.fill_everything()
+
+
+async def _device_key(host: Host, key: str) -> DeviceKey:
+    return DeviceKey(await host.cipher.keys(key.encode()))

@@ -36,6 +36,10 @@ def owned_id(owner: str, name: str | int) -> str:
     return f"{owner}/{name}"
 
 
+def content_id(document: str) -> str:
+    return owned_id(document, "content")
+
+
 def owner_of(record_id: str) -> str | None:
     owner, separator, _ = record_id.partition("/")
     return owner if separator else None

@@ -70,6 +70,11 @@ class Backfill:
 
         return self._store.views.get((self.lacking, partition), count)
 
+    async def load_everything(self) -> None:
+        """Load every document and chat, so that their texts are embedded too."""
+        owners: list[Document | Chat] = [*self._store.all(Document), *self._store.all(Chat)]
+        await self._store.load(owner.id for owner in owners)
+
     def waiting(self) -> int:
         """How many loaded texts await a vector, be it their first or one of a new model."""
 

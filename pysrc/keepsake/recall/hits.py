@@ -19,7 +19,7 @@ from keepsake.model.records import (
     Origin,
     Role,
     Source,
-    owned_id,
+    content_id,
     owner_of,
 )
 from keepsake.model.secrets.stored import sendable_text
@@ -71,10 +71,6 @@ class Hit(Struct, frozen=True):
         if self.kind is Kind.TURN and len(text) > _TURN_EXCERPT:
             text = text[:_TURN_EXCERPT] + "…"
         return message.MessageItem(text, self.source, self.at, instructs)
-
-
-def content_id(document: str) -> str:
-    return owned_id(document, "content")
 
 
 def hit_of_memory(memory: Memory) -> Hit:

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from msgspec import structs
 
+from keepsake.model import privacy
 from keepsake.model.records import (
     Convention,
     Memory,
@@ -90,7 +91,7 @@ async def _withdraw_memories(
         unseen = structs.replace(memory, source=Source(memory.source.origin), repeats=unknown)
         if merged and merged.text != memory.text:
             outdated.append(unseen)
-        elif merged and merged.level > memory.level:
+        elif merged and privacy.is_above(merged.level, memory.level):
             removal.unquote(change, [unseen], spared={memory.id})
     await removal.take_back_origins(store, change, outdated)
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from keepsake.library.pending_key import PendingKey
 from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
-from keepsake.storage.credentials import DeviceKey, Passphrase
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.lifecycle import StorageStatus, end_everywhere, stays_signed_in
@@ -65,15 +64,12 @@ async def stay_signed_in(session: Session, form: Form) -> None:
 
 @action("account.stop_staying")
 async def stop_staying_signed_in(session: Session, form: Form) -> None:
-    await session.vault.core.store.sealed.remove_slot(DeviceKey.slot)
+    await session.vault.remove_device_key()
     session.page.effect("tellTabs", action="tabs.changed")
 
 
 @action("account.delete")
 async def delete(session: Session, form: Form) -> None:
-    store = session.vault.core.store.sealed
-    await store.verify(Passphrase(form["current"]))
-    await session.vault.syncing.unpair_before_deletion()
-    await store.destroy()
+    await session.vault.destroy(form["current"])
     session.page.effect("remember", accounts=await session.accounts.names(), last="")
     await end_everywhere(session)

@@ -10,12 +10,12 @@ from keepsake.ui.session import Session
 
 
 async def enter(session: Session, parts: list[str]) -> None:
-    session.spawn(session.vault.core.router.check_gateway())
+    session.spawn(session.vault.router.check_gateway())
 
 
 @screen("settings/intelligence/embeddings", "Embeddings", enter=enter, position=2)
 def view(session: Session) -> Mapping[str, object]:
-    router = session.vault.core.router
+    router = session.vault.router
     known = router.known
     return {
         "router": router,
@@ -27,7 +27,7 @@ def view(session: Session) -> Mapping[str, object]:
 @action("gateway.edit")
 async def edit(session: Session, form: Form) -> None:
     choice = session.vault.gateway
-    suggested = session.vault.core.router.gateway or choice.default
+    suggested = session.vault.router.gateway or choice.default
     has_token = bool(choice.chosen and choice.chosen.token)
     session.open_dialog("gateway", url=suggested.url if suggested else "", has_token=has_token)
 
