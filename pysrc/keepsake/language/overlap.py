@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
+
+from keepsake.language.stems import stem
+from keepsake.language.word_lists import read_list
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
@@ -18,7 +20,7 @@ _FIGURE = re.compile(r"(?<![\w.,])(\d) ([^\W\d]+)")
 _ABOUT_YOU = re.compile(
     r"(?i)\b(?:your|you (?:have|are|take)|you['’](?:re|ve))((?: [\w'’-]+){1,3})"
 )
-_ENDING = re.compile(r"(?<=...)(?:ies|ing|e[ds]|[esy])$")
+_GRAMMAR_WORDS = frozenset(read_list("grammar_words")[""])
 # Words that agree this far count as one, in any language: "diabetic" and "diabetes".
 _STEM_LENGTH = 6
 
@@ -124,16 +126,11 @@ def _term(word: str) -> str:
     plain = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
     if not plain.isalpha():
         return plain
-    if len(plain) == 1 or plain in _word_list("grammar_words"):
+    if len(plain) == 1 or plain in _GRAMMAR_WORDS:
         return ""
-    return _ENDING.sub("", plain)[:_STEM_LENGTH]
+    return stem(plain)[:_STEM_LENGTH]
 
 
 @cache
 def _common_terms() -> frozenset[str]:
-    return frozenset(map(_term, _word_list("common_words")))
-
-
-@cache
-def _word_list(name: str) -> frozenset[str]:
-    return frozenset((files(__package__) / "data" / f"{name}.txt").read_text("utf-8").split())
+    return frozenset(map(_term, read_list("common_words")[""]))
