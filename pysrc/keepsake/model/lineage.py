@@ -183,7 +183,7 @@ class Lineage:
         """By turn."""
         if chat not in self._taken_back:
             turns = self._records.turns(chat)
-            found = {turn.id: words for turn in turns if (words := self._words_taken_from(turn))}
+            found = {turn.id: each for turn in turns if (each := self._words_taken_from(turn))}
             if not all(turn.searchable for turn in turns):
                 for turn in self._wholly_taken_back(turns):
                     found.setdefault(turn.id, []).append(turn.text)
