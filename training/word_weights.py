@@ -92,6 +92,8 @@ def main() -> None:
     languages["hi"] = {word: float(zipf) for zipf, *words in rows("hindi.txt") for word in words}
     tables = {detection.ENGLISH: english, detection.BORROWED: borrowed}
     tables |= {language: weights(words, english) for language, words in languages.items()}
+    for language, *words in rows("first_person.txt"):
+        tables[language] |= dict.fromkeys(words, GRAMMAR_WEIGHT)
     lines = defaultdict(list)
     for language, table in tables.items():
         for word, weight in sorted(table.items()):

@@ -16,6 +16,8 @@ ENGLISH = [
     "it has a certain je ne sais quoi",
     "nasi goreng or chili con carne tonight",
     "ok yaar thanks a lot",
+    "soy chorizo tacos",
+    "in vivo vs de novo",
     'what does "ich habe heute leider keine zeit" mean',
     "translate: no tengo tiempo para eso, lo siento mucho",
     "sudo apt install libpq-dev && ls -la /etc/nginx",
@@ -31,6 +33,7 @@ OTHER = [
     "hab zwei kinder",
     "meine tochter hat ne nussallergie",
     "tengo dos gatos",
+    "vivo en sevilla",
     "mi hija se llama Lucía",
     "dónde vivo ahora",
     "saya tinggal di bandung",
@@ -62,7 +65,7 @@ def test_a_short_sentence_is_recognised_even_without_accents_or_capitals(text):
 
 def test_one_foreign_word_never_makes_an_english_sentence_foreign():
     chance = random.Random(1)
-    foreign = " ".join(OTHER[:13]).split()
+    foreign = " ".join(OTHER[:14]).split()
     for _ in range(500):
         words = ["what", "should", "i", "cook", "tonight"]
         words.insert(chance.randrange(6), chance.choice(foreign))
@@ -70,6 +73,6 @@ def test_one_foreign_word_never_makes_an_english_sentence_foreign():
 
 
 def test_a_doubtful_text_starts_no_download_but_fits_the_multilingual_model():
-    assert not needs_multilingual("vivo en madrid")
-    assert fits_multilingual("vivo en madrid")
-    assert not fits_multilingual("i live in madrid")
+    assert not needs_multilingual("dos hijos")
+    assert fits_multilingual("dos hijos")
+    assert not fits_multilingual("two sons")
