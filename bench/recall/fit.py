@@ -24,7 +24,7 @@ from keepsake.index.arrays import SegmentArrays
 from keepsake.index.items import Item, Kind, Query
 from keepsake.index.scores import Signals
 from keepsake.index.segment import Segment, embedding_text
-from keepsake.index.view import IndexView, shelves_for
+from keepsake.index.view import IndexView, views_for
 from keepsake.learning.reconcile import subject_of
 from keepsake.ports import Vectors
 from keepsake.recall import weights as weights_module
@@ -77,7 +77,7 @@ def shelf_of(items: list[Item]) -> IndexView:
     vectors = embed([embedding_text(item) for item in items])
     store = SegmentArrays()
     store.add(Segment.build(items).with_vectors(MODEL, range(len(items)), vectors))
-    return shelves_for(store, frozenset([GROUP]))[0]
+    return views_for(store, frozenset([GROUP]))[0]
 
 
 def ask(shelf: IndexView, questions: Sequence[data.Question], folds: Iterable[int]) -> list[Asked]:

@@ -20,7 +20,7 @@ from keepsake.embedding.minilm import DIMENSIONS, MODEL
 from keepsake.index.arrays import SegmentArrays
 from keepsake.index.items import Item, Kind
 from keepsake.index.segment import Segment
-from keepsake.index.view import shelves_for
+from keepsake.index.view import views_for
 from tests.support.vaults import PASSPHRASE
 from tools import paths
 from tools.steps import say
@@ -52,7 +52,7 @@ def exact_share(chunks: Texts, queries: Texts) -> float:
     rows, now, store = range(len(chunks.texts)), datetime.now(UTC), SegmentArrays()
     items = [Item(str(row), Kind.PASSAGE, "", "all", now, position=row) for row in rows]
     store.add(Segment.build(items).with_vectors(MODEL, rows, chunks.vectors))
-    held = shelves_for(store, frozenset(["all"]))[0].vectors(MODEL, DIMENSIONS)
+    held = views_for(store, frozenset(["all"]))[0].vectors(MODEL, DIMENSIONS)
     if held is None:
         raise SystemExit(f"The cached vectors are not MiniLM's. Delete {speed_corpus.FOLDER}.")
     kept = 0

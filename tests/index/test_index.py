@@ -17,6 +17,7 @@ from tests.support.recall import (
     fact,
     ids,
     index_of,
+    ranked,
     relevant,
     search,
     vector,
@@ -116,7 +117,7 @@ def test_rows_are_found_throughout_a_change_of_model(dimensions):
 
     def best(text):
         vectors = {"new": new_vector(text), MODEL: vector(text)}
-        return index.search(Query(text, frozenset(["facts"]), NOW, vectors))[0].id
+        return ranked(index, Query(text, frozenset(["facts"]), NOW, vectors))[0].id
 
     index, segment = Index(), embedded(FACTS)
     for row, item in enumerate(FACTS):
@@ -131,7 +132,7 @@ def test_a_model_whose_cosines_are_all_high_is_recalibrated():
         return np.append(0.5 * vector(text), 0.75**0.5).astype(np.float32)
 
     def found(text):
-        return relevant(index.search(Query(text, frozenset(["facts"]), NOW, {"m": crowded(text)})))
+        return relevant(ranked(index, Query(text, frozenset(["facts"]), NOW, {"m": crowded(text)})))
 
     index = Index()
     vectors = np.array([crowded(item.text) for item in FACTS])
@@ -153,6 +154,13 @@ def test_the_shortlist_keeps_the_nearest_vectors():
     kept = 0
     for query in queries:
         exact = {f"d/{row}" for row in np.argsort(-stored @ query)[:10]}
-        found = index.search(Query("unknown", frozenset("d"), NOW, {MODEL: query}))
+        found = ranked(index, Query("unknown", frozenset("d"), NOW, {MODEL: query}))
         kept += len(exact.intersection(ids(found)))
     assert kept >= 0.99 * 10 * len(queries)
+
+
+def test_keyword_search_gives_the_best_rows_of_the_groups_named():
+    texts = ["Otters eat fish.", "An otter sleeps.", "Moss grows."]
+    index = index_of([*map(fact, texts), fact("Otter and fish.", group="other")], vectors=False)
+    assert index.keyword_search("otter fish", frozenset(["facts"]), 5) == texts[:2]
+    assert index.keyword_search("otter fish", frozenset(["facts"]), 1) == texts[:1]

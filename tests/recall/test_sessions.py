@@ -4,7 +4,7 @@ from datetime import timedelta, timezone
 import pytest
 
 from keepsake.index.items import Query
-from tests.support.recall import NOW, chat, ids, index_of, relevant, search
+from tests.support.recall import NOW, chat, ids, index_of, ranked, relevant, search
 
 SCHEMA = chat(
     "schema",
@@ -73,7 +73,7 @@ def test_days_are_those_of_the_users_time_zone():
     early = chat("early", ["The kiln is cold."], days_ago=1.2)
     index = index_of(late, early, vectors=False)
     tokyo = NOW.replace(hour=9).astimezone(timezone(timedelta(hours=9)))
-    matches = index.search(Query("kiln yesterday", frozenset(index.groups()), tokyo))
+    matches = ranked(index, Query("kiln yesterday", frozenset(index.groups()), tokyo))
     assert matches[0].id == "early/0"
     assert not any(reason.startswith("said on") for reason in matches[1].reasons)
 

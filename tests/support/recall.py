@@ -12,6 +12,8 @@ from keepsake.index.index import Index
 from keepsake.index.items import Item, Kind, Query
 from keepsake.index.segment import Segment, embedding_text
 from keepsake.model.records import Role
+from keepsake.recall.ranking import rank
+from keepsake.recall.speakers import question_to_embed
 
 NOW = datetime(2026, 5, 13, 15, tzinfo=UTC)  # a Wednesday
 
@@ -57,10 +59,14 @@ def index_of(*shards, vectors=True):
     return index
 
 
+def ranked(index, query):
+    return rank(index.views(query.groups), query)
+
+
 def search(index, text, *, vectors=True, groups=None, limit=8):
     groups = frozenset(index.groups() if groups is None else groups)
-    by_model = {MODEL: vector(index.wording(text, groups))} if vectors else {}
-    return index.search(Query(text, groups, NOW, by_model, limit))
+    by_model = {MODEL: vector(question_to_embed(index.views(groups), text))} if vectors else {}
+    return ranked(index, Query(text, groups, NOW, by_model, limit))
 
 
 def ids(matches):

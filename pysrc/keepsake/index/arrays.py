@@ -70,7 +70,7 @@ class Hits:
 
 
 class SegmentArrays:
-    """Append-only. A segment's number is its place in the order of arrival."""
+    """Append-only. Segments are numbered in order of arrival."""
 
     def __init__(self) -> None:
         self.ids: list[str] = []
@@ -87,7 +87,7 @@ class SegmentArrays:
         self._bounds = Column(np.intp)
         self._bounds.extend(np.zeros(1, np.intp))
         self._postings = Column(np.intp)
-        """Row and count in one number, since fetching them from all over memory is the cost."""
+        """Row and count packed in one number, so that a posting costs one memory read."""
 
     @property
     def rows(self) -> NDArray[np.void]:
@@ -97,7 +97,7 @@ class SegmentArrays:
         return self._rows.values.take(rows, 0).view(ROW)[:, 0]
 
     def expect(self, segments: Sequence[Segment]) -> None:
-        """Growing step by step would copy often, and leave holes in a heap that cannot shrink."""
+        """Reserve room once: growing in steps copies often and fragments the browser's heap."""
         terms = sum(len(each.postings.terms) for each in segments)
         postings = sum(len(each.postings.rows) for each in segments)
         self._rows.expect(sum(len(each.ids) for each in segments))

@@ -20,13 +20,13 @@ class Kind(IntEnum):
 
 @dataclass(slots=True)
 class Item:
-    """One searchable text. It never changes, but a frozen one is five times as slow to make."""
+    """One searchable text. Not frozen: frozen dataclasses are five times as slow to make."""
 
     id: str
     kind: Kind
     text: str
     group: str
-    """Items of one group are visible to the same readers. A query names the groups it may see."""
+    """Items of one group are visible to the same callers. A query names the groups it may see."""
     at: datetime
     thread: str = ""
     """The document or conversation in which it has neighbours."""

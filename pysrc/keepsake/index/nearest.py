@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from keepsake.index.arrays import Space
 from keepsake.index.quantised import packed_bits
-from keepsake.index.scores import Places, Scores
+from keepsake.index.scores import Rows, Scores
 from keepsake.ports import Vectors
 
 _MOST_SCORED_OUTRIGHT = 1_000
@@ -25,24 +25,24 @@ _MOST_WORDS_IN_A_BYTE = 7
 
 
 @dataclass(frozen=True)
-class ShelfVectors:
-    """One model's vectors on a shelf."""
+class ViewVectors:
+    """One model's vectors in a view."""
 
     space: Space
-    places: Places
-    """The places that have one."""
+    rows: Rows
+    """The rows that have one."""
     entries: NDArray[np.intp]
-    """For every place, where the space holds its vector, or -1."""
+    """For every row, where the space holds its vector, or -1."""
 
-    def shortlist(self, vector: NDArray[np.float32], limit: int) -> Places:
-        """Places among which the `limit` nearest very likely are.
+    def shortlist(self, vector: NDArray[np.float32], limit: int) -> Rows:
+        """Rows among which the `limit` nearest very likely are.
 
         These are the leaders by sign, and all that chance alone could have put behind them. So it
         is short where a few rows stand out, and long where none does.
         """
         leaders = max(2 * limit, _FEWEST_LEADERS)
-        if len(self.places) <= max(_MOST_SCORED_OUTRIGHT, 2 * leaders * _BLOCK):
-            return self.places
+        if len(self.rows) <= max(_MOST_SCORED_OUTRIGHT, 2 * leaders * _BLOCK):
+            return self.rows
         compared = math.ceil(len(vector) * _SHARE_OF_SIGNS_COMPARED)
         distances = self._distances(vector, compared)
         # Few leaders share a block, so the blocks' best stand in for all the rows.
@@ -50,30 +50,30 @@ class ShelfVectors:
         last_leader = int(np.partition(best_of_blocks, leaders)[leaders])
         # Two standard deviations of that many coin tosses.
         bar = last_leader + math.isqrt(compared)
-        near = (distances[: len(self.places)] <= bar).nonzero()[0]
+        near = (distances[: len(self.rows)] <= bar).nonzero()[0]
         if len(near) > (most := leaders * _MOST_SHORTLISTED_PER_LEADER):
             near = near.take(distances.take(near).argpartition(most)[:most])
-        return self.places.take(near)
+        return self.rows.take(near)
 
-    def cosines(self, places: Places, vector: NDArray[np.float32]) -> Scores:
-        entries = self.entries.take(places)
+    def cosines(self, rows: Rows, vector: NDArray[np.float32]) -> Scores:
+        entries = self.entries.take(rows)
         codes = self.space.codes.values.take(entries, 0).astype(np.float32)
         cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values.take(
             entries
         )
         return cosines
 
-    def at(self, places: Places) -> Vectors:
-        """Unit vectors, and zeros for places that have none."""
-        entries = self.entries[places]
+    def at(self, rows: Rows) -> Vectors:
+        """Unit vectors, and zeros for rows that have none."""
+        entries = self.entries[rows]
         scales = self.space.scales.values[entries] * (entries >= 0)
         vectors: Vectors = self.space.codes.values.take(entries, 0) * scales[:, None]
         return vectors
 
     @cached_property
-    def sample(self) -> Places:
-        """Evenly spread places that stand in for all."""
-        return self.places[:: -(-len(self.places) // _SAMPLE)]
+    def sample(self) -> Rows:
+        """Evenly spread rows that stand in for all."""
+        return self.rows[:: -(-len(self.rows) // _SAMPLE)]
 
     @cached_property
     def centre(self) -> NDArray[np.float32]:
@@ -102,6 +102,6 @@ class ShelfVectors:
 
     @cached_property
     def _signs(self) -> NDArray[np.uint64]:
-        """One row for each 64 dimensions; one column for each of `places`, filled up to blocks."""
-        entries = np.resize(self.entries[self.places], -(-len(self.places) // _BLOCK) * _BLOCK)
+        """One row for each 64 dimensions; one column for each of `rows`, filled up to blocks."""
+        entries = np.resize(self.entries[self.rows], -(-len(self.rows) // _BLOCK) * _BLOCK)
         return np.ascontiguousarray(self.space.signs.values.take(entries, 0).T)

@@ -16,7 +16,7 @@ _HIGHEST_COUNT = 255
 
 
 @dataclass(frozen=True, slots=True)
-class Postings:
+class SegmentPostings:
     terms: NDArray[np.uint32]
     """Ascending."""
     sizes: NDArray[np.uint16]
@@ -27,7 +27,7 @@ class Postings:
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    postings: Postings
+    postings: SegmentPostings
     lengths: NDArray[np.intp]
     cues: NDArray[np.intp]
     """For each text, how often it holds each cue."""
@@ -48,7 +48,7 @@ def analyse(texts: Sequence[str]) -> Analysis:
     # The terms ascend, and of several values for one slot numpy keeps the last.
     sketches[rows.astype(np.intp) * SKETCH_SLOTS + (terms >> _SLOT_SHIFT).astype(np.intp)] = terms
     term_starts, term_sizes = runs(terms)
-    postings = Postings(
+    postings = SegmentPostings(
         terms[term_starts],
         term_sizes.astype(np.uint16),
         rows,

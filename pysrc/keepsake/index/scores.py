@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Places = NDArray[np.intp]
+Rows = NDArray[np.intp]
 Scores = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Signals = Mapping[str, NDArray[Any] | float]
@@ -25,22 +25,22 @@ def log_odds(similarity: Scores, bar: float) -> Scores:
     return (similarity - bar) * _LOG_ODDS_PER_COSINE
 
 
-def highest(scores: Scores, count: int) -> Places:
+def highest(scores: Scores, count: int) -> Rows:
     """Where the `count` highest positive scores stand, in no order."""
     blocks, bar = len(scores) // _BLOCK, 0
     if blocks > count:
         # At least `count` scores reach this bar, and finding it takes a sixteenth of the sorting.
         best_of_blocks = scores[: blocks * _BLOCK].reshape(_BLOCK, blocks).max(axis=0)
         bar = np.partition(best_of_blocks, -count)[-count]
-    leading: Places = (scores >= bar if bar > 0 else scores > 0).nonzero()[0]
+    leading: Rows = (scores >= bar if bar > 0 else scores > 0).nonzero()[0]
     if len(leading) > count:
         leading = leading[scores.take(leading).argpartition(-count)[-count:]]
     return leading
 
 
-def union(size: int, *selections: Places) -> Places:
-    """The places in any selection, ascending."""
+def union(size: int, *selections: Rows) -> Rows:
+    """The rows in any selection, ascending."""
     chosen = np.zeros(size, np.bool_)
-    for places in selections:
-        chosen[places] = True
+    for rows in selections:
+        chosen[rows] = True
     return chosen.nonzero()[0]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from keepsake.errors import DamagedError, InvalidInputError, LimitError
 from keepsake.index.items import Item
-from keepsake.index.postings import SKETCH_SLOTS, Analysis, Postings, analyse
+from keepsake.index.postings import SKETCH_SLOTS, Analysis, SegmentPostings, analyse
 from keepsake.index.quantised import Quantised, sign_words
 from keepsake.index.terms import CUE_CODES
 from keepsake.language.search_words import WordClass
@@ -61,7 +61,7 @@ class Segment:
     labels: Sequence[str]
     """The names to which the `LABELS` fields of `rows` point."""
     rows: NDArray[np.void]
-    postings: Postings
+    postings: SegmentPostings
     vectors: Mapping[str, Quantised]
 
     @classmethod
@@ -205,8 +205,8 @@ class _Stored(msgspec.Struct):
     term_rows: memoryview
     term_counts: memoryview
 
-    def postings(self) -> Postings:
-        return Postings(
+    def postings(self) -> SegmentPostings:
+        return SegmentPostings(
             np.frombuffer(self.terms, "<u4"),
             np.frombuffer(self.term_sizes, "<u2"),
             np.frombuffer(self.term_rows, "<u2"),

@@ -55,16 +55,16 @@ class _Words:
 
     def spellings(self, words: NDArray[np.intp]) -> list[bytes]:
         spellings: list[bytes] = self._keys.take(words, 0).view(_KEY).ravel().tolist()
-        places = self.is_long[words].nonzero()[0]
-        long = words[places]
+        positions = self.is_long[words].nonzero()[0]
+        long = words[positions]
         starts, ends = self.starts[long].tolist(), self._ends[long].tolist()
-        for place, start, end in zip(places.tolist(), starts, ends, strict=True):
-            spellings[place] = self._text[start:end]
+        for position, start, end in zip(positions.tolist(), starts, ends, strict=True):
+            spellings[position] = self._text[start:end]
         return spellings
 
 
 class _Table:
-    """The codes of recent words. A new word takes its slot from whichever word had it."""
+    """The codes of recent words. A new word replaces the one in its slot."""
 
     def __init__(self) -> None:
         self._slots = np.zeros((1 << _SLOT_BITS, 2), np.uint64)
@@ -80,7 +80,7 @@ class _Table:
         found = self._slots.take(slots, 0)
         spans = found.view(np.int32)[:, 2:]
         new = ((found[:, 0] != words.hashes) | words.is_long).nonzero()[0]
-        # A long word's hash covers only its start, so its place stands in as an identity.
+        # A long word's hash covers only its start, so its position identifies it.
         identities = np.where(words.is_long[new], new.astype(np.uint64), words.hashes[new])
         _, firsts, repeats = np.unique(identities, return_index=True, return_inverse=True)
         distinct = new[firsts]
@@ -88,8 +88,8 @@ class _Table:
         short = distinct[~words.is_long[distinct]]
         found[short, 0] = words.hashes[short]
         self._slots[slots[short]] = found[short]
-        places, offsets = ranges(spans[:, 0].astype(np.intp), spans[:, 1].astype(np.intp))
-        return self._codes.take(places), offsets
+        positions, offsets = ranges(spans[:, 0].astype(np.intp), spans[:, 1].astype(np.intp))
+        return self._codes.take(positions), offsets
 
     def _add(self, packed: list[bytes]) -> NDArray[np.intp]:
         """Keep these words' codes, and give where each word's start and how many they are."""

@@ -1,57 +1,109 @@
-"""The rows of one kind that a reader may see. Ranking knows no others.
+"""The rows of one kind that a caller may see. Ranking knows no others.
 
-A row's number on a shelf is its *place*. Places follow thread and position, so neighbours in a
-conversation or a document are neighbours here.
+A view numbers its rows from 0 by thread and position, so neighbours in a conversation or a
+document have consecutive numbers.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.arrays import Hits, SegmentArrays, Space
-from keepsake.index.impacts import Impacts
 from keepsake.index.items import Kind
-from keepsake.index.nearest import ShelfVectors
+from keepsake.index.nearest import ViewVectors
 from keepsake.index.runs import runs
-from keepsake.index.scores import Places, Scores
+from keepsake.index.scores import Rows, Scores
+
+_SATURATION = 1.2
+_LENGTH_PENALTY = 0.75
+_MOST_TERMS_KEPT = 4_096
+_MOST_POSTINGS_KEPT = 500_000
+"""Four megabytes in a browser."""
+
+
+class Postings(NamedTuple):
+    """The rows that hold one term."""
+
+    rows: Rows
+    """Ascending."""
+    impacts: Scores
+    """1 where a row of average length holds it once."""
+
+
+class Impacts:
+    """Each term's BM25 weight in each row, before rarity. Cached, as common terms recur."""
+
+    def __init__(
+        self, hits_of: Callable[[list[int]], Hits], relative_lengths: Scores, *, rows_ascend: bool
+    ) -> None:
+        """`rows_ascend` says that the view's rows are in the order in which they were stored."""
+        self._rows_ascend = rows_ascend
+        self._hits_of = hits_of
+        self._dampers = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_lengths)
+        self._kept: dict[int, Postings] = {}
+        self._postings_kept = 0
+
+    def of(self, terms: list[int]) -> list[Postings]:
+        if self._postings_kept > _MOST_POSTINGS_KEPT or len(self._kept) > _MOST_TERMS_KEPT:
+            self._kept, self._postings_kept = {}, 0
+        if new := [term for term in terms if term not in self._kept]:
+            self._read(new)
+        return [self._kept[term] for term in terms]
+
+    def _read(self, terms: list[int]) -> None:
+        hits = self._hits_of(terms)
+        impacts = hits.counts.astype(np.float32)
+        impacts /= self._dampers.take(hits.rows) + impacts
+        impacts *= _SATURATION + 1
+        for term, (start, end) in zip(terms, pairwise(hits.bounds.tolist()), strict=True):
+            postings = Postings(hits.rows[start:end], impacts[start:end])
+            self._kept[term] = postings if self._rows_ascend else _in_order(postings)
+        self._postings_kept += len(impacts)
+
+
+def _in_order(postings: Postings) -> Postings:
+    order = postings.rows.argsort(kind="stable")
+    return Postings(postings.rows.take(order), postings.impacts.take(order))
 
 
 class IndexView:
-    def __init__(self, store: SegmentArrays, kind: Kind, rows: NDArray[np.intp]) -> None:
+    def __init__(self, arrays: SegmentArrays, kind: Kind, rows: NDArray[np.intp]) -> None:
         self.kind = kind
         self.size = len(rows)
-        self._store = store
-        self._segments = store.segments_of(rows)
-        threads = store.rows["thread"][rows].astype(np.int64)
-        order = np.argsort((threads << 32) + store.rows["position"][rows], kind="stable")
-        self._rows = rows[order]
-        self._places = np.full(len(store.ids), -1, np.intp)
-        self._places[self._rows] = np.arange(self.size)
-        self._vectors: dict[tuple[str, int], ShelfVectors | None] = {}
+        self._arrays = arrays
+        self._segments = arrays.segments_of(rows)
+        threads = arrays.rows["thread"][rows].astype(np.int64)
+        order = np.argsort((threads << 32) + arrays.rows["position"][rows], kind="stable")
+        self._stored_rows = rows[order]
+        self._view_rows = np.full(len(arrays.ids), -1, np.intp)
+        self._view_rows[self._stored_rows] = np.arange(self.size)
+        self._vectors: dict[tuple[str, int], ViewVectors | None] = {}
         self._columns: dict[str, NDArray[Any]] = {}
 
-    def id(self, place: int) -> str:
-        return self._store.ids[self._rows.item(place)]
+    def id(self, row: int) -> str:
+        return self._arrays.ids[self._stored_rows.item(row)]
 
     def label(self, name: str) -> int:
         """The number under which columns hold `name`, or -1."""
-        return self._store.labels.get(name, -1)
+        return self._arrays.labels.get(name, -1)
 
     def column(self, name: str) -> NDArray[Any]:
-        """One field of every place."""
+        """One field of every row."""
         if name not in self._columns:
-            self._columns[name] = self._store.rows[name][self._rows]
+            self._columns[name] = self._arrays.rows[name][self._stored_rows]
         return self._columns[name]
 
-    def records(self, places: Places) -> NDArray[np.void]:
-        """Every field of a few places."""
-        return self._store.records(self._rows[places])
+    def records(self, rows: Rows) -> NDArray[np.void]:
+        """Every field of a few rows."""
+        return self._arrays.records(self._stored_rows[rows])
 
     @cached_property
     def threads(self) -> NDArray[np.intp]:
-        """For each place, its thread's number from 0. A row with no thread is one by itself."""
+        """For each row, its thread's number from 0. A row with no thread is one by itself."""
         labels = self.column("thread").astype(np.intp)
         sizes = runs(np.where(labels > 0, labels, -np.arange(self.size)))[1]
         return np.arange(len(sizes)).repeat(sizes)
@@ -63,52 +115,52 @@ class IndexView:
 
     @cached_property
     def impacts(self) -> Impacts:
-        # A bound method would tie the shelf into a cycle, and keep its arrays until a collection.
-        hits_of = partial(_hits, self._store, self._segments, self._places)
-        rows_ascend = bool((self._rows[1:] > self._rows[:-1]).all())
+        # A bound method would make a reference cycle, which delays freeing the arrays.
+        hits_of = partial(_hits, self._arrays, self._segments, self._view_rows)
+        rows_ascend = bool((self._stored_rows[1:] > self._stored_rows[:-1]).all())
         return Impacts(hits_of, self.relative_lengths, rows_ascend=rows_ascend)
 
     @cached_property
     def speakers(self) -> dict[str, int]:
-        names = list(self._store.labels)
+        names = list(self._arrays.labels)
         labels = np.bincount(self.column("speaker").astype(np.intp)).nonzero()[0].tolist()
         return {names[label]: label for label in labels if label}
 
-    def vectors(self, model: str, dimensions: int) -> ShelfVectors | None:
+    def vectors(self, model: str, dimensions: int) -> ViewVectors | None:
         key = (model, dimensions)
         if key not in self._vectors:
-            space = self._store.spaces.get(key)
+            space = self._arrays.spaces.get(key)
             self._vectors[key] = self._gather(space) if space else None
         return self._vectors[key]
 
     def lacks(self, model: str, dimensions: int) -> bool:
         held = self.vectors(model, dimensions)
-        return held is None or len(held.places) < self.size
+        return held is None or len(held.rows) < self.size
 
-    def _gather(self, space: Space) -> ShelfVectors | None:
-        entry_of_row = np.full(len(self._store.ids), -1, np.intp)
+    def _gather(self, space: Space) -> ViewVectors | None:
+        entry_of_row = np.full(len(self._arrays.ids), -1, np.intp)
         entry_of_row[space.rows.values] = np.arange(len(space.rows.values))
-        entries = entry_of_row[self._rows]
-        places = (entries >= 0).nonzero()[0]
-        return ShelfVectors(space, places, entries) if len(places) else None
+        entries = entry_of_row[self._stored_rows]
+        rows = (entries >= 0).nonzero()[0]
+        return ViewVectors(space, rows, entries) if len(rows) else None
 
 
 def _hits(
-    store: SegmentArrays, segments: NDArray[np.intp], place_of: Places, terms: list[int]
+    arrays: SegmentArrays, segments: NDArray[np.intp], view_rows: Rows, terms: list[int]
 ) -> Hits:
-    """The postings of `terms`, with places for rows."""
-    hits = store.hits(segments, terms)
-    places = place_of.take(hits.rows)
-    if places.min(initial=0) >= 0:
-        return Hits(hits.bounds, places, hits.counts)
-    seen = (places >= 0).nonzero()[0]
-    return Hits(seen.searchsorted(hits.bounds), places.take(seen), hits.counts.take(seen))
+    """The postings of `terms`, with the view's row numbers."""
+    hits = arrays.hits(segments, terms)
+    rows = view_rows.take(hits.rows)
+    if rows.min(initial=0) >= 0:
+        return Hits(hits.bounds, rows, hits.counts)
+    seen = (rows >= 0).nonzero()[0]
+    return Hits(seen.searchsorted(hits.bounds), rows.take(seen), hits.counts.take(seen))
 
 
-def shelves_for(store: SegmentArrays, groups: frozenset[str]) -> list[IndexView]:
-    allowed = np.zeros(len(store.labels), np.bool_)
-    allowed[[store.labels[group] for group in groups if group in store.labels]] = True
-    rows = (allowed[store.rows["group"]] & store.live.values).nonzero()[0]
-    kinds = store.rows["kind"][rows]
+def views_for(arrays: SegmentArrays, groups: frozenset[str]) -> list[IndexView]:
+    allowed = np.zeros(len(arrays.labels), np.bool_)
+    allowed[[arrays.labels[group] for group in groups if group in arrays.labels]] = True
+    rows = (allowed[arrays.rows["group"]] & arrays.live.values).nonzero()[0]
+    kinds = arrays.rows["kind"][rows]
     by_kind = {kind: rows[kinds == kind] for kind in Kind}
-    return [IndexView(store, kind, rows) for kind, rows in by_kind.items() if len(rows)]
+    return [IndexView(arrays, kind, rows) for kind, rows in by_kind.items() if len(rows)]

@@ -1,4 +1,4 @@
-"""How well the rows of a shelf match a query's words: BM25, as a share of a full match."""
+"""How well the rows of a view match a query's words: BM25, as a share of a full match."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,15 +7,15 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.index.scores import Flags, Places, Scores
+from keepsake.index.scores import Flags, Rows, Scores
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.language.search_words import REQUEST_WORDS
 
 MINOR_EMPHASIS = 0.3
 _MOST_TERMS = 64
-_IMAGINED_ROWS = 30
-"""Added to every shelf, without the term, so that rarity means something among a few rows."""
+_SMOOTHING_ROWS = 30
+"""Smoothing: rows without the term, added so that rarity means something in a small view."""
 
 
 @cache
@@ -29,14 +29,14 @@ def _is_small_number(word: str) -> bool:
 
 
 class Words:
-    def __init__(self, shelf: IndexView, text: str, emphasis: Mapping[int, float] | None = None):
+    def __init__(self, view: IndexView, text: str, emphasis: Mapping[int, float] | None = None):
         """`emphasis` scales the weight of some terms; zero leaves one out."""
         emphasis = emphasis or {}
         terms = ((term, word) for term, word in terms_of(text).items() if emphasis.get(term, 1))
         spellings = dict(islice(terms, _MOST_TERMS))
         self.terms, self.spellings = list(spellings), list(spellings.values())
-        self._shelf = shelf
-        self._holders = shelf.impacts.of(self.terms)
+        self._view = view
+        self._postings = view.impacts.of(self.terms)
         minor = _request_terms()
         self._emphasis = np.array(
             [
@@ -44,32 +44,32 @@ class Words:
                 for term, word in spellings.items()
             ]
         )
-        holders = np.array([len(each.places) for each in self._holders], np.intp)
-        self.shares = self._shares(holders, shelf.size + _IMAGINED_ROWS)
+        frequencies = np.array([len(each.rows) for each in self._postings], np.intp)
+        self.shares = self._shares(frequencies, view.size + _SMOOTHING_ROWS)
         """Each term's part of a full match."""
         self.scores = self._bm25()
-        """For every place: 1 where a row of average length holds each term once."""
+        """For every row: 1 where a row of average length holds each term once."""
 
     @property
     def has_topic(self) -> bool:
         """Whether the query has any word beyond the minor ones."""
         return bool((self._emphasis > MINOR_EMPHASIS).any())
 
-    def presence(self, places: Places) -> Flags:
-        """Whether each term (a row) stands in each of these distinct places (a column)."""
-        nearest = np.full((len(self.terms), len(places)), -1, np.intp)
-        for row, (held, _) in enumerate(self._holders):
+    def presence(self, rows: Rows) -> Flags:
+        """Whether each term (first axis) stands in each of these distinct rows (second axis)."""
+        nearest = np.full((len(self.terms), len(rows)), -1, np.intp)
+        for term, (held, _) in enumerate(self._postings):
             if len(held):
-                nearest[row] = held.take(held.searchsorted(places), mode="clip")
-        presence: Flags = nearest == places
+                nearest[term] = held.take(held.searchsorted(rows), mode="clip")
+        presence: Flags = nearest == rows
         return presence
 
     def coverage_of_threads(self) -> Scores:
         """The share of the query that each thread holds, by the terms' rarity among threads."""
-        threads = self._shelf.threads
+        threads = self._view.threads
         presence = np.zeros((len(self.terms), int(threads[-1]) + 1), np.bool_)
-        for row, holders in zip(presence, self._holders, strict=True):
-            row[threads.take(holders.places)] = True
+        for flags, postings in zip(presence, self._postings, strict=True):
+            flags[threads.take(postings.rows)] = True
         coverage: Scores = self._shares(presence.sum(axis=1), presence.shape[1]) @ presence
         return coverage
 
@@ -79,13 +79,13 @@ class Words:
         return coverage
 
     def _bm25(self) -> Scores:
-        scores = np.zeros(self._shelf.size, np.float32)
-        for share, (places, impacts) in zip(self.shares.tolist(), self._holders, strict=True):
-            np.add.at(scores, places, impacts * share)
+        scores = np.zeros(self._view.size, np.float32)
+        for share, (rows, impacts) in zip(self.shares.tolist(), self._postings, strict=True):
+            np.add.at(scores, rows, impacts * share)
         return scores
 
-    def _shares(self, holders: NDArray[np.intp], total: int) -> Scores:
-        rarities = np.log((total + 1) / (holders + 0.5))
+    def _shares(self, frequencies: NDArray[np.intp], total: int) -> Scores:
+        rarities = np.log((total + 1) / (frequencies + 0.5))
         weights = rarities * self._emphasis
         # Minor words alone, as in "thanks", never add up to a full match.
         shares: Scores = weights / max(weights.sum(), rarities.max(initial=0))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.index.scores import Flags, Places, Scores, Signals, weighted
+from keepsake.index.scores import Flags, Rows, Scores, Signals, weighted
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
 from keepsake.language.search_words import WordClass
@@ -27,7 +27,7 @@ class Candidates:
     shelf: IndexView
     words: Words
     meaning: Meaning
-    places: Places
+    places: Rows
     """Ascending. Every array below follows this order."""
 
     @cached_property

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.items import Query
-from keepsake.index.nearest import ShelfVectors
-from keepsake.index.scores import Places, Scores
+from keepsake.index.nearest import ViewVectors
+from keepsake.index.scores import Rows, Scores
 from keepsake.index.view import IndexView
 from keepsake.ports import Vectors
 
@@ -23,7 +23,7 @@ _ROWS_FOR_HALF_TRUST = 20
 
 @dataclass(frozen=True)
 class _Comparison:
-    held: ShelfVectors
+    held: ViewVectors
     vector: NDArray[np.float32]
     floor: float
     """The cosine of an unrelated text."""
@@ -38,10 +38,10 @@ class Meaning:
             if _can_read(model, query.text) and (held := shelf.vectors(model, len(vector)))
         ]
 
-    def shortlists(self, limit: int) -> list[Places]:
+    def shortlists(self, limit: int) -> list[Rows]:
         return [each.held.shortlist(each.vector, limit) for each in self._comparisons]
 
-    def similarity(self, places: Places) -> Scores:
+    def similarity(self, places: Rows) -> Scores:
         """By the first model that each row has; NaN where it has none.
 
         A row in another language than the query is close only by the multilingual model, so that
@@ -57,26 +57,26 @@ class Meaning:
         np.fmax(similarity, across_languages, out=similarity)
         return similarity
 
-    def vectors(self, places: Places) -> Vectors:
+    def vectors(self, places: Rows) -> Vectors:
         """By the preferred model, and zeros for rows that have none."""
         if not self._comparisons:
             return np.zeros((len(places), 1), np.float32)
         return self._comparisons[0].held.at(places)
 
-    def mutual_similarity(self, places: Places) -> Scores:
+    def mutual_similarity(self, places: Rows) -> Scores:
         """Each row with each; at most zero where either has no vector."""
         vectors = self.vectors(places)
         floor = self._comparisons[0].floor if self._comparisons else 0
         cosines: Scores = np.einsum("ik,jk->ij", vectors, vectors)
         return (cosines - floor) / (1 - floor)
 
-    def typicality(self, places: Places) -> Scores:
+    def typicality(self, places: Rows) -> Scores:
         """How much more than most each row resembles the rest. Such rows turn up for any query."""
         typicality = np.zeros(len(places))
         for each in reversed(self._comparisons):
             held = each.held
             excess = held.cosines(places, held.centre) - held.centre @ held.centre
-            trust = len(held.places) / (len(held.places) + _ROWS_FOR_HALF_TRUST)
+            trust = len(held.rows) / (len(held.rows) + _ROWS_FOR_HALF_TRUST)
             scaled = excess * trust / (1 - each.floor)
             np.copyto(typicality, scaled, where=held.entries[places] >= 0)
         return typicality
@@ -106,9 +106,9 @@ def _can_read(model: str, text: str) -> bool:
     return 2 * sum(letter < _END_OF_LATIN for letter in letters) >= len(letters)
 
 
-def _floor(model: str, held: ShelfVectors, vector: NDArray[np.float32]) -> float:
+def _floor(model: str, held: ViewVectors, vector: NDArray[np.float32]) -> float:
     """Some models put all cosines above 0.7. Most rows are unrelated to a query, and show this."""
-    if _CALIBRATED_FAMILY in model.lower() or len(held.places) < _FEWEST_ROWS_TO_CALIBRATE:
+    if _CALIBRATED_FAMILY in model.lower() or len(held.rows) < _FEWEST_ROWS_TO_CALIBRATE:
         return 0
     cosines = np.sort(held.cosines(held.sample, vector))
     return min(max(float(cosines[len(cosines) // 4]), 0), _HIGHEST_FLOOR)

@@ -7,7 +7,7 @@ import math
 
 from keepsake.index.items import Query
 from keepsake.index.runs import runs
-from keepsake.index.scores import Places, highest, log_odds, union
+from keepsake.index.scores import Rows, highest, log_odds, union
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
 from keepsake.recall import intent
@@ -46,5 +46,5 @@ def rank_passages(shelf: IndexView, query: Query) -> Ranking:
     return Ranking(candidates, merit, log_odds(merit, bar), notes=notes)
 
 
-def _openings(shelf: IndexView) -> Places:
+def _openings(shelf: IndexView) -> Rows:
     return runs(shelf.threads)[0]

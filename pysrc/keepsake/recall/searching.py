@@ -21,6 +21,8 @@ from keepsake.recall.backfill import Backfill
 from keepsake.recall.followup import standalone
 from keepsake.recall.hits import Hit, find_hit
 from keepsake.recall.languages import Languages
+from keepsake.recall.ranking import rank
+from keepsake.recall.speakers import question_to_embed
 
 KNOWLEDGE = frozenset({Kind.FACT, Kind.PASSAGE})
 HISTORY = frozenset({Kind.TURN})
@@ -76,7 +78,7 @@ class Recalling:
         if text and (access.allowed or access.withheld):
             wording = text
             if kinds == HISTORY:
-                wording = self._store.index.wording(text, access.allowed)
+                wording = question_to_embed(self._store.index.views(access.allowed), text)
             await self._embed(question, wording, caller, access)
             if self._core.router.is_multilingual:
                 await self._embed_multilingual(question, wording, caller, access)
@@ -114,7 +116,7 @@ class Recalling:
             return []
         query = Query(question.text, groups, self._core.now(), question.vectors, limit)
         while True:
-            matches = self._store.index.search(query)
+            matches = rank(self._store.index.views(groups), query)
             found = [
                 structs.replace(hit, score=match.score, reasons=match.reasons)
                 for match in matches

@@ -1,10 +1,12 @@
 """The speakers whom a query names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from keepsake.index.terms import terms_of
+from keepsake.index.view import IndexView
 from keepsake.model.records import Role
+from keepsake.recall.followup import LONGEST_QUERY
 
 _WORD = r"(\w+)(['’]s\b)?"
 
@@ -15,6 +17,11 @@ def named_speakers(text: str, speakers: Collection[str]) -> list[str]:
     first_names = {name: _first_name(name) for name in speakers}
     named = {name: order.index(term) for name, term in first_names.items() if term in order}
     return sorted(named, key=named.__getitem__)
+
+
+def question_to_embed(views: Iterable[IndexView], text: str) -> str:
+    """What to embed for a search of conversations: the question as its subject would put it."""
+    return in_first_person(text[:LONGEST_QUERY], [name for view in views for name in view.speakers])
 
 
 def in_first_person(text: str, speakers: Collection[str]) -> str:

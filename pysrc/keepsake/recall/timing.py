@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepsake.index.items import Query
-from keepsake.index.scores import Flags, Places, Scores, highest
+from keepsake.index.scores import Flags, Rows, Scores, highest
 from keepsake.index.view import IndexView
 from keepsake.language.periods import named_time
 
@@ -43,7 +43,7 @@ class Period:
     def holds(self, times: Scores) -> Flags:
         return (times >= self.start) & (times < self.end)
 
-    def best_places(self, shelf: IndexView, scores: Scores, count: int) -> Places:
+    def best_places(self, shelf: IndexView, scores: Scores, count: int) -> Rows:
         """The rows of the period that score highest, and the longest among equals."""
         places = self.holds(shelf.column("at")).nonzero()[0]
         tie_breaks = (1 + shelf.relative_lengths[places]) * _TINY

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.items import Query
-from keepsake.index.nearest import ShelfVectors
-from keepsake.index.scores import Flags, Places, Scores
+from keepsake.index.nearest import ViewVectors
+from keepsake.index.scores import Flags, Rows, Scores
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.language.search_words import REQUEST_WORDS
@@ -83,14 +83,14 @@ class SearchTopic:
     """From 0 to 1: how surely the prompt is about it."""
     worded: Flags
     """For every place, whether the fact holds one of its words."""
-    held: ShelfVectors | None
+    held: ViewVectors | None
     vector: NDArray[np.float32]
 
-    def shortlist(self) -> Places:
+    def shortlist(self) -> Rows:
         nearest = [self.held.shortlist(self.vector, _BY_MEANING)] if self.held else []
         return np.concatenate([self.worded.nonzero()[0][-_MOST_BY_WORDS:], *nearest])
 
-    def shared_by(self, places: Places) -> Scores:
+    def shared_by(self, places: Rows) -> Scores:
         """From 0 to 1: how surely each fact and the prompt are both about it."""
         cosines = np.full(len(places), np.nan)
         if self.held:
@@ -134,7 +134,7 @@ def _strength(closeness: Scores) -> Scores:
 def _worded(shelf: IndexView, topic: int) -> Flags:
     worded = np.zeros(shelf.size, np.bool_)
     for holders in shelf.impacts.of(_terms()[topic]):
-        worded[holders.places] = True
+        worded[holders.rows] = True
     return worded
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from keepsake.index.items import Query
 from keepsake.index.scores import (
     Flags,
-    Places,
+    Rows,
     Scores,
     Signals,
     highest,
@@ -205,7 +205,7 @@ class Turns:
             "points_back": has(WordClass.POINTER),
         }
 
-    def _seeds(self, shelf: IndexView, words: Words, meaning: Meaning, count: int) -> Places:
+    def _seeds(self, shelf: IndexView, words: Words, meaning: Meaning, count: int) -> Rows:
         shortlist = union(shelf.size, *meaning.shortlists(count))
         by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
         by_date = self._period.best_places(shelf, words.scores, count)
@@ -240,6 +240,6 @@ class Turns:
         return best
 
 
-def _with_neighbours(shelf: IndexView, seeds: Places) -> Places:
+def _with_neighbours(shelf: IndexView, seeds: Rows) -> Rows:
     around = (seeds[:, None] + np.array(_NEARBY)).clip(0, shelf.size - 1)
     return union(shelf.size, around[shelf.threads[around] == shelf.threads[seeds, None]])
