@@ -8,7 +8,7 @@ from typing import BinaryIO
 from keepsake.backup.file import open_backup
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import InvalidInputError, NotFoundError, VaultError, WrongKeyError
-from keepsake.library.pending_key import PendingKey
+from keepsake.library.device_texts import PendingKey
 from keepsake.library.vault import Vault
 from keepsake.model.records import new_id
 from keepsake.model.validation import valid_name

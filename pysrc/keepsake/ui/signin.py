@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from keepsake.errors import InvalidInputError
 from keepsake.library.accounts import Accounts
-from keepsake.library.pending_key import PendingKey
+from keepsake.library.device_texts import PendingKey
 from keepsake.library.vault import Vault
 from keepsake.model.validation import valid_name
 from keepsake.ui.events import Form, Outbox

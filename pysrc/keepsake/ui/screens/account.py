@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from keepsake.library.pending_key import PendingKey
+from keepsake.library.device_texts import PendingKey
 from keepsake.model.validation import MIN_PASSPHRASE_LENGTH
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen

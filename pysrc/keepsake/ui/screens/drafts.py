@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from keepsake.errors import LockedError, StorageError
-from keepsake.library.drafts import Drafts
+from keepsake.library.device_texts import Drafts
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session

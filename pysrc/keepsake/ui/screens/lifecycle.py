@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from keepsake.errors import LockedError
-from keepsake.library.drafts import Drafts
+from keepsake.library.device_texts import Drafts
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.privacy import Situation
 from keepsake.recall.searching import EVERYTHING, KNOWLEDGE
-from keepsake.storage.change import Change
-from keepsake.storage.credentials import DeviceKey
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import learn_from_left_chats
@@ -27,21 +25,16 @@ class StorageStatus:
 
 async def load_knowledge(session: Session) -> None:
     """Documents load first, as the first prompt needs them. History loads later."""
-    await session.vault.recalling.load(owner_reader(session), KNOWLEDGE)
+    await session.memory.load(KNOWLEDGE)
 
 
 async def begin(session: Session, address: str) -> None:
     vault, page = session.vault, session.page
-
-    def tell_tabs(change: Change) -> None:
-        # Another tab would sync on hearing of a draft, and so tell the relay when the user types.
-        if not Drafts(vault).made(change):
-            page.effect("tellTabs", action="tabs.changed")
-
-    vault.core.store.on_commit.append(tell_tabs)
+    # Another tab would sync on hearing of a draft, and so tell the relay when the user types.
+    Drafts(vault).on_other_commit(lambda: page.effect("tellTabs", action="tabs.changed"))
     page.effect("signedIn", stays=stays_signed_in(session))
     await follow(session, address)
-    session.spawn(vault.core.router.check_gateway())
+    session.spawn(vault.router.check_gateway())
     session.spawn(_catch_up(session))
     await start_live_sync(session)
 
@@ -52,19 +45,19 @@ def owner_reader(session: Session) -> Caller:
 
 
 def stays_signed_in(session: Session) -> bool:
-    return DeviceKey.slot in session.vault.core.store.sealed.slots
+    return session.vault.has_device_key
 
 
 async def _catch_up(session: Session) -> None:
     await learn_from_left_chats(session)
-    await session.vault.recalling.load(owner_reader(session), EVERYTHING)
+    await session.memory.load(EVERYTHING)
 
 
 @action("session.lock")
 async def lock(session: Session, form: Form) -> None:
     """Lock the browser: whoever comes to it next finds no account open, in any tab."""
     try:
-        await session.vault.core.store.sealed.remove_slot(DeviceKey.slot)
+        await session.vault.remove_device_key()
         await session.accounts.stop_all_staying()
     finally:
         session.page.effect("tellTabs", action="tabs.locked", everyone=True)
@@ -88,8 +81,8 @@ async def note_idleness(session: Session, form: Form) -> None:
     limit = session.vault.device_settings.idle_minutes * 60
     if limit and form.number("seconds") >= limit and not stays_signed_in(session):
         await end_everywhere(session)
-    elif session.vault.core.router.gateway_is_down:
-        session.spawn(session.vault.core.router.check_gateway())
+    elif session.vault.router.gateway_is_down:
+        session.spawn(session.vault.router.check_gateway())
 
 
 @action("session.storage")
@@ -105,7 +98,7 @@ async def ask_for_storage(session: Session, form: Form) -> None:
 @action("tabs.changed")
 async def take_in_changes(session: Session, form: Form) -> None:
     try:
-        await session.vault.core.store.refresh()
+        await session.vault.refresh()
     except LockedError:
         # Another tab changed the passphrase with which this one was opened.
         await session.end()
