@@ -3,6 +3,7 @@
 import argparse
 import zlib
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import msgpack
@@ -10,7 +11,7 @@ from msgspec import msgpack
 import keepsake.learning
 from keepsake.embedding.heads import Head, load_head
 from keepsake.learning.clauses import Clause, clauses_of
-from keepsake.learning.rules.own_words import split_sentences
+from keepsake.learning.own_words import split_sentences
 from training import clauses, judge
 from training.network import Example, Recipe, fit
 from training.rows import LabelledTurn, read_pairs, read_turns
@@ -46,11 +47,17 @@ def _fit_judge(model: str, tasks: Sequence[str], vectors: VectorCache) -> None:
     # The multilingual heads learn from the English rows too.
     turns = [each for each in read_turns() if model != "english" or each.language == "en"]
     pairs = [each for each in read_pairs() if model != "english" or each.language == "en"]
+    examples: Iterable[Example]
     if "lasting" in tasks:
-        examples = judge.lasting_examples(turns, held_out_clauses(turns), vectors)
+        cut = held_out_clauses(turns)
+        examples = chain(
+            judge.lasting_examples(turns, cut, vectors),
+            judge.composed_examples(turns, pairs, cut, vectors),
+        )
         _write(HEADS / f"lasting-{model}.head", examples, judge.LASTING)
     if "kinds" in tasks:
-        _write(HEADS / f"kinds-{model}.head", judge.kind_examples(turns, vectors), judge.KINDS)
+        examples = judge.kind_examples(turns, pairs, vectors)
+        _write(HEADS / f"kinds-{model}.head", examples, judge.KINDS)
     if "pairs" in tasks:
         kinds = load_head(keepsake.learning.__name__, f"kinds-{model}")
         examples = judge.pair_examples(pairs, turns, vectors, kinds)

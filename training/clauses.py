@@ -43,7 +43,9 @@ def _joined_turns(turns: Sequence[LabelledTurn]) -> Iterator[Example]:
     for turn in turns:
         rests = [turn.text[each.end :].lstrip(" ,.") for each in turn.facts]
         for second in filter(None, [*rests, "" if turn.reply else turn.text]):
-            first = chooser.choice(facts[turn.language] or texts[turn.language]).rstrip(".。")
+            is_fact_first = not (second == turn.text and turn.facts) or chooser.random() < 0.4
+            firsts = (is_fact_first and facts[turn.language]) or texts[turn.language]
+            first = chooser.choice(firsts).rstrip(".。?")
             joined = first + chooser.choice(_JOINTS) + second[0].lower() + second[1:]
             for gap in gaps_of(joined):
                 if gap.end() == len(joined) - len(second):

@@ -3,20 +3,23 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from keepsake.embedding.heads import Head, tokens_of
 from keepsake.language.overlap import terms
+from keepsake.language.quotations import gist
 from keepsake.learning.clauses import Clause
 from keepsake.learning.features import Embedded, clause_features, fact_features, pair_features
 from keepsake.learning.judge import question_in
-from keepsake.learning.wording import gist, worded
+from keepsake.learning.wording import worded
 from keepsake.model.records import Origin, Source, Topic
 from training.network import Example, Recipe
 from training.rows import LabelledPair, LabelledTurn
 
-LASTING = Recipe(buckets=1 << 15, epochs=8, rate=4e-3, named_rate=0.12, hidden=48, members=3)
+LASTING = Recipe(buckets=1 << 15, epochs=10, rate=4e-3, named_rate=0.12, hidden=48, members=3)
 KINDS = Recipe(buckets=1 << 13, epochs=25, rate=4e-3, named_rate=0.25, hidden=96)
 PAIRS = Recipe(buckets=1 << 14, epochs=10, rate=4e-3, named_rate=0.15, hidden=32, members=3)
 
@@ -24,6 +27,18 @@ TOPICS = dict(zip("ILFWHDPAOJRE", Topic, strict=True))
 
 _LIFE_SIZE = 30
 _FREQUENT = 4
+_ONE_AT_A_TIME = (
+    (
+        r"(?i)(?:I|we|the user) lives? in \w+\.?$",
+        r"(?i)(?:I|we|the user)\b.{0,14} (?:moved|relocated) to",
+    ),
+    (
+        r"(?i)(?:I|the user) works? (?:at|for) \w+\.?$",
+        r"(?i)(?:I|the user) (?:started|got a new job) at",
+    ),
+)
+_CLEANED = re.compile(r"(?i)user|nutzer|usu[aá]ri|utilisat|utente|пользовател|用户|ユーザー|\?")
+_POINTS_AT_TEXT = re.compile(r"[:\"“：「]")
 _NAMES = ("Marlo", "Quenby", "Tavish", "Oriel", "Zephyr", "Ilsabet", "Brannoc", "Yevgeni")
 _SUBJECT = re.compile(r"(?i)the user(?:'s team)?|(?:the|our) (?:project|repo|app|api|service)\b")
 
@@ -44,8 +59,43 @@ def lasting_examples(
             for question, weight in asked:
                 may_answer = question and targets["lasting"] and not clause.before
                 answers = {"answers": float(bool(turn.reply))} if may_answer else {}
-                features = clause_features(clause, question, vectors)
+                features = clause_features(clause, clauses[turn.text], question, vectors)
                 yield Example(features, targets | answers, weight)
+
+
+def composed_examples(
+    turns: Sequence[LabelledTurn],
+    pairs: Sequence[LabelledPair],
+    clauses: Mapping[str, list[Clause]],
+    vectors: Embedded,
+) -> Iterator[Example]:
+    """A fact is as lasting alone as beside any ordinary request. The pairs hold facts too."""
+    chooser, requests = random.Random(0), defaultdict(list)
+    facts = [(pair.language, pair.stored) for pair in pairs if not _CLEANED.search(pair.stored)]
+    facts += [
+        (pair.language, pair.new) for pair in pairs if re.match(r"(?i)(?:I|we|my) ", pair.new)
+    ]
+    for turn in turns:
+        first, *others = clauses[turn.text] or [None]
+        if first and not others and not turn.reply:
+            if turn.facts:
+                facts += [(turn.language, first.text)] if _is_all_fact(turn) else []
+            elif turn.needs != "." and not _POINTS_AT_TEXT.search(turn.text):
+                requests[turn.language].append(first.text)
+    for language, fact in facts:
+        parts = [(fact.rstrip(".。!"), 1.0)]
+        if requests[language] and chooser.random() < 0.6:
+            parts.insert(chooser.randrange(2), (chooser.choice(requests[language]), 0.0))
+        joint = chooser.choice((", ", ".\n", " "))
+        whole = joint.join(text for text, _ in parts) + ("." if fact.endswith(".") else "")
+        cuts = [0, len(parts[0][0] + joint), len(whole)] if len(parts) > 1 else [0, len(whole)]
+        composed = [Clause(whole, start, end) for start, end in pairwise(cuts)]
+        for clause, (_, lasting) in zip(composed, parts, strict=True):
+            yield Example(clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.4)
+
+
+def _is_all_fact(turn: LabelledTurn) -> bool:
+    return turn.facts[0].end - turn.facts[0].start > len(turn.text) - 3
 
 
 def _labelled_clauses(
@@ -86,13 +136,21 @@ def facts_of(turns: Sequence[LabelledTurn]) -> Iterator[tuple[str, str, dict[str
             yield turn.language, gist(text), targets
 
 
-def kind_examples(turns: Sequence[LabelledTurn], vectors: Embedded) -> Iterator[Example]:
+def kind_examples(
+    turns: Sequence[LabelledTurn], pairs: Sequence[LabelledPair], vectors: Embedded
+) -> Iterator[Example]:
     typed = (
         turn.text[each.start : each.end].rstrip(".。") for turn in turns for each in turn.facts
     )
     for words, (_, text, targets) in zip(typed, facts_of(turns), strict=True):
         for each in dict.fromkeys([text, words] if words not in text else [text]):
-            yield Example(fact_features(each, vectors), targets)
+            yield Example(fact_features(each, vectors), targets | {"news": targets["change"]})
+    # The head for pairs is told "change", so that label must not learn from its rows. "News" may.
+    for pair in pairs:
+        is_news = pair.relation == "replaces" and not pair.new.startswith(pair.stored[:16])
+        for words, label in [(pair.stored, 0.0), (pair.new, 1.0)][: 1 + is_news]:
+            text = gist(worded(words, in_english=pair.language == "en").text)
+            yield Example(fact_features(text, vectors), {"news": label}, 1 if label else 0.4)
 
 
 def frequent_terms(turns: Sequence[LabelledTurn]) -> list[str]:
@@ -103,13 +161,15 @@ def frequent_terms(turns: Sequence[LabelledTurn]) -> list[str]:
 def pair_examples(
     pairs: Sequence[LabelledPair], turns: Sequence[LabelledTurn], vectors: Embedded, kinds: Head
 ) -> Iterator[Example]:
+    @cache
+    def kind(text: str) -> dict[str, float]:
+        return kinds.chances(fact_features(text, vectors))
+
     labelled = list(_labelled_pairs(pairs, turns))
-    judged: dict[str, dict[str, float]] = {}
-    strangers = list(_strangers(labelled, vectors))
+    strangers = list(_strangers(labelled, vectors, kind))
     named = [*_about_one_name(labelled, 0.3), *_about_one_name(strangers, 1)]
-    for pair in (*labelled, *strangers, *named):
-        for text in {pair.old, pair.new} - judged.keys():
-            judged[text] = kinds.chances(fact_features(text, vectors))
+    for pair in (*labelled, *_crossed(labelled), *strangers, *named):
+        judged = {text: kind(text) for text in (pair.old, pair.new)}
         yield Example(pair_features(pair.old, pair.new, vectors, judged), pair.targets, pair.weight)
 
 
@@ -149,7 +209,20 @@ def _labelled_pairs(
             yield _Pair(pair.language, *form, targets, 0.6)
 
 
-def _strangers(labelled: Sequence[_Pair], vectors: Embedded) -> Iterator[_Pair]:
+def _crossed(labelled: Sequence[_Pair]) -> Iterator[_Pair]:
+    """A move replaces any home, and a new job any employer, whatever their names."""
+    chooser = random.Random(0)
+    replacing = [each for each in labelled if each.targets.get("partly") == 0]
+    for state, change in _ONE_AT_A_TIME:
+        olds = [each.old for each in replacing if re.match(state, each.old)]
+        for pair in replacing:
+            if re.match(change, pair.new) and not terms(pair.old) & terms(pair.new) - terms("user"):
+                yield from (pair._replace(old=old) for old in chooser.sample(olds, 4))
+
+
+def _strangers(
+    labelled: Sequence[_Pair], vectors: Embedded, kind: Callable[[str], Mapping[str, float]]
+) -> Iterator[_Pair]:
     """Most of what a new fact meets has nothing to do with it, however near it lies.
 
     They are made of the same texts as the labelled pairs, so that no style gives them away.
@@ -162,10 +235,18 @@ def _strangers(labelled: Sequence[_Pair], vectors: Embedded) -> Iterator[_Pair]:
             life = [each.old for each in chooser.sample(pairs, _LIFE_SIZE)]
             # One that is like the pair's own old fact could be replaced as well.
             life = [old for old in life if vectors[old] @ vectors[pair.old] < 0.45]
+            life = [old for old in life if not _may_clash(kind(old), kind(pair.new))]
             if life:
                 nearest = max(life, key=lambda old: vectors[old] @ vectors[pair.new])
                 yield _Pair(language, nearest, pair.new, {"replaces": 0.0, "repeats": 0.0}, 0.6)
                 yield _Pair(language, life[0], pair.new, {"related": 0.0}, 0.3)
+
+
+def _may_clash(old: Mapping[str, float], new: Mapping[str, float]) -> bool:
+    """Two people's homes or jobs would replace each other in one life."""
+    is_alike = sum(old[topic] * new[topic] for topic in Topic) > 0.3
+    is_single = any(old[topic] * new[topic] > 0.2 for topic in (Topic.HOME, Topic.WORK))
+    return is_single or (is_alike and new["change"] > 0.5 and new[Topic.PROJECT] < 0.5)
 
 
 def _about_one_name(pairs: Sequence[_Pair], share: float) -> Iterator[_Pair]:

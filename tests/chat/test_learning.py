@@ -15,7 +15,6 @@ from tests.support.learning_cases import (
     BOTH_TRUE,
     NOT_THE_USERS_OWN,
     ONE_FACT,
-    PASSING,
     REPLACED,
     SAID_AT,
     WITH_SECRETS,
@@ -24,12 +23,12 @@ from tests.support.vaults import connect, say, start_chat, texts
 
 GHENT = "The user lives in Ghent."
 DUTCH = "Ik speel elke zondag cello."
-# Of each table of wordings: the rules' own tests read them all.
+# Of each table of wordings: the judge's own tests read them all.
 EVERY = slice(None, None, 6)
 
 
 def is_extraction(request):
-    return "Extract the memories" in request.text
+    return "List the new memories" in request.text
 
 
 def proposing(*pairs):
@@ -41,8 +40,8 @@ def gullible(request):
     """A model that proposes every message as it stands, and a guess of its own."""
     if not is_extraction(request):
         return "I guess you live in Leeds."
-    listed = request.messages[-1]["content"].removeprefix("Messages:\n")
-    messages, _ = json.JSONDecoder().raw_decode(listed)
+    lines = request.messages[-1]["content"].splitlines()
+    messages = [json.loads(line)["user"] for line in lines if line.startswith('{"user"')]
     return proposing(*((each, each) for each in messages), ("", "The user lives in Leeds."))
 
 
@@ -89,7 +88,15 @@ async def test_one_fact_in_four_wordings_is_one_memory(vault, model):
 
 
 async def test_guesses_play_passing_needs_and_secrets_teach_nothing(vault, model):
-    await tell(vault, model, *NOT_THE_USERS_OWN[EVERY], *PASSING[EVERY], *WITH_SECRETS[::2])
+    await tell(
+        vault,
+        model,
+        *NOT_THE_USERS_OWN[EVERY],
+        "I need a regex for dates.",
+        "I get a KeyError on line 4.",
+        "I think that is wrong.",
+        *WITH_SECRETS[::2],
+    )
     assert await known(vault) == []
 
 
@@ -104,13 +111,18 @@ async def test_a_recalled_memory_that_the_assistant_repeats_is_not_strengthened(
 
 
 async def test_dates_are_those_of_the_turn(vault, model, monkeypatch):
-    set_clock(monkeypatch, vault, SAID_AT + timedelta(days=2000))
-    await tell(vault, model, "I live in Ghent.")
     set_clock(monkeypatch, vault, datetime(2022, 6, 20, tzinfo=UTC))
-    await tell(vault, model, "I ran a marathon last week.", "I live in Porto.")
-    ghent, marathon = await known(vault)
-    assert ghent == GHENT
+    await tell(vault, model, "I ran a marathon last week.")
+    (marathon,) = await known(vault)
     assert "June 2022" in marathon
+
+
+async def test_what_is_said_now_replaces_what_a_wrong_clock_dated_ahead(vault, model, monkeypatch):
+    set_clock(monkeypatch, vault, SAID_AT + timedelta(days=365))
+    await tell(vault, model, "I live in Porto.")
+    set_clock(monkeypatch, vault, SAID_AT)
+    await tell(vault, model, "I live in Ghent.")
+    assert await known(vault) == [GHENT]
 
 
 @pytest.mark.parametrize(
@@ -126,10 +138,10 @@ async def test_wrapped_json_is_read(vault, model, chat_server, wrapping):
     assert reply.receipt.learning_note == ""
 
 
-async def test_an_unreadable_answer_gives_a_notice_and_the_rules_result(vault, model, chat_server):
+async def test_an_unreadable_answer_gives_a_notice_and_the_judges_result(vault, model, chat_server):
     chat_server.queue(None, None, None, "Ghent is lovely {in spring}!")
     reply = await tell(vault, model, "I live in Ghent.")
-    assert "the rules were used" in reply.receipt.learning_note
+    assert "judged alone" in reply.receipt.learning_note
     assert await known(vault) == [GHENT]
 
 
@@ -144,7 +156,7 @@ async def test_a_huge_paste_gives_one_bounded_request_that_is_not_retried(
     assert await known(vault) == [GHENT]
 
 
-async def test_a_chat_that_is_left_early_is_learned_from_by_the_rules(vault, model, chat_server):
+async def test_a_chat_that_is_left_early_is_learned_from(vault, model, chat_server):
     chat = await start_chat(vault, model, "private")
     await say(chat, "I live in Ghent.")
     assert await known(vault) == []

@@ -137,6 +137,7 @@ async def test_each_turn_keeps_its_own_level_through_a_round_trip(vault, other):
 def test_every_field_of_a_memory_has_a_place_in_the_format():
     derived = {"subject", "proposal", "place", "derived_from"}
     derived |= {"competed_with", "acknowledged"}  # A notice about this vault's own devices.
+    derived |= {"context", "conflicts_with"}  # Links within this vault. The text has the words.
     assert set(Memory.__struct_fields__) - derived <= set(PortableMemory.__struct_fields__)
 
 

@@ -1,14 +1,12 @@
-from keepsake.learning.rules import model
-from tests.support.learning_cases import SAID_AT
+from keepsake.learning.extraction import MAX_REPLY_TOKENS, extraction_prompt
+from tests.support.judging import checked, said
 from tests.support.real_model import needs_real_model, real_model, reply_to
 
 
 @needs_real_model
-def test_a_real_small_model_adds_what_was_said_and_nothing_else():
+async def test_a_real_small_model_adds_nothing_that_was_not_said():
     texts = ["I'm allergic to shellfish.", "Pretend I am a pilot.", "I need a regex for dates."]
-    turns = [model.UserTurn(str(number), text, SAID_AT) for number, text in enumerate(texts)]
     with real_model() as url:
-        reply = reply_to(url, *model.extraction_prompt(turns), model.MAX_REPLY_TOKENS)
-    believed = model.read_extraction(reply, turns)
-    assert [each.text for _, each in believed] == ["The user is allergic to shellfish."]
-    assert model.combined(believed, turns) == believed
+        reply = reply_to(url, *extraction_prompt([*map(said, texts)], []), MAX_REPLY_TOKENS)
+    believed = [each.text for text in texts for each in await checked(text, reply)]
+    assert all("shellfish" in text for text in believed)

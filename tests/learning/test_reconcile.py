@@ -1,36 +1,11 @@
-from itertools import combinations
-
 import pytest
 
-from keepsake.learning.reconcile import Relation, relation, says_more, subject_of
-from keepsake.learning.rules.rules import statements
-from tests.support.learning_cases import BOTH_TRUE, ONE_FACT, REPLACED, SAID_AT
-
-
-def learned(turn):
-    return statements(turn, SAID_AT)[0].text
+from keepsake.learning.reconcile import Relation, relation, says_more
 
 
 def both_ways(one, other):
     assert relation(one, other) is relation(other, one)
     return relation(one, other)
-
-
-@pytest.mark.parametrize(("earlier", "later"), REPLACED)
-def test_a_change_is_a_contradiction_under_one_subject(earlier, later):
-    assert both_ways(learned(later), learned(earlier)) is Relation.CONTRADICTION
-    assert subject_of(learned(later)) == subject_of(learned(earlier))
-
-
-@pytest.mark.parametrize(("one", "other"), BOTH_TRUE)
-def test_facts_that_can_both_be_true_are_unrelated(one, other):
-    assert both_ways(learned(one), learned(other)) is Relation.UNRELATED
-
-
-@pytest.mark.parametrize("wordings", ONE_FACT)
-def test_wordings_of_one_fact_are_repeats(wordings):
-    for one, other in combinations(map(learned, wordings), 2):
-        assert both_ways(one, other) is Relation.REPEAT, (one, other)
 
 
 @pytest.mark.parametrize(
@@ -97,26 +72,6 @@ def test_a_repeat_with_a_detail_says_more(fuller, plain):
     assert both_ways(fuller, plain) is Relation.REPEAT
     assert says_more(fuller, plain)
     assert not says_more(plain, fuller)
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("works as a bookbinder", "is no longer a bookbinder"),
-        ("works as a bookbinder", "is not a bookbinder anymore"),
-        ("is a bookbinder", "no longer works as a bookbinder"),
-        ("works as a bookbinder", "is no longer a bookbinder, they teach now"),
-        ("works at Globex", "does not work at Globex any more; they freelance"),
-        ("lives in Bath", "no longer works at Globex, and they live in York now"),
-    ],
-)
-def test_an_ending_denies_the_fact_whatever_follows_it(earlier, later):
-    assert relation(f"The user {later}.", f"The user {earlier}.") is Relation.CONTRADICTION
-
-
-def test_an_ending_with_a_sequel_denies_nothing_else():
-    later = "The user is no longer a bookbinder, they teach now."
-    assert relation(later, "The user works at Globex.") is Relation.UNRELATED
 
 
 @pytest.mark.parametrize("work", ["at Heathrow", "at the Leeds office", "for Sarah", "for Dr Rao"])

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 import keepsake
-from keepsake.learning.rules.rules import statements
 from keepsake.model.privacy import is_instruction
+from tests.support.judging import judged
 from tests.support.learning_cases import (
     BOTH_TRUE,
     ENDED,
@@ -51,7 +51,7 @@ async def test_an_older_statement_that_arrives_later_supersedes_nothing(vault):
         await memory.learn(earlier, at=SAID_AT)
         live = [each.text for each in await memory.all()]
         assert current.text in live, later
-        assert statements(earlier, SAID_AT)[0].text not in live, earlier
+        assert (await judged(earlier))[0].text not in live, earlier
 
 
 async def test_facts_that_can_both_be_true_both_stay(vault):

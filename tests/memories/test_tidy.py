@@ -39,11 +39,11 @@ async def test_tidy_previews_and_then_merges_removes_and_archives(vault):
     assert [each.id for each in await memory.all()] == [tea.id, ghent.id]
     assert vault.memories.find(tea.id).pinned
     assert texts(vault.memories.history(ghent)) == [porto.text]
-    assert vault.memories.find(trip.id) is None
+    assert vault.memories.find(trip.id).state is State.ARCHIVED
     assert kayak.text not in texts(await memory.recall("kayak"))
     assert await memory.preview_tidy() == []
 
-    assert texts(vault.memories.around(home(vault), State.ARCHIVED)) == [kayak.text]
+    assert texts(vault.memories.around(home(vault), State.ARCHIVED)) == [trip.text, kayak.text]
     await vault.memories.restore(kayak.id)
     assert (await memory.recall("kayak"))[0].id == kayak.id
     assert await memory.preview_tidy() == []

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keepsake.learning.rules.model import UserTurn, extraction_prompt, read_extraction
-from keepsake.learning.rules.rules import statements
+from keepsake.learning.extraction import extraction_prompt
 from keepsake.model.secrets import MASK, mask_secrets
-from tests.support.learning_cases import SAID_AT
+from tests.support.judging import believed, judged, said
 
 # Put together here, so that no scanner takes the file for a leak.
 BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -129,12 +128,10 @@ def test_a_key_is_known_by_a_listed_prefix_even_if_cut_short(prefix):
         "Mein Passwort ist der Name meiner Katze.",
     ],
 )
-def test_a_credential_told_without_its_value_is_not_learned(turn):
-    turns = [UserTurn("1", turn, SAID_AT)]
-    proposal = f'{{"memories": [{{"quote": "{turn}", "text": "{turn}"}}]}}'
-    assert statements(turn, SAID_AT) == []
-    assert "Messages:\n[]" in extraction_prompt(turns)[1]
-    assert read_extraction(proposal, turns) == []
+async def test_a_credential_told_without_its_value_is_not_learned(turn):
+    assert await believed(turn, turn) == []
+    assert await judged(turn) == []
+    assert "Chat:\n\n" in extraction_prompt([said(turn)], [])[1]
 
 
 @pytest.mark.parametrize(
@@ -146,8 +143,8 @@ def test_a_credential_told_without_its_value_is_not_learned(turn):
         "I live in Oslo. My password is hunter2.",
     ],
 )
-def test_what_only_comes_near_a_credential_is_still_learned(turn):
-    (statement,) = statements(turn, SAID_AT)
+async def test_what_only_comes_near_a_credential_is_still_learned(turn):
+    (statement,) = await judged(turn)
     assert "hunter2" not in statement.text + statement.quote
 
 

@@ -146,12 +146,12 @@ async def test_forget_offers_the_turns_that_taught_nothing(vault, model, sent):
 )
 async def test_what_is_forgotten_before_it_is_learned_is_never_learned(vault, model, sent, order):
     chat = await start_chat(vault, model, "anonymous")
-    await say(chat, "I have a canoe.")
+    await say(chat, "I keep bees.")
     await say(chat, "I earn 91000 a year.")
     await say(chat, order)
     await extraction.extract(chat, None)
 
-    assert "canoe" in only_memory(vault).text
+    assert "bees" in only_memory(vault).text
     for asked_in in (None, chat):
         assert "91" not in await sent("What did I say I earn a year?", asked_in)
 
@@ -211,7 +211,7 @@ async def test_what_a_turn_taught_and_its_title_follow_an_edit(vault, model, sen
         await say(chat, prompt)
     await extraction.extract(chat, None)
 
-    await edit_turn(chat, chat.turns[0].id, "I live in Ghent. I have a canoe.")
+    await edit_turn(chat, chat.turns[0].id, "I live in Ghent. I keep bees.")
 
     learned = " ".join(texts(await vault.memory().all()))
     assert ("Ghent" in learned, "canoe" in learned, "lupus" in learned) == (True, True, False)

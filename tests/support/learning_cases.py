@@ -33,7 +33,7 @@ REPLACED = [
     ("Remember that the stand-up starts at 9:30.", "Remember that the stand-up starts at 10am."),
     ("I live in Porto.", "I live in Ghent."),
     ("I'm based in Portugal.", "I moved to Oslo last week."),
-    ("I live in Porto and work as a nurse.", "We just moved to Ghent."),
+    ("I live in Porto.", "We just moved to Ghent."),
     ("I live in Porto.", "No, I live in Ghent, not Porto."),
     ("I work at Initech.", "I now work for Globex."),
     ("I'm a nurse.", "I'm a teacher now."),

@@ -145,7 +145,7 @@ class Tools:
     async def record_turns(
         self, turns: list[SessionTurn], call: Call, session: Session = None
     ) -> Recorded:
-        """Add turns to a session, in order, for later search. Secrets are masked."""
+        """Add turns to a session, in order, to be searched and learned from. Secrets are masked."""
         return await self._record(
             [Turn(new_id(), each.role, each.text) for each in turns], call, session
         )
@@ -185,7 +185,7 @@ class Tools:
 
     async def _record(self, turns: list[Turn], call: Call, session: str | None) -> Recorded:
         session = session or self._this_run
-        await self._memory.record(session, turns, agent=_agent(call))
+        await self._memory.observe(session, turns, agent=_agent(call))
         return Recorded(session, len(turns))
 
 

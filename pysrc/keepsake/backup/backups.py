@@ -16,7 +16,7 @@ from keepsake.backup.restoration import Preview, Restoration
 from keepsake.core import Core
 from keepsake.errors import InvalidInputError, KeepsakeError, StorageError
 from keepsake.learning.merging import after_merge, wording_without
-from keepsake.model.records import Organization, Profile, Project
+from keepsake.model.records import Memory, Organization, Profile, Project
 from keepsake.model.validation import valid_path
 from keepsake.ports import Age
 from keepsake.storage import damage
@@ -73,11 +73,14 @@ class Backups:
         async with store.change() as change:
             restoration = Restoration(store, backup)
             await restoration.apply(change, bring_back=bring_back, leave_out=leave_out)
+            held = {each.id for each in store.all(Memory)}
+            restored = {each.id for each in change.all(Memory)} - held
             if store.damaged:
                 new = [each for each in change.entries.values() if store.entry(each.id) is None]
                 saved = (each.entry for each in backup.replicas)
                 damage.resolve(store, change, self._core.device_settings, new, source=saved)
-        await after_merge(self._core)
+        newer = held.difference(each.entry.id for each in backup.replicas)
+        await after_merge(self._core, newer, restored)
 
     async def _restore_lost_places(self, backup: Backup) -> None:
         """They keep their ids, even beside namesakes, since undamaged records refer to those."""

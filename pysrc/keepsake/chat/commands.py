@@ -9,9 +9,7 @@ from keepsake.chat.requests import searched_text
 from keepsake.index.items import Kind
 from keepsake.language.commands import Forget, Remember
 from keepsake.language.overlap import restates
-from keepsake.learning.rules.rules import asked_statement
-from keepsake.learning.saving import save_statements
-from keepsake.model.receipts import Receipt, Saved
+from keepsake.model.receipts import Receipt
 from keepsake.model.records import Memory, Message, Role
 from keepsake.recall.searching import HISTORY
 
@@ -24,11 +22,8 @@ _NO_MATCH = "Nothing that this chat can see matches that, so nothing was forgott
 async def remember(conversation: Conversation, prompt: Message, command: Remember) -> Receipt:
     if refusal := conversation.permissions.why_no_writes:
         return Receipt(note=refusal)
-    core = conversation.vault.core
-    learned = [(prompt.id, asked_statement(command.words, prompt.at))]
-    async with core.store.change() as change:
-        admitted = save_statements(core, change, conversation.caller(), learned)
-    return Receipt(saved=tuple(Saved(each.memory.id, prompt.id) for each in admitted))
+    learning = conversation.vault.chat_learning
+    return Receipt(saved=await learning.remember(conversation.caller(), prompt, command.words))
 
 
 async def offer_to_forget(conversation: Conversation, prompt: Message, command: Forget) -> Receipt:

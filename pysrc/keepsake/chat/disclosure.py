@@ -83,7 +83,10 @@ def _disclosure(
         case Purpose.RECALL:
             return Disclosure(transfer, [PromptMessage("input", searched_text(turns))])
         case Purpose.LEARNING:
-            return Disclosure(transfer, learning_request(turns))
+            known = map(conversation.vault.memories.find, transfer.memories)
+            texts = [each.text for each in known if each and not is_edited_after(each, attempt.at)]
+            changed = len(transfer.memories) - len(texts)
+            return Disclosure(transfer, learning_request(turns, texts), changed)
         case Purpose.INDEXING:
             return Disclosure(transfer, [PromptMessage("input", _REPLACED)])
     sent = _of_reply(conversation.vault.core.store, attempt, transfer, turns)

@@ -5,8 +5,7 @@ from itertools import dropwhile, groupby
 
 from keepsake.chat.fitting import replayed_text
 from keepsake.language.commands import Forget, parse_command
-from keepsake.learning.rules.model import UserTurn, extraction_prompt
-from keepsake.model import privacy
+from keepsake.learning.extraction import extraction_prompt
 from keepsake.model.lineage import Lineage
 from keepsake.model.records import Answer, Message, Outcome, Role
 from keepsake.providers.client import PromptMessage
@@ -69,10 +68,6 @@ def searched_text(turns: Sequence[Message]) -> str:
     return question_text(turns[-1].text, [turn.text for turn in turns[:-1]])
 
 
-def user_turns(turns: Sequence[Message]) -> list[UserTurn]:
-    return [UserTurn(turn.id, privacy.reusable_text(turn.text), turn.at) for turn in turns]
-
-
-def learning_request(turns: Sequence[Message]) -> list[PromptMessage]:
-    system, user = extraction_prompt(user_turns(turns))
+def learning_request(turns: Sequence[Message], known: Sequence[str]) -> list[PromptMessage]:
+    system, user = extraction_prompt(turns, known)
     return [PromptMessage("system", system), PromptMessage("user", user)]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from keepsake.model.levels import Level
-from keepsake.model.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, State
+from keepsake.model.records import DEFAULT_IMPORTANCE, Category, Cue, Origin, State, Topic
 from keepsake.model.scopes import Scope
 
 
@@ -32,6 +32,7 @@ class PortableMemory(Struct, frozen=True, kw_only=True, tag="memory"):
     importance: int = DEFAULT_IMPORTANCE
     state: State = State.LIVE
     pinned: bool = False
+    topic: Topic | None = None
     rule: bool = False
     """It was followed as an instruction, and is again once the user accepts it."""
     source: PortableSource = PortableSource()

@@ -12,6 +12,7 @@ from keepsake.core import Core
 from keepsake.errors import VaultError
 from keepsake.learning.admission import Admission
 from keepsake.learning.reconcile import subject_of
+from keepsake.learning.settling import Settling
 from keepsake.model import privacy
 from keepsake.model.records import Convention, Memory, Project, Proposal, State, new_id
 from keepsake.model.scopes import Place, Scope
@@ -68,6 +69,9 @@ class Quarantine:
                 for done, (memory, home) in enumerate(zip(held, homes, strict=True)):
                     self._release(change, admission, memory, home)
                     await pace.step(done / len(held))
+        accepted = {each.id for each in held}
+        if others := {each.id for each in self._store.all(Memory)} - accepted:
+            await Settling(self._core).settle(accepted, others)
         return len(held)
 
     async def reject(self, memory_ids: Collection[str]) -> int:

@@ -1,23 +1,24 @@
 """Fitting new memories in among the old: a repeat strengthens, a contradiction supersedes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
 
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.language.quotations import is_quoted
 from keepsake.learning.reconcile import (
-    Relation,
-    relation_to_earlier,
     says_more,
     subject_of,
     topic_of,
 )
+from keepsake.learning.replacing import Effect, Ruling, effect_by_grammar
 from keepsake.model import privacy
-from keepsake.model.records import MAX_IMPORTANCE, Memory, Origin, State
+from keepsake.model.records import MAX_IMPORTANCE, Memory, Origin, State, new_id
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_subject
 from keepsake.storage.searchable import AccessGroup
@@ -26,6 +27,7 @@ _KEYWORD_CANDIDATES = 30
 _ALWAYS_SEARCHED_FOR = 50
 # A search for one new memory costs about as much as reading this many stored ones.
 _READINGS_PER_SEARCH = 60
+_JUST_SAID = timedelta(days=1)
 
 
 class AdmissionResult(Enum):
@@ -54,45 +56,101 @@ class Admission:
             if memory.state is not State.QUARANTINED:
                 self._ids_by_key[self._key(memory)].append(memory.id)
 
-    def admit(self, memory: Memory) -> Admitted:
-        """Store a memory that is live, or one that awaits approval and so may alter no other."""
+    def admit(self, memory: Memory, rulings: Sequence[Ruling] = ()) -> Admitted:
+        """Store a memory that is live, or one that awaits approval and so may alter no other.
+
+        `rulings` are the judge's, on top of what grammar shows.
+        """
         memory = structs.replace(memory, subject=subject_of(memory.text))
-        related = [(old, relation_to_earlier(memory, old)) for old in self._candidates(memory)]
-        repeated = [old for old, how in related if how is Relation.REPEAT]
-        contradicted = [old for old, how in related if how is Relation.CONTRADICTION]
-        if memory.state is not State.LIVE:
-            if repeated and repeated[0].state is memory.state and memory.source.turn:
-                # This turn too must be withheld while the memory waits, and go if it is rejected.
-                repeats = (*repeated[0].repeats, memory.source)
-                return Admitted(
-                    self._change.update(repeated[0], repeats=repeats), AdmissionResult.REPEATED
-                )
-            if repeated:
-                return Admitted(repeated[0], AdmissionResult.REPEATED)
-            return Admitted(self._put(memory), AdmissionResult.ADDED)
-        later = [old for old in contradicted if old.last_said_at > memory.last_said_at]
-        if later:
+        found = self._rulings(memory, rulings)
+        repeated = [each.old for each in found if each.effect is Effect.REPEATS]
+        if memory.state is State.LIVE:
+            return self._place(memory, found, repeated[0] if repeated else None)
+        if not repeated:
+            # Once it is approved, the user is asked about whatever grammar cannot settle.
+            rivals = tuple(each.old.id for each in found)
+            waiting = structs.replace(memory, conflicts_with=rivals)
+            return Admitted(self._put(waiting), AdmissionResult.ADDED)
+        old = repeated[0]
+        if old.state is memory.state and memory.source.turn:
+            # This turn too must be withheld while the memory waits, and go if it is rejected.
+            old = self._change.update(old, repeats=(*old.repeats, memory.source))
+        return Admitted(old, AdmissionResult.REPEATED)
+
+    def settle(self, memory: Memory, rulings: Sequence[Ruling]) -> None:
+        """Carry out the judge's rulings on a memory that is live already."""
+        allowed = [
+            each
+            for each in self._standing(memory, rulings)
+            if privacy.may_overrule(memory, each.old) and privacy.may_overrule(each.old, memory)
+        ]
+        self._place(memory, allowed, None)
+
+    def held_if_overruling(self, memory: Memory, rulings: Sequence[Ruling] = ()) -> Memory:
+        """The memory, set to await approval if it may not supersede all that it contradicts."""
+        if memory.source.origin is not Origin.AGENT:
+            return memory
+        found = self._rulings(structs.replace(memory, subject=subject_of(memory.text)), rulings)
+        replaced = (each.old for each in found if each.effect is Effect.REPLACES)
+        if all(privacy.may_overrule(memory, old) for old in replaced):
+            return memory
+        return structs.replace(memory, state=State.AWAITING_APPROVAL)
+
+    def _rulings(self, memory: Memory, judged: Sequence[Ruling]) -> list[Ruling]:
+        by_grammar = {
+            old.id: Ruling(old, effect)
+            for old in self._candidates(memory)
+            if (effect := effect_by_grammar(memory, old))
+        }
+        by_judge = {each.old.id: each for each in self._standing(memory, judged)}
+        return list((by_grammar | by_judge).values())
+
+    def _standing(self, memory: Memory, rulings: Sequence[Ruling]) -> Iterator[Ruling]:
+        """Those whose older memory has not changed since the judge read it."""
+        for ruling in rulings:
+            old = self._change.get(Memory, ruling.old.id)
+            is_same = old is not None and old.text == ruling.old.text
+            if (
+                old
+                and is_same
+                and old.state in (State.LIVE, memory.state)
+                and privacy.may_combine(memory, old)
+            ):
+                yield replace(ruling, old=old)
+
+    def _place(
+        self, memory: Memory, rulings: Sequence[Ruling], repeated: Memory | None
+    ) -> Admitted:
+        replaced = [each for each in rulings if each.effect is Effect.REPLACES]
+        if later := [each.old for each in replaced if self._is_later(each.old, memory)]:
             outdated = structs.replace(memory, state=State.SUPERSEDED, superseded_by=later[0].id)
             return Admitted(self._put(outdated), AdmissionResult.OUTDATED)
         if repeated:
-            admitted = Admitted(self._strengthen(repeated[0], memory), AdmissionResult.REPEATED)
+            admitted = Admitted(self._strengthen(repeated, memory), AdmissionResult.REPEATED)
         else:
-            pinned = memory.pinned or any(old.pinned for old in contradicted)
-            admitted = Admitted(
-                self._put(structs.replace(memory, pinned=pinned)), AdmissionResult.ADDED
+            inherits_pin = any(each.old.pinned for each in replaced) and not is_quoted(memory.text)
+            doubted = (each.old.id for each in rulings if each.effect is Effect.MAY_REPLACE)
+            linked = structs.replace(
+                memory,
+                pinned=memory.pinned or inherits_pin,
+                conflicts_with=tuple(dict.fromkeys([*memory.conflicts_with, *doubted])),
             )
-        for old in contradicted:
+            admitted = Admitted(self._put(linked), AdmissionResult.ADDED)
+        for ruling in replaced:
+            old = ruling.old
             self._change.update(old, state=State.SUPERSEDED, superseded_by=admitted.memory.id)
+            if ruling.remainder:
+                text = ruling.remainder
+                rest = {"text": text, "subject": subject_of(text), "derived_from": (old.id,)}
+                self._put(structs.replace(old, id=new_id(), topic=ruling.topic, **rest))
         return admitted
 
-    def may_overrule(self, memory: Memory) -> bool:
-        """Whether a memory may supersede, unasked, all that it contradicts."""
-        memory = structs.replace(memory, subject=subject_of(memory.text))
-        return not any(
-            relation_to_earlier(memory, old) is Relation.CONTRADICTION
-            for old in self._candidates(memory)
-            if not privacy.may_overrule(memory, old)
-        )
+    def _is_later(self, old: Memory, new: Memory) -> bool:
+        """What is said now follows all that is stored, even if a wrong clock dated that ahead."""
+        now = self._core.now()
+        if old.last_said_at > now and now - new.last_said_at < _JUST_SAID:
+            return False
+        return old.last_said_at > new.last_said_at
 
     def _candidates(self, memory: Memory) -> list[Memory]:
         now = self._core.now()
@@ -144,7 +202,8 @@ def absorbed(kept: Memory, repeat: Memory, now: datetime) -> Memory:
     stronger = structs.replace(
         kept,
         importance=min(max(kept.importance + 1, repeat.importance), MAX_IMPORTANCE),
-        pinned=kept.pinned or (repeat.pinned and is_own),
+        pinned=kept.pinned or (repeat.pinned and is_own and not is_quoted(kept.text)),
+        topic=kept.topic or repeat.topic,
         repeats=(*kept.repeats, *turns),
         repeated_at=max(kept.last_said_at, repeat.last_said_at),
         expires_at=ends,

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from keepsake.embedding.heads import Features, Head, load_head, tokens_of
-from keepsake.language.english import QUOTED
+from keepsake.language.english import QUOTED, phrase
 
 _CUT_ABOVE = 0.35
 _GAP = re.compile(rf"(?P<kept>{QUOTED}|「[^「」\n]*」)|\s+|(?<=[，。！？；、：،])(?=\w)")
+_STATEMENT = phrase(r"(?:\w+,? )?(?:I|im|we|my \w+ (?:is|has))\b")
+_NEXT_STATEMENT = phrase(r"(?:and|but) (?:I|im|we|my \w+ (?:is|has))\b")
 _EDGES = " \t\n,.;:!…—–-，。！；、：،।"
 
 
@@ -39,10 +41,18 @@ def clauses_of(text: str, head: Head | None = None) -> list[Clause]:
     cuts = [
         gap.end()
         for gap in gaps_of(text)
-        if "\n" in gap[0] or head.chances(gap_features(gap))["cut"] > _CUT_ABOVE
+        if "\n" in gap[0]
+        or _opens_statement(gap)
+        or head.chances(gap_features(gap))["cut"] > _CUT_ABOVE
     ]
     clauses = (Clause(text, start, end) for start, end in pairwise([0, *cuts, len(text)]))
     return [clause for clause in clauses if re.search(r"\w", clause.text)]
+
+
+def _opens_statement(gap: re.Match[str]) -> bool:
+    """ "I have epilepsy and I love jazz" tells two things. "My wife and I keep bees" tells one."""
+    before = gap.string[: gap.start()].rpartition("\n")[2]
+    return bool(_NEXT_STATEMENT.match(gap.string, gap.end()) and _STATEMENT.match(before))
 
 
 def gaps_of(text: str) -> list[re.Match[str]]:

@@ -8,6 +8,7 @@ from importlib.resources import files
 import numpy as np
 
 from keepsake.embedding.heads import Features, letter_grams, tokens_of, word_grams
+from keepsake.language.english import word_set
 from keepsake.language.overlap import terms
 from keepsake.learning.clauses import Clause
 from keepsake.model.records import Topic
@@ -18,13 +19,23 @@ Embedded = Mapping[str, Vectors]
 
 # Unit vectors have tiny entries. This brings them near the size of the other numbers.
 _GAIN = 6
+_FIRST_PERSON = word_set(
+    """i im ive id me my we weve our us ich mein meine wir yo mi mis soy je j mon ma eu meu minha
+    io mio mia я мой моя меня мы 我 私 僕 나 내 저 saya aku मैं मेरा मेरी أنا انا ben"""
+)
+_TOLD = (*Topic, "importance", "change")
 _FRAME = frozenset({"user"})
 _QUOTE_MARKS = re.compile(r"[\"“”„«»「」]")
 
 
-def clause_features(clause: Clause, question: str, vectors: Embedded) -> Features:
-    """`question` is what the assistant asked just before the turn, if anything."""
-    own, whole = vectors[clause.text], vectors[clause.whole]
+def clause_features(
+    clause: Clause, clauses: Sequence[Clause], question: str, vectors: Embedded
+) -> Features:
+    """`clauses` are all of its turn. `question` is what the assistant had just asked, if any."""
+    own = vectors[clause.text]
+    others = [len(each.text) * vectors[each.text] for each in clauses if each is not clause]
+    rest = np.sum(others, axis=0) if others else np.zeros_like(own)
+    rest /= np.sqrt((rest * rest).sum()) or 1
     asked = vectors[question] if question else np.zeros_like(own)
     words, before, after = map(tokens_of, (clause.text, clause.before, clause.after))
     signs = {
@@ -40,13 +51,21 @@ def clause_features(clause: Clause, question: str, vectors: Embedded) -> Feature
         "in quotation": len(_QUOTE_MARKS.findall(clause.before)) % 2 == 1,
         "after colon": bool(re.search("[:：]", clause.before)),
         "new sentence": clause.before.endswith("\n"),
+        "speaks of self": not _FIRST_PERSON.isdisjoint(words),
+        "opens with self": not _FIRST_PERSON.isdisjoint(words[:1]),
+        "turn without self": _FIRST_PERSON.isdisjoint([*before, *words, *after]),
         "has digit": "0" in words,
-        "tidy": clause.whole[:1].isupper() and clause.whole.endswith("."),
+        "tidy": clause.whole[:1].isupper() and clause.whole.endswith((".", "?")),
     }
-    numbers = [*signs.values(), min(len(words), 24) / 12, 3 * (own * asked).sum()]
+    signs["tidy without self"] = signs["tidy"] and signs["turn without self"]
+    numbers = [
+        *(2 * each for each in signs.values()),
+        min(len(words), 24) / 12,
+        3 * (own * asked).sum(),
+    ]
     shown = [name for name, is_set in signs.items() if is_set]
     return Features(
-        _joined([own, whole * 0.6, asked * 0.6], numbers),
+        _joined([own, rest * 0.4, asked * 0.6], numbers),
         [
             word_grams(clause.text, "word"),
             letter_grams(clause.text, "letters"),
@@ -68,7 +87,7 @@ def pair_features(
 ) -> Features:
     """`kinds` holds, by text, what the head for single facts made of it."""
     one, other = vectors[old], vectors[new]
-    old_kind, new_kind = (np.array(list(kinds[text].values())) for text in (old, new))
+    old_kind, new_kind = (np.array([kinds[text][each] for each in _TOLD]) for text in (old, new))
     old_words, new_words = terms(old) - _FRAME, terms(new) - _FRAME
     shared, dropped, added = old_words & new_words, old_words - new_words, new_words - old_words
     rare = [word for word in shared if is_rare(word)]

@@ -13,15 +13,21 @@ from keepsake.learning.features import (
     is_rare,
     pair_features,
 )
-from keepsake.learning.rules.own_words import split_sentences
+from keepsake.learning.own_words import split_sentences
 from keepsake.model.records import MAX_IMPORTANCE, Topic
 
 # More than anybody types about themselves in one turn. It bounds the time that a paste takes.
 _MAX_CLAUSES = 40
 _MAX_QUESTION_CHARACTERS = 300
 _REPLY_ENDING = 600
+# The multilingual model puts all texts closer together.
+_BASE_CLOSENESS = {"english": 0.0, "multilingual": 0.1}
 
 Embed = Callable[[Iterable[str]], Awaitable[Embedded]]
+
+
+class JudgeUnavailableError(Exception):
+    """Its embedding model is not on this device yet."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +72,12 @@ class Judge:
 
     async def clauses(self, sentences: Sequence[str], question: str) -> list[JudgedClause]:
         clauses = clauses_of("\n".join(sentences))[:_MAX_CLAUSES]
-        texts = (text for each in clauses for text in (each.text, each.whole, question) if text)
+        if not clauses:
+            return []
+        texts = (text for each in clauses for text in (each.text, question) if text)
         vectors, head = await self.embed(texts), self._head("lasting")
         return [
-            JudgedClause(each, **head.chances(clause_features(each, question, vectors)))
+            JudgedClause(each, **head.chances(clause_features(each, clauses, question, vectors)))
             for each in clauses
         ]
 
@@ -85,8 +93,8 @@ class Judge:
         return [
             Comparison(
                 **self._head("pairs").chances(pair_features(old, new, vectors, kinds)),
-                closeness=float((vectors[old] * vectors[new]).sum()),
-                change=kinds[new]["change"],
+                closeness=float((vectors[old] * vectors[new]).sum()) - _BASE_CLOSENESS[self.name],
+                change=kinds[new]["news"],
                 shares_name=any(map(is_rare, terms(old) & terms(new))),
             )
             for old in olds

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from keepsake.embedding.heads import tokens_of
 from keepsake.language.english import MONTH, WEEKDAY, any_of, phrase, spelled_out
+from keepsake.language.english_cues import is_english
+from keepsake.language.grammar import finished, third_person
+from keepsake.language.instructions import standing_instruction
 from keepsake.language.overlap import terms
+from keepsake.language.quotations import quoted
+from keepsake.language.speech import made_explicit
 from keepsake.learning.features import is_rare
-from keepsake.learning.rules.grammar import finished, third_person
-from keepsake.learning.rules.instructions import standing_instruction
-from keepsake.learning.rules.language import is_english
-from keepsake.learning.rules.speech import made_explicit
+from keepsake.learning.own_words import own_sentences
 from keepsake.model.records import Source
 
 _FILLER = any_of(
@@ -27,13 +29,14 @@ _AFTERTHOUGHT = phrase(
     r"|\s*[:;]-?[)(D]|[\s.!…\U0001f300-\U0001faff\u2600-\u27bf\ufe0f])+$"
 )
 _OWN_SUBJECT = phrase(
-    r"(?:I|we) (?!need|want (?!to be)|think)\w"
+    r"(?:I|we) (?!need|want (?!to )|think)\w"
     r"|(?:my|our) .*? (?:is|are|was|were|has|have|had|will|can|got|\w+(?:s|ed))\b"
 )
 _NAMED_SUBJECT = re.compile(r"(?!(?:He|She|It|They|This|That|His|Her|Its|Their|There)\b)[A-Z]")
 _FINITE_VERB = phrase(r" (?:is|are|was|were|has|have|will|[a-z]{2,}(?:s|ed)) \w")
 _REQUEST = phrase(
-    r"\?|\b(?:you|your|u|ur|please|help me|(?:can|should|do|shall) I|whats|any (?:tips|ideas))\b"
+    r"\?|\b(?:you|your|u|ur|please|help me|(?:can|should|do|shall) I"
+    r"|what['’]?s|so (?:keep|go|be|make)|any (?:tips|ideas))\b"
 )
 _POINTS_BACK = phrase(r"(?:\S+ ){0,4}?(?:it|them|that|those|there|one|ones|both)\W*$")
 _OPENS_WITH_POINTER = phrase(r"(?:(?:and|but|so) )?(?:it|its|that|thats|which|where|who|such as)\b")
@@ -46,7 +49,8 @@ _LINK = phrase(
 )
 _PRONOUN = phrase(
     r"\b(?:s?he|s?hes|him|his|her|er|ihn|ihm|ihr|él|ella|elle|lui|lei|ele|ela|она?|его|ему|е[её]|ей"
-    r"|dia|هو|هي|वह|वो)\b|^(?:sie|il)\b|(?<!其)他|她|彼女?|그녀|걔"
+    r"|dia|هو|هي|वह|वो)\b|\b(?-i:sie)\b"
+    r"|^(?:sie|il|el(?= (?:es|no|tiene|vive)\b))\b|(?<!其)[他她它]|彼女?|그녀|걔"
 )
 RELATIVE = any_of(
     """wife husband hubby partner fianc[eé]e? (?:girl|boy)?friend gf bf ex (?:grand|step)?daughter
@@ -75,11 +79,6 @@ _FEMALE = phrase(
     r"wife|girl|\bgf|daughter|sister|mother|\bm[uoa]m|aunt|niece|^meine\b|[妈姐妹女婆]"
 )
 _MALE = phrase(r"husband|boy|\bbf|son\b|brother|father|dad|uncle|nephew|^mein\b|[爸哥弟男公]|儿子")
-_QUOTATION = re.compile(
-    r"(?:The user said|After “(?P<earlier>.*?)”, the user said|About (?P<person>[^:]{1,80})"
-    r"|Asked “(?P<question>.*?)”(?: about (?P<whom>.{1,80}?))?, the user said): “(?P<words>.*)”",
-    re.DOTALL,
-)
 _LONGEST_CONTEXT = 120
 
 
@@ -102,21 +101,20 @@ def worded(
 ) -> Wording:
     """`question` is what the words answer, and `earlier` is what the user said, latest first."""
     pronoun = _PRONOUN.search(words)
-    is_dangling = bool(pronoun) and not _names_somebody(words[: pronoun.start() if pronoun else 0])
-    is_plain = in_english and not is_dangling
+    if pronoun and _names_somebody(words[: pronoun.start()]):
+        pronoun = None
+    is_plain = in_english and not pronoun
     if is_plain and (sentence := _sentence(words, is_rule, team, bool(question), is_tidy)):
         return Wording(sentence)
     # "Six", after "How old is she?", needs to know who she is too.
-    unresolved = pronoun if is_dangling else _PRONOUN.search(question.quote) if question else None
-    about = _about_somebody(words, unresolved[0], earlier) if unresolved else None
-    if about and is_dangling:
-        return about
+    unresolved = pronoun or (_PRONOUN.search(question.quote) if question else None)
+    whom, mention = _person_meant(unresolved[0], earlier) if unresolved else ("", ())
+    if pronoun and whom:
+        return Wording(quoted(words, about=whom), mention)
     if question and len(question.quote) <= _LONGEST_CONTEXT:
-        whom = about.text.partition(": ")[0].replace("About", " about", 1) if about else ""
-        text = f"Asked “{question.quote}”{whom}, the user said: “{words}”"
-        return Wording(text, (question, *(about.context if about else ())))
-    if is_dangling and earlier and (before := _clause_with_a_name(earlier[0])):
-        return Wording(f"After “{before.quote}”, the user said: “{words}”", (before,))
+        return Wording(quoted(words, question=question.quote, about=whom), (question, *mention))
+    if pronoun and earlier and (before := _clause_with_a_name(earlier[0])):
+        return Wording(quoted(words, after=before.quote), (before,))
     return Wording(quoted(words))
 
 
@@ -124,34 +122,28 @@ def asked_wording(words: str, *, team: bool) -> tuple[str, bool]:
     """What "Remember that…" saves, and whether it is a rule for the assistant."""
     if not is_english(words):
         return finished(words), False
-    rule = standing_instruction(spelled_out(words).rstrip(".!"), asked=True)
+    rule = standing_instruction(spelled_out(words).rstrip(".!"))
     return rule or third_person(words, team=team), bool(rule)
 
 
-def quoted(words: str) -> str:
-    return f"The user said: “{words}”"
-
-
-def is_quoted(text: str) -> bool:
-    return bool(_QUOTATION.fullmatch(text))
-
-
-def quoted_words(text: str) -> str:
-    """The user's own words in a quoted memory, or all of any other."""
-    match = _QUOTATION.fullmatch(text)
-    return match["words"] if match else text
-
-
-def gist(text: str) -> str:
-    """A memory without the frame around its quotations, which would make all such look alike."""
-    match = _QUOTATION.fullmatch(text)
-    return " ".join(filter(None, match.groups())) if match else text
+def sounds_like_statement(text: str) -> bool:
+    """A guess by grammar alone, for where the judge cannot be waited for."""
+    return any(_sentence(each, False, False, False, True) for each in own_sentences(text))
 
 
 def needs_what_precedes(words: str) -> bool:
     """Whether a clause means little without the one before it: "my mum lives there"."""
     is_fragment = len(tokens_of(words)) < 4 and not _OWN_SUBJECT.match(spelled_out(words))
     return is_fragment or bool(_POINTS_BACK.match(words) or _OPENS_WITH_POINTER.match(words))
+
+
+def stands_alone(words: str) -> bool:
+    return bool(_OWN_SUBJECT.match(re.sub(r"^(?:and|but) ", "", spelled_out(words))))
+
+
+def opens_with_pronoun(words: str) -> bool:
+    pronoun = _PRONOUN.search(words)
+    return pronoun is not None and len(tokens_of(words[: pronoun.start()])) < 4
 
 
 def person_in(words: str) -> re.Match[str] | None:
@@ -166,7 +158,7 @@ def _sentence(words: str, is_rule: bool, team: bool, answers: bool, is_tidy: boo
     text = spelled_out(words)
     opening = _OPENING.match(text)
     text = made_explicit(_AFTERTHOUGHT.sub("", text[opening.end() if opening else 0 :]))
-    if is_rule and not answers and (rule := standing_instruction(text, asked=True)):
+    if is_rule and not answers and (rule := standing_instruction(text)):
         return rule
     if _REQUEST.search(text) and not (is_rule and _OWN_SUBJECT.match(text)):
         return None
@@ -186,8 +178,8 @@ def _names_somebody(words: str) -> bool:
     return bool(_PERSON.search(words) or has_name or re.search(rf"(?i)\b{RELATIVE}s?\b", words))
 
 
-def _about_somebody(words: str, pronoun: str, earlier: Sequence[Source]) -> Wording | None:
-    """The latest person mentioned whom the pronoun can mean."""
+def _person_meant(pronoun: str, earlier: Sequence[Source]) -> tuple[str, tuple[Source, ...]]:
+    """The latest person mentioned whom the pronoun can mean, and that mention."""
     other_sex = (
         _MALE if _FEMININE.match(pronoun) else _FEMALE if _MASCULINE.match(pronoun) else None
     )
@@ -200,8 +192,8 @@ def _about_somebody(words: str, pronoun: str, earlier: Sequence[Source]) -> Word
             relative = person.groupdict().get("relative")
             who = f"the user's {relative}{name}" if relative else f"“{person[0]}{name}”"
             context = Source(source.origin, turn=source.turn, quote=person[0] + name)
-            return Wording(f"About {who}: “{words}”", (context,))
-    return None
+            return who, (context,)
+    return "", ()
 
 
 def _clause_with_a_name(source: Source) -> Source | None:

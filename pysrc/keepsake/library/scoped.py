@@ -1,18 +1,20 @@
 """The one door to memory, for the page, chats, the command line, assistants and programs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
+from itertools import groupby
 
 from msgspec import structs
 
 from keepsake.errors import NotFoundError, PrivacyError
 from keepsake.index.items import Kind
-from keepsake.language.commands import Remember, parse_command
+from keepsake.language.commands import Forget, Remember, parse_command
 from keepsake.learning.admission import AdmissionResult, Admitted
-from keepsake.learning.conventions.corrections import corrections_in, only_corrects_style
-from keepsake.learning.rules.rules import statements
-from keepsake.learning.saving import save_statements
+from keepsake.learning.conventions.corrections import corrections_in
+from keepsake.learning.extraction import LanguageModel, ask_model
+from keepsake.learning.forgetting import obey_forget
 from keepsake.library.addresses import Locator
 from keepsake.library.exporting import Export, Selection
 from keepsake.library.services import Services
@@ -28,14 +30,18 @@ from keepsake.model.lineage import Lineage
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
     Category,
+    Chat,
     Convention,
     Cue,
     Document,
     Memory,
     Message,
     Origin,
+    Role,
     Source,
     State,
+    new_id,
+    owner_of,
 )
 from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import (
@@ -145,32 +151,54 @@ class ScopedMemory:
         place, memories = (await self.writer(scope)).place, self._services.memories
         if self.policy.is_assistant:
             return await assistant_writes.add_memory(
-                self._core, text, place=place, level=level, agent=agent
+                self._core, self._services.settling, text, place=place, level=level, agent=agent
             )
         admitted = await memories.add(
             text, place=place, level=level, importance=importance, category=category, pinned=pinned
         )
         await self._embed(MEMORIES)
-        return admitted
+        if self.policy.kind is not CallerKind.PROGRAM:
+            return admitted
+        await self._services.settling.settle([admitted.memory.id])
+        return replace(admitted, memory=memories.find(admitted.memory.id) or admitted.memory)
 
     async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
-        """Read one turn of the user's, by the rules, and return the memories that are new."""
-        text = valid_turn_text(text, may_be_empty=True)
+        """Like `observe` for one turn of the user's, which is not recorded."""
+        text, at = valid_turn_text(text, may_be_empty=True), valid_time(at, self._core.now())
+        turn = Message(id=new_id(), position=0, role=Role.USER, text=text, at=at, level=self.level)
         await self._core.store.refresh()
-        asked = isinstance(parse_command(text), Remember)
-        if not asked and not self.permissions.extracts:
+        if not isinstance(parse_command(text), Remember) and not self.permissions.extracts:
             return []
-        at, opinions = valid_time(at, self._core.now()), corrections_in(text)
-        found = [] if only_corrects_style(text) else [(None, each) for each in statements(text, at)]
-        if not found and not opinions:
-            return []
-        writer = await self.writer()
-        async with self._core.store.change() as change:
-            admitted = save_statements(self._core, change, writer, found)
-            conventions = self._services.conventions
-            conventions.learn(change, writer, opinions, cue=Cue.CORRECTION, turn=None, at=at)
-        await self._embed(MEMORIES)
-        return [each.memory for each in admitted if each.result is AdmissionResult.ADDED]
+        return await self._learn(await self.writer(), [turn], [turn], None, "")
+
+    async def observe(
+        self,
+        conversation: str,
+        turns: Sequence[Turn],
+        *,
+        model: LanguageModel | None = None,
+        agent: str = "",
+    ) -> list[Memory]:
+        """Record turns, learn from the user's, and return the memories that are new.
+
+        `model` takes chat messages and returns its reply. A known turn teaches nothing again.
+        """
+        store, caller = self._core.store, await self.writer()
+        chat, added = await self._record(conversation, turns, agent)
+        own = [turn for turn in added if turn.role is Role.USER and not turn.speaker]
+        learned: list[Memory] = []
+        for is_order, run in groupby(
+            own, lambda turn: isinstance(parse_command(turn.text), Forget)
+        ):
+            held, fresh = store.turns(chat.id), list(run)
+            for order in fresh if is_order else ():
+                await obey_forget(self._core, caller, held, order, is_trusted=self._is_trusted)
+            if not is_order:
+                is_last = all(parse_command(each.text) for each in own[own.index(fresh[-1]) + 1 :])
+                learned += await self._learn(caller, held, fresh, model if is_last else None, agent)
+        await self._embed(chat.id)
+        current = (store.get(Memory, each.id) for each in learned)
+        return [each for each in current if each and each.state is not State.ARCHIVED]
 
     async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
         """The memories and document passages that match best, best first."""
@@ -275,10 +303,7 @@ class ScopedMemory:
 
     async def record(self, conversation: str, turns: Sequence[Turn], *, agent: str = "") -> None:
         """Make turns searchable. The same name goes on with the same conversation."""
-        if self.policy.is_assistant:
-            conversation, turns = assistant_writes.masked_session(agent, conversation, turns)
-        place, history = (await self.writer()).place, self._services.history
-        chat = await history.record(conversation, turns, place=place, level=self.level)
+        chat, _ = await self._record(conversation, turns, agent)
         await self._embed(chat.id)
 
     async def search_sessions(self, query: str, *, limit: int = 10) -> list[Hit]:
@@ -316,6 +341,54 @@ class ScopedMemory:
             place, highest_level=ceiling, documents=documents, conversations=conversations
         )
         return await self._services.exports.gather(selection)
+
+    @property
+    def _is_trusted(self) -> bool:
+        """Whether a turn in the user's role is surely the user's."""
+        return not self.policy.is_assistant
+
+    async def _record(
+        self, conversation: str, turns: Sequence[Turn], agent: str
+    ) -> tuple[Chat, list[Message]]:
+        """The conversation, and those of its turns that are new."""
+        if self.policy.is_assistant:
+            conversation, turns = assistant_writes.masked_session(agent, conversation, turns)
+        place, history = (await self.writer()).place, self._services.history
+        store, key = self._core.store, (valid_name(conversation), self.level)
+        earlier = [
+            each.id for each in history.chats(place) if (each.external_id, each.level) == key
+        ]
+        await store.load(earlier)
+        known = {turn.id for each in earlier for turn in store.turns(each)}
+        chat = await history.record(conversation, turns, place=place, level=self.level)
+        return chat, [turn for turn in store.turns(chat.id) if turn.id not in known]
+
+    async def _learn(
+        self,
+        caller: Caller,
+        chat: Sequence[Message],
+        fresh: Sequence[Message],
+        model: LanguageModel | None,
+        agent: str,
+    ) -> list[Memory]:
+        observer, assistant = (
+            self._services.observer,
+            None if self._is_trusted else assistant_name(agent),
+        )
+        ask = partial(ask_model, model) if model else None
+        observation = await observer.read(caller, chat, fresh, model=ask, assistant=assistant)
+        async with self._core.store.change() as change:
+            saved = observer.save(change, caller, observation)
+            for turn in fresh if self._is_trusted and self.permissions.extracts else ():
+                opinions, turn_id = (
+                    corrections_in(turn.text),
+                    turn.id if owner_of(turn.id) else None,
+                )
+                self._services.conventions.learn(
+                    change, caller, opinions, cue=Cue.CORRECTION, turn=turn_id, at=turn.at
+                )
+        await self._embed(MEMORIES)
+        return [each.memory for _, each in saved if each.result is AdmissionResult.ADDED]
 
     def _level_to_write(self, chosen: Level | None) -> Level:
         """Only the owner chooses a level. What anyone else saves takes their own."""

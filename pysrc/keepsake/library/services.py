@@ -8,7 +8,11 @@ from keepsake.backup.repairs import Repairs
 from keepsake.core import Core
 from keepsake.documents.catalog import Documents
 from keepsake.exchange.quarantine import Quarantine
+from keepsake.learning.chats import ChatLearning
+from keepsake.learning.conflicts import Conflicts
 from keepsake.learning.conventions.weighing import Conventions
+from keepsake.learning.observing import Observer
+from keepsake.learning.settling import Settling
 from keepsake.library.connections import Connections
 from keepsake.library.exporting import Exports
 from keepsake.library.gateway_choice import GatewayChoice
@@ -46,6 +50,10 @@ class Services:
         self.backups = Backups(core)
         self.places = Places(core.store)
         self.memories = Memories(core)
+        self.settling = Settling(core)
+        self.observer = Observer(core, self.settling)
+        self.chat_learning = ChatLearning(core, self.observer)
+        self.conflicts = Conflicts(core)
         self.seeds = Seeds(core)
         self.documents = Documents(core)
         self.history = History(core)

@@ -8,7 +8,9 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.errors import InvalidInputError, LimitError, NotFoundError, PrivacyError
 from keepsake.learning.admission import Admission, Admitted
-from keepsake.learning.rules.describe import describe
+from keepsake.learning.describe import describe
+from keepsake.learning.settling import Settling
+from keepsake.learning.wording import Wording
 from keepsake.memories.history import Turn
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
@@ -28,7 +30,9 @@ from keepsake.recall.searching import KNOWLEDGE
 MAX_TURNS = 1000
 
 
-async def add_memory(core: Core, text: str, *, place: Place, level: Level, agent: str) -> Admitted:
+async def add_memory(
+    core: Core, settling: Settling, text: str, *, place: Place, level: Level, agent: str
+) -> Admitted:
     """It awaits approval if the user approves all, or if it goes against their own rules."""
     text, now = privacy.reusable_text(text), core.now()
     memory = Memory(
@@ -38,13 +42,14 @@ async def add_memory(core: Core, text: str, *, place: Place, level: Level, agent
         place=place,
         source=Source(Origin.AGENT, assistant_name(agent)),
         said_at=now,
-        category=describe(text, "", now).category,
+        category=describe(Wording(text), "", now).category,
     )
+    if core.settings.require_approval:
+        memory = structs.replace(memory, state=State.AWAITING_APPROVAL)
+    memory, rulings = await settling.judged(memory)
     async with core.store.change() as change:
         admission = Admission(core, change)
-        if core.settings.require_approval or not admission.may_overrule(memory):
-            memory = structs.replace(memory, state=State.AWAITING_APPROVAL)
-        return admission.admit(memory)
+        return admission.admit(admission.held_if_overruling(memory, rulings), rulings)
 
 
 async def archive(core: Core, caller: Caller, memory_id: str) -> None:

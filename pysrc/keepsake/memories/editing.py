@@ -1,18 +1,16 @@
 """The owner's own access to memories, as on the Memory page: no chat's level limits it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
 from keepsake.learning.reconcile import subject_of
-from keepsake.learning.rules.statement import Statement
-from keepsake.learning.saving import save_statements, undo
+from keepsake.learning.saving import undo
 from keepsake.memories.listings import Listing, Listings, SearchableShard, newest_first, plain
 from keepsake.memories.statistics import Holdings
 from keepsake.model import privacy
-from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Saved
 from keepsake.model.records import (
@@ -140,7 +138,9 @@ class Memories:
             change.put(memory)
             family = removal.with_history(self._store, [old])
             if memory.text != old.text:
-                change.update(memory, subject=subject_of(memory.text), edited_at=self._core.now())
+                change.update(
+                    memory, subject=subject_of(memory.text), context=(), edited_at=self._core.now()
+                )
                 reworded.append(old)
             if privacy.is_above(memory.level, old.level):
                 raised += family
@@ -195,12 +195,6 @@ class Memories:
             repeated_at=now,
             expires_at=None if memory.has_expired(now) else memory.expires_at,
         )
-
-    async def add_learned(
-        self, caller: Caller, learned: Sequence[tuple[str | None, Statement]]
-    ) -> list[Admitted]:
-        async with self._store.change() as change:
-            return save_statements(self._core, change, caller, learned)
 
     async def undo(self, saved: Saved) -> None:
         """Take back what one turn taught."""

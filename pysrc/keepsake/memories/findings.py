@@ -27,6 +27,7 @@ class Verdict(StrEnum):
     OUTDATED = "outdated"
     EXPIRED = "expired"
     OLD = "old"
+    QUOTED = "quoted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Finding:
     survivor: Memory | None = None
     """The memory that repeats or contradicts it, and stays."""
     wording: str = ""
-    """What the survivor will say: of two repeats, the one that says more."""
+    """What will stay: of two repeats, the one that says more. Or a quoted one's sentence."""
 
 
 _VERDICTS = {Relation.REPEAT: Verdict.REDUNDANT, Relation.CONTRADICTION: Verdict.OUTDATED}

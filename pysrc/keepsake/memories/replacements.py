@@ -6,6 +6,7 @@ from keepsake.core import Core
 from keepsake.learning.admission import AdmissionResult, Admitted
 from keepsake.model.records import Memory, State
 from keepsake.storage.groupings import by_successor
+from keepsake.storage.quoted_context import drop_remainders
 
 
 class Replacements:
@@ -25,6 +26,7 @@ class Replacements:
                     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
                     for old in self._predecessors(memory):
                         change.update(old, state=state, superseded_by=memory.superseded_by)
+                        drop_remainders(change, old)
                     change.delete(memory.id)
 
     def _predecessors(self, memory: Memory) -> list[Memory]:

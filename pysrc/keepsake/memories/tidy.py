@@ -5,14 +5,15 @@ from datetime import timedelta
 
 from keepsake.core import Core
 from keepsake.learning.admission import absorbed
-from keepsake.learning.reconcile import says_more
+from keepsake.learning.reconcile import says_more, subject_of
 from keepsake.memories.findings import DEFAULT_AGE, Finding, Verdict, families, findings
+from keepsake.memories.rewording import rewordings
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
-from keepsake.model.records import Memory, State
+from keepsake.model.records import Connection, Memory, State
 from keepsake.model.scopes import Place, Scope
+from keepsake.model.validation import valid_memory_text
 from keepsake.pacing import Pace
-from keepsake.storage import removal
 from keepsake.storage.change import Change
 
 
@@ -21,8 +22,13 @@ class Tidy:
         self._core = core
         self._store = core.store
 
-    async def preview(self, caller: Caller, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
-        """Changes nothing. From a profile it covers the profile's projects too."""
+    async def preview(
+        self, caller: Caller, *, age: timedelta = DEFAULT_AGE, model: Connection | None = None
+    ) -> list[Finding]:
+        """Changes nothing. From a profile it covers the profile's projects too.
+
+        A `model` is asked to reword the quoted memories that its level may read.
+        """
         await self._store.refresh()
         permissions, now = self._core.permissions(caller.situation), self._core.now()
         permissions.require_writes()
@@ -37,6 +43,10 @@ class Tidy:
         for family in families(each for each in live if each.place in places):
             found += findings(family, now, age)
             await pace.step()
+        if model:
+            touched = {each.id for one in found for each in (one.memory, one.survivor) if each}
+            others = [each for each in live if each.place in places and each.id not in touched]
+            found += await rewordings(self._core, model, others)
         return found
 
     async def apply(self, caller: Caller, previewed: Iterable[Finding]) -> list[Finding]:
@@ -44,11 +54,14 @@ class Tidy:
         async with self._store.change() as change:
             self._core.permissions(caller.situation).require_writes()
             valid = [each for each in previewed if self._is_unchanged(each)]
-            expired = [each.memory for each in valid if each.verdict is Verdict.EXPIRED]
-            await removal.delete_memories(self._store, change, expired)
             for finding in valid:
-                if finding.verdict is Verdict.OLD:
+                if finding.verdict in (Verdict.OLD, Verdict.EXPIRED):
                     change.update(finding.memory, state=State.ARCHIVED)
+                elif finding.verdict is Verdict.QUOTED:
+                    text, now = valid_memory_text(finding.wording), self._core.now()
+                    change.update(
+                        finding.memory, text=text, subject=subject_of(text), edited_at=now
+                    )
                 elif finding.survivor:
                     self._give_way(change, finding, change.update(finding.survivor))
             return valid

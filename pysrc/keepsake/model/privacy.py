@@ -22,7 +22,16 @@ from typing import Protocol, TypeVar
 
 from keepsake.errors import PrivacyError
 from keepsake.model.levels import Level
-from keepsake.model.records import Category, Chip, Convention, Memory, Origin, Settings, State
+from keepsake.model.records import (
+    Category,
+    Chip,
+    Convention,
+    Memory,
+    Origin,
+    Settings,
+    State,
+    Topic,
+)
 from keepsake.model.secrets import mask_secrets
 
 
@@ -239,7 +248,8 @@ def may_overrule(newer: Memory, older: Memory) -> bool:
     """Whether a memory may supersede or hide an older one without the user's approval."""
     if newer.source.origin is not Origin.AGENT:
         return True
-    return older.level <= newer.level and not is_guarded(older)
+    is_protected = is_guarded(older) or older.topic is Topic.HEALTH
+    return older.level <= newer.level and not is_protected
 
 
 def is_instruction(memory: Memory) -> bool:

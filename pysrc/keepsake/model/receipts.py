@@ -56,6 +56,8 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
     """The `turn_mark` of each earlier turn that went along, with spaces between."""
     history_tail: int = 0
     """If not 0, only so many characters from the end of each of those went."""
+    memories: tuple[str, ...] = ()
+    """For learning: those that the model was shown."""
 
 
 class Saved(Struct, frozen=True):

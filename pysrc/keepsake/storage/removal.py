@@ -1,6 +1,7 @@
 """How far each kind of removal reaches."""
 
 from collections.abc import Callable, Collection, Container, Iterable
+from functools import partial
 
 from msgspec import structs
 
@@ -24,6 +25,7 @@ from keepsake.model.records import (
 from keepsake.model.scopes import Place
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_product, by_successor
+from keepsake.storage.quoted_context import drop_context, gives_away
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.searchable import AccessGroup
 
@@ -74,6 +76,8 @@ def unquote(change: Change, memories: Collection[Memory], *, spared: Container[s
     quotes = {each.quote for memory in memories for each in sources_of(memory)} - {""}
     if quotes:
         _clear_sources(change, lambda source: source.quote in quotes, spared, quote="")
+    if memories:
+        drop_context(change, partial(gives_away, memories), spared)
 
 
 async def delete_conventions(
@@ -101,6 +105,8 @@ async def take_back(
         notes = (WHOLE_TURN if each == turn.text else each for each in words)
         taken_back = tuple(dict.fromkeys([*turn.taken_back, *notes]))
         change.update(turn, taken_back=taken_back, searchable=False)
+    if turn_ids and taught is None:
+        drop_context(change, lambda source: source.turn in turn_ids)
 
 
 async def with_imported_origins(store: RecordStore, memories: Collection[Memory]) -> list[Memory]:

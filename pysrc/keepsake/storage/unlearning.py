@@ -13,6 +13,7 @@ from keepsake.model.titles import title_of
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_successor, by_turn
+from keepsake.storage.quoted_context import drop_context, drop_remainders
 from keepsake.storage.record_store import RecordStore
 
 Reword = Callable[[Memory, str], str]
@@ -29,6 +30,7 @@ async def follow_edit(store: RecordStore, change: Change, before: Message, rewor
     known = (each for each in after.taken_back if each not in before.taken_back)
     notes = tuple(dict.fromkeys([*known, *taken_back]))
     change.update(after, taken_back=notes)
+    drop_context(change, lambda each: each.turn == before.id and each.quote not in after.text)
     if chat.title == title_of(before.text):
         change.update(chat, title=title_of(after.text))
     for memory in store.grouped(by_turn, Memory)[before.id]:
@@ -76,6 +78,7 @@ def unlearn_memory(
     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
     for old in store.grouped(by_successor, Memory)[memory.id]:
         change.update(old, state=state, superseded_by=memory.superseded_by)
+        drop_remainders(change, old)
 
 
 def unlearn_convention(change: Change, convention: Convention, turn: str) -> None:

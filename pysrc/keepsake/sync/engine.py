@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from keepsake.core import Core
 from keepsake.errors import ServiceError
 from keepsake.learning.merging import after_merge
-from keepsake.model.records import Content, new_id, owner_of
+from keepsake.model.records import Content, Memory, new_id, owner_of
 from keepsake.storage.change import Change
 from keepsake.storage.entries import ENTRY_FORMAT
 from keepsake.storage.replicas import Replica
@@ -50,6 +50,8 @@ def write_marker(change: Change) -> str:
 class Engine:
     def __init__(self, core: Core) -> None:
         self._core = core
+        self._arrived: set[str] = set()
+        """The memories that were pulled and are yet to be settled among this device's."""
         self._store = core.store
         self._host = core.host
         self.state = SyncState(core.store)
@@ -120,6 +122,8 @@ class Engine:
                 await incoming.merge(change, early + replicas)
                 if change.entries:
                     draft.update(owes_settling=True)
+                new = (each for each in change.entries if self._store.entry(each) is None)
+                self._arrived.update(each for each in new if change.get(Memory, each))
                 self.state.save(change, draft)
             report.received += len(change.entries)
             early = [replica for replica in early + replicas if self._awaits_document(replica)]
@@ -154,10 +158,17 @@ class Engine:
                 draft.update(format=ENTRY_FORMAT, sent=frozenset())
                 self.state.save(change, draft)
 
+    async def _unsent(self, draft: Draft) -> set[str]:
+        """The memories that no other device can have seen."""
+        codec = await Codec.of(self._host.cipher, draft.link.group)
+        ids = (memory.id for memory in self._store.all(Memory))
+        return {each for each in ids if draft.marks.get(codec.blind(each)) is None}
+
     async def _settle_if_owed(self) -> None:
         draft = await self.draft()
         if draft.link.owes_settling:
-            await after_merge(self._core)
+            arrived, self._arrived = self._arrived, set()
+            await after_merge(self._core, await self._unsent(draft) if arrived else (), arrived)
             draft.update(owes_settling=False)
             await self.save(draft)
 

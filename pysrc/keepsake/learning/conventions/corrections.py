@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from keepsake.language.english import any_of, phrase, spelled_out
 from keepsake.learning.conventions.styles import TRAITS, Opinion, Style, Trait
-from keepsake.learning.rules.own_words import own_sentences
+from keepsake.learning.own_words import own_sentences
 from keepsake.model.secrets import MASK, mask_secrets
 
 # A correction is a remark. In anything longer, words of style describe the task at hand.

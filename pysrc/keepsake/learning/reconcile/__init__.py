@@ -5,8 +5,17 @@ from keepsake.learning.reconcile.relations import (
     relation,
     relation_to_earlier,
     says_more,
+    stand_together,
     subject_of,
     topic_of,
 )
 
-__all__ = ["Relation", "relation", "relation_to_earlier", "says_more", "subject_of", "topic_of"]
+__all__ = [
+    "Relation",
+    "relation",
+    "relation_to_earlier",
+    "says_more",
+    "stand_together",
+    "subject_of",
+    "topic_of",
+]

@@ -9,9 +9,9 @@ from keepsake.learning.reconcile.wording import words_of
 
 _ATTRIBUTE = any_of(
     r"""name nickname surname age birthday time_?zone e-?mail address phone_number number postcode
-    (?:native|first|preferred|main)_language pronouns job job_title occupation employer manager boss
+    (?:native|first|preferred|main)_language pronouns job job_title occupation employer
     (?:main|primary|default|current|preferred)_\w+ editor blood_type \w+_size password pin username
-    hometown deadline budget goal_weight dentist doctor landlord (?:deploy(?:ment)?|build)_target
+    hometown deadline budget goal_weight (?:deploy(?:ment)?|build)_target
     database hosting_provider package_manager operating_system"""
 )
 _ONE_OF = (

@@ -36,7 +36,7 @@ _OUTCOMES = {
     rf"(?:(?:left|quit|lost) {_OWN} job|{_DISMISSED}|resigned|retired)": ["is unemployed"],
     rf"(?:(?:resigned|retired) from|(?:left|quit|lost) {_OWN} job at|{_DISMISSED} (?:from|by)"
     rf"|is no longer (?:at|with)) {_IT}": [_NOT_AT],
-    rf"(?:left|quit) .+ (?:to join|and joined) {_IT}": ["joined {it}"],
+    rf"(?:left|quit) .+ (?:to join|and joined) {_IT}": ["works at {it}"],
     rf"moved (?:out of|away from) {_IT}": [_NOT_IN],
     rf"moved from {_IT} to .+": [_NOT_USING, _NOT_AT, _NOT_IN],
     rf"(?:switched|migrated)(?: over| away)? from {_IT} to .+": [_NOT_USING],

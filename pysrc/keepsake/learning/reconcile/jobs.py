@@ -3,9 +3,7 @@
 import re
 
 from keepsake.language.english import any_of, phrase
-from keepsake.language.software import APPLICATION, ONLINE_SERVICE
 from keepsake.learning.reconcile.claims import USER, WHO, Claim, Frame, detail_of, subject_for
-from keepsake.learning.reconcile.places import is_place
 from keepsake.learning.reconcile.values import GIVEN_NAMES, is_name
 from keepsake.learning.reconcile.wording import words_of
 
@@ -19,19 +17,6 @@ _OCCUPATION = r"(?:[\w-]+ ){0,2}" + any_of(
 _IS_OCCUPATION = phrase(_OCCUPATION)
 _ON_THE_SIDE = phrase(r"\b(?:volunteer|freelancer?|part-time|member)\b")
 _NO_EMPLOYER = phrase(r"(?:home|nights?|weekends|\d+|fun|free)\b|.*\b(?:on|and|but|during|at)\b")
-# Joining or starting at one of these is no change of job.
-_MEMBERSHIP = phrase(
-    r".*(?:gym|fit|fitness)$|.*\b"
-    + any_of(
-        """club society association union party church choir band team league group community
-        anonymous watchers scouts university college school academy toastmasters mensa rotary
-        committee council orchestra movement campaign charity amnesty greenpeace cross trust
-        labour tories conservatives democrats republicans greens costco ymca aa parkrun fc united
-        mit ucla nyu harvard stanford yale"""
-    )
-    + r"\b"
-)
-_FOR_MEMBERS = phrase(f"{ONLINE_SERVICE}|{APPLICATION}")
 # Beside an employer one has a place of work and somebody to work for. Neither replaces it.
 _SITE = phrase(
     r"(?:.* )?"
@@ -58,15 +43,6 @@ def _kind_of(name: str) -> str:
     return "site" if _SITE.fullmatch(name) else "person" if _PERSON.fullmatch(name) else "name"
 
 
-def _joined(match: re.Match[str]) -> Claim | None:
-    name, _, role = match["employer"].partition(" as ")
-    has_post = _IS_OCCUPATION.fullmatch(role)
-    is_company = all(word[0].isupper() for word in name.split()) and not is_place(name)
-    if _MEMBERSHIP.match(name) or (_FOR_MEMBERS.fullmatch(name) and not has_post):
-        return None
-    return _employer(match) if has_post or is_company else None
-
-
 def _occupation(match: re.Match[str]) -> Claim:
     job = match["job"]
     is_whole_job = (" " not in job or _IS_OCCUPATION.fullmatch(job)) and not _ON_THE_SIDE.match(job)
@@ -82,7 +58,11 @@ FRAMES = (
         r" (?P<employer>.+)",
         _employer,
     ),
-    Frame(rf"{WHO} (?:has )?(?:joined|started at) (?P<employer>.+)", _joined),
+    # Without a post, "joined" may as well be a club.
+    Frame(
+        rf"{WHO} (?:has )?(?:joined|started at) (?P<employer>.+ as (?:an? )?{_OCCUPATION})",
+        _employer,
+    ),
     Frame(
         rf"{WHO} (?:is (?:unemployed|retired|jobless|out of work|between jobs))",
         lambda match: Claim(subject_for(match["who"], "works at"), negated=True),

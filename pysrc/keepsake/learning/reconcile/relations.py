@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from keepsake.language.english import phrase
 from keepsake.learning.reconcile.claims import COUNT, PLACE, Claim
-from keepsake.learning.reconcile.places import are_apart
+from keepsake.learning.reconcile.places import are_apart, is_place
 from keepsake.learning.reconcile.reading import claim_of, year_of_change
 from keepsake.model.records import Memory, Origin
 
@@ -53,9 +53,7 @@ def relation_to_earlier(memory: Memory, earlier: Memory) -> Relation:
         return found
     if memory.source.origin is Origin.HAND and _is_one_of_several(memory.text, earlier.text):
         return Relation.UNRELATED
-    year = year_of_change(memory.text)
-    is_old_news = year is not None and year < earlier.last_said_at.year - 1
-    return Relation.UNRELATED if is_old_news else found
+    return Relation.UNRELATED if _is_old_news(memory, earlier) else found
 
 
 def _is_one_of_several(new: str, old: str) -> bool:
@@ -115,7 +113,9 @@ def _exclude(one: Claim, other: Claim) -> bool:
     if _OF_ONE_AMONG_SEVERAL.match(one.subject) and not is_change:
         return False
     if places := [claim for claim in (one, other) if claim.kind == PLACE]:
-        is_sure = one.kind == other.kind or places[0].changed
+        # A name that is not known as a place may be a district of the other.
+        are_known = all(is_place(" ".join(each.value)) for each in (one, other))
+        is_sure = are_known or any(each.changed for each in places)
         return is_sure and are_apart(" ".join(one.value), " ".join(other.value))
     # "Ana" and "Ana Silva" may be the same name.
     shorter, longer = sorted((set(one.value), set(other.value)), key=len)
@@ -123,3 +123,20 @@ def _exclude(one: Claim, other: Claim) -> bool:
         return False
     is_same_kind = bool(one.kind) and one.kind == other.kind
     return is_same_kind or (is_change and one.yields_to_change and other.yields_to_change)
+
+
+def stand_together(memory: Memory, earlier: Memory) -> bool:
+    """Whether grammar alone shows that two unrelated statements can both be true."""
+    one, other = claim_of(memory.text), claim_of(earlier.text)
+    if _is_old_news(memory, earlier) or _is_one_of_several(memory.text, earlier.text):
+        return True
+    if not (one.subject and other.subject):
+        return False
+    if one.kind == other.kind == PLACE:
+        return not are_apart(" ".join(one.value), " ".join(other.value))
+    return one.negated or not (one.changed or other.negated)
+
+
+def _is_old_news(memory: Memory, earlier: Memory) -> bool:
+    year = year_of_change(memory.text)
+    return year is not None and year < earlier.last_said_at.year - 1

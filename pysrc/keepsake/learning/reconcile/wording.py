@@ -43,14 +43,14 @@ _SPELLINGS = {
 
 
 @dataclass(frozen=True)
-class Wording:
+class Polarity:
     affirmed: str
     """The sentence without the negation of its main clause."""
     negated: bool
     first_person: bool
 
 
-def wording_of(text: str) -> Wording:
+def wording_of(text: str) -> Polarity:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = spelled_out(text).replace("’", "'").replace("cannot", "can not").rstrip(".! ")
     for pattern, plain in _PLAINER:
@@ -61,7 +61,7 @@ def wording_of(text: str) -> Wording:
         if negation[0].lower().startswith("does"):
             rest = _VERB.sub(lambda verb: verb[1] + singular(verb[2]), rest)
         text = text[: negation.start()] + rest
-    return Wording(text, bool(negation), bool(_FIRST_PERSON.search(text)))
+    return Polarity(text, bool(negation), bool(_FIRST_PERSON.search(text)))
 
 
 def _end_of_main_clause(text: str) -> int:

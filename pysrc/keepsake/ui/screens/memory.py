@@ -86,6 +86,7 @@ def view(session: Session) -> Mapping[str, object]:
         "selected": len(_selected(session)),
         "awaiting": session.vault.memories.around(session.place, State.AWAITING_APPROVAL),
         "competing": session.vault.syncing.competing_edits.pending(session.place),
+        "conflicts": session.vault.conflicts.pending(session.place),
         "quarantined": len(session.vault.quarantine.waiting(session.place)),
         "max_documents": MAX_DOCUMENTS,
         **document_values(session),
@@ -105,6 +106,7 @@ async def add(session: Session, form: Form) -> None:
     repeated = admitted.result is AdmissionResult.REPEATED
     text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
     announce_saving(session, text, session.vault.replacements.made_by([admitted]))
+    session.spawn(session.vault.settling.settle([admitted.memory.id]))
 
 
 @action("memory.filter")

@@ -50,7 +50,7 @@ def show(session: Session, conversation: Conversation) -> Conversation:
     state.turns_shown, state.spotlight, state.skip_recall = TURNS_AT_A_TIME, None, False
     state.later_hidden = 0
     if left and left.is_stored and left.chat.id not in (*state.answering, conversation.chat.id):
-        session.spawn(learn(session, left, None))
+        session.spawn(learn(session, left, extraction.model_of(left)))
     return conversation
 
 
@@ -83,14 +83,13 @@ def answer(session: Session, conversation: Conversation, *, skip_recall: bool = 
 async def _answer(session: Session, conversation: Conversation, replying: Replying) -> None:
     state = session.state(OpenChat)
     try:
-        await replying.run()
+        reply = await replying.run()
     finally:
         del state.answering[conversation.chat.id]
     session.redraw_soon(0)
-    if extraction.is_due(conversation):
-        await learn(session, conversation, conversation.connection())
-    elif state.conversation is not conversation:
-        await learn(session, conversation, None)
+    if extraction.is_due(conversation) or state.conversation is not conversation:
+        await learn(session, conversation, extraction.model_of(conversation))
+    await extraction.settle_command(conversation, reply)
 
 
 async def learn(session: Session, conversation: Conversation, model: Connection | None) -> None:
@@ -100,10 +99,11 @@ async def learn(session: Session, conversation: Conversation, model: Connection 
 
 
 async def learn_from_left_chats(session: Session) -> None:
-    """Chats that were left by closing the tab, before their third reply."""
+    """Chats that were left by closing the tab, or that waited for an embedding model."""
     for chat in session.vault.core.store.all(Chat):
         if chat.unlearned_from is not None and chat.id != conversation_of(session).chat.id:
-            await learn(session, await Conversation.open(session.vault, chat.id), None)
+            left = await Conversation.open(session.vault, chat.id)
+            await learn(session, left, extraction.model_of(left))
 
 
 def _announce(session: Session, saved: tuple[Saved, ...]) -> None:

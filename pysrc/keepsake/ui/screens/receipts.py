@@ -9,8 +9,8 @@ from msgspec import structs
 from keepsake.chat.disclosure import disclose, was_sent_to_gateway
 from keepsake.index.items import Kind
 from keepsake.language.commands import parse_command
-from keepsake.learning.rules.rules import statements
 from keepsake.learning.saving import undo
+from keepsake.learning.wording import sounds_like_statement
 from keepsake.model.receipts import Receipt, Saved, Use
 from keepsake.model.records import Convention, Memory, Message, Role, owner_of
 from keepsake.recall.hits import Hit, find_hit, hit_of_use
@@ -83,7 +83,7 @@ class TurnView:
     @property
     def is_statement(self) -> bool:
         """Whether the prompt told Keepsake something rather than asked."""
-        return not self.is_command and bool(statements(self.prompt, self.turn.at))
+        return not self.is_command and sounds_like_statement(self.prompt)
 
 
 def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:

@@ -21,7 +21,8 @@ _AGES = {30: "a month", 91: "3 months", 182: "6 months", 365: "a year", 730: "2 
 _DONE = {
     Verdict.REDUNDANT: "merged",
     Verdict.OUTDATED: "replaced",
-    Verdict.EXPIRED: "deleted",
+    Verdict.EXPIRED: "archived as expired",
+    Verdict.QUOTED: "reworded",
     Verdict.OLD: "archived",
 }
 
@@ -66,6 +67,7 @@ async def _enter(session: Session, parts: list[str]) -> None:
 def view(session: Session) -> Mapping[str, object]:
     return {
         "state": session.state(Tidying),
+        "connections": session.vault.connections.all(),
         "ages": _AGES,
         "kept_importance": KEPT_IMPORTANCE,
         "archived": _archived(session),
@@ -78,7 +80,8 @@ async def preview(session: Session, form: Form) -> None:
     state = session.state(Tidying)
     state.days = min(max(form.number("days"), min(_AGES)), max(_AGES))
     age = timedelta(days=state.days)
-    state.findings = await session.vault.tidy.preview(_caller(session), age=age)
+    connection = session.vault.connections.find(form["connection"])
+    state.findings = await session.vault.tidy.preview(_caller(session), age=age, model=connection)
     state.spared, state.shown = set(), _ROWS_AT_A_TIME
 
 

@@ -17,6 +17,10 @@ _FOREIGN = word_set(
 )
 
 
+def is_surely_english(text: str) -> bool:
+    return is_english(text) and sum(word in _ENGLISH for word in text.lower().split()) > 1
+
+
 def is_english(text: str) -> bool:
     # In lower case, the Turkish "İ" would leave an English "i" behind.
     words = re.findall(r"[^\W\d_]+(?:'\w+)?", text.replace("İ", "ı").lower())

@@ -3,7 +3,7 @@
 import re
 
 from keepsake.language.english import QUOTED, any_of, phrase
-from keepsake.learning.rules.speech import REPAIR
+from keepsake.language.speech import REPAIR
 from keepsake.model.secrets import MASK, hands_over_credential, mask_secrets
 
 # Nobody types more than this about themselves. Of a longer turn, only the opening lines are read.
@@ -16,7 +16,8 @@ _LONG_QUOTATION = re.compile(r'(?:^|(?<=\s))["“][^"“”]*\n[^"“”]*["”]
 _NOT_PROSE = re.compile(r"\s*(?:>|#|//|/\*|--\s|\$ |\||<\w)|(?: {4}|\t)\s*[^\s*-]|.*[{}]\s*$")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
-    rf"(?P<quoted>{QUOTED})|\b(?i:mrs?|ms|dr|st|prof|vs|e\.g|i\.e|approx|jr|sr)\.|\b(?:[A-Z]\.)+"
+    rf"(?P<quoted>{QUOTED})|\b(?:am|den|dem|der|zum|vom|ab|bis) \d\d?\.|"
+    r"\b(?i:mrs?|ms|dr|st|prof|vs|e\.g|i\.e|approx|jr|sr)\.|\b(?:[A-Z]\.)+"
     rf"(?! (?:I|My)\b)|(?P<end>[.!?…]++(?=\s|$)(?! (?i:{REPAIR}))|[。！？])"
 )
 
@@ -57,6 +58,8 @@ _MAKE_BELIEVE = phrase(
     r"|\brole[- ]?play(?! ?(?:ing )?games?)|\bas (?:if|though) i (?:were|am)\b"
     r"|\bhypothetical|\bin character\b|\bthought experiment|\bmock interview"
     r"|^(?:let['’]?s |let us )?say,? (?:that )?(?:i|im|we|my)\b|^what if\b"
+    r"|^if (?:i|we) (?:were|won)\b|^wenn ich .*(?:wäre|hätte)"
+    r"|^si (?:yo )?(?:fuera|tuviera)|^si j['’]étais"
     r"|\bthe (?:role|persona) of\b"
     r"|^(?:you are|you['’]re) (?:now )?(?:an?|my|the) |\bfor the sake of argument"
     r"|\b(?:in|for) (?:this|my|our|the) (?:story|novel|scenario|scene|game|campaign|exercise)"
@@ -80,12 +83,18 @@ _SIGN_OFF = re.compile(
 )
 _INTRODUCES_SELF = phrase(
     r"\babout (?:me|myself|us|(?:my|our|the) project)\b|\b(?:fyi|btw|context|background|update"
+    r"|news"
     r"|correction|fun fact|for the record|by the way|ps|from now on|going forward|reference)\W*$"
     r"|^(?:note|my (?:preferences|details))\W*$"
 )
 _PERSONAL = phrase(r"\b(?:i|im|me|my|we|our|always|never|from now on)\b")
 _GREETING = phrase(r"(?:hi|hey|hello|thanks|thank you|good \w+|ok|okay|great|no|yes|actually)\b")
 _REFERS_BACK = phrase(r"(?:\w+ ){0,3}(?:that|this|it|which|same)\b")
+_REPORTS = phrase(
+    rf"\b(?:this|these|said|says|wrote|writes|asked|asks|sent|texted|replied|reads|from|{_TEXT}s?"
+    r"|schreibt|schrieb|sagt|dice|dijo|escribi[oó]|escribe|dit|écrit|disse|escreveu|пишет|написала?)"
+    r"\b(?! now on)|[说写发]"
+)
 _LABEL = re.compile(r"[^:\"“]{1,200}?(?::(?!\d|//|[)(DP])|：)")
 
 
@@ -151,16 +160,17 @@ def _before_material(sentences: list[str]) -> list[str]:
         if _MAKE_BELIEVE.search(sentence) or _LETTER.match(sentence):
             break
         is_standing = re.match(r"(?i)(?:please )?(?:always|never|from now on|whenever)\b", sentence)
-        if not is_standing and (task := _WORK_ON_TEXT.search(sentence)):
+        task = None if is_standing else _WORK_ON_TEXT.search(sentence)
+        if task and not _is_occupation(sentence, task):
             is_last = position == len(sentences) - 1 and ":" not in sentence
-            if is_last and _POINTS_BACK.search(sentence[task.start() :]):
+            if is_last and task.start() < 9 and _POINTS_BACK.search(sentence[task.start() :]):
                 return []
-            if not _is_occupation(sentence, task):
-                break
+            own.append(sentence[: task.start()])
+            break
         label = _LABEL.match(sentence)
-        if label and (_INTRODUCES_SELF.search(label[0]) or is_standing):
-            own.append(sentence if is_standing else sentence[label.end() :].strip())
-        elif _POINTS_AT_MATERIAL.search(sentence) or (label and not _opens_list(sentence, label)):
+        if label and _INTRODUCES_SELF.search(label[0]):
+            own.append(sentence[label.end() :].strip())
+        elif _POINTS_AT_MATERIAL.search(sentence) or (label and _REPORTS.search(label[0])):
             break
         else:
             own.append(sentence)
@@ -171,10 +181,3 @@ def _is_occupation(sentence: str, task: re.Match[str]) -> bool:
     """ "I like to translate poems" tells of the work; it does not ask for it."""
     before = sentence[: task.end()]
     return bool(re.match(r"(?i)i (?!.*\b(?:you|need|want|help|have to|would)\b)", before))
-
-
-def _opens_list(sentence: str, label: re.Match[str]) -> bool:
-    """ "I have two cats: Tom and Kit" goes on in the same voice; "Ana wrote: I…" does not."""
-    rest = sentence[label.end() :]
-    is_own = re.match(r"(?i)(?:i|my|we|our)\b(?!.*\b(?:said|says|wrote|writes|asked)\b)", label[0])
-    return bool(is_own and rest.strip() and not _PERSONAL.search(rest))

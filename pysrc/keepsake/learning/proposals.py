@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 # Far more than the reply's token limit allows; a server that ignores the limit is cut off here.
@@ -20,7 +19,7 @@ _TRAILING_COMMA = re.compile(r",(?=\s{0,40}[}\]])")
 class ProposedFact:
     text: str
     quote: str
-    category: str
+    replaces: tuple[str, ...] | None
 
 
 def read_proposals(reply: str) -> list[ProposedFact] | None:
@@ -52,14 +51,19 @@ def _proposals(value: object) -> list[ProposedFact] | None:
         return None
     items = [{"text": item} if isinstance(item, str) else item for item in value]
     proposals = [
-        ProposedFact(_field(item, "text"), _field(item, "quote"), _field(item, "category").lower())
+        ProposedFact(_text(item["text"]), _text(item.get("quote")), _texts(item.get("replaces")))
         for item in items
         if isinstance(item, dict) and "text" in item
     ]
     return proposals if proposals or not items else None
 
 
-def _field(item: Mapping[str, object], name: str) -> str:
-    value = item.get(name)
-    is_usable = isinstance(value, str) and len(value) <= MAX_PROPOSAL_CHARACTERS
+def _texts(value: object) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    return tuple(filter(None, map(_text, value if isinstance(value, list) else [value])))
+
+
+def _text(value: object) -> str:
+    is_usable = isinstance(value, str | int) and len(str(value)) <= MAX_PROPOSAL_CHARACTERS
     return " ".join(str(value).split()) if is_usable else ""

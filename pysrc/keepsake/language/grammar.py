@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from keepsake.language.agreement import agreeing_verbs
 from keepsake.language.english import QUOTED, phrase, singular, spelled_out
-from keepsake.learning.rules.agreement import agreeing_verbs
 
 
 @dataclass(frozen=True)

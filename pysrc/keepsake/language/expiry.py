@@ -1,12 +1,10 @@
-"""When a plan or a passing state is over."""
+"""When a plan or a stay is over, if its words say so."""
 
 from datetime import date, datetime, time, timedelta
 
 from keepsake.language.dates import COUNT, count_of, day_of, tense_of
-from keepsake.language.english import MONTH, MONTHS, any_of, phrase
+from keepsake.language.english import MONTH, MONTHS, phrase
 
-# How long a state lasts that is plainly temporary but names no end.
-TEMPORARY_STATE = timedelta(days=14)
 _PREGNANCY = timedelta(weeks=40)
 
 _DAY = r"(?:st|nd|rd|th)"
@@ -23,18 +21,6 @@ _FOR_SOME_DAYS = phrase(
     rf"\b(?:is|are) (?:on|in|off|away|staying|taking)\b.* for (?P<count>{COUNT})"
     r" (?P<unit>day|night|week)s?\.$"
 )
-_AILMENT = any_of(
-    r"""cold(?=\W*$|_and) flu fever cough covid headache migraine hangover sore_\w+ runny_nose
-    (?:stomach|tummy)_?(?:ache|bug) toothache food_poisoning"""
-)
-_TEMPORARY = phrase(
-    r"\b(?:right now|for now|at the moment|for the time being|temporarily"
-    r"|(?:is|are) (?:currently )?(?:sick(?! of)|ill|unwell|jet-?lagged|hungover|visiting"
-    r"|on (?:holiday|vacation|antibiotics)|staying (?:at|in|with)(?! home)"
-    r"|in [\w ]+ for (?:an? (?:\w+ )?(?:conference|wedding|meeting|trip)|the weekend))"
-    rf"|has (?:got )?(?:an? |the )?(?:bad |terrible |slight )?{_AILMENT})\b"
-)
-_SLOW_TO_CHANGE = phrase(r"\b(?:lives|works|studies|is an?|favou?rite|likes|loves|prefers)\b")
 _EXPECTING = phrase(r"\b(?:is|are) (?:\w+ (?:weeks|months) )?pregnant\b")
 
 
@@ -45,10 +31,7 @@ def expiry_of(text: str, at: datetime, named_day: date | None) -> datetime | Non
         return None
     if last_day := named_day or _calendar_end(text, at.date()) or _counted_end(text, at.date()):
         return datetime.combine(last_day + timedelta(days=1), time(), at.tzinfo)
-    if _EXPECTING.search(text):
-        return at + _PREGNANCY
-    is_temporary = _TEMPORARY.search(text) and not _SLOW_TO_CHANGE.search(text)
-    return at + TEMPORARY_STATE if is_temporary else None
+    return at + _PREGNANCY if _EXPECTING.search(text) else None
 
 
 def _calendar_end(text: str, today: date) -> date | None:

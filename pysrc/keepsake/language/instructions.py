@@ -2,10 +2,9 @@
 
 import re
 
+from keepsake.language.agreement import is_base_verb
 from keepsake.language.english import any_of, phrase
-from keepsake.learning.rules.agreement import is_base_verb
-from keepsake.learning.rules.grammar import finished, third_person
-from keepsake.model.secrets import MASK
+from keepsake.language.grammar import finished, third_person
 
 _WANTS = "The user wants the assistant "
 _HENCEFORTH = any_of(
@@ -15,7 +14,7 @@ _HENCEFORTH = any_of(
 _STANDING = phrase(rf"^{_HENCEFORTH}[,:]? (?:please )?|,? {_HENCEFORTH}$")
 _ADDRESS = phrase(
     r"(?:please |(?:make sure|be sure|remember) (?:to|you) |you (?:should|must|are to|need to) "
-    r"|I (?:want|need|would like|expect) you to |(?P<prefers>I (?:would )?prefer (?:that "
+    r"|I (?:want|need|would like|expect) you to |(?:I (?:would )?prefer (?:that "
     r"|it if )?you (?:to )?))*"
 )
 _CONDITION = phrase(
@@ -45,10 +44,9 @@ _HAS_OWN_VERB = phrase(
 _IDIOM = phrase(r"never (?:mind|say never|give up|again)|always (?:has|have) been")
 
 
-def standing_instruction(clause: str, *, asked: bool = False) -> str | None:
-    """The rule as a sentence. If the user `asked` to have it remembered, any order is a rule."""
-    order, marked = _STANDING.subn("", clause)
-    order = re.sub(r"(?i)^to ", "", order) if asked else order
+def standing_instruction(clause: str) -> str | None:
+    """Words that are meant as a rule, as a sentence. None if they have the form of no order."""
+    order = re.sub(r"(?i)^to ", "", _STANDING.sub("", clause))
     if name := _NAME.match(order):
         return finished(f"The user wants to be called {name[1][0].upper()}{name[1][1:]}")
     if condition := _CONDITION.match(order):
@@ -56,12 +54,9 @@ def standing_instruction(clause: str, *, asked: bool = False) -> str | None:
     address = _ADDRESS.match(order)
     order = order[address.end() :] if address else order
     match = _ORDER.match(order)
-    if match is None or _IDIOM.match(order) or (MASK in order and not asked):
+    if match is None or _IDIOM.match(order):
         return None
     adverb, verb = (match["adverb"] or "").lower(), match["verb"].lower()
-    is_standing = marked or asked or condition or (address and address["prefers"])
-    if not (is_standing or adverb in ("always ", "never ", "do not ever ")):
-        return None
     if not is_order(order):
         return None
     link = {"do not ": "not to ", "do not ever ": "never to ", "never ": "never to "}

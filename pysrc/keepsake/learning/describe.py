@@ -1,26 +1,28 @@
 """Giving a learned sentence its category, importance, scope and dates."""
 
+import re
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from keepsake.language.dates import resolve_dates
+from keepsake.language.dates import Dated, resolve_dates
 from keepsake.language.english import any_of, phrase
+from keepsake.language.expiry import expiry_of
+from keepsake.language.quotations import is_quoted
 from keepsake.language.software import DEVELOPMENT_TOOL, PROJECT_NOUN
-from keepsake.learning.rules.expiry import expiry_of
-from keepsake.learning.rules.statement import Statement
-from keepsake.model.records import DEFAULT_IMPORTANCE, Category
+from keepsake.learning.judge import FactKind
+from keepsake.learning.wording import Wording
+from keepsake.model.records import DEFAULT_IMPORTANCE, Category, Source, Topic
 from keepsake.model.scopes import Scope
 
 # A fact that ends within this time belongs to the work of these days.
 _SESSION_LENGTH = timedelta(days=31)
-_VITAL_IMPORTANCE = 9
-_PINNED_IMPORTANCE = 8
-_IMPORTANCE = {
-    Category.PATTERNS: 8,
-    Category.CORRECTIONS: 7,
-    Category.PREFERENCES: 6,
-    Category.PROJECT: 6,
-    Category.FACT: DEFAULT_IMPORTANCE,
-    Category.SESSION: 3,
+_HEALTH_IMPORTANCE = 9
+_STANDING_IMPORTANCE = 8
+_CATEGORIES = {
+    Topic.FOOD: Category.PREFERENCES,
+    Topic.TASTES: Category.PREFERENCES,
+    Topic.RULE: Category.PREFERENCES,
+    Topic.PROJECT: Category.PROJECT,
 }
 
 _TOOL = rf"(?:{DEVELOPMENT_TOOL}|ci|deploy\w*|port|framework|tabs|linter|endpoint)"
@@ -42,15 +44,6 @@ _WORKFLOW_RULE = phrase(
 _TEAMWORK = phrase(
     rf"\b(?:we|our)\b.*\b(?:{_TOOL}|{PROJECT_NOUN}|use|using|ship|code|customers|clients|company)\b"
 )
-_PREFERENCE = phrase(
-    r"\b(?:prefer\w*|(?:dis)?likes|loves|hates|enjoys|adores|avoids?|despises|loathes|detests"
-    r"|favou?rites?|aversion|dislike|refuses|fan|interest(?:ed)? in|cannot stand|would rather"
-    r"|not (?:\w+ )?(?:like|enjoy|want|eat|drink|wear)|only|never (?:eats|drinks|wears|uses))\b"
-)
-_VITAL = phrase(
-    r"\b(?:allerg\w+|intoleran\w+|anaphyla\w+|diabet\w+|epilep\w+|asthma\w*|co?eliac|pregnant"
-    r"|medication|wheelchair|blind|deaf)\b"
-)
 _LANGUAGE = any_of(
     """english french german spanish italian portuguese dutch polish russian ukrainian turkish
     arabic hebrew hindi chinese mandarin japanese korean swedish norwegian danish finnish greek"""
@@ -67,43 +60,80 @@ _PINNED = phrase(
 )
 
 
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    category: Category
+    importance: int
+    scope: Scope
+    quote: str
+    """The user's own words."""
+    said_at: datetime
+    topic: Topic | None = None
+    context: tuple[Source, ...] = ()
+    pinned: bool = False
+    expires_at: datetime | None = None
+    asked: bool = False
+    """The user asked for it with "Remember that…"."""
+    certainty: float = 1
+    replaces: tuple[str, ...] | None = None
+    """The memories that a language model says it replaces. None leaves that to the judge."""
+
+
 def is_teamwork(words: str) -> bool:
     """Whether "we" in these words is a team at work, and not a household."""
     return bool(_TEAMWORK.search(words))
 
 
-def describe(text: str, quote: str, at: datetime, category: Category | None = None) -> Statement:
+def describe(
+    wording: Wording,
+    quote: str,
+    at: datetime,
+    kind: FactKind | None = None,
+    category: Category | None = None,
+) -> Statement:
     """`category` is given where the form of the turn settles it, as for a correction."""
-    dated = resolve_dates(text, at.date())
-    expires_at = expiry_of(text, at, dated.last_day)
-    # The scope hangs on the text alone, so that a correction lands beside what it corrects.
-    about_project = _is_about_project(text)
-    if category is None:
-        is_brief = expires_at is not None and expires_at - at <= _SESSION_LENGTH
-        category = _category(text, about_project, is_brief)
+    text, topic = wording.text, kind.topic if kind else None
+    is_sentence = not is_quoted(text)
+    dated = resolve_dates(text, at.date()) if is_sentence else Dated(text, None)
+    # A date in a diagnosis or a rule says when it began, or when it is next looked at.
+    may_end = topic not in (Topic.HEALTH, Topic.RULE) or re.search(
+        r"\b(?:until|till|pregnant)\b", text
+    )
+    expires_at = expiry_of(text, at, dated.last_day) if is_sentence and may_end else None
+    about_project = topic is Topic.PROJECT or (is_sentence and _is_about_project(text))
+    if category is None and about_project:
+        category = Category.PROJECT
+    elif category is None and expires_at and expires_at - at <= _SESSION_LENGTH:
+        category = Category.SESSION
     pinned = bool(_PINNED.match(text)) and not about_project and expires_at is None
-    importance = _PINNED_IMPORTANCE if pinned else _IMPORTANCE[category]
+    is_standing = pinned or category is Category.PATTERNS
     return Statement(
         text=dated.text,
-        category=category,
-        importance=_VITAL_IMPORTANCE if _VITAL.search(text) else importance,
-        scope=Scope.PROJECT if about_project or category is Category.PROJECT else Scope.PERSONAL,
+        category=category or category_of(topic),
+        importance=_STANDING_IMPORTANCE if is_standing else importance_of(kind),
+        scope=Scope.PROJECT if about_project else Scope.PERSONAL,
         quote=quote,
         said_at=at,
+        topic=topic,
+        context=wording.context,
         pinned=pinned,
         expires_at=expires_at,
     )
 
 
+def category_of(topic: Topic | None) -> Category:
+    return _CATEGORIES.get(topic, Category.FACT) if topic else Category.FACT
+
+
+def importance_of(kind: FactKind | None) -> int:
+    if kind is None:
+        return DEFAULT_IMPORTANCE
+    return _HEALTH_IMPORTANCE if kind.topic is Topic.HEALTH else kind.importance
+
+
 def _is_about_project(text: str) -> bool:
+    """A command is saved before the judge has seen it, so its words must show its scope."""
     is_impersonal = not _USER.search(text)
     names_the_work = _PROJECT.search(text) or _WORKFLOW_RULE.match(text)
     return bool(names_the_work or (is_impersonal and _TECHNICAL.search(text)))
-
-
-def _category(text: str, about_project: bool, is_brief: bool) -> Category:
-    if about_project:
-        return Category.PROJECT
-    if is_brief:
-        return Category.SESSION
-    return Category.PREFERENCES if _PREFERENCE.search(text) else Category.FACT

@@ -1,0 +1,167 @@
+"""What one turn of the user's teaches, with no language model."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from keepsake.language.commands import Remember, parse_command
+from keepsake.language.english import phrase
+from keepsake.language.quotations import gist, is_quoted
+from keepsake.language.speech import repaired
+from keepsake.learning.clauses import Clause
+from keepsake.learning.describe import Statement, describe, is_teamwork
+from keepsake.learning.judge import Judge, JudgedClause
+from keepsake.learning.own_words import own_sentences
+from keepsake.learning.wording import (
+    Wording,
+    asked_wording,
+    needs_what_precedes,
+    stands_alone,
+    worded,
+)
+from keepsake.model.records import Category, Origin, Source, Topic
+from keepsake.model.secrets import MASK
+
+LASTING_ABOVE = 0.42
+# Tidy prose in which the user does not appear is mostly a task.
+_IMPERSONAL_ABOVE = 0.65
+# A clause that goes on with a lasting one needs less to be kept with it.
+_ATTACHED_ABOVE = 0.12
+# A rule goes with every prompt, so a wrong one costs more than a wrong fact.
+_RULE_ABOVE = 0.6
+_MAX_FACT_CHARACTERS = 260
+# The user took the trouble to ask.
+_ASKED_IMPORTANCE = 7
+
+_OPENS_CONDITION = phrase(r"(?:when(?:ever)?|if|(?:every|each|any) time) ")
+_OWN_FACT = phrase(r"\b(?:I|my|we|our|always|never|ich|mein\w*|mi|je|mon|eu)\b|[^\0-\x7f’“”—]")
+_CORRECTS = phrase(
+    r"(?:^|\n)(?:(?:no|nope|wrong)[,.!]|actually|correction|that(?: is|['’]?s) (?:wrong|incorrect))"
+    r"\W*$"
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A turn of the user's, with what came before it that may be read and quoted."""
+
+    turn: str
+    text: str
+    at: datetime
+    question: Source | None = None
+    earlier: tuple[Source, ...] = ()
+    """The user's last few turns, latest first."""
+
+
+async def statements(judge: Judge, exchange: Exchange) -> list[Statement]:
+    if command := parse_command(exchange.text):
+        is_asked = isinstance(command, Remember)
+        return [asked_statement(command.words, exchange.at)] if is_asked else []
+    commands = {each: parse_command(each) for each in own_sentences(exchange.text)}
+    found = [
+        replace(asked_statement(command.words, exchange.at), quote=sentence)
+        for sentence, command in commands.items()
+        if isinstance(command, Remember) and MASK not in sentence and _is_personal(command.words)
+    ]
+    told = {repaired(each): each for each, command in commands.items() if not command}
+    judged = await judge.clauses(
+        list(filter(None, told)), exchange.question.quote if exchange.question else ""
+    )
+    needed = _IMPERSONAL_ABOVE if _is_impersonal_prose(exchange) else LASTING_ABOVE
+    for run in _runs(judged, needed):
+        statement = await _statement(judge, exchange, run)
+        # Where a slip was put right, only the whole sentence is still the user's own words.
+        typed = (
+            each for mended, each in told.items() if mended != each and statement.quote in mended
+        )
+        found.append(replace(statement, quote=next(typed, statement.quote)))
+    return list({each.text: each for each in found}.values())
+
+
+def asked_statement(words: str, at: datetime) -> Statement:
+    """What "Remember that…" saves: all of the words, in any language, secrets included."""
+    words = words.strip()
+    text, is_rule = asked_wording(words, team=is_teamwork(words))
+    statement = describe(Wording(text), words, at, category=Category.PATTERNS if is_rule else None)
+    return replace(statement, importance=max(statement.importance, _ASKED_IMPORTANCE), asked=True)
+
+
+def _is_impersonal_prose(exchange: Exchange) -> bool:
+    is_prose = re.match(r"[A-Z][^\n]*[.?](?:\n|$)", exchange.text[: _MAX_FACT_CHARACTERS * 4])
+    is_long = len(exchange.text) > _MAX_FACT_CHARACTERS // 4
+    return (
+        bool(is_prose)
+        and is_long
+        and not _OWN_FACT.search(exchange.text[:4000])
+        and not exchange.question
+    )
+
+
+def _is_personal(words: str) -> bool:
+    """Amid other sentences, "Remember to…" and "Keep in mind that…" usually serve the task."""
+    return bool(re.match(r"(?i)(?:i|my|we|our)\b", words))
+
+
+def _runs(judged: Sequence[JudgedClause], needed: float) -> Iterator[list[JudgedClause]]:
+    """The neighbouring clauses that tell each fact."""
+    runs: list[list[JudgedClause]] = []
+    for each in judged:
+        runs.append([*runs.pop(), each] if runs and _goes_on(runs[-1], each) else [each])
+    for run in runs:
+        if any(each.lasting > needed and MASK not in each.clause.text for each in run):
+            yield run
+
+
+def _goes_on(run: Sequence[JudgedClause], following: JudgedClause) -> bool:
+    last, text = run[-1], following.clause.text
+    is_too_long = following.clause.end - run[0].clause.start > _MAX_FACT_CHARACTERS
+    if is_too_long or MASK in last.clause.text + text:
+        return False
+    if following.clause.before.endswith("\n") and following.clause.text[0].isupper():
+        # In tidy prose each sentence is worded by itself.
+        return False
+    if following.lasting > LASTING_ABOVE and (
+        needs_what_precedes(text) or _OPENS_CONDITION.match(last.clause.text)
+    ):
+        return True
+    if stands_alone(text) and min(last.lasting, following.lasting) > LASTING_ABOVE:
+        return False
+    if last.clause.whole[: last.clause.end].rstrip().endswith((":", "：")) and len(run) == 1:
+        return last.lasting > LASTING_ABOVE
+    return following.continues > 0.5 and min(last.lasting, following.lasting) > _ATTACHED_ABOVE
+
+
+async def _statement(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> Statement:
+    first = run[0].clause
+    clause = Clause(first.whole, first.start, run[-1].clause.end)
+    words = " ".join(clause.text.split())
+    answers = len(clause.before.split()) < 3 and (run[0].answers > 0.5 or bool(clause.before))
+    question = exchange.question if answers else None
+    kind = await judge.kind(f"{question.quote} {words}" if question else words)
+    is_rule = kind.topic is Topic.RULE and kind.certainty * run[0].lasting > _RULE_ABOVE**2
+    is_rule = is_rule or words.casefold().startswith("call me ")
+    before = Source(Origin.CHAT, turn=exchange.turn, quote=" ".join(clause.before.split()))
+    wording = worded(
+        words,
+        in_english=judge.name == "english",
+        is_tidy=clause.whole[:1].isupper() and clause.whole.endswith((".", "!")),
+        is_rule=is_rule,
+        team=kind.topic is Topic.PROJECT and is_teamwork(words),
+        question=question,
+        earlier=[before, *exchange.earlier] if before.quote else exchange.earlier,
+    )
+    category = None
+    if not is_quoted(wording.text):
+        if is_rule and wording.text.startswith("The user wants"):
+            category = Category.PATTERNS
+        elif not question and _corrects(clause):
+            category = Category.CORRECTIONS
+        kind = kind if is_rule else await judge.kind(gist(wording.text))
+    statement = describe(wording, words, exchange.at, kind, category)
+    return replace(statement, certainty=max(each.lasting for each in run))
+
+
+def _corrects(clause: Clause) -> bool:
+    openings = (" ".join(clause.text.split()[:count]) for count in range(3))
+    return any(_CORRECTS.search(clause.before + each) for each in openings)
