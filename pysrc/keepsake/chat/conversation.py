@@ -18,7 +18,6 @@ from keepsake.model.receipts import Trace
 from keepsake.model.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
 from keepsake.model.scopes import Place
 from keepsake.model.turn_order import in_order
-from keepsake.storage.receipts import amend_receipt as amend_receipt
 
 # How many connections a Fusion puts a prompt to.
 FUSION_SIZES = (2, 3)
@@ -88,8 +87,8 @@ class Conversation:
         policy = Policy.for_chat(chat, incognito=self.incognito, skip_recall=skip_recall)
         return self.vault.scoped(chat.place, replace(policy, chat=None) if outside else policy)
 
-    def caller(self, *, skip_recall: bool = False) -> Caller:
-        return self.memory(skip_recall=skip_recall).caller
+    def caller(self) -> Caller:
+        return self.memory().caller
 
     async def load_sources(self) -> None:
         await self._chats.load_sources(self.turns)

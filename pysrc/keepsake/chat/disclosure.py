@@ -6,19 +6,16 @@ A receipt holds ids rather than text, so a memory that was deleted since shows a
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import learning_request, merging_request, reply_request, searched_text
-from keepsake.core import Core
-from keepsake.index.segment import embedding_text
-from keepsake.model import privacy
+from keepsake.library.vault import Vault
+from keepsake.memories.receipts import ReceiptLookup
 from keepsake.model.receipts import Attempt, Purpose, Transfer, Use
 from keepsake.model.records import (
     Answer,
-    Memory,
     Message,
     Outcome,
     Role,
@@ -26,9 +23,6 @@ from keepsake.model.records import (
     turn_mark,
 )
 from keepsake.providers.client import PromptMessage
-from keepsake.recall.hits import hit_of_use, load_hits
-from keepsake.storage.record_store import RecordStore
-from keepsake.storage.searchable import items_of
 
 _EDITED = "[A turn that you have edited since.]"
 _REPLACED = "[An answer that a retry has replaced since.]"
@@ -45,8 +39,8 @@ class Disclosure:
 
 
 async def disclose(conversation: Conversation, reply: Message) -> list[Disclosure]:
-    core = conversation.vault.core
-    await load_hits(core.store, (use.id for attempt in reply.attempts for use in attempt.used))
+    used = (use.id for attempt in reply.attempts for use in attempt.used)
+    await conversation.vault.receipts.load(used)
     retried = reply.receipt.retried if reply.receipt else ()
     disclosures = [
         _disclosure(conversation, attempt, transfer, _LOST if attempt in retried else reply.answers)
@@ -59,10 +53,10 @@ async def disclose(conversation: Conversation, reply: Message) -> list[Disclosur
     return disclosures
 
 
-def attempts_of(core: Core, reply: Message) -> list[Attempt]:
+def attempts_of(vault: Vault, reply: Message) -> list[Attempt]:
     """What a retry must keep of the reply that it replaces."""
     attempts = list(reply.attempts)
-    attempts.append(Attempt(reply.at, tuple(map(_indexing, _gateways(core.store, reply.id)))))
+    attempts.append(Attempt(reply.at, tuple(map(_indexing, vault.receipts.gateways(reply.id)))))
     return [attempt for attempt in attempts if attempt.transfers]
 
 
@@ -89,7 +83,7 @@ def _disclosure(
             return Disclosure(transfer, learning_request(turns, texts), changed)
         case Purpose.INDEXING:
             return Disclosure(transfer, [PromptMessage("input", _REPLACED)])
-    sent = _of_reply(conversation.vault.core.store, attempt, transfer, turns)
+    sent = _of_reply(conversation.vault.receipts, attempt, transfer, turns)
     if transfer.purpose is Purpose.MERGING:
         return replace(sent, parts=merging_request(list(sent.parts), answers))
     return sent
@@ -97,11 +91,11 @@ def _disclosure(
 
 def _indexed_texts(conversation: Conversation, reply: Message) -> dict[str, list[str]]:
     """By gateway, what of this exchange it embedded so that it can be found later."""
-    store = conversation.vault.core.store
+    receipts = conversation.vault.receipts
     texts = defaultdict(list)
     for text_id in _exchange_ids(conversation, reply):
-        for gateway in _gateways(store, text_id):
-            texts[gateway].append(_embedded_text(store, text_id))
+        for gateway in receipts.gateways(text_id):
+            texts[gateway].append(receipts.embedded_text(text_id) or _DELETED)
     return texts
 
 
@@ -115,39 +109,14 @@ def _exchange_ids(conversation: Conversation, reply: Message) -> list[str]:
     return [*prompts[-1:], reply.id, *(each.memory for each in saved)]
 
 
-def was_sent_to_gateway(store: RecordStore, text_id: str) -> bool:
-    return bool(_gateways(store, text_id))
-
-
-def _gateways(store: RecordStore, text_id: str) -> tuple[str, ...]:
-    entry = store.entry(text_id)
-    return entry.gateways if entry else ()
-
-
-def _embedded_text(store: RecordStore, text_id: str) -> str:
-    entry = store.entry(text_id)
-    if entry is None or not isinstance(entry.record, Memory | Message):
-        return _DELETED
-    items = items_of([entry], None)
-    return embedding_text(items[0]) if items else privacy.reusable_text(entry.record.text)
-
-
 def _of_reply(
-    store: RecordStore, attempt: Attempt, transfer: Transfer, turns: Sequence[Message]
+    receipts: ReceiptLookup, attempt: Attempt, transfer: Transfer, turns: Sequence[Message]
 ) -> Disclosure:
     uses = [*attempt.used, *map(Use, attempt.followed)]
     unchanged = [
         hit
         for use in uses
-        if (hit := hit_of_use(store, use)) and not _has_changed(store, use, attempt.at)
+        if (hit := receipts.used(use)) and not receipts.has_changed(use, attempt.at)
     ]
     parts = reply_request(transfer.system_prompt, unchanged, turns, transfer.history_tail)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))
-
-
-def _has_changed(store: RecordStore, use: Use, since: datetime) -> bool:
-    ids = use.summarises or (use.id,)
-    records = [store.get(Memory, each) or store.get(Message, each) for each in ids]
-    if use.summarises and None in records:
-        return True
-    return any(is_edited_after(record, since) for record in records if record)

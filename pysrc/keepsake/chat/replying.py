@@ -30,7 +30,7 @@ _PROMPTS_FOR_A_FOLLOW_UP = 2
 async def add_prompt(conversation: Conversation, text: str) -> None:
     """Store the user's turn. If this raises, nothing was stored or sent."""
     text = valid_turn_text(text)
-    await conversation.vault.core.store.refresh()
+    await conversation.vault.refresh()
     conversation.connection()
     conversation.members()
     chat, permissions = conversation.chat, conversation.permissions
@@ -68,7 +68,7 @@ class Replying:
         self._conversation = conversation
         self._vault = conversation.vault
         self._skip_recall = skip_recall
-        self._streams = Streams(self._vault.core.host.http, on_text)
+        self._streams = Streams(self._vault.host.http, on_text)
 
     def stop(self) -> None:
         self._streams.stop()
@@ -77,7 +77,7 @@ class Replying:
         conversation = self._conversation
         conversation.arriving = arriving = PartialReply()
         try:
-            await self._vault.core.store.refresh()
+            await self._vault.refresh()
             connection, members = conversation.connection(), conversation.members()
             await self._prepare_history()
             turns, answers = self._last_exchange()
@@ -164,7 +164,7 @@ class Replying:
         replaced = [each for each in answers if is_complete or not each.text]
         if not replaced:
             return reply
-        tries = tuple(each for answer in replaced for each in attempts_of(self._vault.core, answer))
+        tries = tuple(each for answer in replaced for each in attempts_of(self._vault, answer))
         receipt = structs.replace(reply.receipt or Receipt(), retried=tries)
         await self._conversation.amend(reply.id, receipt=receipt)
         await self._conversation.save(remove=[each.id for each in replaced])
@@ -186,7 +186,7 @@ class Replying:
         self, turns: Sequence[Message], command: Remember | Forget | None, receipt: Receipt
     ) -> tuple[Context, Receipt]:
         conversation = self._conversation
-        caller = conversation.caller(skip_recall=self._skip_recall)
+        memory = conversation.memory(skip_recall=self._skip_recall)
         lineage = conversation.lineage(outside=True)
         prompts = (turn for turn in reversed(turns[:-1]) if turn.role is Role.USER)
         # A command, or a turn said while memory was off, must not reach the gateway in a query.
@@ -195,7 +195,7 @@ class Replying:
         prompt = turns[-1].text
         if isinstance(command, Forget):
             prompt, earlier = command.words, []
-        context = await self._vault.contexts.build(caller, prompt, [turn.text for turn in earlier])
+        context = await memory.build_context(prompt, [turn.text for turn in earlier])
         searched = tuple(turn.id for turn in (*earlier, turns[-1]))
         sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
         return context, structs.replace(
@@ -203,7 +203,7 @@ class Replying:
             withheld=tuple(hit.id for hit in context.withheld),
             transfers=(*receipt.transfers, *sent),
             learning_note=receipt.note,
-            note=self._vault.core.permissions(caller.situation).why_no_reads or "",
+            note=memory.permissions.why_no_reads or "",
         )
 
     def _with_uses(self, receipt: Receipt, context: Context) -> Receipt:

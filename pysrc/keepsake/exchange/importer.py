@@ -16,7 +16,7 @@ from keepsake.exchange.items import (
     PortableDocument,
     Problem,
 )
-from keepsake.exchange.translation import Arrival
+from keepsake.exchange.translation import RecordBuilder
 from keepsake.memories.history import History, Turn, recorded_turn_id
 from keepsake.model import privacy
 from keepsake.model.levels import Level
@@ -91,7 +91,7 @@ class Importer:
 
     async def _put(self, change: Change, new_item: NewItem, home: Place) -> None:
         item = new_item.item
-        builder = Arrival(home, self._level, self._now, self._find_turn)
+        builder = RecordBuilder(home, self._level, self._now, self._find_turn)
         if isinstance(item, PortableConversation):
             self._put_conversation(change, new_item.id, item, new_item.product, home)
         elif self._store.entry(new_item.id):

@@ -70,14 +70,14 @@ class PortableTurn(Struct, frozen=True, kw_only=True):
     text: str
     at: datetime | None = None
     level: Level | None = None
-    """None is its conversation's."""
+    """None means the conversation's level."""
 
 
 class PortableConversation(Struct, frozen=True, kw_only=True, tag="conversation"):
     id: str
     title: str = ""
     level: Level = Level.ANONYMOUS
-    """No turn's is higher."""
+    """At least as high as every turn's level."""
     scope: Scope | None = None
     project: str = ""
     turns: tuple[PortableTurn, ...]

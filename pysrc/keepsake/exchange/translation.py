@@ -1,4 +1,4 @@
-"""Between stored memories and the lines of an export."""
+"""Converts stored memories to the lines of an export, and back."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -87,7 +87,7 @@ def _portable_source(source: Source, turn_names: Mapping[str, str]) -> PortableS
     )
 
 
-class Arrival:
+class RecordBuilder:
     """Makes quarantined records of one file's lines."""
 
     def __init__(
@@ -113,7 +113,7 @@ class Arrival:
         return records
 
     def convention(self, record_id: str, item: PortableConvention, product: str) -> Memory:
-        """It waits as a memory, so that nothing which reads conventions can come upon it."""
+        """It is quarantined as a memory, so code that reads conventions never sees it."""
         signals = tuple(
             Signal(each.at, each.accepted, each.cue, self._source(each.source, product))
             for each in item.signals

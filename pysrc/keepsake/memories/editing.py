@@ -8,8 +8,14 @@ from keepsake.core import Core
 from keepsake.learning.admission import Admission, Admitted
 from keepsake.learning.reconcile import subject_of
 from keepsake.learning.saving import undo
-from keepsake.memories.listings import Listing, Listings, SearchableShard, newest_first, plain
-from keepsake.memories.statistics import Holdings
+from keepsake.memories.listings import (
+    Listing,
+    Listings,
+    MemoryStats,
+    SearchableShard,
+    newest_first,
+    plain,
+)
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Saved
@@ -55,12 +61,12 @@ class Memories:
         """
         return self._listing(place, state).memories
 
-    def holdings(self, place: Place) -> Holdings:
+    def holdings(self, place: Place) -> MemoryStats:
         """Figures about the live memories `around` a place."""
         return self._listing(place, State.LIVE).tally.holdings(self._core.now())
 
     async def prepare_search(self) -> None:
-        """Do now, between other work, what the first call of `containing` would do at once."""
+        """Build the search tables in small steps, so that the first `containing` is fast."""
         pace = Pace()
         for shard in list(self._store.shards(MEMORIES).values()):
             self._searchable_shard(shard)
@@ -221,7 +227,7 @@ class Memories:
 
 
 def _latest_version(change: Change, memory: Memory) -> Memory:
-    """Devices that were apart can each have put one version into the history of the other."""
+    """Follow `superseded_by` to its end. After a sync it can form a cycle."""
     seen = {memory.id}
     while (later := change.get(Memory, memory.superseded_by)) and later.id not in seen:
         if not privacy.may_combine(later, memory):

@@ -1,17 +1,62 @@
-"""The lists of memories that the page shows and searches, kept from one redraw to the next."""
+"""The lists and counts of memories that the page shows, kept from one redraw to the next."""
 
 import re
-from bisect import bisect_left, insort
-from collections.abc import Collection, Iterable
-from datetime import datetime
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from operator import attrgetter
 from unicodedata import normalize
 
-from keepsake.memories.statistics import Tally
-from keepsake.model.records import Memory, State
+from keepsake.model.levels import Level
+from keepsake.model.records import Category, Memory, State
 from keepsake.model.scopes import Place
 from keepsake.storage.views import IncrementalView
 
 _ACCENT = re.compile("[\u0300-\u036f]")
+_POINTS_IN_TIME = 30
+_SHORTEST_SPAN = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class MemoryStats:
+    since: datetime
+    over_time: list[int]
+    """How many of today's memories had been said, at even steps from `since` to now."""
+    by_category: list[tuple[Category, int]]
+    by_level: list[tuple[Level, int]]
+
+
+class Tally:
+    """Counts of some memories, which follow each one that comes or goes."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._times = sorted(map(attrgetter("said_at"), memories))
+        self._levels = Counter(map(attrgetter("level"), memories))
+        self._categories = Counter(map(attrgetter("category"), memories))
+
+    def replace(self, leaving: Sequence[Memory], coming: Sequence[Memory]) -> None:
+        for memory in leaving:
+            del self._times[bisect_left(self._times, memory.said_at)]
+            self._levels[memory.level] -= 1
+            self._categories[memory.category] -= 1
+        for memory in coming:
+            insort(self._times, memory.said_at)
+            self._levels[memory.level] += 1
+            self._categories[memory.category] += 1
+
+    def holdings(self, now: datetime) -> MemoryStats:
+        times = self._times
+        start = min([now - _SHORTEST_SPAN, *times[:1]]).astimezone(now.tzinfo)
+        step = (now - start) / _POINTS_IN_TIME
+        counts = [bisect_right(times, start + point * step) for point in range(_POINTS_IN_TIME)]
+        return MemoryStats(
+            start,
+            [*counts, len(times)],
+            (+self._categories).most_common(),
+            [(level, self._levels[level]) for level in Level],
+        )
 
 
 def newest_first(memories: list[Memory]) -> list[Memory]:

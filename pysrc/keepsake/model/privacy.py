@@ -180,6 +180,13 @@ def lowest(levels: Iterable[Level]) -> Level:
     return min(levels)
 
 
+def raised_to(situation: Situation, level: Level) -> Situation:
+    """The same caller, with its level and ceiling lifted to reach `level`."""
+    return replace(
+        situation, level=max(situation.level, level), ceiling=max(situation.ceiling, level)
+    )
+
+
 def highest_first(texts: Iterable[LevelledT]) -> list[LevelledT]:
     return sorted(texts, key=lambda each: each.level, reverse=True)
 

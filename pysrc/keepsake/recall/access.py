@@ -83,10 +83,7 @@ class AccessFilter:
     def _allows(self, turn: Message) -> bool:
         """A turn above the reader is only listed as withheld, so it is judged at its own level."""
         if turn.level not in self._lineages:
-            own = self._caller.situation
-            raised = replace(
-                own, level=max(own.level, turn.level), ceiling=max(own.ceiling, turn.level)
-            )
+            raised = privacy.raised_to(self._caller.situation, turn.level)
             caller = (
                 self._caller
                 if turn.level in self.permissions.recalls

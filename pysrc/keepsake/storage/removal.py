@@ -178,7 +178,7 @@ def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
 def unquote_if_lowered(change: Change, before: Memory | Convention) -> None:
     """Lowering frees a record's text, but not the rest of the sentence that it was taken from."""
     after = change.get(type(before), before.id)
-    if isinstance(after, Memory | Convention) and after.level < before.level:
+    if isinstance(after, Memory | Convention) and privacy.is_above(before.level, after.level):
         quotes = {source.quote for source in sources_of(before)}
         _clear_sources_of(change, after, lambda source: source.quote in quotes, quote="")
 

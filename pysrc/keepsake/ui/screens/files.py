@@ -10,7 +10,7 @@ from keepsake.model.scopes import Place
 from keepsake.recall.overview import OVERVIEW_BUDGET
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.replacing import announce_saving
+from keepsake.ui.screens.memory_editing import announce_saving
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, kept_levels, listed
 

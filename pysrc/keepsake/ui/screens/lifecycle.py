@@ -5,9 +5,6 @@ from urllib.parse import unquote
 
 from keepsake.errors import LockedError
 from keepsake.library.device_texts import Drafts
-from keepsake.model.callers import Caller
-from keepsake.model.levels import Level
-from keepsake.model.privacy import Situation
 from keepsake.recall.searching import EVERYTHING, KNOWLEDGE
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
@@ -37,11 +34,6 @@ async def begin(session: Session, address: str) -> None:
     session.spawn(vault.router.check_gateway())
     session.spawn(_catch_up(session))
     await start_live_sync(session)
-
-
-def owner_reader(session: Session) -> Caller:
-    """The user looking through their own vault: on this device, so at every level."""
-    return Caller(session.place, Situation(Level.ENCRYPTED))
 
 
 def stays_signed_in(session: Session) -> bool:

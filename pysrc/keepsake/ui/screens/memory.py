@@ -14,9 +14,9 @@ from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values
+from keepsake.ui.screens.memory_editing import announce_saving
 from keepsake.ui.screens.overview import load_receipts, overview_values
 from keepsake.ui.screens.places import contents_of
-from keepsake.ui.screens.replacing import announce_saving
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
 
@@ -96,9 +96,9 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("memory.add")
 async def add(session: Session, form: Form) -> None:
-    admitted = await session.vault.memories.add(
+    admitted = await session.memory.add(
         form["text"],
-        place=session.place.widened(form.choice("scope", Scope)),
+        scope=form.choice("scope", Scope),
         level=form.level(),
         importance=form.number("importance"),
         category=form.choice("category", Category),

@@ -1,11 +1,12 @@
 """What can be done to one memory, wherever it is shown."""
 
+from keepsake.model.receipts import Saved
 from keepsake.model.records import Category, Memory
 from keepsake.model.scopes import Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.session import Session
-from keepsake.ui.wording import clipped
+from keepsake.ui.wording import clipped, replaced_texts
 
 _QUOTED_LENGTH = 200
 
@@ -71,3 +72,16 @@ async def approve(session: Session, form: Form) -> None:
 @action("memory.reject")
 async def reject(session: Session, form: Form) -> None:
     await session.vault.memories.delete(form.all("id"))
+
+
+def announce_saving(session: Session, text: str, replaced: list[Memory]) -> None:
+    successors = dict.fromkeys(each.superseded_by for each in replaced)
+    # No turn taught what is added by hand.
+    undo = [Saved(each, turn="") for each in successors if each]
+    session.toast(text + replaced_texts(replaced), undo=undo)
+
+
+@action("memory.undo_replacing")
+async def undo_replacing(session: Session, form: Form) -> None:
+    session.dismiss_toast(form["toast"])
+    await session.vault.replacements.undo(form.all("memory"))

@@ -7,7 +7,7 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError
 from keepsake.model.receipts import Saved
-from keepsake.model.records import Chat, Connection, Memory
+from keepsake.model.records import Connection
 from keepsake.ui.markdown import GrowingMarkdown
 from keepsake.ui.session import Session
 from keepsake.ui.wording import clipped
@@ -100,7 +100,7 @@ async def learn(session: Session, conversation: Conversation, model: Connection 
 
 async def learn_from_left_chats(session: Session) -> None:
     """Chats that were left by closing the tab, or that waited for an embedding model."""
-    for chat in session.vault.core.store.all(Chat):
+    for chat in session.vault.chats.all():
         if chat.unlearned_from is not None and chat.id != conversation_of(session).chat.id:
             left = await Conversation.open(session.vault, chat.id)
             await learn(session, left, extraction.model_of(left))
@@ -115,6 +115,6 @@ def _announce(session: Session, saved: tuple[Saved, ...]) -> None:
 
 def _quote(session: Session, saved: tuple[Saved, ...]) -> str:
     """What Undo would take back, unless it belongs to a profile or project that was left."""
-    memories = (session.vault.core.store.get(Memory, each.memory) for each in saved)
+    memories = (session.vault.memories.find(each.memory) for each in saved)
     texts = [each.text for each in memories if each and session.place.sees(each.place)]
     return f"“{clipped(' '.join(texts), _QUOTED_CHARACTERS)}”" if texts else ""

@@ -6,16 +6,14 @@ from operator import attrgetter
 
 from msgspec import structs
 
-from keepsake.chat.disclosure import disclose, was_sent_to_gateway
+from keepsake.chat.disclosure import disclose
 from keepsake.index.items import Kind
 from keepsake.language.commands import parse_command
-from keepsake.learning.saving import undo
 from keepsake.learning.wording import sounds_like_statement
 from keepsake.model.receipts import Receipt, Saved, Use
 from keepsake.model.records import Convention, Memory, Message, Role, owner_of
-from keepsake.recall.hits import Hit, find_hit, hit_of_use
+from keepsake.recall.hits import Hit
 from keepsake.recall.reasons import LOOSELY_RELATED
-from keepsake.storage.record_store import RecordStore
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action
 from keepsake.ui.screens.open_chat import conversation_of
@@ -99,34 +97,34 @@ def turn_views(session: Session, turns: Sequence[Message]) -> list[TurnView]:
 
 
 def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
-    store, receipt = session.vault.core.store, view.receipt
+    vault, receipt = session.vault, view.receipt
     is_whole = view.turn.id in session.state(Receipts).listed_whole
     listed = receipt.used if is_whole else _first_uses(receipt)
     view.unlisted = len(receipt.used) - len(listed)
     for use in listed:
-        if hit := hit_of_use(store, use) if use.summarises else _loaded_hit(store, use.id):
+        if hit := vault.receipts.used(use) if use.summarises else vault.receipts.find(use.id):
             (view.standing if use.standing else view.matches).append(
                 structs.replace(hit, reasons=use.reasons)
             )
         else:
             view.deleted += 1
-    view.withheld = [hit for each in receipt.withheld if (hit := _loaded_hit(store, each))]
-    view.followed = [store.get(Convention, each) for each in receipt.followed]
-    view.taught = [(each, store.get(Convention, each.memory)) for each in receipt.taught]
+    view.withheld = [hit for each in receipt.withheld if (hit := vault.receipts.find(each))]
+    view.followed = [vault.conventions.find(each) for each in receipt.followed]
+    view.taught = [(each, vault.conventions.find(each.memory)) for each in receipt.taught]
     view.to_forget = [_unforgotten(session, each) for each in receipt.to_forget]
     for saved in receipt.saved:
-        memory = store.get(Memory, saved.memory)
+        memory = vault.memories.find(saved.memory)
         replaced = session.vault.memories.history(memory)[:1] if memory else []
         view.saved.append(SavedView(saved, memory, replaced))
     indexed = [view.turn.id, *([prompt.id] if prompt else []), *(s.memory for s in receipt.saved)]
     recipients = [each.recipient for attempt in view.turn.attempts for each in attempt.transfers]
-    if any(was_sent_to_gateway(store, text_id) for text_id in indexed):
+    if any(vault.receipts.gateways(text_id) for text_id in indexed):
         recipients.append("Gateway")
     view.recipients = list(dict.fromkeys(recipients))
 
 
 def _unforgotten(session: Session, text_id: str) -> Hit | None:
-    hit = _loaded_hit(session.vault.core.store, text_id)
+    hit = session.vault.receipts.find(text_id)
     if hit and isinstance(hit.record, Message):
         return hit if conversation_of(session).lineage().allows(hit.record) else None
     return hit
@@ -140,11 +138,6 @@ def _first_uses(receipt: Receipt) -> list[Use]:
         for number, use in enumerate(matches_first)
         if number < _FACTS_LISTED or not (use.standing or receipt.model) or owner_of(use.id)
     ]
-
-
-def _loaded_hit(store: RecordStore, text_id: str) -> Hit | None:
-    owner = owner_of(text_id)
-    return find_hit(store, text_id) if owner is None or store.is_loaded(owner) else None
 
 
 @action("receipt.list_all")
@@ -161,7 +154,7 @@ async def show_what_was_sent(session: Session, form: Form) -> None:
 
 @action("receipt.passage")
 async def show_passage(session: Session, form: Form) -> None:
-    if hit := _loaded_hit(session.vault.core.store, form["id"]):
+    if hit := session.vault.receipts.find(form["id"]):
         session.open_dialog("text", title=hit.source, text=hit.text)
 
 
@@ -176,12 +169,12 @@ async def lower(session: Session, form: Form) -> None:
 async def undo_saving(session: Session, form: Form) -> None:
     session.dismiss_toast(form["toast"])
     for memory, turn in reversed(list(zip(form.all("memory"), form.all("turn"), strict=False))):
-        await undo(session.vault.core, Saved(memory, turn))
+        await session.vault.memories.undo(Saved(memory, turn))
 
 
 @action("receipt.forget")
 async def forget(session: Session, form: Form) -> None:
-    """The reply itself was the question, so this asks nothing more."""
+    """There is no confirmation dialog: the reply has already asked."""
     ids = form.all("id")
     await session.vault.memories.delete([each for each in ids if not owner_of(each)])
     await session.vault.history.take_back([each for each in ids if owner_of(each)])

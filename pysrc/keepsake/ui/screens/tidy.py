@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 
+from keepsake.library.scoped import ScopedMemory
 from keepsake.memories.findings import DEFAULT_AGE, KEPT_IMPORTANCE, Finding, Verdict
-from keepsake.model.callers import Caller
+from keepsake.model.callers import Policy
 from keepsake.model.records import Memory, State
 from keepsake.model.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.lifecycle import owner_reader
 from keepsake.ui.screens.places import contents_of
 from keepsake.ui.session import Session
 from keepsake.ui.wording import counted, listed
@@ -48,8 +48,8 @@ def _profile(session: Session) -> Place:
     return session.place.widened(Scope.PERSONAL)
 
 
-def _caller(session: Session) -> Caller:
-    return replace(owner_reader(session), place=_profile(session))
+def _profile_memory(session: Session) -> ScopedMemory:
+    return session.vault.scoped(_profile(session), Policy.for_owner())
 
 
 def _archived(session: Session) -> list[Memory]:
@@ -81,7 +81,8 @@ async def preview(session: Session, form: Form) -> None:
     state.days = min(max(form.number("days"), min(_AGES)), max(_AGES))
     age = timedelta(days=state.days)
     connection = session.vault.connections.find(form["connection"])
-    state.findings = await session.vault.tidy.preview(_caller(session), age=age, model=connection)
+    caller = _profile_memory(session).caller
+    state.findings = await session.vault.tidy.preview(caller, age=age, model=connection)
     state.spared, state.shown = set(), _ROWS_AT_A_TIME
 
 
@@ -101,7 +102,7 @@ async def show_more(session: Session, form: Form) -> None:
 async def apply(session: Session, form: Form) -> None:
     state = session.state(Tidying)
     chosen, state.findings = state.chosen(state.findings), None
-    done = await session.vault.tidy.apply(_caller(session), chosen)
+    done = await _profile_memory(session).tidy(chosen)
     counts = Counter(finding.verdict for finding in done)
     outcomes = [f"{counts[verdict]:,} {verb}" for verdict, verb in _DONE.items() if counts[verdict]]
     if skipped := len(chosen) - len(done):
