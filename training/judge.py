@@ -19,7 +19,7 @@ from keepsake.model.records import Origin, Source, Topic
 from training.network import Example, Recipe
 from training.rows import LabelledPair, LabelledTurn
 
-LASTING = Recipe(buckets=1 << 15, epochs=10, rate=4e-3, named_rate=0.12, hidden=48, members=3)
+LASTING = Recipe(buckets=1 << 15, epochs=8, rate=4e-3, named_rate=0.12, hidden=48, members=3)
 KINDS = Recipe(buckets=1 << 13, epochs=25, rate=4e-3, named_rate=0.25, hidden=96)
 PAIRS = Recipe(buckets=1 << 14, epochs=10, rate=4e-3, named_rate=0.15, hidden=32, members=3)
 
@@ -69,7 +69,7 @@ def composed_examples(
     clauses: Mapping[str, list[Clause]],
     vectors: Embedded,
 ) -> Iterator[Example]:
-    """A fact is as lasting alone as beside any ordinary request. The pairs hold facts too."""
+    """A fact is as lasting alone as beside another, or a request. The pairs hold facts too."""
     chooser, requests = random.Random(0), defaultdict(list)
     facts = [(pair.language, pair.stored) for pair in pairs if not _CLEANED.search(pair.stored)]
     facts += [
@@ -82,16 +82,21 @@ def composed_examples(
                 facts += [(turn.language, first.text)] if _is_all_fact(turn) else []
             elif turn.needs != "." and not _POINTS_AT_TEXT.search(turn.text):
                 requests[turn.language].append(first.text)
+    by_language = defaultdict(list)
     for language, fact in facts:
+        by_language[language].append(fact)
+    for language, fact in facts * 2:
         parts = [(fact.rstrip(".。!"), 1.0)]
         if requests[language] and chooser.random() < 0.6:
             parts.insert(chooser.randrange(2), (chooser.choice(requests[language]), 0.0))
-        joint = chooser.choice((", ", ".\n", " "))
+        elif chooser.random() < 0.5:
+            parts.insert(0, (chooser.choice(by_language[language]).rstrip(".。!"), 1.0))
+        joint = ".\n" if fact.endswith(".") else chooser.choice((", ", ".\n", " "))
         whole = joint.join(text for text, _ in parts) + ("." if fact.endswith(".") else "")
         cuts = [0, len(parts[0][0] + joint), len(whole)] if len(parts) > 1 else [0, len(whole)]
         composed = [Clause(whole, start, end) for start, end in pairwise(cuts)]
         for clause, (_, lasting) in zip(composed, parts, strict=True):
-            yield Example(clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.4)
+            yield Example(clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.25)
 
 
 def _is_all_fact(turn: LabelledTurn) -> bool:
