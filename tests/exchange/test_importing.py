@@ -12,9 +12,8 @@ from keepsake import pacing
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
 from keepsake.errors import PrivacyError
-from keepsake.exchange import quarantine
+from keepsake.exchange import importer, quarantine
 from keepsake.hosts.native.host import SystemClock
-from keepsake.library import sifting
 from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Memory, State
 from keepsake.model.scopes import Scope
@@ -190,7 +189,7 @@ async def test_a_later_export_does_not_undo_the_edit_of_a_turn(vault):
 async def test_a_cancelled_import_keeps_whole_conversations_and_the_next_adds_the_rest(
     vault, monkeypatch
 ):
-    monkeypatch.setattr(sifting, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(importer, "_BATCH_CHARACTERS", 1)
     monkeypatch.setattr(pacing, "_SLICE_SECONDS", -1)
     data = as_json([chatgpt_conversation(f"c{number}", ["Hi", "Hello"]) for number in range(6)])
     task = asyncio.create_task(bring_in(vault, data))
