@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=TASKS, metavar="HEAD", help=", ".join(TASKS))
     parser.add_argument("--model", choices=MODELS, action="append")
     arguments = parser.parse_args()
-    (HEADS / "frequent.txt").write_text("\n".join(judge.frequent_terms(read_turns())), "utf-8")
+    (HEADS / "frequent.txt").write_text("\n".join(judge.frequent_words(read_turns())), "utf-8")
     if "clauses" in arguments.tasks:
         _fit_clauses(read_turns())
     for model in arguments.model or MODELS:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from keepsake.embedding.heads import Head, tokens_of
-from keepsake.language.overlap import terms
+from keepsake.language.overlap import terms, words_only_in
 from keepsake.language.quotations import gist
 from keepsake.learning.clauses import Clause
 from keepsake.learning.features import Embedded, clause_features, fact_features, pair_features
@@ -158,9 +158,12 @@ def kind_examples(
             yield Example(fact_features(text, vectors), {"news": label}, 1 if label else 0.4)
 
 
-def frequent_terms(turns: Sequence[LabelledTurn]) -> list[str]:
+def frequent_words(turns: Sequence[LabelledTurn]) -> list[str]:
+    """One word for each frequent term. Words, unlike their stems, outlast a change of stemmer."""
     counts = Counter(term for turn in turns for term in terms(turn.text))
-    return sorted(term for term, count in counts.items() if count >= _FREQUENT)
+    words = {word.casefold() for turn in turns for word in words_only_in(turn.text, "")}
+    by_term = {term: word for word in sorted(words, reverse=True) for term in terms(word)}
+    return sorted({word for term, word in by_term.items() if counts[term] >= _FREQUENT})
 
 
 def pair_examples(

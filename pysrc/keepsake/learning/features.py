@@ -139,7 +139,7 @@ def is_rare(term: str) -> bool:
 
 @cache
 def _frequent_terms() -> frozenset[str]:
-    return frozenset((files(__package__) / "heads" / "frequent.txt").read_text("utf-8").split())
+    return terms((files(__package__) / "heads" / "frequent.txt").read_text("utf-8"))
 
 
 def _around(text: str, shared: frozenset[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
-from math import sqrt
+from math import cbrt
 
 from keepsake.language.english import phrase
 from keepsake.language.grammar import finished
@@ -14,19 +14,19 @@ from keepsake.language.overlap import terms
 from keepsake.language.quotations import gist, is_quoted, quoted_words
 from keepsake.learning.evidence import is_negated
 from keepsake.learning.judge import Comparison, Judge
-from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together
+from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together, subject_of
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Topic
 
-REPLACES_ABOVE = 0.55
+REPLACES_ABOVE = 0.66
 # For a second memory that one fact replaces, and for text that is stored as given.
-_SURE_ABOVE = 0.8
-_DOUBT_ABOVE = 0.4
+_SURE_ABOVE = 0.86
+_DOUBT_ABOVE = 0.5
 _HEALTH_CLOSE_ABOVE = 0.33
-_NAME_CLOSENESS = 0.15
+_NAME_CLOSENESS = 0.25
 _NEWS = 0.5
 _FAR = 0.15
-_NEAR = 0.45
+_NEAR = 0.55
 _LONG_BEFORE = timedelta(minutes=1)
 _REPEATS_ABOVE = 0.6
 # A model's word that a memory is replaced holds unless the two have nothing to do with each other.
@@ -64,13 +64,13 @@ async def rulings(
         if new.last_said_at < old.last_said_at - _LONG_BEFORE:
             # It arrives late, as from an import, so any news of a change is in the other.
             (comparisons[position],) = await judge.compare(_readable(old), [_readable(new)])
-    best = max(map(_strength, comparisons))
+    best = max(_strength(each, new, old) for each, old in zip(comparisons, nearest, strict=True))
     found = []
     for old, comparison in zip(nearest, comparisons, strict=True):
         if claimed and old.id in claimed:
             effect = Effect.REPLACES if comparison.related > _RELATED_ABOVE else None
         else:
-            is_best, is_alone = _strength(comparison) >= best, claimed is None
+            is_best, is_alone = _strength(comparison, new, old) >= best, claimed is None
             effect = _effect(new, old, comparison, is_best=is_best, is_alone=is_alone)
         if effect is Effect.REPLACES:
             rest = await _remainder(judge, new, old, comparison)
@@ -103,7 +103,7 @@ def _effect(
     is_passing = new.expires_at is not None and old.expires_at is None
     if is_same_turn or is_passing or stand_together(new, old):
         return None
-    strength = _strength(comparison)
+    strength = _strength(comparison, new, old)
     if not is_alone:
         return Effect.MAY_REPLACE if is_best and strength > _SURE_ABOVE else None
     needed = REPLACES_ABOVE if is_best and new.source.quote else _SURE_ABOVE
@@ -114,17 +114,25 @@ def _effect(
     return Effect.MAY_REPLACE if is_best and strength > _DOUBT_ABOVE else None
 
 
-def _strength(comparison: Comparison) -> float:
+def _strength(comparison: Comparison, new: Memory, old: Memory) -> float:
     """The head's verdict, weighed by two things that any replacement needs.
 
     The new fact announces a change or is worded like the old one, and both are about one thing.
     """
+    is_single = new.topic is old.topic and _is_home_or_job(old)
     closeness = comparison.closeness + _NAME_CLOSENESS * comparison.shares_name
+    # A new home or job has another name than the old, and so lies far from it.
+    closeness += _NAME_CLOSENESS * (is_single and not comparison.shares_name)
     is_news = max(
         min(comparison.change / _NEWS, 1),
         _ramp(comparison.closeness, 0.55, 0.75) * comparison.replaces,
     )
-    return sqrt(comparison.replaces) * is_news * _ramp(closeness, _FAR, _NEAR)
+    # The head learned from pairs that were written to be hard, which makes it too doubtful.
+    return cbrt(comparison.replaces) * is_news * _ramp(closeness, _FAR, _NEAR)
+
+
+def _is_home_or_job(memory: Memory) -> bool:
+    return subject_of(memory.text) in ("lives in", "works at")
 
 
 def _ramp(value: float, low: float, high: float) -> float:
