@@ -1,107 +1,219 @@
-"""Writes the word weights that `keepsake.language.detection` reads.
+"""Fits the weights that `keepsake.language.detection` reads.
 
-    pip install wordfreq==3.1.1
-    python -m training.word_weights
+    python -m training.word_weights FOLDER
 
-A word's weight is how much more common it is in a language than in English, in powers of ten.
-Grammar words weigh more, and the words that join names weigh little.
+FOLDER has `histories.json` (REALTALK, LongMemEval) and `prompts.json` (MT-Bench, Vicuna,
+Self-Instruct). They add English to the labelled rows and the lists in `languages/`.
+
+A word's weight is the logarithm of how much likelier it is in a
+language than in English. It is capped, since English speakers quote foreign words.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+import argparse
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from wordfreq import top_n_list, zipf_frequency
-
 from keepsake.language import detection
+from keepsake.language.detection import (
+    BORROWED,
+    CONTENT_WEIGHT,
+    ENGLISH,
+    FIRST_PERSON_WEIGHT,
+    SPELLING,
+    fold,
+    trigrams,
+)
+from training.rows import read_pairs, read_turns
 
-SOURCES = Path(__file__).with_name("languages")
+LISTS = Path(__file__).with_name("languages")
 TARGET = Path(detection.__file__).with_name("data") / "word_weights.txt"
+HEADER = "# A language, a weight, and words. Written by training/word_weights.py.\n"
 
-ENGLISH_WORDS = 9000
-MISTYPED_WORDS = 400
-WORDS = {
-    **dict.fromkeys(["de", "es", "fr", "id", "it", "pt", "tr"], 2000),
-    **dict.fromkeys(["nl", "pl", "sv", "vi"], 800),
-    **dict.fromkeys(["ca", "cs", "da", "fi", "fil", "hu", "nb", "ro", "sh"], 300),
-}
-HIGHEST_WEIGHT = 3
-GRAMMAR_WEIGHT = 6
-GRAMMAR_ZIPF = 5.4
+WEIGHT_SCALE = 1.2
+GRAMMAR_WEIGHT = 10
+PARTICLE_WEIGHT = 2
+GRAMMAR_FREQUENCY = 1e-3
 """Words that are this common make sentences. Rarer ones are lent to other languages."""
-RAREST_ENGLISH_ZIPF = 2.0
-"""Typing errors and abbreviations make any short string about this common in English chat."""
+ENGLISH_WEIGHTS = {GRAMMAR_FREQUENCY: -12, 2e-5: -4, 0: -2}
+"""By least frequency."""
+QUOTING_WEIGHT = -24
+RARE_FREQUENCY = 2e-6
+UNSEEN_SHARE = 0.05
+"""Of the words of an English text."""
+MISTYPED_SHARE = 0.03
+LOAN_SHARE = 0.02
+"""Of a foreign text's words, which are English."""
+LIST_WORTH = 3000
+"""A list of common words counts as a text of this many words."""
 
-HEADER = """\
-# A language, a weight, and words. Written by training/word_weights.py.
-# Derived from wordfreq 3.1.1 by Robyn Speer (https://github.com/rspeer/wordfreq), which draws on
-# Wikipedia, OpenSubtitles, Google Books Ngrams and the freely available SUBTLEX lists of Marc
-# Brysbaert et al., among others. This file is under CC BY-SA 4.0.
-"""
-
-
-def rows(name: str) -> list[list[str]]:
-    lines = (SOURCES / name).read_text(encoding="utf-8").splitlines()
-    return [line.split() for line in lines if not line.startswith("#")]
-
-
-def common_words(language: str, count: int) -> dict[str, float]:
-    """Zipf frequencies. Of words that differ only in accents, the most common stands."""
-    words = reversed(top_n_list(language, count))
-    folded = {detection.fold(word): zipf_frequency(word, language) for word in words}
-    return {word: zipf for word, zipf in folded.items() if word.isascii() and word.isalpha()}
+Frequencies = Mapping[str, float]
+Table = dict[str, int]
 
 
-def typing_errors() -> set[str]:
-    """The most common English words with a letter left out, or two swapped."""
-    return {
-        word[:at] + middle + word[at + 2 :]
-        for word in top_n_list("en", MISTYPED_WORDS)
-        for at in range(len(word) - 1)
-        for middle in (word[at], word[at + 1], word[at + 1] + word[at])
-    }
+class Spelling:
+    """How likely a string is as a word of a vocabulary, by each letter's two predecessors."""
 
+    def __init__(self, words: Iterable[str]) -> None:
+        self.trigrams = Counter(trigram for word in words for trigram in trigrams(word))
+        self._starts = Counter(trigram[:2] for trigram in self.trigrams.elements())
+        self._ends = Counter(trigram[1:] for trigram in self.trigrams.elements())
+        self._middles = Counter(trigram[1] for trigram in self.trigrams.elements())
 
-def weights(frequencies: Mapping[str, float], english: Mapping[str, int]) -> dict[str, int]:
-    found, particles = {}, {word for row in rows("particles.txt") for word in row}
-    mistyped = typing_errors()
-    for word, zipf in frequencies.items():
-        excess = zipf - max(zipf_frequency(word, "en"), RAREST_ENGLISH_ZIPF)
-        # Two letters are as often an abbreviation.
-        weight = min(round(excess), HIGHEST_WEIGHT, len(word))
-        if word in particles:
-            weight = min(weight, 1)
-        elif word in mistyped:
-            weight = min(weight, HIGHEST_WEIGHT if zipf >= GRAMMAR_ZIPF else 1)
-        elif zipf >= GRAMMAR_ZIPF and round(excess) >= HIGHEST_WEIGHT:
-            weight = GRAMMAR_WEIGHT if weight == HIGHEST_WEIGHT else weight + 1
-        if weight > 0 or (word in english and excess > -1):
-            found[word] = max(weight, 0)
-    return found
+    def of_trigram(self, trigram: str) -> float:
+        after_one = (self._ends[trigram[1:]] + 1) / (self._middles[trigram[1]] + 27)
+        return (self.trigrams[trigram] + 10 * after_one) / (self._starts[trigram[:2]] + 10)
+
+    def of_word(self, word: str) -> float:
+        return math.prod(map(self.of_trigram, trigrams(word))) / 26
 
 
 def main() -> None:
-    borrowed = {detection.fold(word): 0 for row in rows("borrowed.txt") for word in row}
-    english = {
-        word: -GRAMMAR_WEIGHT if zipf >= GRAMMAR_ZIPF and (len(word) > 1 or word == "i") else -1
-        for word, zipf in common_words("en", ENGLISH_WORDS).items()
-        if word not in borrowed
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    texts = [(language, text) for _, language, text in labelled_texts()]
+    texts += [(ENGLISH, text) for text in public_english(parser.parse_args().folder)]
+    TARGET.write_text(written(fit(texts)), encoding="utf-8")
+
+
+def labelled_texts() -> Iterator[tuple[str, str, str]]:
+    """Each with its file and its language."""
+    for turn in read_turns():
+        yield turn.file, turn.language, turn.text
+        yield turn.file, turn.language, turn.reply
+    for pair in read_pairs():
+        for text in (pair.stored, pair.new):
+            # A model words its memories in English whatever the user's language.
+            yield pair.file, ENGLISH if text.startswith("The user") else pair.language, text
+
+
+def public_english(folder: Path) -> Iterator[str]:
+    yield from json.loads((folder / "prompts.json").read_bytes())
+    for history in json.loads((folder / "histories.json").read_bytes()):
+        yield from (turn["text"] for session in history["sessions"] for turn in session)
+
+
+def fit(texts: Iterable[tuple[str, str]]) -> dict[str, Table]:
+    listed = _listed_frequencies()
+    languages = _frequencies(texts, listed)
+    english = languages.pop(ENGLISH)
+    foreign_words = {word for words in languages.values() for word in words} - english.keys()
+    spelling, mistyped = Spelling(english), _typing_errors(english)
+    in_english = {
+        word: english.get(word, 0) + mistyped.get(word, 0) + UNSEEN_SHARE * spelling.of_word(word)
+        for words in languages.values()
+        for word in words
     }
-    english |= {word: -GRAMMAR_WEIGHT for word in top_n_list("en", 1000) if "'" in word}
-    languages = {language: common_words(language, count) for language, count in WORDS.items()}
-    languages["hi"] = {word: float(zipf) for zipf, *words in rows("hindi.txt") for word in words}
-    tables = {detection.ENGLISH: english, detection.BORROWED: borrowed}
-    tables |= {language: weights(words, english) for language, words in languages.items()}
-    for language, *words in rows("first_person.txt"):
-        tables[language] |= dict.fromkeys(words, GRAMMAR_WEIGHT)
+    tables = {
+        language: _foreign_weights(words, in_english, listed[language])
+        for language, words in languages.items()
+    }
+    particles = _words("particles.txt")
+    for language, *words in _rows("first_person.txt"):
+        for word in words:
+            is_ambiguous = len(word) < 3 or word in particles or english.get(word, 0) > 1e-5
+            tables[language][word] = GRAMMAR_WEIGHT if is_ambiguous else FIRST_PERSON_WEIGHT
+    tables[SPELLING] = _spelling_weights(Spelling(foreign_words), spelling)
+    tables[ENGLISH] = _english_weights(english, tables[SPELLING])
+    tables[BORROWED] = dict.fromkeys(_words("borrowed.txt"), 0)
+    return tables
+
+
+def written(tables: Mapping[str, Table]) -> str:
     lines = defaultdict(list)
-    for language, table in tables.items():
+    for name, table in tables.items():
         for word, weight in sorted(table.items()):
-            lines[language, weight].append(word)
-    body = (
+            lines[name, weight].append(word)
+    return HEADER + "".join(
         f"{name} {weight} {' '.join(words)}\n" for (name, weight), words in sorted(lines.items())
     )
-    TARGET.write_text(HEADER + "".join(body), encoding="utf-8")
+
+
+def _rows(name: str) -> list[list[str]]:
+    lines = (LISTS / name).read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith("#")]
+
+
+def _words(name: str) -> set[str]:
+    return {fold(word) for row in _rows(name) for word in row}
+
+
+def _listed_frequencies() -> dict[str, dict[str, float]]:
+    listed: dict[str, dict[str, float]] = defaultdict(dict)
+    for language, zipf, *row in _rows("common.txt"):
+        listed[language] = dict.fromkeys(row, 10 ** (float(zipf) - 9)) | listed[language]
+    return listed
+
+
+def _frequencies(
+    texts: Iterable[tuple[str, str]], listed: Mapping[str, Frequencies]
+) -> dict[str, Frequencies]:
+    """For English and for each language that has a list."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for language, text in texts:
+        words = map(fold, detection.own_words(text))
+        counts[language].update(word for word in words if word.isascii())
+    frequencies: dict[str, Frequencies] = {}
+    for language, guessed in listed.items():
+        total = counts[language].total() + LIST_WORTH
+        # A word that was seen once is rarer than its count says.
+        found = {word: (count - 0.7) / total for word, count in counts[language].items()}
+        frequencies[language] = found | {
+            word: max(each, found.get(word, 0)) for word, each in guessed.items()
+        }
+    return frequencies
+
+
+def _typing_errors(english: Frequencies) -> Frequencies:
+    """English words with a letter left out, or two swapped."""
+    errors: dict[str, float] = defaultdict(float)
+    for word, frequency in english.items():
+        for at in range(len(word) - 1):
+            for middle in (word[at], word[at + 1], word[at + 1] + word[at]):
+                error = word[:at] + middle + word[at + 2 :]
+                errors[error] += MISTYPED_SHARE * frequency / (3 * len(word))
+    return errors
+
+
+def _foreign_weights(words: Frequencies, in_english: Frequencies, listed: Frequencies) -> Table:
+    particles, weights = _words("particles.txt"), {}
+    for word, frequency in words.items():
+        weight = round(WEIGHT_SCALE * math.log(frequency / in_english[word] + LOAN_SHARE))
+        if word in particles:
+            weight = min(weight, PARTICLE_WEIGHT)
+        elif frequency >= GRAMMAR_FREQUENCY and weight >= 4:
+            # Two letters are as often an abbreviation.
+            weight = min(GRAMMAR_WEIGHT, 3 * len(word) + 1)
+        else:
+            weight = min(weight, CONTENT_WEIGHT, 2 * len(word))
+        # A stray English word in a foreign row does not become a word of that language.
+        if word in listed:
+            weights[word] = max(weight, 1)
+        elif weight > (0 if in_english[word] >= GRAMMAR_FREQUENCY else -2):
+            weights[word] = weight
+    return weights
+
+
+def _english_weights(english: Frequencies, spelling: Table) -> Table:
+    weights = {}
+    for word, frequency in english.items():
+        # A rare word is left to its spelling where that tells the same.
+        if frequency > RARE_FREQUENCY or sum(spelling.get(at, 0) for at in trigrams(word)) > -6:
+            # A letter alone is as often a variable or an initial.
+            counted = frequency if len(word) > 1 or word == "i" else min(frequency, 1e-4)
+            weights[word] = min(each for least, each in ENGLISH_WEIGHTS.items() if counted >= least)
+    return weights | dict.fromkeys(_words("quoting.txt"), QUOTING_WEIGHT)
+
+
+def _spelling_weights(foreign: Spelling, english: Spelling) -> Table:
+    weights = {
+        trigram: round(2 * math.log(foreign.of_trigram(trigram) / english.of_trigram(trigram)))
+        for trigram, count in (foreign.trigrams + english.trigrams).items()
+        if count >= 4
+    }
+    return {trigram: weight for trigram, weight in weights.items() if weight}
 
 
 if __name__ == "__main__":

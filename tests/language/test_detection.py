@@ -25,6 +25,15 @@ ENGLISH = [
     "α β γ δ ε ¯\\_(ツ)_/¯",
     "teh wether is awfull tday nad im cld",
     "lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor ut labore",
+    "kuch kuch hota hai",
+    "ser vs estar",
+    "my mum always says ich habe keine lust",
+    "tengo mucha hambre in english",
+    "el laberinto del fauno",
+    "dilwale dulhania le jayenge",
+    "non je ne regrette rien lyrics",
+    "huevos rancheros con frijoles",
+    "priya sharma rahul verma ankit gupta",
     "",
     "?!",
 ]
@@ -42,6 +51,10 @@ OTHER = [
     "mujhe chai pasand hai",
     "j'ai deux enfants et je suis infirmière",
     "minha filha não come carne",
+    "ich bin vegan",
+    "me llamo ana",
+    "ik woon in utrecht",
+    "jeg bor i oslo",
     "я живу в казани",
     "我是护士",
     "怎么用python读取csv文件",
@@ -76,3 +89,9 @@ def test_a_doubtful_text_starts_no_download_but_fits_the_multilingual_model():
     assert not needs_multilingual("dos hijos")
     assert fits_multilingual("dos hijos")
     assert not fits_multilingual("two sons")
+
+
+@pytest.mark.parametrize("text", ["otizmli yeğenimiz", "zahnarzttermin verschoben", "猫"])
+def test_words_in_no_list_are_told_by_their_letters(text):
+    assert fits_multilingual(text)
+    assert not fits_multilingual("unwatchable thwacking")

@@ -13,7 +13,8 @@ RULE = "\n\n" + "=" * 80 + "\n"
 MODEL_NOTICE = """\
 all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)
 paraphrase-multilingual-MiniLM-L12-v2, by the same project (Apache-2.0), quantised
-Word weights derived from wordfreq, by Robyn Speer, with the SUBTLEX lists (CC BY-SA 4.0)"""
+Language detection is fitted in part to English from REALTALK, MT-Bench, Vicuna and Self-Instruct
+(Apache-2.0) and from LongMemEval (MIT)"""
 LICENCES = Path(__file__).with_name("licences")
 
 

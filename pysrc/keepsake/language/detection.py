@@ -4,20 +4,32 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 
 ENGLISH = "en"
 BORROWED = "borrowed"
+SPELLING = "spelling"
+CONTENT_WEIGHT = 6
+"""The most that a word weighs, unless it is a grammar word."""
+FIRST_PERSON_WEIGHT = 16
 
 _CHARACTERS_READ = 1000
-_FULL_WEIGHT = 3
-_CERTAIN_WEIGHT = 7
-"""More than two words have, unless one is a grammar word."""
+_LIKELY_WEIGHT = 4
+_CERTAIN_WEIGHT = FIRST_PERSON_WEIGHT + 1
+_WORDS_WITH_GRAMMAR = 4
+_WORDS_WITHOUT_GRAMMAR = 5
+"""Titles and dishes are short, and mostly nouns and articles."""
 _LEAST_KNOWN_SHARE = 0.25
 """Of a text's words. In a list of names or of abbreviations, a few match any language."""
-_UNSPACED_LETTER_WEIGHT = 1.5
+_ACCENT_WEIGHT = 4
+_UNLISTED_WEIGHT = 3
+_LOWEST_SPELLING_WEIGHT = -2
+_HIGHEST_SPELLING_WEIGHT = 5
+_OTHER_ALPHABET_WEIGHT = 8
+_UNSPACED_LETTER_WEIGHT = 4.2
+"""One letter is likely, and five are certain."""
 _CHINESE_GRAMMAR = frozenset("我你他她的是了吗嗎在不")
 
 _CODE = re.compile(
@@ -39,41 +51,64 @@ _OTHER_ALPHABET = re.compile("[\u0370-\u03ff]{2}|[\u0400-\u1dff]")
 
 
 @dataclass(slots=True)
-class _Word:
-    written: str
-    weights: Mapping[str, int]
+class _Evidence:
+    """What a text's distinct words weigh. Weights above zero speak against English."""
 
-    @property
-    def english(self) -> int:
-        return -self.weights.get(ENGLISH, 0)
+    words: int = 0
+    other_scripts: float = 0
+    english: int = 0
+    spelling: int = 0
+    """Of the words that are not listed as English."""
+    unlisted: int = 0
+    accented: int = 0
+    """How many of the unlisted words have an accent."""
+    listed: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By language, the weights of the words that it lists."""
+    replaced: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    """By language, what those words added to `english` and `spelling`."""
+    grammar: list[Mapping[str, int]] = field(default_factory=list)
+    """The weights of each English grammar word."""
 
     def weight_in(self, language: str) -> int:
-        """An accent sets a word apart from the English one that is spelled like it."""
-        return self.weights[language] or (0 if self.written.isascii() else 2)
+        return self.english + self.spelling - self.replaced[language] + sum(self.listed[language])
 
+    def english_grammar(self, language: str) -> int:
+        return sum(each[ENGLISH] for each in self.grammar if language not in each)
 
-@dataclass(frozen=True)
-class _Evidence:
-    foreign: float
-    english: float
-    known_share: float
+    def is_sentence_in(self, language: str) -> bool:
+        weights = self.listed[language]
+        known = len(weights) + self.accented
+        if known < max(2, _LEAST_KNOWN_SHARE * self.words):
+            return False
+        has_grammar = max(weights) > CONTENT_WEIGHT or self.accented
+        least_words = _WORDS_WITH_GRAMMAR if has_grammar else _WORDS_WITHOUT_GRAMMAR
+        if self.words < least_words and FIRST_PERSON_WEIGHT not in weights:
+            return False
+        # An unlisted word may be a name or a typing error, so it only adds to other evidence.
+        support = _UNLISTED_WEIGHT * min(self.unlisted, len(weights) - 1)
+        # A quoted phrase can outweigh the English around it, so English grammar counts again.
+        return (
+            self.weight_in(language) + support + self.english_grammar(language) >= _CERTAIN_WEIGHT
+        )
 
 
 def needs_multilingual(text: str) -> bool:
     """Whether a text is so surely in another language that it is worth a download."""
     lead_in, colon, _ = text[:_CHARACTERS_READ].partition(":")
-    if colon and any(ENGLISH in _listed(word) for word in _words(lead_in)):
+    if colon and any(ENGLISH in _listed(word) for word in own_words(lead_in)):
         # As in "Translate: …", what follows is quoted.
         text = text if fits_multilingual(lead_in) else lead_in
-    return any(
-        each.foreign - each.english >= _CERTAIN_WEIGHT and each.known_share >= _LEAST_KNOWN_SHARE
-        for each in _evidence(text)
+    evidence = _evidence(text)
+    return evidence.other_scripts + evidence.english >= _CERTAIN_WEIGHT or any(
+        map(evidence.is_sentence_in, evidence.listed)
     )
 
 
 def fits_multilingual(text: str) -> bool:
     """Whether a text is likelier in another language, for a vault that has both models."""
-    return any(each.foreign > each.english + 1 for each in _evidence(text))
+    evidence = _evidence(text)
+    in_any_language = evidence.english + max(evidence.other_scripts, evidence.spelling)
+    return max([in_any_language, *map(evidence.weight_in, evidence.listed)]) > _LIKELY_WEIGHT
 
 
 def fold(word: str) -> str:
@@ -84,47 +119,7 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
-def _evidence(text: str) -> Iterator[_Evidence]:
-    """For other scripts together, and for each language that lists one of the words."""
-    words = [_Word(written, _listed(written)) for written in dict.fromkeys(_words(text))]
-    words = [word for word in words if BORROWED not in word.weights]
-    in_other_script = [_script_weight(word.written) for word in words]
-    if any(in_other_script):
-        yield _Evidence(sum(in_other_script), sum(word.english for word in words), 1)
-    unknown = sum(
-        1 if word.written.isascii() else 2
-        for word, script_weight in zip(words, in_other_script, strict=True)
-        if not word.weights and not script_weight and len(word.written) > 3
-    )
-    english = sum(word.english for word in words)
-    by_language: dict[str, list[_Word]] = defaultdict(list)
-    for word in words:
-        for language in word.weights.keys() - {ENGLISH}:
-            by_language[language].append(word)
-    for language, listed in by_language.items():
-        weights = [word.weight_in(language) for word in listed]
-        foreign: float = sum(weights)
-        if sum(len(word.written) > 1 for word in listed) > 1:
-            # A word in no list may be a name or a typing error, so it only adds to other evidence.
-            foreign += min(unknown, sum(weight for weight in weights if weight > 1) / 2)
-        shared = sum(word.english for word in listed)
-        yield _Evidence(foreign, english - shared, sum(map(bool, weights)) / len(words))
-
-
-def _listed(written: str) -> Mapping[str, int]:
-    """An elided article, as in "l'eau", is passed over."""
-    word = fold(written)
-    return _weights().get(word) or _weights().get(word.rpartition("'")[2], {})
-
-
-def _script_weight(word: str) -> float:
-    if _UNSPACED_LETTER.match(word):
-        letters = len(set(word)) + len(_CHINESE_GRAMMAR.intersection(word))
-        return _UNSPACED_LETTER_WEIGHT * letters
-    return min(len(word), _FULL_WEIGHT) if _OTHER_ALPHABET.match(word) else 0
-
-
-def _words(text: str) -> Iterator[str]:
+def own_words(text: str) -> Iterator[str]:
     """The writer's own words. In a script without spaces, a run of letters is one."""
     prose = unicodedata.normalize("NFC", text[:_CHARACTERS_READ]).replace("’", "'")
     prose = _CODE.sub(" ", _CODE_LINE.sub("", prose))
@@ -140,16 +135,85 @@ def _words(text: str) -> Iterator[str]:
         starts_sentence = token.lastgroup is None
 
 
+def trigrams(word: str) -> list[str]:
+    padded = f"<{word}>"
+    return [padded[at : at + 3] for at in range(len(word))]
+
+
+def _evidence(text: str) -> _Evidence:
+    evidence = _Evidence()
+    for written in dict.fromkeys(own_words(text)):
+        weights = _listed(written)
+        if BORROWED in weights:
+            continue
+        evidence.words += 1
+        has_accent = not written.isascii()
+        if has_accent and (in_script := _script_weight(written)):
+            evidence.other_scripts += in_script
+            continue
+        if has_accent:
+            # An accent sets a word apart from the English one that is spelled like it.
+            weight = _HIGHEST_SPELLING_WEIGHT
+            evidence.spelling += weight + _ACCENT_WEIGHT
+        elif ENGLISH in weights:
+            weight = weights[ENGLISH]
+            evidence.english += weight
+            if weight < -CONTENT_WEIGHT:
+                evidence.grammar.append(weights)
+        else:
+            weight = _spelling_weight(written)
+            evidence.spelling += weight
+        if not weights and len(written) > 3:
+            evidence.unlisted += 1
+            evidence.accented += has_accent
+        for language in weights.keys() - {ENGLISH}:
+            evidence.listed[language].append(weights[language])
+            evidence.replaced[language] += weight
+    return evidence
+
+
+def _listed(written: str) -> Mapping[str, int]:
+    """An elided article, as in "l'eau", is passed over."""
+    word = fold(written)
+    return _weights().get(word) or _weights().get(word.rpartition("'")[2], {})
+
+
+def _spelling_weight(word: str) -> int:
+    """Trigram weights are stored doubled, for precision."""
+    weights = _trigram_weights()
+    total = sum(weights.get(trigram, 0) for trigram in trigrams(word.lower())) // 2
+    return max(_LOWEST_SPELLING_WEIGHT, min(total, _HIGHEST_SPELLING_WEIGHT))
+
+
+def _script_weight(word: str) -> float:
+    if _UNSPACED_LETTER.match(word):
+        letters = len(set(word)) + len(_CHINESE_GRAMMAR.intersection(word))
+        return _UNSPACED_LETTER_WEIGHT * letters
+    return min(3 * len(word), _OTHER_ALPHABET_WEIGHT) if _OTHER_ALPHABET.match(word) else 0
+
+
 @cache
 def _weights() -> dict[str, dict[str, int]]:
     """Each word's weight in each language that lists it. English weights are negative."""
-    source = files("keepsake.language") / "data" / "word_weights.txt"
     weights: dict[str, dict[str, int]] = {}
-    for line in source.read_text(encoding="utf-8").splitlines():
-        if not line.startswith("#"):
-            language, weight, *words = line.split()
+    for language, weight, words in _rows():
+        if language != SPELLING:
             # Most words are in one list only, and share this dictionary.
-            entry = {language: int(weight)}
-            for word in words:
+            entry = {language: weight}
+            for word in words.split():
                 weights[word] = weights[word] | entry if word in weights else entry
     return weights
+
+
+@cache
+def _trigram_weights() -> dict[str, int]:
+    rows = (row for row in _rows() if row[0] == SPELLING)
+    return {trigram: weight for _, weight, trigrams in rows for trigram in trigrams.split()}
+
+
+def _rows() -> Iterator[tuple[str, int, str]]:
+    source = files("keepsake.language") / "data" / "word_weights.txt"
+    for line in source.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            name, weight, entries = line.split(maxsplit=2)
+            yield name, int(weight), entries
