@@ -1,7 +1,8 @@
 """A browser and a coding agent share one memory, through the real relay."""
 
-import asyncio
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -24,13 +25,14 @@ def agent(terminal, *arguments):
         )
 
 
-async def recall_once_withheld(client, query):
-    async with asyncio.timeout(PATIENCE_MS / 1000):
-        while True:
-            found = await call(client, "recall", query=query)
-            if found["withheld"]:
-                return found
-            await asyncio.sleep(0.1)
+def wait_until_withheld(terminal, query):
+    """The user sees the count in a terminal, once the memory has synced."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    asking = partial(terminal.json, "recall", query, "--level", "private")
+    # The command runs an event loop, and Playwright's has this thread.
+    with ThreadPoolExecutor(1) as thread:
+        while not thread.submit(asking).result()["withheld"]:
+            assert time.monotonic() < deadline
 
 
 @pytest.fixture
@@ -61,6 +63,8 @@ def test_an_agents_fact_reaches_the_browser_and_an_encrypted_one_is_withheld(ada
 
         ada.new_chat(level="encrypted")
         ada.say("Remember that my therapist is Dr Okonkwo.")
-        found = ask(recall_once_withheld, "Who is the user's therapist?")
+        wait_until_withheld(terminal, "Who is the user's therapist?")
+        found = ask(call, "recall", query="Who is the user's therapist?")
         sessions = ask(call, "search_sessions", query="therapist")
     assert "Okonkwo" not in json.dumps([found, sessions])
+    assert "withheld" not in found

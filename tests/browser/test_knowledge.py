@@ -82,6 +82,7 @@ def test_a_fusion_shows_each_answer_and_can_be_stopped_and_retried(ada, chat_ser
         ada.button("Stop").click()
         ada.button("Retry").click()
         expect(ada.transcript).to_contain_text("Train, then ferry.")
+        expect(ada.transcript.locator("article")).to_have_count(2)
         ada.transcript.get_by_role("button", name="Sent to").click()
         expect(ada.dialog).to_contain_text("To Near, to merge the answers")
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import structs
 
-from keepsake.index.items import Kind, Query
+from keepsake.index.items import Kind
 from keepsake.language.overlap import attributes, restates
 from keepsake.model import privacy
 from keepsake.model.levels import Level
@@ -130,8 +130,8 @@ async def with_imported_origins(store: RecordStore, memories: Collection[Memory]
 
 def _turns_saying(store: RecordStore, memory: Memory, chats: Iterable[str]) -> list[str]:
     groups = frozenset(AccessGroup(Kind.TURN, chat, level).key for chat in chats for level in Level)
-    query = Query(memory.text, groups, memory.said_at, limit=_MOST_IMPORTED_ORIGINS)
-    turns = (store.require(Message, match.id) for match in store.index.search(query))
+    found = store.index.keyword_search(memory.text, groups, _MOST_IMPORTED_ORIGINS)
+    turns = (store.require(Message, each) for each in found)
     return [
         turn.id
         for turn in turns
