@@ -96,7 +96,9 @@ def composed_examples(
         cuts = [0, len(parts[0][0] + joint), len(whole)] if len(parts) > 1 else [0, len(whole)]
         composed = [Clause(whole, start, end) for start, end in pairwise(cuts)]
         for clause, (_, lasting) in zip(composed, parts, strict=True):
-            yield Example(clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.25)
+            yield Example(
+                clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.25
+            )
 
 
 def _is_all_fact(turn: LabelledTurn) -> bool:

@@ -42,15 +42,15 @@ class LabelledPair:
 def read_turns() -> list[LabelledTurn]:
     return [
         LabelledTurn(file, language, needs, reply, *_unmarked(marked))
-        for file, (language, needs, reply, marked) in _rows("turns")
+        for file, (language, needs, reply, marked) in read_rows("turns")
     ]
 
 
 def read_pairs() -> list[LabelledPair]:
-    return [LabelledPair(file, *fields) for file, fields in _rows("pairs")]
+    return [LabelledPair(file, *fields) for file, fields in read_rows("pairs")]
 
 
-def _rows(folder: str) -> Iterator[tuple[str, list[str]]]:
+def read_rows(folder: str) -> Iterator[tuple[str, list[str]]]:
     for path in sorted((FOLDER / folder).glob("*.txt")):
         for line in filter(None, path.read_text("utf-8").splitlines()):
             yield path.stem, [field.strip().replace("⏎", "\n") for field in line.split("|")]

@@ -1,26 +1,16 @@
-"""The public sets that recall is fitted to and scored on. They live beside the repository."""
+"""The public sets that recall is scored on. They live beside the repository."""
 
 import json
 import re
-import tomllib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from keepsake import Turn
+
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PERSONAS_IN_A_PROFILE = 200
-SESSION_LIMIT = 10
-PREFERENCE_LIMIT = 5
-MESSAGE_LIMIT = 8
-
-
-@dataclass(frozen=True)
-class Utterance:
-    id: str
-    speaker: str
-    text: str
-    at: datetime
 
 
 @dataclass(frozen=True)
@@ -29,18 +19,16 @@ class Question:
     evidence: frozenset[str]
     """The ids of the texts that answer it."""
 
-    def share_found(self, ids: list[str]) -> float:
-        return len(self.evidence.intersection(ids)) / len(self.evidence)
-
 
 @dataclass(frozen=True)
 class Conversation:
-    sessions: dict[str, list[Utterance]]
+    source: str
+    sessions: list[list[Turn]]
     questions: list[Question]
 
     @property
-    def turns(self) -> list[Utterance]:
-        return [turn for turns in self.sessions.values() for turn in turns]
+    def turns(self) -> list[Turn]:
+        return [turn for turns in self.sessions for turn in turns]
 
 
 @dataclass(frozen=True)
@@ -51,7 +39,7 @@ class Profile:
 
 
 def conversations() -> list[Conversation]:
-    return [_conversation(sample) for sample in _load("conversations.json")]
+    return [*map(_locomo, _load("conversations.json")), *map(_history, _load("histories.json"))]
 
 
 def profiles() -> list[Profile]:
@@ -65,20 +53,9 @@ def profiles() -> list[Profile]:
     ]
 
 
-def example_profile() -> tuple[Profile, list[str]]:
-    """Our own third-person profile, and prompts that are unrelated to it."""
-    text = Path(__file__).with_name("examples.toml").read_text(encoding="utf-8")
-    examples = tomllib.loads(text)
-    questions = [
-        Question(prompt, frozenset([fact]))
-        for fact, prompts in examples["facts"].items()
-        for prompt in prompts
-    ]
-    return Profile(list(examples["facts"]), questions), examples["unrelated"]
-
-
 def impersonal_prompts() -> list[str]:
-    return list(_load("prompts.json"))
+    """The half that no head was fitted to."""
+    return list(_load("prompts.json")[::2])
 
 
 def _load(name: str) -> Any:
@@ -89,19 +66,28 @@ def _load(name: str) -> Any:
     return json.loads((DATA / name).read_text(encoding="utf-8"))
 
 
-def _conversation(sample: dict[str, Any]) -> Conversation:
+def _history(history: dict[str, Any]) -> Conversation:
+    sessions = [
+        [Turn(t["id"], t["speaker"], t["text"], datetime.fromisoformat(t["at"])) for t in session]
+        for session in history["sessions"]
+    ]
+    questions = [Question(row["ask"], frozenset(row["evidence"])) for row in history["questions"]]
+    return Conversation(history["name"].partition("-")[0], sessions, questions)
+
+
+def _locomo(sample: dict[str, Any]) -> Conversation:
     fields = sample["conversation"]
-    sessions = {
-        name: [_utterance(turn, fields[f"{name}_date_time"]) for turn in turns]
+    sessions = [
+        [_locomo_turn(turn, fields[f"{name}_date_time"]) for turn in turns]
         for name, turns in fields.items()
         if re.fullmatch(r"session_\d+", name)
-    }
-    ids = frozenset(turn.id for turns in sessions.values() for turn in turns)
+    ]
+    ids = frozenset(turn.id for turns in sessions for turn in turns)
     questions = [Question(row["question"], ids & set(row["evidence"])) for row in sample["qa"]]
-    return Conversation(sessions, [question for question in questions if question.evidence])
+    return Conversation("locomo", sessions, [each for each in questions if each.evidence])
 
 
-def _utterance(turn: dict[str, Any], when: str) -> Utterance:
+def _locomo_turn(turn: dict[str, Any], when: str) -> Turn:
     photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
     at = datetime.strptime(when, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-    return Utterance(turn["dia_id"], turn["speaker"], turn["text"] + photo, at)
+    return Turn(turn["dia_id"], turn["speaker"], turn["text"] + photo, at)

@@ -1,122 +1,143 @@
-"""Recall quality through the public library with default settings, beside two baselines.
+"""What a model is given, through the public library with default settings, beside baselines.
 
-The shipped weights were fitted to these sets; `bench.recall.fit` prints the held-out figures.
+A baseline fills the same number of bytes with its best texts, whole, and spends none on anything
+but a line's speaker and date. `--mem0` adds mem0, which is installed apart on first use.
 """
 
 import asyncio
 import json
-import math
 import re
 import secrets
-from collections import Counter
-from collections.abc import AsyncIterator, Mapping, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 import keepsake
-from bench.recall import data
-from keepsake.hosts.native.model import native_embedder
+from bench.recall import baselines, data
 from keepsake.library.scoped import ScopedMemory
-from keepsake.library.vault import Vault
 
-BM25_SATURATION = 1.2
-BM25_LENGTH_PENALTY = 0.75
+HISTORY_BYTES = 6000
+FACT_BYTES = 2400
+TOP_TURNS = 10
+TOP_FACTS = 5
+_RUN = 4
+_RUNS_OF_AN_EXCERPT = 25
+_MOST_OF_A_TURN = 0.6
 
-Shares = dict[str, list[float]]
+Shares = defaultdict[str, list[float]]
 
 
 @asynccontextmanager
-async def fresh_vault() -> AsyncIterator[Vault]:
+async def fresh_memory() -> AsyncIterator[ScopedMemory]:
     with TemporaryDirectory() as folder:
         async with keepsake.create(Path(folder), passphrase=secrets.token_hex()) as vault:
-            yield vault
+            yield vault.memory()
 
 
-def bm25(texts: Sequence[str], queries: Sequence[str]) -> list[list[float]]:
-    """The textbook formula over lower-case words, with no stemming."""
-    bags = [Counter(re.findall(r"\w+", text.lower())) for text in texts]
-    holders = Counter(word for bag in bags for word in bag)
-    average = fmean(bag.total() for bag in bags)
-
-    def score(bag: Counter[str], words: set[str]) -> float:
-        length = 1 - BM25_LENGTH_PENALTY + BM25_LENGTH_PENALTY * bag.total() / average
-        return sum(
-            math.log((len(bags) + 1) / (holders[word] + 0.5))
-            * bag[word]
-            / (bag[word] + BM25_SATURATION * length)
-            for word in words & bag.keys()
-        )
-
-    asked = [set(re.findall(r"\w+", query.lower())) for query in queries]
-    return [[score(bag, words) for bag in bags] for words in asked]
+def _runs(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.lower())
+    return {tuple(words[at : at + size]) for size in range(1, _RUN + 1) for at in range(len(words))}
 
 
-async def baselines(
-    texts: Mapping[str, str], questions: Sequence[data.Question], limit: int
-) -> Shares:
-    ids, rows, queries = list(texts), list(texts.values()), [each.text for each in questions]
-    cosines = await native_embedder().embed(queries) @ (await native_embedder().embed(rows)).T
-    return {
-        name: [
-            question.share_found([ids[row] for row in np.argsort(-scores)[:limit]])
-            for question, scores in zip(questions, table, strict=True)
-        ]
-        for name, table in (("bm25", np.array(bm25(rows, queries))), ("minilm", cosines))
-    }
+def share_sent(message: str, evidence: Iterable[str]) -> float:
+    """A turn counts if most of it is there, or about thirty words of a long one."""
+    sent = _runs(message)
+
+    def is_sent(text: str) -> bool:
+        runs = _runs(text)
+        size = max(map(len, runs), default=0)
+        longest = [run for run in runs if len(run) == size]
+        needed = min(_MOST_OF_A_TURN * len(longest), _RUNS_OF_AN_EXCERPT)
+        return sum(run in sent for run in longest) >= needed
+
+    return fmean(map(is_sent, evidence))
 
 
-async def score_conversation(conversation: data.Conversation) -> Shares:
-    found = []
-    async with fresh_vault() as vault:
-        memory = vault.memory()
-        for name, session in conversation.sessions.items():
-            turns = [
-                keepsake.Turn(id=turn.id, speaker=turn.speaker, text=turn.text, at=turn.at)
-                for turn in session
-            ]
-            await memory.record(name, turns)
+def _cut(message: str | None, size: int) -> str:
+    return (message or "").encode()[:size].decode(errors="ignore")
+
+
+def _filled(lines: Iterable[str], size: int) -> str:
+    """A line that is too long gives way to the next."""
+    kept = []
+    for line in lines:
+        if (cost := len(line.encode()) + 1) <= size:
+            kept.append(line)
+            size -= cost
+    return "\n".join(kept)
+
+
+async def _score_baselines(
+    name: str,
+    lines: Mapping[str, str],
+    texts: list[str],
+    questions: list[data.Question],
+    size: int,
+    top: int,
+    shares: Shares,
+) -> None:
+    """`lines` holds, by id, what each of `texts` adds to a message."""
+    ids, asked = list(lines), [each.text for each in questions]
+    rankings = await baselines.rankings(texts, asked, with_mem0="--mem0" in sys.argv)
+    for baseline, orders in rankings.items():
+        for question, order in zip(questions, orders, strict=True):
+            ranked = [ids[number] for number in order[:200]]
+            message = _filled((lines[each] for each in ranked), size)
+            sent = fmean(lines[each] in message for each in question.evidence)
+            shares[f"{name}_sent_{baseline}"].append(sent)
+            shares[f"{name}_top_{baseline}"].append(
+                fmean(e in ranked[:top] for e in question.evidence)
+            )
+
+
+async def score_conversation(conversation: data.Conversation, shares: Shares) -> None:
+    name, turns = conversation.source, conversation.turns
+    texts = {turn.id: turn.text for turn in turns}
+    async with fresh_memory() as memory:
+        for number, session in enumerate(conversation.sessions):
+            await memory.record(f"session {number}", session)
         for question in conversation.questions:
-            hits = await memory.search_sessions(question.text, limit=data.SESSION_LIMIT)
-            found.append(question.share_found([hit.id for hit in hits]))
-    texts = {turn.id: turn.text for turn in conversation.turns}
-    others = await baselines(texts, conversation.questions, data.SESSION_LIMIT)
-    return {"sessions": found} | {f"sessions_{name}": each for name, each in others.items()}
+            top = {hit.id for hit in await memory.search_sessions(question.text, limit=TOP_TURNS)}
+            message = _cut(await memory.context(question.text), HISTORY_BYTES)
+            shares[f"{name}_top"].append(fmean(each in top for each in question.evidence))
+            shares[f"{name}_sent"].append(
+                share_sent(message, map(texts.__getitem__, question.evidence))
+            )
+    lines = {t.id: f"- [{t.speaker}, {t.at and t.at.date()}] {t.text}" for t in turns}
+    # The speaker's name is the one thing beside the text that a plain index can use.
+    indexed = [f"{turn.speaker}: {turn.text}" for turn in turns]
+    await _score_baselines(
+        name, lines, indexed, conversation.questions, HISTORY_BYTES, TOP_TURNS, shares
+    )
 
 
-async def score_profile(memory: ScopedMemory, profile: data.Profile) -> Shares:
-    for fact in profile.facts:
-        await memory.remember(fact)
-    shares: Shares = {"preferences": [], "sent": []}
-    for question in profile.questions:
-        hits = await memory.recall(question.text, limit=data.PREFERENCE_LIMIT)
-        shares["preferences"].append(question.share_found([hit.text for hit in hits]))
-        message = await memory.context(question.text) or ""
-        shares["sent"].append(all(is_quoted(fact, message) for fact in question.evidence))
-    shares["quiet"] = [await memory.context(each) is None for each in data.impersonal_prompts()]
-    texts = {fact: fact for fact in profile.facts}
-    others = await baselines(texts, profile.questions, data.PREFERENCE_LIMIT)
-    return shares | {f"preferences_{name}": each for name, each in others.items()}
-
-
-def is_quoted(fact: str, message: str) -> bool:
-    """The message may escape quotation marks."""
-    return fact in message or json.dumps(fact, ensure_ascii=False) in message
+async def score_profile(profile: data.Profile, prompts: list[str], shares: Shares) -> None:
+    async with fresh_memory() as memory:
+        for fact in profile.facts:
+            await memory.remember(fact)
+        for question in profile.questions:
+            top = {hit.text for hit in await memory.recall(question.text, limit=TOP_FACTS)}
+            message = _cut(await memory.context(question.text), FACT_BYTES)
+            shares["preferences_top"].append(question.evidence <= top)
+            shares["preferences_sent"].append(all(each in message for each in question.evidence))
+        shares["preferences_quiet"] += [await memory.context(each) is None for each in prompts]
+    lines = {fact: f"- {fact}" for fact in profile.facts}
+    await _score_baselines(
+        "preferences", lines, profile.facts, profile.questions, FACT_BYTES, TOP_FACTS, shares
+    )
 
 
 async def measure() -> dict[str, float]:
-    parts = [await score_conversation(conversation) for conversation in data.conversations()]
+    shares: Shares = defaultdict(list)
+    for conversation in data.conversations():
+        await score_conversation(conversation, shares)
     for profile in data.profiles():
-        async with fresh_vault() as vault:
-            parts.append(await score_profile(vault.memory(), profile))
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {
-        name: round(100 * fmean(share for part in parts for share in part.get(name, ())), 1)
-        for name in names
-    }
+        await score_profile(profile, data.impersonal_prompts(), shares)
+    return {name: round(100 * fmean(values), 1) for name, values in sorted(shares.items())}
 
 
 if __name__ == "__main__":

@@ -132,11 +132,12 @@ def test_a_model_whose_cosines_are_all_high_is_recalibrated():
         return np.append(0.5 * vector(text), 0.75**0.5).astype(np.float32)
 
     def found(text):
-        return relevant(ranked(index, Query(text, frozenset(["facts"]), NOW, {"m": crowded(text)})))
+        by_model = {"m": crowded(text), MODEL: vector(text)}
+        return relevant(ranked(index, Query(text, frozenset(["facts"]), NOW, by_model)))
 
     index = Index()
     vectors = np.array([crowded(item.text) for item in FACTS])
-    index.put("facts", Segment.build(FACTS).with_vectors("m", range(len(FACTS)), vectors))
+    index.put("facts", embedded(FACTS).with_vectors("m", range(len(FACTS)), vectors))
     assert found("Which snacks should I avoid?") == [FACTS[0].id]
     assert found("Write a haiku about rain") == []
 

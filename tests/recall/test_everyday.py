@@ -3,8 +3,6 @@
 import pytest
 
 from keepsake.recall.intent import asks_about_self
-from keepsake.recall.topic_vectors import CODES
-from keepsake.recall.topics import TOPICS
 from keepsake.storage.searchable import unsaid_subject
 from tests.support.recall import chat, document, fact, index_of, relevant, search
 
@@ -70,15 +68,6 @@ def test_a_topic_alone_sends_nothing_with_an_impersonal_prompt(prompt):
     assert relevant(search(index_of([NUTS, CAR, fact("The user plays the oboe.")]), prompt)) == []
 
 
-def test_a_topics_words_serve_where_there_are_no_vectors():
-    matches = search(index_of(FACTS, vectors=False), "What music do I like?", vectors=False)
-    assert relevant(matches) == [COMPOSER.id]
-
-
-def test_every_topic_has_its_vector():
-    assert list(CODES) == list(TOPICS)
-
-
 @pytest.mark.parametrize(
     ("prompt", "expected"),
     [
@@ -106,6 +95,6 @@ async def test_a_stored_fact_is_found_by_its_subject(vault):
         await memory.remember(text)
 
     assert "Globex" in await memory.context("Where do I work?")
-    message = await memory.context("What do I do for a living?")
-    assert "bookbinder" in message
-    assert "Oslo" not in message
+    best, *others = await memory.recall("What do I do for a living?")
+    assert "bookbinder" in best.text
+    assert all(each.score < 0.5 for each in others if "Oslo" in each.text)

@@ -114,7 +114,7 @@ def test_facts_can_be_asked_for_by_when_they_were_said():
 
 def test_reasons_quote_the_query():
     best = search(index_of([PEANUTS]), "Do I have a peanut allergy?")[0]
-    assert best.reasons == ("similar meaning", "words: peanut, allergy", "about food")
+    assert best.reasons == ("similar meaning", "words: peanut, allergy", "topic: health")
 
 
 @pytest.mark.skipif(not PAPER.exists(), reason="the public documents are not beside the repository")

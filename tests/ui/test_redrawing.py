@@ -50,8 +50,8 @@ async def test_a_long_receipt_lists_its_first_memories_and_the_rest_on_request(t
             await tab.act("chat.chip", chip="on")
             await tab.act("chat.send", message="Is it raining?")
             assert "Used 30 memories" in tab.regions["main"]
-            assert tab.regions["main"].count("holds part") == 20
-            assert "Show 10 more" in tab.regions["main"]
+            assert tab.regions["main"].count("holds part") == 25
+            assert "Show 5 more" in tab.regions["main"]
 
             await tab.act("receipt.list_all", id=conversation_of(tab.session).turns[-1].id)
             assert tab.regions["main"].count("holds part") == 30

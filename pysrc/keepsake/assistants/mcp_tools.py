@@ -240,7 +240,7 @@ def _matches(result: SearchResult, conventions: list[str]) -> Matches:
 
 
 def _match(hit: Hit) -> ToolMatch:
-    text, source = printable(hit.message_entry().text), printable(hit.source)
+    text, source = printable(hit.sent_text), printable(hit.source)
     return ToolMatch(
         hit.id, hit.kind.name.lower(), text, source, str(hit.at.date()), round(hit.score, 2)
     )

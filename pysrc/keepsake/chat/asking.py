@@ -16,7 +16,7 @@ from keepsake.model.receipts import Purpose, Receipt, Transfer
 from keepsake.model.records import Answer, Connection, Message, Outcome, Role, turn_mark
 from keepsake.model.validation import valid_turn_text
 from keepsake.providers.client import PromptMessage
-from keepsake.recall.hits import Hit
+from keepsake.recall.context import Context
 
 _SAVING_SECONDS = 0.75
 _NONE_ANSWERED = "None of this Fusion’s connections answered. Read why below, then retry."
@@ -38,16 +38,16 @@ class ModelCall:
         streams: Streams,
         replay: Replay,
         prompt: Message,
-        used: Sequence[Hit],
+        context: Context,
         receipt: Receipt,
     ) -> None:
         self._conversation = conversation
         self._streams = streams
-        self._used = used
+        self._used, self._now = context.used, context.now
         self._receipt = receipt
         self._sent = [*replay.turns, prompt]
         self._replay = replay
-        levels = [*(turn.level for turn in self._sent), *(hit.level for hit in used)]
+        levels = [*(turn.level for turn in self._sent), *(hit.level for hit in self._used)]
         self._reply = conversation.next_turn(
             Role.ASSISTANT,
             "",
@@ -104,7 +104,7 @@ class ModelCall:
 
     def _request(self, connection: Connection, replay: Replay) -> list[PromptMessage]:
         turns = [*replay.turns, self._sent[-1]]
-        return reply_request(connection.system_prompt, self._used, turns, replay.tail)
+        return reply_request(connection.system_prompt, self._used, self._now, turns, replay.tail)
 
     async def _may_still_send(self, connection: Connection) -> bool:
         """Members can take minutes, in which the user may delete, raise or switch off memory."""
@@ -190,6 +190,7 @@ class ModelCall:
                 each.system_prompt,
                 history,
                 replay.tail,
+                local_time=self._now.isoformat(timespec="seconds") if self._now else "",
             )
             for each in connections
         )

@@ -6,6 +6,7 @@ A receipt holds ids rather than text, so a memory that was deleted since shows a
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from msgspec import structs
 
@@ -118,5 +119,6 @@ def _of_reply(
         for use in uses
         if (hit := receipts.used(use)) and not receipts.has_changed(use, attempt.at)
     ]
-    parts = reply_request(transfer.system_prompt, unchanged, turns, transfer.history_tail)
+    now = datetime.fromisoformat(transfer.local_time) if transfer.local_time else None
+    parts = reply_request(transfer.system_prompt, unchanged, now, turns, transfer.history_tail)
     return Disclosure(transfer, parts, len(uses) - len(unchanged))

@@ -4,6 +4,8 @@ import string
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 from itertools import chain, dropwhile, zip_longest
 
 from keepsake.index.items import Kind
@@ -53,7 +55,7 @@ def fit(context: Context, turns: Sequence[Message], room: int) -> tuple[Context,
     """Share `room` tokens between memory and history. Each may use what the other leaves."""
     memory_room = max(int(room * _MEMORY_SHARE), room - sum(map(_turn_tokens, turns)))
     context = _fit_memory(context, memory_room)
-    return context, fit_history(turns, room - _memory_tokens(context.used))
+    return context, fit_history(turns, room - _memory_tokens(context.used, context.now))
 
 
 def fit_history(turns: Sequence[Message], room: int) -> Replay:
@@ -81,20 +83,21 @@ def _turn_tokens(turn: Message, tail: int = 0) -> int:
     return count_tokens(replayed_text(turn, tail))
 
 
-def _memory_tokens(hits: Iterable[Hit]) -> int:
-    message = memory_message(hits)
+def _memory_tokens(hits: Iterable[Hit], now: datetime | None) -> int:
+    message = memory_message(hits, now)
     return count_tokens(message) if message else 0
 
 
 def _fit_memory(context: Context, room: int) -> Context:
     """Each part is cut from its end, so that none crowds out another."""
-    if _memory_tokens(context.used) <= room:
+    tokens = partial(_memory_tokens, now=context.now)
+    if tokens(context.used) <= room:
         return context
     sources = [hit for hit in context.standing if hit.kind is Kind.PASSAGE]
     standing = [hit for hit in context.standing if hit.kind is not Kind.PASSAGE]
     in_turn = chain(*zip_longest(context.matches, standing, sources, context.conventions))
-    ranked = [hit for hit in in_turn if hit and _memory_tokens([hit]) <= room]
-    count = bisect_right(range(len(ranked)), room, key=lambda n: _memory_tokens(ranked[: n + 1]))
+    ranked = [hit for hit in in_turn if hit and tokens([hit]) <= room]
+    count = bisect_right(range(len(ranked)), room, key=lambda n: tokens(ranked[: n + 1]))
     kept = {hit.id for hit in ranked[:count]}
     return replace(
         context,

@@ -135,7 +135,7 @@ class Replying:
             memories_left_out=len(recalled.used) - len(context.used),
             history_was_cut=bool(replay.tail) or len(replay.turns) < len(earlier_turns),
         )
-        asking = ModelCall(self._conversation, self._streams, replay, prompt, context.used, receipt)
+        asking = ModelCall(self._conversation, self._streams, replay, prompt, context, receipt)
         return await asking.run(connection, members, arriving)
 
     async def _room(
@@ -195,7 +195,11 @@ class Replying:
         prompt = turns[-1].text
         if isinstance(command, Forget):
             prompt, earlier = command.words, []
-        context = await memory.build_context(prompt, [turn.text for turn in earlier])
+        context = await memory.build_context(
+            prompt,
+            [turn.text for turn in earlier],
+            for_a_model=conversation.connection() is not None,
+        )
         searched = tuple(turn.id for turn in (*earlier, turns[-1]))
         sent = [structs.replace(context.transfer, turns=searched)] if context.transfer else []
         return context, structs.replace(

@@ -1,6 +1,7 @@
 """What a chat sends. Receipts are rebuilt by these same functions, so they cannot disagree."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import dropwhile, groupby
 
 from keepsake.chat.fitting import replayed_text
@@ -39,11 +40,15 @@ def history(earlier: Sequence[Message], lineage: Lineage) -> list[Message]:
 
 
 def reply_request(
-    system_prompt: str, used: Sequence[Hit], turns: Sequence[Message], tail: int = 0
+    system_prompt: str,
+    used: Sequence[Hit],
+    now: datetime | None,
+    turns: Sequence[Message],
+    tail: int = 0,
 ) -> list[PromptMessage]:
     """The last turn is the prompt, which goes as typed. Secrets in earlier turns are masked."""
     # Some models' templates refuse a second system message.
-    system = "\n\n".join(filter(None, (system_prompt, memory_message(used))))
+    system = "\n\n".join(filter(None, (system_prompt, memory_message(used, now))))
     spoken = [(turn.role, replayed_text(turn, tail)) for turn in turns[:-1]]
     spoken.append((Role.USER, turns[-1].text))
     # Some refuse two turns in a row from one side.

@@ -58,6 +58,11 @@ class Matrix(Struct, frozen=True, array_like=True):
         product: Vectors = np.einsum("i,ij->j", inputs, self.rows[rows].astype(np.float32))
         return product * self.scale
 
+    def times_rows(self, inputs: Vectors) -> Vectors:
+        columns = np.ascontiguousarray(self.rows.T, np.float32)
+        product: Vectors = np.einsum("ik,jk->ij", inputs, columns)
+        return product * self.scale
+
 
 class Head(Struct, frozen=True):
     """One hidden layer over the numbers, plus a linear model over the names."""
@@ -77,6 +82,19 @@ class Head(Struct, frozen=True):
             hidden = self.hidden.times(features.numbers) + np.array(self.hidden_bias, np.float32)
             logits += self.output.times(np.maximum(hidden, 0))
         return dict(zip(self.labels, (0.5 + 0.5 * np.tanh(logits / 2)).tolist(), strict=True))
+
+    def chances_of_rows(self, numbers: Vectors) -> Vectors:
+        """For many inputs that have no names: a row for each, and a column for each label."""
+        hidden = self.hidden.times_rows(numbers) + np.array(self.hidden_bias, np.float32)
+        logits = self.output.times_rows(np.maximum(hidden, 0)) + np.array(self.bias, np.float32)
+        chances: Vectors = 0.5 + 0.5 * np.tanh(logits / 2)
+        return chances
+
+    def direction(self, label: str) -> Vectors:
+        """Roughly the way in which the numbers raise a label's chance."""
+        weights = self.output.rows[:, self.labels.index(label)].astype(np.float32)
+        direction: Vectors = np.einsum("ij,j->i", self.hidden.rows.astype(np.float32), weights)
+        return direction
 
 
 @cache

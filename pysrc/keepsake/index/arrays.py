@@ -139,6 +139,15 @@ class SegmentArrays:
         rows_before = rows.searchsorted(self.first_rows.values)
         return np.diff(rows_before).nonzero()[0]
 
+    def terms_in(self, segments: NDArray[np.intp]) -> NDArray[np.uint32]:
+        """The terms of each of these segments, one segment after another."""
+        keys = self._keys.values
+        starts, ends = (
+            keys.searchsorted(each.astype(np.uint64) << _TERM_BITS)
+            for each in (segments, segments + 1)
+        )
+        return keys.take(ranges(starts, ends - starts)[0]).astype(np.uint32)
+
     def hits(self, segments: NDArray[np.intp], terms: list[int]) -> Hits:
         keys, bounds = self._keys.values, self._bounds.values
         prefixes = segments.astype(np.uint64) << _TERM_BITS

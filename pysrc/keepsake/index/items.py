@@ -48,6 +48,8 @@ class Query:
     vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
     """The text's unit vector by model, preferred model first. Empty means keywords alone."""
     limit: int = 10
+    turn_vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
+    """In place of `vectors` for turns, if the text was reworded as its speaker would put it."""
 
 
 class Match(NamedTuple):
@@ -55,6 +57,14 @@ class Match(NamedTuple):
     kind: Kind
     score: float
     relevant: bool
-    """Whether it is good enough for Automatic to add unasked."""
+    """Whether it answers the query well enough to be shown as a match."""
     reasons: tuple[str, ...]
     """Short phrases for the user. They may quote the query, never the item."""
+    merit: float = 0.0
+    """Log-odds against the other matches of its kind."""
+    confidence: float = 0.0
+    """Log-odds, comparable across kinds. Above zero it is relevant, unless far behind the best."""
+    row: int = 0
+    """In the view of its kind."""
+    is_repeat: bool = False
+    """A better match says the same."""

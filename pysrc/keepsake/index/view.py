@@ -7,7 +7,7 @@ document have consecutive numbers.
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,10 @@ from keepsake.index.nearest import ViewVectors
 from keepsake.index.runs import runs
 from keepsake.index.scores import Rows, Scores
 
+DerivedT = TypeVar("DerivedT")
+
+_SLOTS_PER_TERM = 64
+_MAX_FILTER_SLOTS = 1 << 20
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
 _MOST_TERMS_KEPT = 4_096
@@ -82,6 +86,7 @@ class IndexView:
         self._view_rows = np.full(len(arrays.ids), -1, np.intp)
         self._view_rows[self._stored_rows] = np.arange(self.size)
         self._vectors: dict[tuple[str, int], ViewVectors | None] = {}
+        self._derived: dict[object, Any] = {}
         self._columns: dict[str, NDArray[Any]] = {}
 
     def id(self, row: int) -> str:
@@ -119,6 +124,26 @@ class IndexView:
         hits_of = partial(_hits, self._arrays, self._segments, self._view_rows)
         rows_ascend = bool((self._stored_rows[1:] > self._stored_rows[:-1]).all())
         return Impacts(hits_of, self.relative_lengths, rows_ascend=rows_ascend)
+
+    def derived(self, make: Callable[["IndexView"], DerivedT]) -> DerivedT:
+        """What `make` computes from these rows, kept for as long as they stay the same."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        derived: DerivedT = self._derived[make]
+        return derived
+
+    def may_hold(self, terms: NDArray[np.uint32]) -> list[int]:
+        """Those of many terms that are worth looking up. A few that no row holds pass too."""
+        held = self._term_filter
+        likely: list[int] = terms[held[terms % len(held)]].tolist()
+        return likely
+
+    @cached_property
+    def _term_filter(self) -> NDArray[np.bool_]:
+        terms = self._arrays.terms_in(self._segments)
+        held = np.zeros(min(len(terms) * _SLOTS_PER_TERM, _MAX_FILTER_SLOTS) + 1, np.bool_)
+        held[terms % len(held)] = True
+        return held
 
     @cached_property
     def speakers(self) -> dict[str, int]:

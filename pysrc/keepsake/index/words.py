@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.scores import Flags, Rows, Scores
+from keepsake.index.spelling import near_terms
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.language.search_words import REQUEST_WORDS
 
 MINOR_EMPHASIS = 0.3
 _MOST_TERMS = 64
+_MOST_RESPELLED = 3
 _SMOOTHING_ROWS = 30
 """Smoothing: rows without the term, added so that rarity means something in a small view."""
 
@@ -29,7 +31,14 @@ def _is_small_number(word: str) -> bool:
 
 
 class Words:
-    def __init__(self, view: IndexView, text: str, emphasis: Mapping[int, float] | None = None):
+    def __init__(
+        self,
+        view: IndexView,
+        text: str,
+        emphasis: Mapping[int, float] | None = None,
+        *,
+        forgives_typos: bool = False,
+    ) -> None:
         """`emphasis` scales the weight of some terms; zero leaves one out."""
         emphasis = emphasis or {}
         terms = ((term, word) for term, word in terms_of(text).items() if emphasis.get(term, 1))
@@ -37,6 +46,8 @@ class Words:
         self.terms, self.spellings = list(spellings), list(spellings.values())
         self._view = view
         self._postings = view.impacts.of(self.terms)
+        if forgives_typos:
+            self._respell()
         minor = _request_terms()
         self._emphasis = np.array(
             [
@@ -44,8 +55,9 @@ class Words:
                 for term, word in spellings.items()
             ]
         )
-        frequencies = np.array([len(each.rows) for each in self._postings], np.intp)
-        self.shares = self._shares(frequencies, view.size + _SMOOTHING_ROWS)
+        self.frequencies = np.array([len(each.rows) for each in self._postings], np.intp)
+        """How many rows hold each term."""
+        self.shares = self._shares(self.frequencies, view.size + _SMOOTHING_ROWS)
         """Each term's part of a full match."""
         self.scores = self._bm25()
         """For every row: 1 where a row of average length holds each term once."""
@@ -77,6 +89,14 @@ class Words:
         """The share of the query that each column holds, whatever its length."""
         coverage: Scores = self.shares @ presence
         return coverage
+
+    def _respell(self) -> None:
+        """A word that no row holds finds the rows that hold it but for a typing error."""
+        absent = [at for at, each in enumerate(self._postings) if not len(each.rows)]
+        absent.sort(key=lambda at: -len(self.spellings[at]))
+        for at in absent[:_MOST_RESPELLED]:
+            near = self._view.impacts.of(self._view.may_hold(near_terms(self.spellings[at])))
+            self._postings[at] = max([self._postings[at], *near], key=lambda each: len(each.rows))
 
     def _bm25(self) -> Scores:
         scores = np.zeros(self._view.size, np.float32)

@@ -79,6 +79,12 @@ def shared_words(words: Iterable[str], texts: Iterable[str]) -> list[str]:
     return [word for word in words if not held.isdisjoint(terms(word))]
 
 
+def uncommon_words(text: str) -> list[str]:
+    """Its words beyond everyday English, such as "sublet" in "Can I sublet?"."""
+    common = _common_terms()
+    return list(dict.fromkeys(word for word, term in _words(text) if term not in common))
+
+
 def sentences(text: str) -> list[str]:
     return [each for each in map(str.strip, _SENTENCE_END.split(text)) if each]
 

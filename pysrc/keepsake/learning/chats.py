@@ -7,6 +7,7 @@ from keepsake.core import Core
 from keepsake.language.commands import Remember, parse_command
 from keepsake.learning.observing import Lesson, Model, Observation, Observer
 from keepsake.learning.statements import asked_statement
+from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.receipts import Saved, Transfer
 from keepsake.model.records import Chat, Memory, Message, Role
@@ -27,6 +28,10 @@ class ChatLearning:
         memory = self._observer.memory_of(caller, asked_statement(words, prompt.at), prompt.id)
         async with self._store.change() as change:
             saved = self._observer.save(change, caller, Observation([Lesson(memory)], [prompt]))
+            # Only with its memory, so that the lineage rule can withhold it from the start.
+            stored = change.get(Message, prompt.id)
+            if saved and stored and privacy.reusable_text(stored.text) == stored.text:
+                change.update(stored, searchable=True)
         return tuple(Saved(each.memory.id, prompt.id) for _, each in saved)
 
     async def learn(self, caller: Caller, last: Message, model: Model | None) -> tuple[Saved, ...]:

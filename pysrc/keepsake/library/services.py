@@ -27,6 +27,7 @@ from keepsake.memories.seeds import Seeds
 from keepsake.memories.tidy import Tidy
 from keepsake.model.records import Chat, Convention, Document, Memory
 from keepsake.model.scopes import Place
+from keepsake.recall.about_you import AboutYou
 from keepsake.recall.backfill import Backfill
 from keepsake.recall.context import Contexts
 from keepsake.recall.languages import Languages
@@ -64,6 +65,7 @@ class Services:
         self.quarantine = Quarantine(core)
         self.connections = Connections(core)
         self.recalling = Recalling(core, self.backfill, self.languages)
+        self.about_you = AboutYou(core, self.recalling)
         self.contexts = Contexts(core, self.recalling)
         self.conventions = Conventions(core)
         self.files = Files(core, self.recalling, self.memories)

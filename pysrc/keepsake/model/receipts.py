@@ -17,6 +17,10 @@ class Use(Struct, frozen=True, omit_defaults=True):
     """For a summary, which is never stored: the memories whose words it holds."""
     left_out: int = 0
     """For a summary: how many more memories it only counts."""
+    excerpt: tuple[int, int] | None = None
+    """Where the part that went starts and ends, in characters. None is all of it."""
+    is_core: bool = False
+    """It went as part of who the user is."""
 
 
 class Echo(Struct, frozen=True, array_like=True):
@@ -58,6 +62,8 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
     """If not 0, only so many characters from the end of each of those went."""
     memories: tuple[str, ...] = ()
     """For learning: those that the model was shown."""
+    local_time: str = ""
+    """In ISO 8601 with its offset: the time by which the memory message told the date."""
 
 
 class Saved(Struct, frozen=True):

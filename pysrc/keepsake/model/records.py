@@ -45,6 +45,12 @@ def owner_of(record_id: str) -> str | None:
     return owner if separator else None
 
 
+def is_passage_id(text_id: str) -> bool:
+    """A passage is named by its position, and a turn by an id of full length."""
+    _, _, name = text_id.partition("/")
+    return name.isdigit() and len(name) < ID_LENGTH
+
+
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
     id: str
 
@@ -213,6 +219,8 @@ class Memory(Record, frozen=True, kw_only=True):
     importance: int = DEFAULT_IMPORTANCE
     state: State = State.LIVE
     pinned: bool = False
+    kept_out_of_core: bool = False
+    """The user took it out of About you."""
     subject: str = ""
     """What it is about, where a later statement can replace it: "lives in"."""
     topic: Topic | None = None

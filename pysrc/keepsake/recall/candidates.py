@@ -1,6 +1,6 @@
-"""The rows of a shelf that are worth a close look, and a ranker's verdict on them."""
+"""The rows of a view that are worth a close look, and a ranker's verdict on them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from keepsake.index.scores import Flags, Rows, Scores, Signals, weighted
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
+from keepsake.language.overlap import uncommon_words
 from keepsake.language.search_words import WordClass
 from keepsake.recall.intent import is_vaguely_worded
 from keepsake.recall.meaning import Meaning
-from keepsake.recall.topics import terms_beyond_topics
 
 _FULL_COVERAGE = 0.9
 _WORDS_BESIDE_SIMILARITY = 0.4
@@ -24,19 +24,19 @@ _FULL_SUPPORT = 0.3
 
 @dataclass(frozen=True)
 class Candidates:
-    shelf: IndexView
+    view: IndexView
     words: Words
     meaning: Meaning
-    places: Rows
+    rows: Rows
     """Ascending. Every array below follows this order."""
 
     @cached_property
     def records(self) -> NDArray[np.void]:
-        return self.shelf.records(self.places)
+        return self.view.records(self.rows)
 
     @cached_property
     def presence(self) -> Flags:
-        return self.words.presence(self.places)
+        return self.words.presence(self.rows)
 
     @cached_property
     def coverage(self) -> Scores:
@@ -45,7 +45,7 @@ class Candidates:
     @cached_property
     def measured_similarity(self) -> Scores:
         """NaN for rows that have no vector to compare."""
-        return self.meaning.similarity(self.places)
+        return self.meaning.similarity(self.rows)
 
     def similarity(self, estimate: Mapping[str, float]) -> Scores:
         """Measured where it can be, and otherwise what rows with such words have on average.
@@ -80,9 +80,14 @@ class Candidates:
         held: Flags = self.records["cues"][:, cue] > 0
         return held
 
+    def holds_any(self, terms: Collection[int]) -> Flags:
+        """Whether each holds one of these terms of the query."""
+        wanted = np.array([term in terms for term in self.words.terms], np.bool_)
+        return np.asarray(self.presence[wanted].any(axis=0))
+
     def _rare_holders(self, text: str) -> Flags | bool:
         """The few rows that hold all of "Can I sublet?" answer it, whatever else they say."""
-        if not terms_beyond_topics(text):
+        if not uncommon_words(text):
             return False
         holds: Flags = self.coverage >= _FULL_COVERAGE
         return holds if np.count_nonzero(holds) <= _FEW_ROWS else False

@@ -6,27 +6,29 @@ from datetime import datetime
 
 from keepsake.core import Core
 from keepsake.index.items import Kind
-from keepsake.learning.saving import correcting_turns
 from keepsake.model.callers import Caller
 from keepsake.model.receipts import Transfer
-from keepsake.model.records import Chip, Convention, Memory, Message, Origin, owned_id
+from keepsake.model.records import Chip, Memory, Message, Origin, owned_id
 from keepsake.recall.access import AccessFilter
+from keepsake.recall.budget import within_budget
 from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit, find_hit, hit_of_memory, memory_message
-from keepsake.recall.intent import asks_about_history, asks_for_everything
-from keepsake.recall.message import estimate_tokens
+from keepsake.recall.intent import asks_for_everything
 from keepsake.recall.overview import OVERVIEW_BUDGET, overview
 from keepsake.recall.searching import EVERYTHING, Question, Recalling, question_text
-from keepsake.storage.groupings import STANDING, by_turn, if_standing
+from keepsake.recall.selection import BudgetFiller
+from keepsake.recall.updates import Updates, adds_to_memories
+from keepsake.storage.groupings import STANDING, if_standing
 from keepsake.storage.searchable import AccessGroup
 
-MAX_MATCHES = 8
-MAX_SOURCE_PASSAGES = 3
-# In tokens. Matches alone fit the 4,096-token window that local servers start with.
-MATCH_BUDGET = 3000
+MAX_ANSWERS = 8
+MIN_SOURCE_PASSAGES = 3
+# In tokens.
+SOURCE_BUDGET = 3000
 STANDING_BUDGET = 4000
 CONVENTION_BUDGET = 1500
-_TOKENS_AROUND_AN_ENTRY = 12
+_PASSAGES_PER_SOURCE = 20
+"""How many are ranked to find the best of each."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Context:
     """Matches above the reader's level. They are for the user's eyes, never a model's."""
     transfer: Transfer | None = None
     conventions: list[Hit] = field(default_factory=list)
+    now: datetime | None = None
 
     @property
     def used(self) -> list[Hit]:
@@ -45,7 +48,7 @@ class Context:
 
     @property
     def message(self) -> str | None:
-        return memory_message(self.used)
+        return memory_message(self.used, self.now)
 
 
 class Contexts:
@@ -54,7 +57,10 @@ class Contexts:
         self._store = core.store
         self._recalling = recalling
 
-    async def build(self, caller: Caller, prompt: str, earlier_prompts: list[str]) -> Context:
+    async def build(
+        self, caller: Caller, prompt: str, earlier_prompts: list[str], *, for_a_model: bool = True
+    ) -> Context:
+        """Without a model to read it, the matches are the answer, so only clear ones count."""
         wants_everything = asks_for_everything(prompt)
         text = "" if wants_everything else question_text(prompt, earlier_prompts)
         question = await self._recalling.ask(caller, text, EVERYTHING)
@@ -65,9 +71,12 @@ class Contexts:
         if wants_everything:
             matches, withheld = self._everything(access), self._withheld_facts(access)
         else:
-            found = self._matches(question, access, access.allowed, only_relevant=not always)
-            matches = within_budget(found, MATCH_BUDGET)
-            withheld = self._matches(question, access, access.withheld, only_relevant=True)
+            withheld = self._answers(question, access, access.withheld, only_relevant=True)
+            if for_a_model and question.text.strip():
+                query = self._recalling.query(question, access.allowed)
+                matches = BudgetFiller(self._store, access, query, always=always).hits()
+            else:
+                matches = self._answers(question, access, access.allowed, only_relevant=not always)
         standing = self._standing(access) + (self._memory_file(access) if always else [])
         standing += self._from_sources(question, access, caller)
         matched = {hit.id for hit in matches}
@@ -79,6 +88,7 @@ class Contexts:
             withheld,
             question.transfer,
             within_budget(guided.conventions, CONVENTION_BUDGET),
+            self._core.now(),
         )
 
     def edit_times(self, context: Context) -> dict[str, datetime]:
@@ -91,7 +101,7 @@ class Contexts:
             if isinstance(record, Memory | Message) and record.edited_at
         }
 
-    def _matches(
+    def _answers(
         self,
         question: Question,
         access: AccessFilter,
@@ -100,29 +110,28 @@ class Contexts:
         only_relevant: bool,
     ) -> list[Hit]:
         hits = self._recalling.rank(
-            question, access, groups, MAX_MATCHES, only_relevant=only_relevant
+            question, access, groups, MAX_ANSWERS, only_relevant=only_relevant
         )
-        if not any(hit.kind is Kind.TURN for hit in hits) or asks_about_history(question.text):
-            return hits
-        # A turn adds nothing to the memory learned from it, and would mislead if that is outdated.
-        learned = self._store.grouped(by_turn, Memory)
-        corrections = self._store.view(correcting_turns, Convention)
-        found = {hit.id for hit in hits}
-        return [
-            hit
-            for hit in hits
-            if hit.id not in corrections
-            and all(each.id not in found and access.in_reach(each) for each in learned[hit.id])
-        ]
+        updates, found, answers = Updates(self._store, access), {hit.id for hit in hits}, {}
+        for hit in hits:
+            newer = updates.needed_by(hit) if groups is access.allowed else []
+            if newer is not None and (
+                hit.kind is not Kind.TURN
+                or adds_to_memories(self._store, access, hit, found, question.text)
+            ):
+                answers |= {each.id: each for each in (*newer, hit) if each.id not in answers}
+        return list(answers.values())
 
     def _from_sources(self, question: Question, access: AccessFilter, caller: Caller) -> list[Hit]:
-        """A chat draws on the sources that it picked even if nothing matches: "Summarise this"."""
+        """A chat draws on each source that it picked even if nothing matches: "Summarise this"."""
         keys = {AccessGroup(Kind.PASSAGE, source).key: source for source in caller.sources}
         picked = access.allowed.intersection(keys)
-        best = self._recalling.rank(question, access, picked, MAX_SOURCE_PASSAGES)
-        openings = (find_hit(self._store, owned_id(keys[key], 0)) for key in keys if key in picked)
+        ranked = self._recalling.rank(question, access, picked, _PASSAGES_PER_SOURCE * len(picked))
+        best = {hit.record.id: hit for hit in reversed(ranked)}
+        sources = (source for key, source in keys.items() if key in picked)
+        one_each = (best.get(each) or find_hit(self._store, owned_id(each, 0)) for each in sources)
         return within_budget(
-            (best or list(filter(None, openings)))[:MAX_SOURCE_PASSAGES], MATCH_BUDGET
+            [*filter(None, one_each), *ranked[:MIN_SOURCE_PASSAGES]], SOURCE_BUDGET
         )
 
     def _standing(self, access: AccessFilter) -> list[Hit]:
@@ -142,19 +151,6 @@ class Contexts:
         ranked = self._store.view(_weightiest_first, Memory)
         above = (each for each in ranked if access.in_reach(each) and not access.sees(each))
         return within_budget(map(hit_of_memory, above), OVERVIEW_BUDGET)
-
-
-def within_budget(hits: Iterable[Hit], tokens: int) -> list[Hit]:
-    """The leading hits that fit, whole. One that is too long gives way to the next."""
-    kept = []
-    for hit in hits:
-        if tokens <= _TOKENS_AROUND_AN_ENTRY * 2:
-            break
-        cost = estimate_tokens(hit.message_entry().text) + _TOKENS_AROUND_AN_ENTRY
-        if cost <= tokens:
-            kept.append(hit)
-            tokens -= cost
-    return kept
 
 
 def _weightiest_first(memories: Iterable[Memory]) -> list[Memory]:

@@ -10,40 +10,44 @@ from keepsake.index.terms import cues_of, name_terms, owned_terms
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
 from keepsake.language.search_words import WordClass
-from keepsake.model.records import DEFAULT_IMPORTANCE
+from keepsake.model.records import DEFAULT_IMPORTANCE, Topic
 from keepsake.recall import intent, weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
+from keepsake.recall.needs import Needs, needs_of
 from keepsake.recall.timing import Period
-from keepsake.recall.topics import PEOPLE, SearchTopic, terms_beyond_topics, topics_of
+from keepsake.recall.topics import LIMIT, topics_in
 
 _BY_WORDS = 200
 _BY_MEANING = 30
-_NOTED_FROM = 0.5
+_LIKELY = 0.5
+_NOTED_FROM = 0.3
 """A topic that is shared less surely is not given as a reason."""
 
-# Chosen, not fitted: the public data has no importance or dated facts, and only one model.
-_WORDS_BESIDE_SIMILARITY = 0.1
+# Chosen, not fitted: the training data has no dated facts, and every fact there has a vector.
+_WORDS_BESIDE_SIMILARITY = 0.15
+_SURELY_PERSONAL = 1.0
+_PER_DOUBT_OF_THE_HEAD = 0.4
+"""Few impersonal prompts there come near a fact, though many do in a large vault."""
 _PER_IMPORTANCE_POINT = 0.08
-_SAID_IN_ASKED_PERIOD = 3.0
-_ON_THE_TOPIC_OF_ADVICE = 2.0
-_ON_THE_TOPIC_ASKED_ABOUT = 3.0
-"""Beyond the fitted weight: the data counts every apt fact but the labelled one as wrong."""
+_ON_THE_TOPIC_ASKED_ABOUT = 1.0
+_OF_ANOTHER_PERSON = -2.0
+"""Both for a plain question about the user, which has one answer where advice has many."""
+_SAID_IN_ASKED_PERIOD = 4.0
 _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 """An estimated similarity is an average, and so is never as high as a good match's would be."""
 
 
-def rank_facts(shelf: IndexView, query: Query) -> Ranking:
-    facts = Facts(shelf, query)
+def rank_facts(view: IndexView, query: Query) -> Ranking:
+    needs = needs_of(query)
+    facts = Facts(view, query, needs)
     candidates = facts.candidates
     similarity = candidates.similarity(weights.FACT_SIMILARITY)
     merit = weighted(facts.order_signals(similarity), weights.FACT_ORDER)
     confidence = weighted(facts.relevance_signals(similarity), weights.FACT_RELEVANCE)
     unmeasured = np.isnan(candidates.measured_similarity) & (candidates.coverage > 0)
     confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
-    # Any fact on the topic is worth sending, but only a taste or a limit goes ahead of the rest.
-    apt = _ON_THE_TOPIC_OF_ADVICE * facts.on_the_topic_of_advice()
-    merit, confidence = merit + apt * facts.limits_advice(), confidence + apt
+    confidence += _PER_DOUBT_OF_THE_HEAD * min(needs.personal - _SURELY_PERSONAL, 0)
     bonus = facts.bonus()
     return Ranking(candidates, merit + bonus, confidence + bonus, facts.in_period, facts.notes())
 
@@ -51,92 +55,79 @@ def rank_facts(shelf: IndexView, query: Query) -> Ranking:
 class Facts:
     """The candidate facts for one query, and what can be measured of them."""
 
-    def __init__(self, shelf: IndexView, query: Query) -> None:
+    def __init__(self, view: IndexView, query: Query, needs: Needs) -> None:
         self._text = query.text
-        self._advice = intent.asks_for_advice(query.text)
-        self._personal = intent.speaks_of_self(query.text)
-        self._about_self = intent.asks_about_self(query.text)
-        period = Period.named_in(query, shelf) if intent.asks_about_history(query.text) else None
-        topics = topics_of(query, shelf) if self._advice or self._personal else []
-        self.candidates = _gather(shelf, query, period, topics)
+        self._needs = needs
+        period = Period.named_in(query, view) if intent.asks_about_history(query.text) else None
+        self.candidates = _gather(view, query, period, needs)
         self.in_period = period.holds(self.candidates.records["at"]) if period else None
-        places = self.candidates.places
-        self._topics = {topic.name: topic.shared_by(places) for topic in topics}
-        self._on_topic = np.max([np.zeros(len(places)), *self._topics.values()], axis=0)
-        self._topic_strength = max((topic.strength for topic in topics), default=0.0)
+        needed = np.array([needs.of(topic) for topic in Topic], np.float32)
+        self._shared_topics = topics_in(view).at(self.candidates.rows)[:, : len(Topic)] * needed
+        self._match = self._of_the_match()
 
     def order_signals(self, similarity: Scores) -> Signals:
-        typicality = self.candidates.meaning.typicality(self.candidates.places)
-        return {**self._of_the_match(similarity), "resembles_most_facts": typicality}
+        """Similarity is measured from the centre of the reader's facts, which all resemble."""
+        typicality = self.candidates.meaning.typicality(self.candidates.rows)
+        return {**self._with_words(similarity - typicality), **self._match}
 
     def relevance_signals(self, similarity: Scores) -> Signals:
         """None of these depends on the other facts, so they hold for a vault of any size."""
-        brings_material = intent.brings_material(self._text)
         return {
             "baseline": 1.0,
-            **self._of_the_match(similarity),
-            "prompt_asks_for_advice": self._advice,
-            "prompt_speaks_of_self": self._personal,
-            "prompt_asks_for_advice_for_self": self._advice and self._personal,
-            "prompt_has_a_topic": self._topic_strength,
-            "impersonal_prompt_brings_material": brings_material and not self._personal,
+            **self._with_words(similarity),
+            **self._match,
             "log_of_prompt_terms": math.log1p(len(self.candidates.words.spellings)),
         }
-
-    def on_the_topic_of_advice(self) -> Scores:
-        on_topic: Scores = self._on_topic * self._advice
-        return on_topic
-
-    def limits_advice(self) -> Flags:
-        has = self.candidates.has
-        return (has(WordClass.STANCE) | has(WordClass.RESTRICTION)) & self._advice
 
     def bonus(self) -> Scores:
         importance = self.candidates.records["importance"].astype(np.float32)
         bonus: Scores = _PER_IMPORTANCE_POINT * (importance - DEFAULT_IMPORTANCE)
-        if self._about_self:
-            # The more a question asks beyond its topic, the less the topic alone answers it.
-            answers = self._on_topic * ~self._of_others() / (1 + terms_beyond_topics(self._text))
-            bonus += _ON_THE_TOPIC_ASKED_ABOUT * answers
+        if intent.asks_about_self(self._text):
+            of_others = self._match["tells_of_somebody_not_asked_about"]
+            on_topic = self._shared_topics.sum(axis=1)
+            bonus += np.where(of_others, _OF_ANOTHER_PERSON, _ON_THE_TOPIC_ASKED_ABOUT * on_topic)
         if self.in_period is not None:
             bonus += _SAID_IN_ASKED_PERIOD * self.in_period
         return bonus
 
     def notes(self) -> dict[str, Flags]:
-        return {f"about {name}": shared >= _NOTED_FROM for name, shared in self._topics.items()}
-
-    def _of_the_match(self, similarity: Scores) -> Signals:
-        coverage = self.candidates.coverage
+        shared = (self._shared_topics >= _NOTED_FROM).T
         return {
-            "similarity_with_words": similarity + _WORDS_BESIDE_SIMILARITY * coverage,
-            "holds_a_name_from_the_prompt": self._holds_any(name_terms(self._text)),
-            "holds_what_the_prompt_calls_mine": self._holds_any(owned_terms(self._text)),
-            "shares_a_topic_with_a_personal_prompt": self._on_topic,
+            f"topic: {topic}": row for topic, row in zip(Topic, shared, strict=True) if row.any()
+        }
+
+    def _with_words(self, similarity: Scores) -> Signals:
+        words = _WORDS_BESIDE_SIMILARITY * self.candidates.coverage
+        return {"similarity_with_words": similarity + words}
+
+    def _of_the_match(self) -> Signals:
+        has = self.candidates.has
+        advice = intent.asks_for_advice(self._text)
+        is_a_limit = topics_in(self.candidates.view).chance(LIMIT, self.candidates.rows)
+        return {
+            "holds_a_name_from_the_prompt": self.candidates.holds_any(name_terms(self._text)),
+            "holds_what_the_prompt_calls_mine": self.candidates.holds_any(owned_terms(self._text)),
+            "is_on_a_needed_topic": np.sqrt(self._shared_topics.sum(axis=1)),
             "tells_of_somebody_not_asked_about": self._of_others(),
-            "limits_the_advice_asked_for": self.limits_advice(),
+            "is_a_limit_on_advice": is_a_limit * advice,
+            "is_worded_as_a_limit_on_advice": (has(WordClass.STANCE) | has(WordClass.RESTRICTION))
+            & advice,
         }
 
     def _of_others(self) -> Flags:
         """Whether each fact tells of another person, where the user asks about themselves alone."""
-        asks_of_others = (
-            WordClass.OTHER_PERSON in cues_of(self._text) or PEOPLE & self._topics.keys()
-        )
-        return self.candidates.has(WordClass.OTHER_PERSON) & (
-            self._about_self and not asks_of_others
-        )
-
-    def _holds_any(self, terms: set[int]) -> Flags:
-        wanted = np.array([term in terms for term in self.candidates.words.terms], np.bool_)
-        return np.asarray(self.candidates.presence[wanted].any(axis=0))
+        asks_of_others = WordClass.OTHER_PERSON in cues_of(self._text)
+        asks_of_others |= self._needs.of(Topic.PEOPLE) > _LIKELY
+        asks_of_self = not asks_of_others and intent.asks_about_self(self._text)
+        return self.candidates.has(WordClass.OTHER_PERSON) & asks_of_self
 
 
-def _gather(
-    shelf: IndexView, query: Query, period: Period | None, topics: list[SearchTopic]
-) -> Candidates:
-    words, meaning = Words(shelf, query.text), Meaning(shelf, query)
+def _gather(view: IndexView, query: Query, period: Period | None, needs: Needs) -> Candidates:
+    words, meaning = Words(view, query.text, forgives_typos=True), Meaning(view, query)
     count = max(_BY_WORDS, query.limit)
     selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]
-    selections += [topic.shortlist() for topic in topics]
+    needed = (topic for topic in Topic if needs.of(topic) > _LIKELY)
+    selections += [topics_in(view).likely(topic, _LIKELY) for topic in needed]
     if period:
-        selections.append(period.best_places(shelf, words.scores, count))
-    return Candidates(shelf, words, meaning, union(shelf.size, *selections))
+        selections.append(period.best_rows(view, words.scores, count))
+    return Candidates(view, words, meaning, union(view.size, *selections))

@@ -1,7 +1,7 @@
 """Stored text as recall presents it, whether a fact, a passage or a turn."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timezone, tzinfo
 
 from msgspec import Struct, structs
 
@@ -23,7 +23,8 @@ from keepsake.model.records import (
     owner_of,
 )
 from keepsake.model.secrets.stored import sendable_text
-from keepsake.recall import message
+from keepsake.recall.excerpts import excerpted
+from keepsake.recall.message import MessageItem, Section, system_message
 from keepsake.recall.summaries import summary_text
 from keepsake.storage.record_store import RecordStore
 
@@ -52,6 +53,9 @@ class Hit(Struct, frozen=True):
     """Why it matched."""
     left_out: int = 0
     """For a summary: how many memories it only counts."""
+    excerpt: tuple[int, int] | None = None
+    """The part of its text that a model is given. None is all of it."""
+    is_core: bool = False
 
     @property
     def is_summary(self) -> bool:
@@ -60,17 +64,32 @@ class Hit(Struct, frozen=True):
     def use(self, *, standing: bool = False) -> Use:
         if isinstance(self.record, Memory) and self.is_summary:
             return Use(self.id, (), standing, self.record.derived_from, self.left_out)
-        return Use(self.id, self.reasons, standing)
+        return Use(self.id, self.reasons, standing, excerpt=self.excerpt, is_core=self.is_core)
 
-    def message_entry(self) -> message.MessageItem:
+    @property
+    def sent_text(self) -> str:
+        is_long_turn = self.kind is Kind.TURN and len(self.text) > _TURN_EXCERPT
+        span = self.excerpt or ((0, _TURN_EXCERPT) if is_long_turn else None)
+        return excerpted(self.text, span) if span else self.text
+
+    @property
+    def is_instruction(self) -> bool:
         if isinstance(self.record, Convention):
-            instructs = privacy.is_accepted_rule(self.record)
-        else:
-            instructs = isinstance(self.record, Memory) and privacy.is_instruction(self.record)
-        text = self.text
-        if self.kind is Kind.TURN and len(text) > _TURN_EXCERPT:
-            text = text[:_TURN_EXCERPT] + "…"
-        return message.MessageItem(text, self.source, self.at, instructs)
+            return privacy.is_accepted_rule(self.record)
+        return isinstance(self.record, Memory) and privacy.is_instruction(self.record)
+
+    def message_item(self, zone: tzinfo = UTC) -> MessageItem:
+        record, text, day = self.record, self.sent_text, self.at.astimezone(zone).date()
+        if self.is_instruction:
+            return MessageItem(text, Section.INSTRUCTIONS)
+        if isinstance(record, Message):
+            speaker = record.speaker or record.role
+            return MessageItem(text, Section.CHATS, speaker, record.chat, day, record.position)
+        if isinstance(record, Document):
+            return MessageItem(text, Section.DOCUMENTS, self.source)
+        is_own = isinstance(record, Memory) and not (privacy.is_foreign(record) or self.is_summary)
+        label = str(day) if is_own else f"{self.source}, {day}"
+        return MessageItem(text, Section.CORE if self.is_core else Section.MEMORIES, label)
 
 
 def hit_of_memory(memory: Memory) -> Hit:
@@ -101,7 +120,8 @@ def hit_of_summary(sources: Sequence[Memory], *, left_out: int) -> Hit:
 def hit_of_use(store: RecordStore, use: Use) -> Hit | None:
     """What a receipt refers to. A summary is rebuilt from those of its sources that remain."""
     if not use.summarises:
-        return find_hit(store, use.id)
+        hit = find_hit(store, use.id)
+        return hit and structs.replace(hit, excerpt=use.excerpt, is_core=use.is_core)
     sources = [memory for each in use.summarises if (memory := store.get(Memory, each))]
     return hit_of_summary(sources, left_out=use.left_out) if sources else None
 
@@ -134,5 +154,9 @@ async def load_hits(store: RecordStore, text_ids: Iterable[str]) -> None:
     await store.load(filter(None, map(owner_of, text_ids)))
 
 
-def memory_message(hits: Iterable[Hit]) -> str | None:
-    return message.system_message([hit.message_entry() for hit in hits])
+def memory_message(hits: Iterable[Hit], now: datetime | None) -> str | None:
+    """Days are those of the zone of `now`. Receipts of format 1 have no such time."""
+    # A receipt keeps only the offset, so only that may count.
+    offset = now and now.utcoffset()
+    items = [hit.message_item(timezone(offset) if offset else UTC) for hit in hits]
+    return system_message(items, now.date() if now else None)

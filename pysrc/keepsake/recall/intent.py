@@ -89,9 +89,10 @@ def asks_about_self(prompt: str) -> bool:
     return not (asks_for_advice(prompt) or asks_about_history(prompt) or mentions_document(prompt))
 
 
-def brings_material(prompt: str) -> bool:
-    """Whether it comes with the text to work on."""
-    return bool(re.search(r"\n.|\b(?:the (?:following|given|provided)|below)\b", _plain(prompt)))
+def is_a_question_about_own_life(prompt: str) -> bool:
+    """Whether it is one question in the first person, and not for advice."""
+    is_one_question = re.fullmatch(r"[^.?!\n]+\?", prompt.strip())
+    return bool(is_one_question) and speaks_of_self(prompt) and not asks_for_advice(prompt)
 
 
 def speaks_of_self(prompt: str) -> bool:

@@ -1,4 +1,4 @@
-"""How close the rows of a shelf are to a query in meaning, on the default model's scale."""
+"""How close the rows of a view are to a query in meaning, on the default model's scale."""
 
 from dataclasses import dataclass
 
@@ -31,67 +31,55 @@ class _Comparison:
 
 
 class Meaning:
-    def __init__(self, shelf: IndexView, query: Query) -> None:
+    def __init__(self, view: IndexView, query: Query) -> None:
         self._comparisons = [
             _Comparison(held, vector, _floor(model, held, vector), _is_multilingual(model))
             for model, vector in query.vectors.items()
-            if _can_read(model, query.text) and (held := shelf.vectors(model, len(vector)))
+            if _can_read(model, query.text) and (held := view.vectors(model, len(vector)))
         ]
 
     def shortlists(self, limit: int) -> list[Rows]:
         return [each.held.shortlist(each.vector, limit) for each in self._comparisons]
 
-    def similarity(self, places: Rows) -> Scores:
+    def similarity(self, rows: Rows) -> Scores:
         """By the first model that each row has; NaN where it has none.
 
         A row in another language than the query is close only by the multilingual model, so that
         one counts wherever it is the higher.
         """
-        similarity = np.full(len(places), np.nan)
-        across_languages = np.full(len(places), np.nan)
+        similarity = np.full(len(rows), np.nan)
+        across_languages = np.full(len(rows), np.nan)
         for each in reversed(self._comparisons):
-            cosines = (each.held.cosines(places, each.vector) - each.floor) / (1 - each.floor)
-            np.copyto(similarity, cosines, where=each.held.entries[places] >= 0)
+            cosines = (each.held.cosines(rows, each.vector) - each.floor) / (1 - each.floor)
+            np.copyto(similarity, cosines, where=each.held.entries[rows] >= 0)
             if each.is_multilingual:
-                np.copyto(across_languages, cosines, where=each.held.entries[places] >= 0)
+                np.copyto(across_languages, cosines, where=each.held.entries[rows] >= 0)
         np.fmax(similarity, across_languages, out=similarity)
         return similarity
 
-    def vectors(self, places: Rows) -> Vectors:
+    def vectors(self, rows: Rows) -> Vectors:
         """By the preferred model, and zeros for rows that have none."""
         if not self._comparisons:
-            return np.zeros((len(places), 1), np.float32)
-        return self._comparisons[0].held.at(places)
+            return np.zeros((len(rows), 1), np.float32)
+        return self._comparisons[0].held.at(rows)
 
-    def mutual_similarity(self, places: Rows) -> Scores:
+    def mutual_similarity(self, rows: Rows) -> Scores:
         """Each row with each; at most zero where either has no vector."""
-        vectors = self.vectors(places)
+        vectors = self.vectors(rows)
         floor = self._comparisons[0].floor if self._comparisons else 0
         cosines: Scores = np.einsum("ik,jk->ij", vectors, vectors)
         return (cosines - floor) / (1 - floor)
 
-    def typicality(self, places: Rows) -> Scores:
+    def typicality(self, rows: Rows) -> Scores:
         """How much more than most each row resembles the rest. Such rows turn up for any query."""
-        typicality = np.zeros(len(places))
+        typicality = np.zeros(len(rows))
         for each in reversed(self._comparisons):
             held = each.held
-            excess = held.cosines(places, held.centre) - held.centre @ held.centre
+            excess = held.cosines(rows, held.centre) - held.centre @ held.centre
             trust = len(held.rows) / (len(held.rows) + _ROWS_FOR_HALF_TRUST)
             scaled = excess * trust / (1 - each.floor)
-            np.copyto(typicality, scaled, where=held.entries[places] >= 0)
+            np.copyto(typicality, scaled, where=held.entries[rows] >= 0)
         return typicality
-
-
-def calibrated_vector(query: Query, dimensions: int) -> tuple[str, NDArray[np.float32]] | None:
-    """The query's vector by the model that weights were fitted to, with that model's name."""
-    for model, vector in query.vectors.items():
-        if _is_multilingual(model):
-            # It comes first for a query that the calibrated model cannot read.
-            return None
-        is_calibrated = _CALIBRATED_FAMILY in model.lower() and len(vector) == dimensions
-        if is_calibrated and _can_read(model, query.text):
-            return model, vector
-    return None
 
 
 def _is_multilingual(model: str) -> bool:

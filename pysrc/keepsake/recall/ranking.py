@@ -1,4 +1,4 @@
-"""One ranking over facts, passages and turns: each shelf is judged alone, then all are merged."""
+"""One ranking over facts, passages and turns: each view is judged alone, then all are merged."""
 
 import math
 from collections.abc import Sequence
@@ -6,37 +6,38 @@ from dataclasses import replace
 
 from keepsake.index.items import Kind, Match, Query
 from keepsake.index.view import IndexView
+from keepsake.language.overlap import uncommon_words
 from keepsake.recall import intent
 from keepsake.recall.facts import rank_facts
 from keepsake.recall.followup import LONGEST_QUERY, shortened
 from keepsake.recall.passages import rank_passages
 from keepsake.recall.reasons import reasons_for
-from keepsake.recall.topics import terms_beyond_topics
 from keepsake.recall.turns import rank_turns
 from keepsake.recall.variety import best_picks
 
 _RANKERS = {Kind.FACT: rank_facts, Kind.PASSAGE: rank_passages, Kind.TURN: rank_turns}
 _LOG_ODDS_SCALE = 4
-_FURTHEST_BEHIND_THE_BEST = 5.0
+_FURTHEST_BEHIND_THE_BEST = {Kind.FACT: 3.0, Kind.PASSAGE: 5.0, Kind.TURN: 5.0}
 """Log-odds. Beside a clear answer, a marginal match is noise."""
 _LIKELY_ANSWER = 2.5
 _CLEAR_ANSWER = 3.5
 """Log-odds, both chosen: of a fact that answers the prompt, and of a text to send beside it."""
 
 
-def rank(shelves: Sequence[IndexView], query: Query) -> list[Match]:
+def rank(views: Sequence[IndexView], query: Query) -> list[Match]:
     if query.limit < 1 or not query.text.strip():
         return []
     query = replace(query, text=shortened(query.text, LONGEST_QUERY))
-    matches = [match for shelf in shelves for match in _matches(shelf, query)]
+    matches = [match for view in views for match in matches_in(view, query)]
     matches.sort(key=lambda match: -match.score)
     return _with_room_for_facts(_beside_the_users_answer(matches, query), query.limit)
 
 
-def _matches(shelf: IndexView, query: Query) -> list[Match]:
-    verdict = _RANKERS[shelf.kind](shelf, query)
+def matches_in(view: IndexView, query: Query) -> list[Match]:
+    """The best of one kind, best first."""
+    verdict = _RANKERS[view.kind](view, query)
     picks = best_picks(verdict, query.limit)
-    bar = max([0, *(pick.confidence - _FURTHEST_BEHIND_THE_BEST for pick in picks)])
+    bar = max([0, *(pick.confidence - _FURTHEST_BEHIND_THE_BEST[view.kind] for pick in picks)])
     matches = []
     score = 0.0
     for pick in reversed(picks):
@@ -44,9 +45,11 @@ def _matches(shelf: IndexView, query: Query) -> list[Match]:
         # Scores never rise down the list, so merging by score keeps the ranker's order.
         if not pick.repeats_another:
             score = max(score, _score(pick.confidence))
-        row_id = shelf.id(verdict.candidates.places[pick.candidate])
+        row = verdict.candidates.rows.item(pick.candidate)
         reasons = reasons_for(verdict, pick.candidate, query.now)
-        matches.append(Match(row_id, shelf.kind, score, relevant, reasons))
+        found = (view.id(row), view.kind, score, relevant, reasons)
+        merit = verdict.merit.item(pick.candidate)
+        matches.append(Match(*found, merit, pick.confidence, row, pick.repeats_another))
     return matches[::-1]
 
 
@@ -68,7 +71,7 @@ def _beside_the_users_answer(matches: list[Match], query: Query) -> list[Match]:
 
 
 def _asks_plainly_about_self(text: str) -> bool:
-    return not terms_beyond_topics(text) and intent.asks_about_self(text)
+    return intent.asks_about_self(text) and not uncommon_words(text)
 
 
 def _with_room_for_facts(matches: list[Match], limit: int) -> list[Match]:

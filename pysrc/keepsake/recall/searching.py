@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.embedding.minilm import MULTILINGUAL_MODEL
+from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.errors import StorageError
 from keepsake.index.items import Kind, Query
 from keepsake.language.detection import fits_multilingual
@@ -37,6 +37,7 @@ class Question:
 
     text: str
     vectors: dict[str, Vectors] = field(default_factory=dict)
+    turn_vectors: dict[str, Vectors] = field(default_factory=dict)
     transfer: Transfer | None = None
     """Set if the text went to the gateway."""
 
@@ -82,7 +83,17 @@ class Recalling:
             await self._embed(question, wording, caller, access)
             if self._core.router.is_multilingual:
                 await self._embed_multilingual(question, wording, caller, access)
+            if Kind.TURN in kinds and kinds != HISTORY:
+                await self._embed_for_turns(question, access)
         return question
+
+    async def _embed_for_turns(self, question: Question, access: AccessFilter) -> None:
+        """On the device, so that the gateway gets just what the receipt says."""
+        wording = question_to_embed(self._store.index.views(access.allowed), question.text)
+        pinned = [model for model in question.vectors if model in (MODEL, MULTILINGUAL_MODEL)]
+        for model in pinned if wording != question.text else ():
+            if (vectors := await self._core.router.on_device([wording], model)) is not None:
+                question.turn_vectors[model] = vectors[0]
 
     async def load(self, caller: Caller, kinds: frozenset[Kind]) -> None:
         loaded = self._store.views.get(self.load, set[tuple[Place, frozenset[Kind]]])
@@ -103,6 +114,15 @@ class Recalling:
         key = (AccessFilter, caller, kinds)
         return self._store.views.get(key, lambda: AccessFilter(self._core, caller, kinds))
 
+    def query(self, question: Question, groups: frozenset[str]) -> Query:
+        return Query(
+            question.text,
+            groups,
+            self._core.now(),
+            question.vectors,
+            turn_vectors=question.turn_vectors,
+        )
+
     def rank(
         self,
         question: Question,
@@ -114,7 +134,7 @@ class Recalling:
     ) -> list[Hit]:
         if not groups or not access.permissions.reads:
             return []
-        query = Query(question.text, groups, self._core.now(), question.vectors, limit)
+        query = replace(self.query(question, groups), limit=limit)
         while True:
             matches = rank(self._store.index.views(groups), query)
             found = [
@@ -139,11 +159,9 @@ class Recalling:
             vectors = await router.by_gateway([text], level, route)
             if vectors is not None:
                 question.vectors[route.model] = vectors[0]
-                in_reach = access.allowed | access.withheld
-                if route.model == router.device_model or not self._store.index.lacks(
-                    route.model, vectors.shape[1], in_reach
-                ):
-                    return
+        # The heads read only the device's model, whichever the gateway serves.
+        if router.device_model in question.vectors:
+            return
         vectors = await router.on_device([text])
         if vectors is not None:
             question.vectors[router.device_model] = vectors[0]

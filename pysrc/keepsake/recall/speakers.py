@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
@@ -9,11 +10,12 @@ from keepsake.model.records import Role
 from keepsake.recall.followup import LONGEST_QUERY
 
 _WORD = r"(\w+)(['’]s\b)?"
+_SAME_NAME = 0.75
 
 
 def named_speakers(text: str, speakers: Collection[str]) -> list[str]:
     """Those whose first name stands in `text`, in order of appearance."""
-    order = list(terms_of(text))
+    order = list(terms_of(_respelled(text, speakers)))
     first_names = {name: _first_name(name) for name in speakers}
     named = {name: order.index(term) for name, term in first_names.items() if term in order}
     return sorted(named, key=named.__getitem__)
@@ -37,7 +39,20 @@ def in_first_person(text: str, speakers: Collection[str]) -> str:
             return word[0]
         return "my" if word[2] else "I"
 
-    return re.sub(r"\b(?:I )+(I|my)\b", r"\1", re.sub(_WORD, pronoun, text)) if names else text
+    if not names:
+        return text
+    return re.sub(r"\b(?:I )+(I|my)\b", r"\1", re.sub(_WORD, pronoun, _respelled(text, speakers)))
+
+
+def _respelled(text: str, speakers: Collection[str]) -> str:
+    """With a speaker's own spelling for a name that is nearly theirs. Many names have several."""
+    names = [name.split()[0].title() for name in speakers if name.split()]
+
+    def nearest(word: re.Match[str]) -> str:
+        alike = [name for name in names if name[0] == word[0][0]]
+        return next(iter(get_close_matches(word[0], alike, 1, _SAME_NAME)), word[0])
+
+    return re.sub(r"\b[A-Z][a-z]{3,}", nearest, text) if names else text
 
 
 def _first_name(speaker: str) -> int | None:

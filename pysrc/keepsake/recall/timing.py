@@ -1,4 +1,4 @@
-"""Where the rows of a shelf stand in relation to the time that a query names."""
+"""Where the rows of a view stand in relation to the time that a query names."""
 
 from dataclasses import dataclass
 
@@ -20,14 +20,14 @@ class Period:
     end: float
 
     @classmethod
-    def named_in(cls, query: Query, shelf: IndexView) -> "Period":
+    def named_in(cls, query: Query, view: IndexView) -> "Period":
         """The likeliest reading of the query's date in or shortly after which anything was said."""
         named = named_time(query.text, query.now.date())
         if named is None:
             return _NEVER
         phrase = query.text[named.start : named.end]
         periods = [cls(phrase, *days.timestamps(query.now.tzinfo)) for days in named.readings]
-        times = shelf.column("at")
+        times = view.column("at")
         for slack in (0, _NEAR_SECONDS):
             for period in periods:
                 if ((times >= period.start) & (times < period.end + slack)).any():
@@ -35,19 +35,19 @@ class Period:
         return periods[0]
 
     @classmethod
-    def of_latest_conversation(cls, shelf: IndexView) -> "Period":
-        times = shelf.column("at")
-        own = times[shelf.threads == shelf.threads[times.argmax()]]
+    def of_latest_conversation(cls, view: IndexView) -> "Period":
+        times = view.column("at")
+        own = times[view.threads == view.threads[times.argmax()]]
         return cls("", max(own.min(), own.max() - _NEAR_SECONDS), own.max() + 1)
 
     def holds(self, times: Scores) -> Flags:
         return (times >= self.start) & (times < self.end)
 
-    def best_places(self, shelf: IndexView, scores: Scores, count: int) -> Rows:
+    def best_rows(self, view: IndexView, scores: Scores, count: int) -> Rows:
         """The rows of the period that score highest, and the longest among equals."""
-        places = self.holds(shelf.column("at")).nonzero()[0]
-        tie_breaks = (1 + shelf.relative_lengths[places]) * _TINY
-        return places[highest(scores[places] + tie_breaks, count)]
+        rows = self.holds(view.column("at")).nonzero()[0]
+        tie_breaks = (1 + view.relative_lengths[rows]) * _TINY
+        return rows[highest(scores[rows] + tie_breaks, count)]
 
     def just_after(self, times: Scores) -> Scores:
         """Fades from 1 at the period's end: people tell of an event in the days that follow."""

@@ -1,6 +1,7 @@
 """Ranks the turns of conversations. A turn is read with its neighbours: alone it says little."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.index.words import MINOR_EMPHASIS, Words
 from keepsake.language.search_words import WordClass
+from keepsake.model.records import Role
 from keepsake.recall import intent, weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
@@ -31,14 +33,17 @@ _SEEDS = 60
 """From each of words, meaning and date. Their neighbours are candidates too."""
 _REACH = 4
 _NEARBY = range(-_REACH, _REACH + 1)
+_TOLD_AFTER = 0.9
+_FULL_TURN = 20
+"""Terms. A longer turn is no likelier to tell something."""
 _SMALLEST_EXCESS = 0.25
 """Where no turn stands out by this much, none gets a full share."""
 
-# Chosen, not fitted: the public data has no roles, decisions or repeated prompts, and does not
-# say when nothing is relevant.
+# Chosen, not fitted: the training data has few replies, decisions or repeated prompts, and does
+# not say when nothing is relevant.
 _BY_QUOTED_ROLE = 2.5
-_BY_NAMED_SPEAKER = 0.5
-"""Beyond the fitted weight, which many trick questions that name the wrong speaker hold down."""
+_BY_THE_ASSISTANT = -1.5
+"""A reply is long and holds many of any query's words, but the user's turns hold the facts."""
 _ON_TOPIC_WHEN_ASKED = 6.0
 """An event may be told of at any time, but "what we said last week" was said last week."""
 _DECIDES = 1.0
@@ -53,14 +58,15 @@ _ECHO_COVERAGE = 0.8
 _ECHO_SIMILARITY = 0.9
 
 
-def rank_turns(shelf: IndexView, query: Query) -> Ranking:
-    turns = Turns(shelf, query)
+def rank_turns(view: IndexView, query: Query) -> Ranking:
+    turns = Turns(view, query)
     candidates = turns.candidates
     similarity = candidates.similarity(weights.TURN_SIMILARITY)
     by_role, by_name = turns.by_quoted_role(), turns.by_named_speaker()
     firmness, echoes = turns.firmness(), turns.echoes()
     merit = weighted(turns.signals(similarity), weights.TURNS)
-    merit += _BY_QUOTED_ROLE * by_role + _BY_NAMED_SPEAKER * by_name
+    merit += _BY_QUOTED_ROLE * by_role
+    merit += _BY_THE_ASSISTANT * (turns.by_the_assistant() & ~by_role & ~by_name)
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
     confidence = np.where(echoes, _ECHOES_QUESTION, turns.confidence())
     merit += _ON_TOPIC_WHEN_ASKED * (turns.in_the_talk_asked_for() & (confidence > 0))
@@ -76,24 +82,27 @@ def rank_turns(shelf: IndexView, query: Query) -> Ranking:
 class Turns:
     """The candidate turns for one query, and what can be measured of them."""
 
-    def __init__(self, shelf: IndexView, query: Query) -> None:
+    def __init__(self, view: IndexView, query: Query) -> None:
         self._text = query.text
         self._about_history = intent.asks_about_history(query.text)
-        self._period = Period.named_in(query, shelf)
-        self._speakers = named_speakers(query.text, shelf.speakers)
+        self._period = Period.named_in(query, view)
+        self._speakers = named_speakers(query.text, view.speakers)
         # The date and the speaker are matched as such; a name in the text is mostly a greeting.
         emphasis = dict.fromkeys(terms_of(self._period.phrase), MINOR_EMPHASIS)
         emphasis |= dict.fromkeys(terms_of(" ".join(self._speakers)), 0)
         if emphasis.keys() >= terms_of(query.text).keys():
             emphasis = dict.fromkeys(emphasis, MINOR_EMPHASIS)
-        words, meaning = Words(shelf, query.text, emphasis), Meaning(shelf, query)
+        words, meaning = (
+            Words(view, query.text, emphasis),
+            Meaning(view, replace(query, vectors=query.turn_vectors or query.vectors)),
+        )
         if (self._about_history or self._speakers) and not (words.has_topic or self._period.phrase):
             # "Where did we leave off?"
-            self._period = Period.of_latest_conversation(shelf)
-        seeds = self._seeds(shelf, words, meaning, max(_SEEDS, query.limit))
-        self.candidates = Candidates(shelf, words, meaning, _with_neighbours(shelf, seeds))
+            self._period = Period.of_latest_conversation(view)
+        seeds = self._seeds(view, words, meaning, max(_SEEDS, query.limit))
+        self.candidates = Candidates(view, words, meaning, _with_neighbours(view, seeds))
         self.in_period = self._period.holds(self.candidates.records["at"])
-        self._threads = shelf.threads[self.candidates.places]
+        self._threads = view.threads[self.candidates.rows]
         self._neighbours = {offset: self._neighbours_at(offset) for offset in _NEARBY}
 
     def signals(self, similarity: Scores) -> Signals:
@@ -122,6 +131,9 @@ class Turns:
 
     def by_named_speaker(self) -> Flags:
         return self._labelled("speaker", self._speakers[0] if self._speakers else None)
+
+    def by_the_assistant(self) -> Flags:
+        return self._labelled("role", Role.ASSISTANT)
 
     def by_quoted_role(self) -> Flags:
         return self._labelled("role", intent.quoted_role(self._text))
@@ -153,35 +165,20 @@ class Turns:
         asks = self.candidates.has(WordClass.QUESTION)
         return {
             "similarity_as_share_of_best": excess / max(excess.max(initial=0), _SMALLEST_EXCESS),
-            "similarity_of_next_turn": self._beside(excess, 1),
-            "similarity_two_turns_before": self._beside(excess, -2),
-            "repeats_the_turn_before": self._likeness_to_turn_before(),
+            "similarity_of_turn_before": self._beside(excess, -1) * self._changes_speaker(),
             "similarity_of_question_it_answers": self._beside(excess * asks, -1),
             "best_similarity_nearby": self._best(excess, _NEARBY),
         }
-
-    def _likeness_to_turn_before(self) -> Scores:
-        """Above or below the usual, and zero where a vector is missing."""
-        vectors = self.candidates.meaning.vectors(self.candidates.places)
-        before, exists = self._neighbours[-1]
-        likeness = np.einsum("ij,ij->i", vectors, vectors[before])
-        known = likeness != 0
-        usual = likeness[known & exists].sum() / max((known & exists).sum(), 1)
-        # A first turn repeats nothing.
-        return np.where(known, likeness * exists - usual, 0)
 
     def _of_words(self) -> Signals:
         candidates = self.candidates
         words, presence = candidates.words, candidates.presence
         # People speak by turns, so the speaker's own last turn is two back.
         already_said = self._beside(presence, -2)
-        match = words.scores[candidates.places]
+        match = words.scores[candidates.rows]
         match = match / (match.max(initial=0) or 1)
         return {
             "word_match": match,
-            "word_match_of_question_it_answers": self._beside(
-                match * candidates.has(WordClass.QUESTION), -1
-            ),
             "best_word_match_nearby": self._best(match, _NEARBY),
             "share_of_words_that_it_brings_up": words.coverage(presence & ~already_said),
             "share_of_words_within_two_turns": words.coverage(self._best(presence, range(-2, 3))),
@@ -192,23 +189,23 @@ class Turns:
         has, period, times = self.candidates.has, self._period, self.candidates.records["at"]
         # Events are told of before and after their day; a talk happens on it.
         about_an_event = not self._about_history
+        told_after = _TOLD_AFTER * period.just_after(times) * about_an_event
         return {
             "by_named_speaker": self.by_named_speaker(),
-            "said_in_named_period": self.in_period,
-            "said_just_after_named_period": period.just_after(times) * about_an_event,
+            "said_in_or_just_after_named_period": self.in_period + told_after,
             "said_just_before_named_period": period.just_before(times) * about_an_event,
             "tells_a_time_and_when_is_asked": has(WordClass.TIME) & intent.asks_when(self._text),
             "tells_a_time_and_period_is_named": has(WordClass.TIME) & bool(period.phrase),
             "speaks_of_self": has(WordClass.SELF),
             "asks_a_question": has(WordClass.QUESTION),
             "holds_a_number": has(WordClass.NUMBER),
-            "points_back": has(WordClass.POINTER),
+            "log_of_terms": np.log1p(np.minimum(self.candidates.records["length"], _FULL_TURN)),
         }
 
-    def _seeds(self, shelf: IndexView, words: Words, meaning: Meaning, count: int) -> Rows:
-        shortlist = union(shelf.size, *meaning.shortlists(count))
+    def _seeds(self, view: IndexView, words: Words, meaning: Meaning, count: int) -> Rows:
+        shortlist = union(view.size, *meaning.shortlists(count))
         by_meaning = shortlist[highest(meaning.similarity(shortlist) + 1, count)]
-        by_date = self._period.best_places(shelf, words.scores, count)
+        by_date = self._period.best_rows(view, words.scores, count)
         return np.concatenate([highest(words.scores, count), by_meaning, by_date])
 
     def _changes_speaker(self) -> Flags:
@@ -219,16 +216,16 @@ class Turns:
         return changes
 
     def _labelled(self, column: str, name: str | None) -> Flags:
-        label = self.candidates.shelf.label(name) if name else -1
+        label = self.candidates.view.label(name) if name else -1
         labelled: Flags = self.candidates.records[column] == label
         return labelled
 
     def _neighbours_at(self, offset: int) -> tuple[NDArray[np.intp], Flags]:
         """For each candidate, the one `offset` turns away, and whether there is one."""
-        places = self.candidates.places
-        others = (np.arange(len(places)) + offset).clip(0, len(places) - 1)
+        rows = self.candidates.rows
+        others = (np.arange(len(rows)) + offset).clip(0, len(rows) - 1)
         same_thread = self._threads[others] == self._threads
-        return others, same_thread & (places[others] == places + offset)
+        return others, same_thread & (rows[others] == rows + offset)
 
     def _beside(self, values: NDArray[Any], offset: int) -> NDArray[Any]:
         others, exists = self._neighbours[offset]
@@ -240,6 +237,6 @@ class Turns:
         return best
 
 
-def _with_neighbours(shelf: IndexView, seeds: Rows) -> Rows:
-    around = (seeds[:, None] + np.array(_NEARBY)).clip(0, shelf.size - 1)
-    return union(shelf.size, around[shelf.threads[around] == shelf.threads[seeds, None]])
+def _with_neighbours(view: IndexView, seeds: Rows) -> Rows:
+    around = (seeds[:, None] + np.array(_NEARBY)).clip(0, view.size - 1)
+    return union(view.size, around[view.threads[around] == view.threads[seeds, None]])

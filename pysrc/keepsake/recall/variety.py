@@ -47,13 +47,13 @@ def _leading(merit: Scores, count: int) -> NDArray[np.intp]:
 
 def _without_repeats(verdict: Ranking, pool: NDArray[np.intp]) -> tuple[list[Pick], list[Pick]]:
     candidates = verdict.candidates
-    records = candidates.shelf.records(candidates.places[pool])
+    records = candidates.view.records(candidates.rows[pool])
     covers = _covers(candidates, pool, records["sketch"])
     np.fill_diagonal(covers, True)
     picks = list(map(Pick, pool.tolist(), verdict.confidence[pool].tolist()))
     if np.count_nonzero(covers) == len(pool):
         return picks, []
-    times = records["at"].tolist() if candidates.shelf.kind is Kind.FACT else None
+    times = records["at"].tolist() if candidates.view.kind is Kind.FACT else None
     return _grouped(picks, covers.tolist(), times)
 
 
@@ -79,8 +79,8 @@ def _covers(candidates: Candidates, pool: NDArray[np.intp], sketches: NDArray[np
     filled = sketches > 0
     equal = _count((sketches[:, None] == sketches) & filled)
     alike: Flags = (equal >= _SAME_WORDS * _count(filled[:, None] | filled)) & (equal > 0)
-    if candidates.shelf.kind is Kind.FACT:
-        alike |= candidates.meaning.mutual_similarity(candidates.places[pool]) >= _SAME_MEANING
+    if candidates.view.kind is Kind.FACT:
+        alike |= candidates.meaning.mutual_similarity(candidates.rows[pool]) >= _SAME_MEANING
     presence = candidates.presence.take(pool, axis=1)
     covers: Flags = alike & ~(~presence.T @ presence)
     return covers

@@ -18,6 +18,14 @@ def by_successor(memory: Memory) -> list[str | None]:
     return [memory.superseded_by]
 
 
+def by_conflict(memory: Memory) -> tuple[str, ...]:
+    return memory.conflicts_with
+
+
+def by_topic(memory: Memory) -> list[str | None]:
+    return [memory.topic]
+
+
 def by_state_unless_live(memory: Memory) -> list[str]:
     return [] if memory.state is State.LIVE else [memory.state]
 

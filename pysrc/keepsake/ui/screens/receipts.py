@@ -11,7 +11,7 @@ from keepsake.index.items import Kind
 from keepsake.language.commands import parse_command
 from keepsake.learning.wording import sounds_like_statement
 from keepsake.model.receipts import Receipt, Saved, Use
-from keepsake.model.records import Convention, Memory, Message, Role, owner_of
+from keepsake.model.records import Convention, Memory, Message, Role, is_passage_id, owner_of
 from keepsake.recall.hits import Hit
 from keepsake.recall.reasons import LOOSELY_RELATED
 from keepsake.ui.events import Form
@@ -21,7 +21,9 @@ from keepsake.ui.session import Session
 
 _LONGER_TEXTS_SHOWN = 3
 # With the chip On, each reply uses hundreds, and the page would hold them all for every reply.
-_FACTS_LISTED = 20
+_LISTED = 25
+_HEADINGS = {Kind.FACT: "Memories", Kind.PASSAGE: "Documents", Kind.TURN: "Past chats"}
+_CORE = "About you"
 
 
 @dataclass
@@ -75,6 +77,14 @@ class TurnView:
         return clear or self.matches[:_LONGER_TEXTS_SHOWN]
 
     @property
+    def groups(self) -> list[tuple[str, list[Hit]]]:
+        """What a model was given, by heading, less what goes with every prompt."""
+        groups: dict[str, list[Hit]] = {heading: [] for heading in (*_HEADINGS.values(), _CORE)}
+        for hit in self.matches:
+            groups[_CORE if hit.is_core else _HEADINGS[hit.kind]].append(hit)
+        return [(heading, hits) for heading, hits in groups.items() if hits]
+
+    @property
     def is_command(self) -> bool:
         return parse_command(self.prompt) is not None
 
@@ -104,7 +114,7 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
     for use in listed:
         if hit := vault.receipts.used(use) if use.summarises else vault.receipts.find(use.id):
             (view.standing if use.standing else view.matches).append(
-                structs.replace(hit, reasons=use.reasons)
+                structs.replace(hit, reasons=use.reasons, excerpt=use.excerpt, is_core=use.is_core)
             )
         else:
             view.deleted += 1
@@ -131,12 +141,12 @@ def _unforgotten(session: Session, text_id: str) -> Hit | None:
 
 
 def _first_uses(receipt: Receipt) -> list[Use]:
-    """Passages are cited, and the matches of Memory only are its answer, so all of those stay."""
+    """Picked sources are cited, and Memory only answers with its matches, so all those stay."""
     matches_first = sorted(receipt.used, key=attrgetter("standing"))
     return [
         use
         for number, use in enumerate(matches_first)
-        if number < _FACTS_LISTED or not (use.standing or receipt.model) or owner_of(use.id)
+        if number < _LISTED or not (use.standing or receipt.model) or is_passage_id(use.id)
     ]
 
 

@@ -12,7 +12,10 @@ Array = NDArray[np.float64]
 Weights = dict[str, float]
 
 RIDGE = 1.0
-"""The penalty on each weight, squared, in units of its signal's spread."""
+"""The penalty on each weight, squared, in units of its signal's spread.
+
+A flag counts as having a spread of 1, or a rare one would get an extreme weight.
+"""
 _STEPS = 50
 _CONVERGED = 1e-3
 
@@ -93,7 +96,8 @@ def fit_relevance(cases: Sequence[Case]) -> Weights:
 def _minimise(
     objective: Callable[[Array], tuple[float, Array, Array]], names: list[str], signals: Array
 ) -> Weights:
-    penalty = RIDGE * signals.var(axis=0) + 1e-9
+    is_flag = ((signals == 0) | (signals == 1)).all(axis=0) & (signals.var(axis=0) > 0)
+    penalty = RIDGE * np.where(is_flag, 1, signals.var(axis=0)) + 1e-9
     weights, step, best = np.zeros(len(names)), np.zeros(len(names)), np.inf
     for _ in range(_STEPS):
         trial = weights - step

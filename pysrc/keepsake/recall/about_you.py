@@ -1,0 +1,136 @@
+"""Who the user is, and the people in their life. Both are views of memories, made for a reader."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from keepsake.core import Core
+from keepsake.index.items import Kind
+from keepsake.index.view import IndexView
+from keepsake.language.people import (
+    mentions,
+    people_in,
+    relations_in,
+    subject_name,
+    synonyms_of,
+    tells_of_a_household,
+)
+from keepsake.model import privacy
+from keepsake.model.callers import Caller
+from keepsake.model.records import DEFAULT_IMPORTANCE, Memory, Topic
+from keepsake.recall.access import AccessFilter
+from keepsake.recall.hits import Hit, hit_of_memory
+from keepsake.recall.searching import Recalling
+from keepsake.recall.topics import CORE, LABELS, topics_in
+from keepsake.storage.record_store import RecordStore
+
+_LINES = {Topic.IDENTITY: 2, Topic.HOME: 1, Topic.PEOPLE: 3, Topic.WORK: 2}
+_CORE_FROM = 0.3
+_PER_IMPORTANCE_POINT = 0.05
+_MAY_BE_HEALTH = 0.15
+_MAY_BE_THE_TOPIC = 0.2
+_LONGEST_LINE = 200
+_FACTS = frozenset({Kind.FACT})
+
+
+@dataclass(frozen=True)
+class CoreLine:
+    memory: Memory
+    topic: Topic
+    person: str
+    """The name of whom it tells, or nothing for the user."""
+
+    @property
+    def hit(self) -> Hit:
+        return hit_of_memory(self.memory)
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    relation: str
+    """In the memory's own word, such as "sister". Empty if none tells it."""
+    memories: list[Memory]
+    """Latest first."""
+
+
+class AboutYou:
+    def __init__(self, core: Core, recalling: Recalling) -> None:
+        self._store = core.store
+        self._recalling = recalling
+
+    def core(self, caller: Caller) -> list[CoreLine]:
+        """What goes with this reader's personal prompts, in the order of the topics."""
+        access = self._recalling.access(caller, _FACTS)
+        views = self._store.index.views(access.allowed)
+        return core_lines(self._store, access, views[0]) if views else []
+
+    def kept_out(self, caller: Caller) -> list[Memory]:
+        return [each for each in self._visible(caller) if each.kept_out_of_core]
+
+    async def keep_out(self, memory_id: str, *, is_kept_out: bool = True) -> None:
+        """The memory stays, and is still sent where it matches."""
+        async with self._store.change() as change:
+            change.update(self._store.require(Memory, memory_id), kept_out_of_core=is_kept_out)
+
+    def names(self, caller: Caller) -> dict[str, str]:
+        """Every person and pet that a memory names, each with their relation if one tells it."""
+        relations: dict[str, str] = {}
+        for memory in self._visible(caller):
+            for name, relation in _people_of(memory).items():
+                relations[name] = relations.get(name) or relation
+        return relations
+
+    def person(self, caller: Caller, name: str) -> Person:
+        """The memories that name somebody, or say "sister" where there is only one."""
+        names = self.names(caller)
+        relation = names.get(name, "")
+        alike = synonyms_of(relation) if relation else ()
+        is_the_only = sum(each in alike for each in names.values()) == 1
+
+        def tells_of_them(text: str) -> bool:
+            return mentions(text, name) or (
+                is_the_only and not set(alike).isdisjoint(relations_in(text))
+            )
+
+        return Person(name, relation, [m for m in self._visible(caller) if tells_of_them(m.text)])
+
+    def _visible(self, caller: Caller) -> list[Memory]:
+        access = self._recalling.access(caller, _FACTS)
+        visible = filter(access.sees, self._store.all(Memory))
+        return sorted(visible, key=lambda each: each.last_said_at, reverse=True)
+
+
+def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> list[CoreLine]:
+    """Pinned memories are left out, as they go with every prompt anyway."""
+    table, found = topics_in(facts), {}
+    rows = table.likely(CORE, _CORE_FROM / 2)
+    for row, values in zip(rows.tolist(), table.at(rows).tolist(), strict=True):
+        chances, memory = dict(zip(LABELS, values, strict=True)), store.get(Memory, facts.id(row))
+        if memory and _may_be_core(memory) and chances[Topic.HEALTH] < _MAY_BE_HEALTH:
+            worth = chances[CORE] + _PER_IMPORTANCE_POINT * (memory.importance - DEFAULT_IMPORTANCE)
+            topics = [
+                t for t in _LINES if t is not Topic.PEOPLE or tells_of_a_household(memory.text)
+            ]
+            topic = memory.topic or max(topics, key=chances.__getitem__)
+            if worth >= _CORE_FROM and topic in topics and chances[topic] >= _MAY_BE_THE_TOPIC:
+                found[memory.id] = (worth, topic, memory)
+    ranked = sorted(found.values(), key=lambda each: (each[0], each[2].id), reverse=True)
+    lines: dict[Topic, list[CoreLine]] = defaultdict(list)
+    current = {hit.id for hit in access.current([hit_of_memory(each[2]) for each in ranked])}
+    for _, topic, memory in ranked:
+        if memory.id in current and len(lines[topic]) < _LINES[topic]:
+            person = next(iter(_people_of(memory)), "") if topic is Topic.PEOPLE else ""
+            lines[topic].append(CoreLine(memory, topic, person))
+    return [line for topic in _LINES for line in lines[topic]]
+
+
+def _may_be_core(memory: Memory) -> bool:
+    is_sent_otherwise = privacy.is_standing(memory) or privacy.is_instruction(memory)
+    return not (memory.kept_out_of_core or is_sent_otherwise or len(memory.text) > _LONGEST_LINE)
+
+
+def _people_of(memory: Memory) -> dict[str, str]:
+    people = people_in(memory.text)
+    if memory.topic is Topic.PEOPLE and (name := subject_name(memory.text)):
+        return {name: "", **people}
+    return people

@@ -1,0 +1,77 @@
+"""The part of a long text that matters to a query."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+
+from keepsake.index.terms import cues_of, terms_of
+from keepsake.language.search_words import REQUEST_WORDS, WordClass
+
+_SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？；])|\n\s*")
+_WORTH_CUTTING = 1.2
+"""A text that is hardly longer than its room goes whole."""
+_CHARACTERS_READ = 100_000
+_LONGEST_WORD = 20
+_RARE_FROM_LETTERS = 8
+"""Length stands in for rarity: a language's common words are short."""
+_TELLS_OF_SELF = 0.4
+
+Span = tuple[int, int]
+
+
+def word_weights(query: str) -> dict[int, float]:
+    minor = terms_of(" ".join(REQUEST_WORDS))
+    return {
+        term: min(len(word), _RARE_FROM_LETTERS) / _RARE_FROM_LETTERS / (4 if term in minor else 1)
+        for term, word in terms_of(query).items()
+    }
+
+
+def excerpt(text: str, weights: Mapping[int, float], size: int) -> Span | None:
+    """About `size` bytes of UTF-8, from the sentences with most of the query. None is all of it."""
+    length = size * len(text) // max(len(text.encode(errors="replace")), 1)
+    if len(text) <= length * _WORTH_CUTTING:
+        return None
+    pieces = _pieces(text[:_CHARACTERS_READ], length)
+    held = [weights.keys() & terms_of(text[start:end]).keys() for start, end in pieces]
+
+    def worth(first: int) -> float:
+        start, end = pieces[first]
+        last = first + 1
+        while last < len(pieces) and pieces[last][1] - start <= length:
+            last += 1
+        own, within = (
+            sum(weights[t] for t in set().union(*held[first:n])) for n in (first + 1, last)
+        )
+        cues = cues_of(text[start:end])
+        tells = WordClass.SELF in cues and WordClass.QUESTION not in cues
+        return within + own / 2 + _TELLS_OF_SELF * tells
+
+    firsts = [at for at, terms in enumerate(held) if terms] or [0]
+    start = min(pieces[max(firsts, key=worth)][0], len(text) - length)
+    return _at_a_space(text, start, -1), _at_a_space(text, start + length, 1)
+
+
+def excerpted(text: str, span: Span) -> str:
+    start, end = span
+    return f"{'…' * (start > 0)}{text[start:end].strip()}{'…' * (end < len(text))}"
+
+
+def _pieces(text: str, longest: int) -> list[Span]:
+    """Sentences, with any that is too long in parts."""
+    ends = sorted({0, len(text), *(found.end() for found in _SENTENCE_END.finditer(text))})
+    cuts = []
+    for start, end in pairwise(ends):
+        step = end - start if end - start <= longest else max(longest // 3, 1)
+        cuts += [start, *(_at_a_space(text, at, -1) for at in range(start + step, end, step))]
+    return list(pairwise(sorted({*cuts, len(text)})))
+
+
+def _at_a_space(text: str, position: int, step: int) -> int:
+    """The nearest edge of a word in that direction, so that no word or number is cut."""
+    for at in range(position, position + step * _LONGEST_WORD, step):
+        if not 0 < at < len(text) or text[at - 1].isspace() or text[at].isspace():
+            return at
+        if text[at - 1] in "。！？；，":
+            return at
+    return position

@@ -1,0 +1,67 @@
+"""The texts that are one step from another: through a name in both, or as a later word on it."""
+
+import numpy as np
+
+from keepsake.embedding.minilm import DIMENSIONS
+from keepsake.index.scores import highest
+from keepsake.index.terms import terms_of
+from keepsake.index.view import IndexView
+from keepsake.language.overlap import uncommon_words
+from keepsake.language.people import names_in, relations_in, synonyms_of
+from keepsake.model.records import Role
+from keepsake.recall.needs import HEAD_NAMES
+
+_MOST_HOLDERS_OF_A_NAME = 12
+_MOST_HOLDERS_OF_A_WORD = 4
+"""What more facts hold than these ties none of them together."""
+_MOST_WORDS = 24
+_SHORTLISTED = 10
+_CLOSE_FROM = 0.4
+_SAME_SITTING_SECONDS = 3600
+
+
+def linked_by_names(view: IndexView, text: str) -> dict[int, str]:
+    """The rows of the facts that share a name or a relation with it, each with that word."""
+    spellings = {name: name for name in names_in(text)}
+    spellings |= {
+        each: relation for relation in relations_in(text) for each in synonyms_of(relation)
+    }
+    return _holders(view, spellings, _MOST_HOLDERS_OF_A_NAME)
+
+
+def linked_by_rare_words(view: IndexView, text: str) -> dict[int, str]:
+    """For names that have no capital, as in quoted words and in many scripts."""
+    words = uncommon_words(text)[:_MOST_WORDS]
+    return _holders(view, dict(zip(words, words, strict=True)), _MOST_HOLDERS_OF_A_WORD)
+
+
+def _holders(view: IndexView, spellings: dict[str, str], most: int) -> dict[int, str]:
+    terms = {_whole_term(word): shown for word, shown in spellings.items() if terms_of(word)}
+    holders = zip(view.impacts.of(list(terms)), terms.values(), strict=True)
+    return {
+        row: shown
+        for held, shown in holders
+        if len(held.rows) <= most
+        for row in held.rows.tolist()
+    }
+
+
+def _whole_term(word: str) -> int:
+    """A spaced word's first term is the word. In other scripts the last is a pair of characters."""
+    terms = list(terms_of(word))
+    return terms[-1] if word >= "\u3040" else terms[0]
+
+
+def later_turns_like(view: IndexView, row: int, turns: IndexView) -> list[int]:
+    """The user's later turn that comes closest to a text, if any is close. It may change it."""
+    for model in HEAD_NAMES:
+        own, held = view.vectors(model, DIMENSIONS), turns.vectors(model, DIMENSIONS)
+        if own and held and own.entries[row] >= 0:
+            vector = own.at(np.array([row]))[0]
+            rows = held.shortlist(vector, _SHORTLISTED)
+            records, said_at = turns.records(rows), view.records(np.array([row]))["at"][0]
+            is_later = records["at"] > said_at + _SAME_SITTING_SECONDS
+            rows = rows[is_later & (records["role"] == turns.label(Role.USER))]
+            closest: list[int] = rows[highest(held.cosines(rows, vector) - _CLOSE_FROM, 1)].tolist()
+            return closest
+    return []

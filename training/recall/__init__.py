@@ -1,0 +1,1 @@
+"""Fits recall's heads and weights: `python -m training.recall`."""
