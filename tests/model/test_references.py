@@ -28,7 +28,7 @@ NOT_IDS = {
     "RecentSave": "file",
     "Repository": "name folder roots origin",
     "Source": "name location quote",
-    "Transfer": "recipient url model system_prompt history",
+    "Transfer": "recipient url model system_prompt history local_time",
     "Use": "reasons",
 }
 

@@ -77,6 +77,9 @@ def topic_examples(
     """Facts as typed and as stored, health facts mistyped too, and texts that state none."""
     chooser = random.Random(0)
     rows = [(each.text, each.letter, each.importance, 3.0) for each in memories]
+    told = [(fact_words(turn, fact), turn.needs) for turn in turns for fact in turn.facts]
+    bearing_on_food = {words for words, needs in told if "D" in needs}
+    apart_from_food = {words for words, needs in told if "H" in needs and "D" not in needs}
     by_hand = {each.text for each in memories}
     for turn in turns:
         for fact in turn.facts:
@@ -90,6 +93,10 @@ def topic_examples(
     rows += [(_mistyped(text, chooser), *labels) for text, *labels in list(health)[::2]]  # type: ignore[misc]
     for text, letter, importance, weight in rows:
         targets = {topic.value: float(each == letter) for each, topic in _LETTERS.items()}
+        if _LETTERS.get(letter) is Topic.HEALTH and text not in apart_from_food:
+            # An allergy to nuts is about food too, and the rows have one letter only.
+            del targets[Topic.FOOD.value]
+            targets |= {Topic.FOOD.value: 1.0} if text in bearing_on_food else {}
         targets[CORE] = float(importance >= _CORE_IMPORTANCE and letter in _CORE_LETTERS)
         targets[LIMIT] = float(importance >= _LIMIT_IMPORTANCE and letter in _LIMIT_LETTERS)
         if targets[CORE] and text not in by_hand:

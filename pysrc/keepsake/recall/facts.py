@@ -21,6 +21,7 @@ from keepsake.recall.topics import LIMIT, topics_in
 _BY_WORDS = 200
 _BY_MEANING = 30
 _LIKELY = 0.5
+_HEALTH = list(Topic).index(Topic.HEALTH)
 _NOTED_FROM = 0.3
 """A topic that is shared less surely is not given as a reason."""
 
@@ -62,6 +63,8 @@ class Facts:
         self.candidates = _gather(view, query, period, needs)
         self.in_period = period.holds(self.candidates.records["at"]) if period else None
         needed = np.array([needs.of(topic) for topic in Topic], np.float32)
+        # The head gives health to whatever comes near it, so a faint need counts for little.
+        needed[_HEALTH] **= 1.5
         self._shared_topics = topics_in(view).at(self.candidates.rows)[:, : len(Topic)] * needed
         self._match = self._of_the_match()
 

@@ -1,30 +1,30 @@
 """Fitted weights, written by `python -m training.recall`. Do not edit them here."""
 
 FACT_SIMILARITY = {
-    "no_shared_words": 0.116,
-    "share_of_words": 0.306,
+    "no_shared_words": 0.121,
+    "share_of_words": 0.303,
 }
 
 FACT_ORDER = {
-    "similarity_with_words": 10.659,
-    "holds_a_name_from_the_prompt": 1.902,
-    "holds_what_the_prompt_calls_mine": 0.185,
-    "is_on_a_needed_topic": 4.926,
-    "tells_of_somebody_not_asked_about": -1.05,
-    "is_a_limit_on_advice": 1.108,
-    "is_worded_as_a_limit_on_advice": 0.66,
+    "similarity_with_words": 11.022,
+    "holds_a_name_from_the_prompt": 1.961,
+    "holds_what_the_prompt_calls_mine": 0.194,
+    "is_on_a_needed_topic": 4.461,
+    "tells_of_somebody_not_asked_about": -1.027,
+    "is_a_limit_on_advice": 1.491,
+    "is_worded_as_a_limit_on_advice": 0.717,
 }
 
 FACT_RELEVANCE = {
-    "baseline": -3.37,
-    "similarity_with_words": 9.596,
-    "holds_a_name_from_the_prompt": 1.869,
-    "holds_what_the_prompt_calls_mine": -0.066,
-    "is_on_a_needed_topic": 3.428,
-    "tells_of_somebody_not_asked_about": -1.531,
-    "is_a_limit_on_advice": 0.12,
-    "is_worded_as_a_limit_on_advice": 0.614,
-    "log_of_prompt_terms": -0.563,
+    "baseline": -3.365,
+    "similarity_with_words": 9.644,
+    "holds_a_name_from_the_prompt": 2.005,
+    "holds_what_the_prompt_calls_mine": -0.097,
+    "is_on_a_needed_topic": 3.41,
+    "tells_of_somebody_not_asked_about": -1.545,
+    "is_a_limit_on_advice": 0.499,
+    "is_worded_as_a_limit_on_advice": 0.423,
+    "log_of_prompt_terms": -0.597,
 }
 
 TURN_SIMILARITY = {
