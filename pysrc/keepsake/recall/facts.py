@@ -79,7 +79,7 @@ class Facts:
             "baseline": 1.0,
             **self._with_words(similarity),
             **self._match,
-            "log_of_prompt_terms": math.log1p(len(self.candidates.words.spellings)),
+            "log_of_prompt_terms": math.log1p(len(set(self.candidates.words.spellings))),
         }
 
     def bonus(self) -> Scores:

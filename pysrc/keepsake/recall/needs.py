@@ -9,6 +9,7 @@ import numpy as np
 from keepsake.embedding.heads import Features, Head, load_head, word_grams
 from keepsake.embedding.minilm import DIMENSIONS, MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Query
+from keepsake.language.detection import fits_multilingual
 from keepsake.model.records import Topic
 from keepsake.ports import Vectors
 
@@ -45,6 +46,9 @@ class Needs:
 
 def needs_of(query: Query) -> Needs:
     model = next((each for each in HEAD_NAMES if each in query.vectors), MODEL)
+    if model == MODEL and fits_multilingual(query.text):
+        # Until that model arrives, its head still knows the words.
+        model = MULTILINGUAL_MODEL
     return Needs(
         head("needs", model).chances(prompt_features(query.text, query.vectors.get(model)))
     )
