@@ -10,9 +10,8 @@ from keepsake.recall.intent import is_a_question_about_own_life
 from keepsake.recall.needs import Needs
 from keepsake.recall.speakers import named_speakers
 
-_SURELY_IMPERSONAL = -1.5
 _PLAINLY_PERSONAL = 1.5
-_UNMISTAKABLE = 5.0
+_UNMISTAKABLE = 4.0
 _HISTORY_FROM = 0.4
 _NEAR_HEALTH_FROM = 0.06
 """Low, since an allergy that is missed costs more than one that is sent for nothing."""
@@ -73,7 +72,8 @@ def decide(
         evidence = bars.head * personal[kind] + bars.history * history + bars.match * confidence
         amounts[kind] = Amount((evidence > bars.best_two) + (evidence > bars.full))
     is_about_history = history > _HISTORY_FROM
-    is_like_an_earlier_prompt = best.get(Kind.TURN, 0) < _UNMISTAKABLE
-    if personal[Kind.TURN] < _SURELY_IMPERSONAL and is_like_an_earlier_prompt:
+    # One like prompt in an earlier chat is no reason to send the rest of what was said.
+    is_in_doubt = personal[Kind.TURN] < _PLAINLY_PERSONAL and amounts[Kind.FACT] < Amount.FULL
+    if is_in_doubt and not is_about_history and best.get(Kind.TURN, 0) < _UNMISTAKABLE:
         amounts[Kind.TURN] = min(amounts[Kind.TURN], Amount.BEST_TWO)
     return Decision(amounts, needs.of(Topic.HEALTH) >= _NEAR_HEALTH_FROM, is_about_history)

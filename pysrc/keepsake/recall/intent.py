@@ -63,6 +63,7 @@ _ASKS_ABOUT_SELF = (
     r"|(?:(?:do|can) you )?(?:know|remember|remind me|tell me)"
     r" (?:(?:about|of|what|where|who|when|which) )?(?:i|my)\b)"
 )
+_OPENS_A_QUESTION = r"(?:wh\w+|how|did|do|have|had|am|was|is|in what)\b"
 _QUOTES = rf"\b(?P<who>i|you)(?:'ve| have| had)?(?: \w+ly| just| once| ever)? {_SAID}\b"
 
 
@@ -91,7 +92,7 @@ def asks_about_self(prompt: str) -> bool:
 
 def is_a_question_about_own_life(prompt: str) -> bool:
     """Whether it is one question in the first person, and not for advice."""
-    is_one_question = re.fullmatch(r"[^.?!\n]+\?", prompt.strip())
+    is_one_question = re.fullmatch(rf"{_OPENS_A_QUESTION}[^.?!\n]+\?", _plain(prompt).strip())
     return bool(is_one_question) and speaks_of_self(prompt) and not asks_for_advice(prompt)
 
 

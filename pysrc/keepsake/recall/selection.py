@@ -139,7 +139,7 @@ class BudgetFiller:
     def _sized_turns(self) -> Iterator[tuple[Hit, int]]:
         ranked, amounts = self._best(Kind.TURN), self._decision.amounts
         if Amount.FULL not in (amounts[Kind.FACT], amounts[Kind.TURN]):
-            yield from ((hit, _ONE_OF_TWO) for hit in ranked)
+            yield from ((hit, _ONE_OF_TWO) for hit in ranked[: max(2 - len(self._budget.taken), 0)])
             return
         if ranked:
             asks_for_a_reply = quoted_role(self._prompt) is Role.ASSISTANT
