@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
+from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Kind
 from keepsake.model.records import Topic
 from keepsake.recall.intent import is_a_question_about_own_life
@@ -13,8 +14,8 @@ from keepsake.recall.speakers import named_speakers
 _PLAINLY_PERSONAL = 1.5
 _UNMISTAKABLE = 4.0
 _HISTORY_FROM = 0.4
-_NEAR_HEALTH_FROM = 0.06
-"""Low, since an allergy that is missed costs more than one that is sent for nothing."""
+_NEAR_HEALTH_FROM = {MODEL: 0.07, MULTILINGUAL_MODEL: 0.14}
+"""Low, since a missed allergy costs more than one sent for nothing. The second head is vaguer."""
 
 
 class Amount(IntEnum):
@@ -76,4 +77,5 @@ def decide(
     is_in_doubt = personal[Kind.TURN] < _PLAINLY_PERSONAL and amounts[Kind.FACT] < Amount.FULL
     if is_in_doubt and not is_about_history and best.get(Kind.TURN, 0) < _UNMISTAKABLE:
         amounts[Kind.TURN] = min(amounts[Kind.TURN], Amount.BEST_TWO)
-    return Decision(amounts, needs.of(Topic.HEALTH) >= _NEAR_HEALTH_FROM, is_about_history)
+    is_near_health = needs.of(Topic.HEALTH) >= _NEAR_HEALTH_FROM[needs.model]
+    return Decision(amounts, is_near_health, is_about_history)

@@ -28,6 +28,8 @@ _MAX_LOG_ODDS = 4
 @dataclass(frozen=True)
 class Needs:
     chances: Mapping[str, float]
+    model: str = MODEL
+    """Whose head judged."""
 
     @property
     def personal(self) -> float:
@@ -49,9 +51,8 @@ def needs_of(query: Query) -> Needs:
     if model == MODEL and fits_multilingual(query.text):
         # Until that model arrives, its head still knows the words.
         model = MULTILINGUAL_MODEL
-    return Needs(
-        head("needs", model).chances(prompt_features(query.text, query.vectors.get(model)))
-    )
+    features = prompt_features(query.text, query.vectors.get(model))
+    return Needs(head("needs", model).chances(features), model)
 
 
 def prompt_features(text: str, vector: Vectors | None) -> Features:
