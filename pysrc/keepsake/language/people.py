@@ -34,7 +34,8 @@ def synonyms_of(relation: str) -> tuple[str, ...]:
 
 def tells_of_a_household(text: str) -> bool:
     """Whether it speaks of a partner, a child, a flatmate or a pet."""
-    return bool(_MARRIED_TO.search(text)) or not _household().isdisjoint(relations_in(text))
+    relations = relations_in(text)
+    return relations[0] in _household() if relations else bool(_MARRIED_TO.search(text))
 
 
 def people_in(text: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Who the user is, and the people in their life. Both are views of memories, made for a reader."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from keepsake.core import Core
@@ -27,7 +28,7 @@ _LINES = {Topic.IDENTITY: 2, Topic.HOME: 1, Topic.PEOPLE: 3, Topic.WORK: 2}
 _CORE_FROM = 0.3
 _PER_IMPORTANCE_POINT = 0.05
 _MAY_BE_HEALTH = 0.15
-_MAY_BE_THE_TOPIC = 0.2
+_LIKELY_TOPIC = 0.5
 _LONGEST_LINE = 200
 _FACTS = frozenset({Kind.FACT})
 
@@ -108,11 +109,8 @@ def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> li
         chances, memory = dict(zip(LABELS, values, strict=True)), store.get(Memory, facts.id(row))
         if memory and _may_be_core(memory) and chances[Topic.HEALTH] < _MAY_BE_HEALTH:
             worth = chances[CORE] + _PER_IMPORTANCE_POINT * (memory.importance - DEFAULT_IMPORTANCE)
-            topics = [
-                t for t in _LINES if t is not Topic.PEOPLE or tells_of_a_household(memory.text)
-            ]
-            topic = memory.topic or max(topics, key=chances.__getitem__)
-            if worth >= _CORE_FROM and topic in topics and chances[topic] >= _MAY_BE_THE_TOPIC:
+            topic = _core_topic(memory, chances)
+            if topic and worth >= _CORE_FROM:
                 found[memory.id] = (worth, topic, memory)
     ranked = sorted(found.values(), key=lambda each: (each[0], each[2].id), reverse=True)
     lines: dict[Topic, list[CoreLine]] = defaultdict(list)
@@ -122,6 +120,15 @@ def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> li
             person = next(iter(_people_of(memory)), "") if topic is Topic.PEOPLE else ""
             lines[topic].append(CoreLine(memory, topic, person))
     return [line for topic in _LINES for line in lines[topic]]
+
+
+def _core_topic(memory: Memory, chances: Mapping[str, float]) -> Topic | None:
+    """Of all people, only those of the user's household are part of who they are."""
+    is_at_home = tells_of_a_household(memory.text)
+    topics = [each for each in Topic if each is not Topic.PEOPLE or is_at_home]
+    likeliest = max(topics, key=chances.__getitem__)
+    topic = memory.topic or (likeliest if chances[likeliest] >= _LIKELY_TOPIC else None)
+    return topic if topic in topics and topic in _LINES else None
 
 
 def _may_be_core(memory: Memory) -> bool:
