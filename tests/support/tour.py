@@ -154,7 +154,8 @@ def _every_screen(person):
 
 
 def _dialogs_that_need_input(person):
-    _open(person, "memory")
+    person.add_memory("The user's sister is called Ines.")
+    yield from _dialog(person, person.page.locator("#about").get_by_role("button", name="Ines"))
     person.field("Select all").check()
     yield from _dialog(person, person.button("Change selected"))
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from keepsake.core import Core
@@ -29,6 +30,8 @@ _CORE_FROM = 0.3
 _PER_IMPORTANCE_POINT = 0.05
 _MAY_BE_HEALTH = 0.15
 _LIKELY_TOPIC = 0.5
+# The names are read again after each change, which must stay quick in a large vault.
+_MOST_READ_FOR_NAMES = 1000
 _LONGEST_LINE = 200
 _FACTS = frozenset({Kind.FACT})
 
@@ -66,7 +69,10 @@ class AboutYou:
         return core_lines(self._store, access, views[0]) if views else []
 
     def kept_out(self, caller: Caller) -> list[Memory]:
-        return [each for each in self._visible(caller) if each.kept_out_of_core]
+        return self._visible(caller, self._store.grouped(_by_choice, Memory)["kept out"])
+
+    def pinned(self, caller: Caller) -> list[Memory]:
+        return self._visible(caller, self._store.grouped(_by_choice, Memory)["pinned"])
 
     async def keep_out(self, memory_id: str, *, is_kept_out: bool = True) -> None:
         """The memory stays, and is still sent where it matches."""
@@ -74,9 +80,9 @@ class AboutYou:
             change.update(self._store.require(Memory, memory_id), kept_out_of_core=is_kept_out)
 
     def names(self, caller: Caller) -> dict[str, str]:
-        """Every person and pet that a memory names, each with their relation if one tells it."""
+        """The people and pets that the latest memories name, each with their relation if one tells it."""
         relations: dict[str, str] = {}
-        for memory in self._visible(caller):
+        for memory in self._visible(caller, self._store.all(Memory)[-_MOST_READ_FOR_NAMES:]):
             for name, relation in _people_of(memory).items():
                 relations[name] = relations.get(name) or relation
         return relations
@@ -93,11 +99,12 @@ class AboutYou:
                 is_the_only and not set(alike).isdisjoint(relations_in(text))
             )
 
-        return Person(name, relation, [m for m in self._visible(caller) if tells_of_them(m.text)])
+        telling = (each for each in self._store.all(Memory) if tells_of_them(each.text))
+        return Person(name, relation, self._visible(caller, telling))
 
-    def _visible(self, caller: Caller) -> list[Memory]:
+    def _visible(self, caller: Caller, memories: Iterable[Memory]) -> list[Memory]:
         access = self._recalling.access(caller, _FACTS)
-        visible = filter(access.sees, self._store.all(Memory))
+        visible = filter(access.sees, memories)
         return sorted(visible, key=lambda each: each.last_said_at, reverse=True)
 
 
@@ -129,6 +136,10 @@ def _core_topic(memory: Memory, chances: Mapping[str, float]) -> Topic | None:
     likeliest = max(topics, key=chances.__getitem__)
     topic = memory.topic or (likeliest if chances[likeliest] >= _LIKELY_TOPIC else None)
     return topic if topic in topics and topic in _LINES else None
+
+
+def _by_choice(memory: Memory) -> list[str]:
+    return ["pinned"] if memory.pinned else ["kept out"] if memory.kept_out_of_core else []
 
 
 def _may_be_core(memory: Memory) -> bool:

@@ -13,6 +13,7 @@ from keepsake.model.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.about_you import about_you_values
 from keepsake.ui.screens.documents import document_values
 from keepsake.ui.screens.memory_editing import announce_saving
 from keepsake.ui.screens.overview import load_receipts, overview_values
@@ -89,6 +90,7 @@ def view(session: Session) -> Mapping[str, object]:
         "conflicts": session.vault.conflicts.pending(session.place),
         "quarantined": len(session.vault.quarantine.waiting(session.place)),
         "max_documents": MAX_DOCUMENTS,
+        **about_you_values(session),
         **document_values(session),
         **overview_values(session),
     }
