@@ -1,4 +1,5 @@
 import pytest
+from msgspec import structs
 
 from keepsake.errors import LimitError, NotFoundError, PrivacyError
 from keepsake.library.review import ReviewQueue
@@ -154,7 +155,12 @@ async def test_an_earlier_version_whose_level_is_changed_leaves_the_history(vaul
 async def test_a_lowered_memory_does_not_bring_the_rest_of_its_sentence_along(vault):
     await tell(vault, "I live in Oslo and I am allergic to peanuts.")
     lowered = next(each for each in await vault.memory().all() if "peanuts" not in each.text)
-    assert "peanuts" in lowered.source.quote
+    async with vault.core.store.change() as change:
+        # As 0.1.0 stored it: the whole sentence.
+        source = structs.replace(
+            lowered.source, quote="I live in Oslo and I am allergic to peanuts."
+        )
+        change.update(lowered, source=source)
     await vault.memories.lower(lowered.id, Level.ANONYMOUS)
 
     capped = vault.scoped(Address(), Policy.for_owner(Level.ANONYMOUS))

@@ -58,10 +58,10 @@ def clause_features(
         "tidy": clause.whole[:1].isupper() and clause.whole.endswith((".", "?")),
     }
     signs["tidy without self"] = signs["tidy"] and signs["turn without self"]
-    numbers = [
+    numbers: list[float] = [
         *(2 * each for each in signs.values()),
         min(len(words), 24) / 12,
-        3 * (own * asked).sum(),
+        3 * float((own * asked).sum()),
     ]
     shown = [name for name, is_set in signs.items() if is_set]
     return Features(

@@ -12,10 +12,10 @@ from keepsake.storage import removal
 
 
 async def obey_forget(
-    core: Core, caller: Caller, chat: Sequence[Message], order: Message, *, is_trusted: bool
+    core: Core, caller: Caller, chat: Sequence[Message], order: Message, *, trusted: bool
 ) -> None:
     """Archive what it names, which the user can restore, and take back the turns that tell it."""
-    command = parse_command(order.text)
+    command = parse_command(order.text) if order.role is Role.USER and not order.speaker else None
     if not isinstance(command, Forget) or (command.may_be_idiom and not command.is_about_the_user):
         return
     async with core.store.change() as change:
@@ -26,12 +26,12 @@ async def obey_forget(
             if memory.state is State.LIVE
             and memory.level in levels
             and caller.place.sees(memory.place)
-            and (is_trusted or not (privacy.is_guarded(memory) or memory.topic is Topic.HEALTH))
+            and (trusted or not (privacy.is_guarded(memory) or memory.topic is Topic.HEALTH))
             and restates(memory.text, command.words)
         ]
         for memory in named:
             change.update(memory, state=State.ARCHIVED)
-            if is_trusted:
+            if trusted:
                 await removal.take_back(core.store, change, memory.turns, memory)
         said = [
             turn.id

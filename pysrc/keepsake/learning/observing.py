@@ -196,8 +196,8 @@ class Observer:
         reply = await model(shown, known)
         if reply is None or (proposals := read_proposals(reply)) is None:
             return None
-        texts = (privacy.reusable_text(each.text) for each in (*shown, *known))
-        background = "\n".join(texts)
+        texts = [*(each.text for each in shown), *(each.text for each in known)]
+        background = "\n".join(map(privacy.reusable_text, texts))
         found: dict[str, tuple[Exchange, Statement]] = {}
         for exchange, judge in latest:
             for each in await extraction.supported(judge, proposals, exchange, known, background):

@@ -4,7 +4,6 @@ both stay and the user is asked."""
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from enum import Enum, auto
 from math import cbrt
 
@@ -15,6 +14,7 @@ from keepsake.language.quotations import gist, is_quoted, quoted_words
 from keepsake.learning.evidence import is_negated
 from keepsake.learning.judge import Comparison, Judge
 from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together, subject_of
+from keepsake.learning.wording import stands_alone
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Topic
 
@@ -27,11 +27,12 @@ _NAME_CLOSENESS = 0.25
 _NEWS = 0.5
 _FAR = 0.15
 _NEAR = 0.55
-_LONG_BEFORE = timedelta(minutes=1)
 _REPEATS_ABOVE = 0.6
 # A model's word that a memory is replaced holds unless the two have nothing to do with each other.
 _RELATED_ABOVE = 0.5
 _PARTLY_ABOVE = 0.3
+_OTHER_TOPIC_ABOVE = 0.6
+_MOST_PARTS = 8
 
 _JOINT = phrase(r"(,? (?:and|but|with|und|mit|y|con|et|avec|e|com|и) |[,;.] |[，；。])")
 _PREDICATE = phrase(r"(?:is|has|was|does|[a-z]+(?:s|ed)) ")
@@ -61,9 +62,10 @@ async def rulings(
         return []
     comparisons = await judge.compare(_readable(new), [_readable(old) for old in nearest])
     for position, old in enumerate(nearest):
-        if new.last_said_at < old.last_said_at - _LONG_BEFORE:
-            # It arrives late, as from an import, so any news of a change is in the other.
-            (comparisons[position],) = await judge.compare(_readable(old), [_readable(new)])
+        if new.last_said_at < old.last_said_at:
+            # It arrives late, as from an import, so the news of a change may be in the other.
+            both = [comparisons[position], *await judge.compare(_readable(old), [_readable(new)])]
+            comparisons[position] = max(both, key=lambda each: each.replaces * each.change)
     best = max(_strength(each, new, old) for each, old in zip(comparisons, nearest, strict=True))
     found = []
     for old, comparison in zip(nearest, comparisons, strict=True):
@@ -88,7 +90,11 @@ def effect_by_grammar(new: Memory, old: Memory) -> Effect | None:
 
 
 def _readable(memory: Memory) -> str:
-    return gist(privacy.reusable_text(memory.text))
+    """The head knows "today" as people type it, and not the date that it was resolved to."""
+    quote, years = memory.source.quote, re.findall(r"\b20\d\d\b", memory.text)
+    is_dated = quote and memory.edited_at is None and any(year not in quote for year in years)
+    is_whole = is_dated and not memory.derived_from and stands_alone(quote)
+    return gist(privacy.reusable_text(quote if is_whole else memory.text))
 
 
 def _effect(
@@ -151,11 +157,13 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
     words = quoted_words(old.text).rstrip(".。")
     pieces = _JOINT.split(words)
     parts, joints = pieces[::2], ["", *pieces[1::2]]
-    if len(parts) < 2 or whole.partly < _PARTLY_ABOVE:
+    if not 1 < len(parts) <= _MOST_PARTS:
         return ""
     compared = await judge.compare(_readable(new), parts)
     changed = max(range(len(parts)), key=lambda at: compared[at].replaces + compared[at].closeness)
     kept = [at for at in range(len(parts)) if at != changed and compared[at].replaces < 0.5]
+    if whole.partly < _PARTLY_ABOVE:
+        kept = [at for at in kept if await _is_other_fact(judge, new, joints[at], parts[at])]
     rest = "".join(joints[at] + parts[at] for at in kept)
     if not terms(rest):
         return ""
@@ -163,6 +171,13 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
         rest = rest if kept[0] == 0 else "… " + rest.lstrip(" ,;.，；。")
         return old.text.replace(f"“{quoted_words(old.text)}”", f"“{rest}”")
     return finished(rest if kept[0] == 0 else _with_subject(parts[0], joints[kept[0]], rest))
+
+
+async def _is_other_fact(judge: Judge, new: Memory, joint: str, part: str) -> bool:
+    """Whether a part is plainly about something else, as the household is in a move."""
+    kind = await judge.kind(part)
+    is_joined = joint.strip(", ") in ("and", "with")
+    return is_joined and kind.topic is not new.topic and kind.certainty > _OTHER_TOPIC_ABOVE
 
 
 def _with_subject(dropped: str, joint: str, rest: str) -> str:

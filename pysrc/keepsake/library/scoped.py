@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby
 
 from msgspec import structs
 
 from keepsake.errors import NotFoundError, PrivacyError
 from keepsake.index.items import Kind
-from keepsake.language.commands import Forget, Remember, parse_command
+from keepsake.language.commands import Remember, parse_command
 from keepsake.learning.admission import AdmissionResult, Admitted
 from keepsake.learning.conventions.corrections import corrections_in
 from keepsake.learning.extraction import LanguageModel, ask_model
@@ -185,20 +184,15 @@ class ScopedMemory:
         """
         store, caller = self._core.store, await self.writer()
         chat, added = await self._record(conversation, turns, agent)
-        own = [turn for turn in added if turn.role is Role.USER and not turn.speaker]
-        learned: list[Memory] = []
-        for is_order, run in groupby(
-            own, lambda turn: isinstance(parse_command(turn.text), Forget)
-        ):
-            held, fresh = store.turns(chat.id), list(run)
-            for order in fresh if is_order else ():
-                await obey_forget(self._core, caller, held, order, is_trusted=self._is_trusted)
-            if not is_order:
-                is_last = all(parse_command(each.text) for each in own[own.index(fresh[-1]) + 1 :])
-                learned += await self._learn(caller, held, fresh, model if is_last else None, agent)
+        for turn in added:
+            await obey_forget(
+                self._core, caller, store.turns(chat.id), turn, trusted=self._is_trusted
+            )
+        held, new = store.turns(chat.id), {turn.id for turn in added}
+        fresh = [turn for turn in held if _awaits_learning(turn, chat, is_new=turn.id in new)]
+        learned = await self._learn(caller, held, fresh, model, agent) if fresh else []
         await self._embed(chat.id)
-        current = (store.get(Memory, each.id) for each in learned)
-        return [each for each in current if each and each.state is not State.ARCHIVED]
+        return learned
 
     async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
         """The memories and document passages that match best, best first."""
@@ -371,19 +365,16 @@ class ScopedMemory:
         model: LanguageModel | None,
         agent: str,
     ) -> list[Memory]:
-        observer, assistant = (
-            self._services.observer,
-            None if self._is_trusted else assistant_name(agent),
-        )
-        ask = partial(ask_model, model) if model else None
+        observer, ask = self._services.observer, partial(ask_model, model) if model else None
+        assistant = None if self._is_trusted else assistant_name(agent)
         observation = await observer.read(caller, chat, fresh, model=ask, assistant=assistant)
         async with self._core.store.change() as change:
             saved = observer.save(change, caller, observation)
+            if recorded := change.get(Chat, owner_of(chat[0].id)):
+                waiting = (turn.position for turn in observation.waiting)
+                change.update(recorded, unlearned_from=min(waiting, default=None))
             for turn in fresh if self._is_trusted and self.permissions.extracts else ():
-                opinions, turn_id = (
-                    corrections_in(turn.text),
-                    turn.id if owner_of(turn.id) else None,
-                )
+                opinions, turn_id = corrections_in(turn.text), turn.id if recorded else None
                 self._services.conventions.learn(
                     change, caller, opinions, cue=Cue.CORRECTION, turn=turn_id, at=turn.at
                 )
@@ -400,6 +391,13 @@ class ScopedMemory:
         """A program may close the vault next. Other callers leave this to the background task."""
         if self.policy.kind is CallerKind.PROGRAM:
             await self._services.backfill.fill(owner)
+
+
+def _awaits_learning(turn: Message, chat: Chat, *, is_new: bool) -> bool:
+    """An earlier turn does if its embedding model could not be fetched then."""
+    has_waited = chat.unlearned_from is not None and turn.position >= chat.unlearned_from
+    is_own = turn.role is Role.USER and not turn.speaker and not turn.taken_back
+    return is_own and (is_new or has_waited)
 
 
 def _given_id(hit: Hit) -> str:

@@ -1,6 +1,7 @@
 """The start and the end of a session, and keeping in step with other tabs."""
 
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import unquote
 
 from keepsake.errors import LockedError
@@ -33,11 +34,16 @@ async def begin(session: Session, address: str) -> None:
     await follow(session, address)
     session.spawn(vault.router.check_gateway())
     session.spawn(_catch_up(session))
+    vault.router.on_arrival.append(partial(_learn_what_waited, session))
     await start_live_sync(session)
 
 
 def stays_signed_in(session: Session) -> bool:
     return session.vault.has_device_key
+
+
+def _learn_what_waited(session: Session) -> None:
+    session.spawn(learn_from_left_chats(session))
 
 
 async def _catch_up(session: Session) -> None:

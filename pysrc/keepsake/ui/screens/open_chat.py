@@ -101,7 +101,8 @@ async def learn(session: Session, conversation: Conversation, model: Connection 
 async def learn_from_left_chats(session: Session) -> None:
     """Chats that were left by closing the tab, or that waited for an embedding model."""
     for chat in session.vault.chats.all():
-        if chat.unlearned_from is not None and chat.id != conversation_of(session).chat.id:
+        is_unread = chat.unlearned_from is not None and chat.external_id is None
+        if is_unread and chat.id != conversation_of(session).chat.id:
             left = await Conversation.open(session.vault, chat.id)
             await learn(session, left, extraction.model_of(left))
 
