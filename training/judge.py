@@ -19,9 +19,9 @@ from keepsake.model.records import Origin, Source, Topic
 from training.network import Example, Recipe
 from training.rows import LabelledPair, LabelledTurn
 
-LASTING = Recipe(buckets=1 << 15, epochs=8, rate=4e-3, named_rate=0.12, hidden=48, members=3)
+LASTING = Recipe(buckets=1 << 15, epochs=10, rate=4e-3, named_rate=0.15, hidden=32, members=6)
 KINDS = Recipe(buckets=1 << 13, epochs=25, rate=4e-3, named_rate=0.25, hidden=96)
-PAIRS = Recipe(buckets=1 << 14, epochs=10, rate=4e-3, named_rate=0.15, hidden=32, members=3)
+PAIRS = Recipe(buckets=1 << 14, epochs=10, rate=4e-3, named_rate=0.15, hidden=24, members=6)
 
 TOPICS = dict(zip("ILFWHDPAOJRE", Topic, strict=True))
 
@@ -70,35 +70,38 @@ def composed_examples(
     vectors: Embedded,
 ) -> Iterator[Example]:
     """A fact is as lasting alone as beside another, or a request. The pairs hold facts too."""
-    chooser, requests = random.Random(0), defaultdict(list)
-    facts = [(pair.language, pair.stored) for pair in pairs if not _CLEANED.search(pair.stored)]
-    facts += [
-        (pair.language, pair.new) for pair in pairs if re.match(r"(?i)(?:I|we|my) ", pair.new)
-    ]
-    for turn in turns:
-        first, *others = clauses[turn.text] or [None]
-        if first and not others and not turn.reply:
-            if turn.facts:
-                facts += [(turn.language, first.text)] if _is_all_fact(turn) else []
-            elif turn.needs != "." and not _POINTS_AT_TEXT.search(turn.text):
-                requests[turn.language].append(first.text)
-    by_language = defaultdict(list)
-    for language, fact in facts:
-        by_language[language].append(fact)
-    for language, fact in facts * 2:
-        parts = [(fact.rstrip(".。!"), 1.0)]
-        if requests[language] and chooser.random() < 0.6:
-            parts.insert(chooser.randrange(2), (chooser.choice(requests[language]), 0.0))
-        elif chooser.random() < 0.5:
-            parts.insert(0, (chooser.choice(by_language[language]).rstrip(".。!"), 1.0))
-        joint = ".\n" if fact.endswith(".") else chooser.choice((", ", ".\n", " "))
-        whole = joint.join(text for text, _ in parts) + ("." if fact.endswith(".") else "")
-        cuts = [0, len(parts[0][0] + joint), len(whole)] if len(parts) > 1 else [0, len(whole)]
-        composed = [Clause(whole, start, end) for start, end in pairwise(cuts)]
-        for clause, (_, lasting) in zip(composed, parts, strict=True):
-            yield Example(
-                clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.25
-            )
+    chooser, facts, requests = random.Random(0), defaultdict(list), defaultdict(list)
+    for pair in pairs:
+        facts[pair.language] += [] if _CLEANED.search(pair.stored) else [pair.stored]
+        facts[pair.language] += [pair.new] if re.match(r"(?i)(?:I|we|my) ", pair.new) else []
+    for turn in (each for each in turns if len(clauses[each.text]) == 1 and not each.reply):
+        (clause,) = clauses[turn.text]
+        if turn.facts:
+            facts[turn.language] += [clause.text] if _is_all_fact(turn) else []
+        elif turn.needs == ".":
+            # Without these, nearly all that opens with "I" would be a fact.
+            yield Example(clause_features(clause, [clause], "", vectors), {"lasting": 0.0}, 1.2)
+        elif not _POINTS_AT_TEXT.search(turn.text):
+            requests[turn.language].append(clause.text)
+    for language, told in facts.items():
+        for fact in told * 2:
+            yield from _composed(fact, told, requests[language], chooser, vectors)
+
+
+def _composed(
+    fact: str, facts: list[str], requests: list[str], chooser: random.Random, vectors: Embedded
+) -> Iterator[Example]:
+    parts = [(fact.rstrip(".。!"), 1.0)]
+    if requests and chooser.random() < 0.6:
+        parts.insert(chooser.randrange(2), (chooser.choice(requests), 0.0))
+    elif chooser.random() < 0.5:
+        parts.insert(0, (chooser.choice(facts).rstrip(".。!"), 1.0))
+    joint = ".\n" if fact.endswith(".") else chooser.choice((", ", ".\n", " "))
+    whole = joint.join(text for text, _ in parts) + ("." if fact.endswith(".") else "")
+    cuts = [0, len(parts[0][0] + joint), len(whole)] if len(parts) > 1 else [0, len(whole)]
+    composed = [Clause(whole, start, end) for start, end in pairwise(cuts)]
+    for clause, (_, lasting) in zip(composed, parts, strict=True):
+        yield Example(clause_features(clause, composed, "", vectors), {"lasting": lasting}, 0.25)
 
 
 def _is_all_fact(turn: LabelledTurn) -> bool:

@@ -9,8 +9,10 @@ from keepsake.language.english import QUOTED, phrase
 
 _CUT_ABOVE = 0.35
 _GAP = re.compile(rf"(?P<kept>{QUOTED}|「[^「」\n]*」)|\s+|(?<=[，。！？；、：،])(?=\w)")
-_STATEMENT = phrase(r"(?:\w+,? )?(?:I|im|we|my \w+ (?:is|has))\b")
-_NEXT_STATEMENT = phrase(r"(?:and|but) (?:I|im|we|my \w+ (?:is|has))\b")
+_STATEMENT = phrase(r"(?:\w+,? )?(?:I|im|we|just|my \w+ (?:is|has))\b")
+_NEXT_STATEMENT = phrase(
+    r"(?:and|but) (?:I|im|we|my \w+ (?:is|has))\b|(?<=, )(?:any|what|how|which|can you) .*\?"
+)
 _EDGES = " \t\n,.;:!…—–-，。！；、：،।"
 
 

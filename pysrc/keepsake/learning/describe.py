@@ -101,7 +101,11 @@ def describe(
         r"\b(?:until|till|pregnant)\b", text
     )
     expires_at = expiry_of(text, at, dated.last_day) if is_sentence and may_end else None
-    about_project = topic is Topic.PROJECT or (is_sentence and _is_about_project(text))
+    # A fact about the person is personal, wherever it was said.
+    is_personal = is_sentence and text.startswith("The user ") and not _TECHNICAL.search(text)
+    about_project = (topic is Topic.PROJECT and not is_personal) or (
+        is_sentence and _is_about_project(text)
+    )
     if category is None and about_project:
         category = Category.PROJECT
     elif category is None and expires_at and expires_at - at <= _SESSION_LENGTH:
@@ -110,7 +114,7 @@ def describe(
     is_standing = pinned or category is Category.PATTERNS
     return Statement(
         text=dated.text,
-        category=category or category_of(topic),
+        category=category or category_of(None if topic is Topic.PROJECT else topic),
         importance=_STANDING_IMPORTANCE if is_standing else importance_of(kind),
         scope=Scope.PROJECT if about_project else Scope.PERSONAL,
         quote=quote,

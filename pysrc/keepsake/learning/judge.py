@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from keepsake.embedding.heads import Head, load_head
 from keepsake.language.overlap import terms
+from keepsake.language.word_lists import read_list
 from keepsake.learning.clauses import Clause, clauses_of
 from keepsake.learning.features import (
     Embedded,
@@ -21,7 +23,7 @@ _MAX_CLAUSES = 40
 _MAX_QUESTION_CHARACTERS = 300
 _REPLY_ENDING = 600
 # The multilingual model puts all texts closer together.
-_BASE_CLOSENESS = {"english": 0.0, "multilingual": 0.1}
+_BASE_CLOSENESS = {"english": 0.0, "multilingual": 0.15}
 
 Embed = Callable[[Iterable[str]], Awaitable[Embedded]]
 
@@ -61,6 +63,8 @@ class Comparison:
     change: float
     """That the new fact announces a change of some kind."""
     shares_name: bool
+    shares_word: bool
+    """One that is neither rare nor among the commonest."""
 
 
 class Judge:
@@ -96,12 +100,18 @@ class Judge:
                 closeness=float((vectors[old] * vectors[new]).sum()) - _BASE_CLOSENESS[self.name],
                 change=kinds[new]["news"],
                 shares_name=any(map(is_rare, terms(old) & terms(new))),
+                shares_word=bool(terms(old) & terms(new) - _common_terms()),
             )
             for old in olds
         ]
 
     def _head(self, task: str) -> Head:
         return load_head(__package__, f"{task}-{self.name}")
+
+
+@cache
+def _common_terms() -> frozenset[str]:
+    return terms(" ".join(["user", *read_list("common_words")[""]]))
 
 
 def question_in(reply: str) -> str:

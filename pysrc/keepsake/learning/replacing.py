@@ -24,10 +24,12 @@ _SURE_ABOVE = 0.86
 _DOUBT_ABOVE = 0.5
 _HEALTH_CLOSE_ABOVE = 0.33
 _NAME_CLOSENESS = 0.25
+_SINGLE_CLOSENESS = 0.15
+_WORD_CLOSENESS = 0.12
 _NEWS = 0.5
 _FAR = 0.15
 _NEAR = 0.55
-_REPEATS_ABOVE = 0.6
+_REPEATS_ABOVE = 0.7
 # A model's word that a memory is replaced holds unless the two have nothing to do with each other.
 _RELATED_ABOVE = 0.5
 _PARTLY_ABOVE = 0.3
@@ -127,8 +129,9 @@ def _strength(comparison: Comparison, new: Memory, old: Memory) -> float:
     """
     is_single = new.topic is old.topic and _is_home_or_job(old)
     closeness = comparison.closeness + _NAME_CLOSENESS * comparison.shares_name
+    closeness += _WORD_CLOSENESS * (comparison.shares_word and not comparison.shares_name)
     # A new home or job has another name than the old, and so lies far from it.
-    closeness += _NAME_CLOSENESS * (is_single and not comparison.shares_name)
+    closeness += _SINGLE_CLOSENESS * (is_single and not comparison.shares_name)
     is_news = max(
         min(comparison.change / _NEWS, 1),
         _ramp(comparison.closeness, 0.55, 0.75) * comparison.replaces,

@@ -7,12 +7,14 @@ from datetime import datetime
 
 from keepsake.language.commands import Remember, parse_command
 from keepsake.language.english import phrase
+from keepsake.language.grammar import third_person
 from keepsake.language.quotations import gist, is_quoted
 from keepsake.language.speech import repaired
 from keepsake.learning.clauses import Clause
 from keepsake.learning.describe import Statement, describe, is_teamwork
 from keepsake.learning.judge import Judge, JudgedClause
 from keepsake.learning.own_words import own_sentences
+from keepsake.learning.reconcile import ends_a_state
 from keepsake.learning.wording import (
     Wording,
     asked_wording,
@@ -24,8 +26,10 @@ from keepsake.model.records import Category, Origin, Source, Topic
 from keepsake.model.secrets import MASK
 
 LASTING_ABOVE = 0.42
+# What the surest clause of a fact must reach, by judge.
+_NEEDED = {"english": 0.47, "multilingual": 0.62}
 # Tidy prose in which the user does not appear is mostly a task.
-_IMPERSONAL_ABOVE = 0.65
+_IMPERSONAL_ABOVE = 0.75
 # A clause that goes on with a lasting one needs less to be kept with it.
 _ATTACHED_ABOVE = 0.12
 # A rule goes with every prompt, so a wrong one costs more than a wrong fact.
@@ -34,7 +38,9 @@ _MAX_FACT_CHARACTERS = 260
 # The user took the trouble to ask.
 _ASKED_IMPORTANCE = 7
 
-_OPENS_CONDITION = phrase(r"(?:when(?:ever)?|if|(?:every|each|any) time) ")
+_UNFINISHED = phrase(
+    r"^(?:when(?:ever)?|if|(?:every|each|any) time) [^,]*, $|[:：]\s*$| (?P<link>because|since) $"
+)
 _OWN_FACT = phrase(r"\b(?:I|my|we|our|always|never|ich|mein\w*|mi|je|mon|eu)\b|[^\0-\x7f’“”—]")
 _CORRECTS = phrase(
     r"(?:^|\n)(?:(?:no|nope|wrong)[,.!]|actually|correction|that(?: is|['’]?s) (?:wrong|incorrect))"
@@ -68,7 +74,7 @@ async def statements(judge: Judge, exchange: Exchange) -> list[Statement]:
     judged = await judge.clauses(
         list(filter(None, told)), exchange.question.quote if exchange.question else ""
     )
-    needed = _IMPERSONAL_ABOVE if _is_impersonal_prose(exchange) else LASTING_ABOVE
+    needed = _IMPERSONAL_ABOVE if _is_impersonal_prose(exchange) else _NEEDED[judge.name]
     for run in _runs(judged, needed):
         statement = await _statement(judge, exchange, run)
         # Where a slip was put right, only the whole sentence is still the user's own words.
@@ -109,33 +115,39 @@ def _runs(judged: Sequence[JudgedClause], needed: float) -> Iterator[list[Judged
     for each in judged:
         runs.append([*runs.pop(), each] if runs and _goes_on(runs[-1], each) else [each])
     for run in runs:
-        if any(each.lasting > needed and MASK not in each.clause.text for each in run):
+        if any(_lasts(each, needed) for each in run):
             yield run
+
+
+def _lasts(judged: JudgedClause, needed: float) -> bool:
+    """A missed change leaves a false memory live, so one that grammar can read needs less."""
+    text = judged.clause.text
+    if MASK in text or judged.lasting <= _ATTACHED_ABOVE:
+        return False
+    return judged.lasting > needed or (stands_alone(text) and ends_a_state(third_person(text)))
 
 
 def _goes_on(run: Sequence[JudgedClause], following: JudgedClause) -> bool:
     last, text = run[-1], following.clause.text
     is_too_long = following.clause.end - run[0].clause.start > _MAX_FACT_CHARACTERS
-    if is_too_long or MASK in last.clause.text + text:
+    is_new_sentence = following.clause.before.endswith("\n")
+    # In tidy prose each sentence is worded by itself.
+    if is_too_long or MASK in last.clause.text + text or (is_new_sentence and text[0].isupper()):
         return False
-    if following.clause.before.endswith("\n") and following.clause.text[0].isupper():
-        # In tidy prose each sentence is worded by itself.
-        return False
-    if following.lasting > LASTING_ABOVE and (
-        needs_what_precedes(text) or _OPENS_CONDITION.match(last.clause.text)
-    ):
+    is_unfinished = _UNFINISHED.search(last.clause.whole[last.clause.start : last.clause.end])
+    if is_unfinished and len(run) == 1 and last.lasting > LASTING_ABOVE:
+        return following.lasting > _ATTACHED_ABOVE or not is_unfinished["link"]
+    if following.lasting > LASTING_ABOVE and needs_what_precedes(text):
         return True
     if stands_alone(text) and min(last.lasting, following.lasting) > LASTING_ABOVE:
         return False
-    if last.clause.whole[: last.clause.end].rstrip().endswith((":", "：")) and len(run) == 1:
-        return last.lasting > LASTING_ABOVE
     return following.continues > 0.5 and min(last.lasting, following.lasting) > _ATTACHED_ABOVE
 
 
 async def _statement(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> Statement:
     first = run[0].clause
     clause = Clause(first.whole, first.start, run[-1].clause.end)
-    words = " ".join(clause.text.split())
+    words = re.sub(r",? (?:and|but|so|because|since)$", "", " ".join(clause.text.split()))
     answers = len(clause.before.split()) < 3 and (run[0].answers > 0.5 or bool(clause.before))
     question = exchange.question if answers else None
     kind = await judge.kind(f"{question.quote} {words}" if question else words)

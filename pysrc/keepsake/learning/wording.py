@@ -158,6 +158,8 @@ def _sentence(words: str, is_rule: bool, team: bool, answers: bool, is_tidy: boo
     text = spelled_out(words)
     opening = _OPENING.match(text)
     text = made_explicit(_AFTERTHOUGHT.sub("", text[opening.end() if opening else 0 :]))
+    if text.startswith("the ") and words[0].isupper():
+        text = "T" + text[1:]
     if is_rule and not answers and (rule := standing_instruction(text)):
         return rule
     if _REQUEST.search(text) and not (is_rule and _OWN_SUBJECT.match(text)):

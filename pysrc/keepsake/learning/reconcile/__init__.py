@@ -2,6 +2,7 @@
 
 from keepsake.learning.reconcile.relations import (
     Relation,
+    ends_a_state,
     relation,
     relation_to_earlier,
     says_more,
@@ -12,6 +13,7 @@ from keepsake.learning.reconcile.relations import (
 
 __all__ = [
     "Relation",
+    "ends_a_state",
     "relation",
     "relation_to_earlier",
     "says_more",

@@ -3,11 +3,16 @@
 from enum import Enum, auto
 
 from keepsake.language.english import phrase
+from keepsake.language.software import APPLICATION, DEVELOPMENT_TOOL, ONLINE_SERVICE
 from keepsake.learning.reconcile.claims import COUNT, PLACE, Claim
 from keepsake.learning.reconcile.places import are_apart, is_place
 from keepsake.learning.reconcile.reading import claim_of, year_of_change
 from keepsake.model.records import Memory, Origin
 
+# People also move to programs, and leave town for a trip.
+_NO_MOVE = phrase(
+    rf"\bto (?:{APPLICATION}|{DEVELOPMENT_TOOL}|{ONLINE_SERVICE})\b|^the user left\b|\bwhen\b"
+)
 _MERE_EMPHASIS = frozenset({"really", "also", "still", "now", "just", "currently", "actually"})
 # "My son is 5" and "My son is 9" may be about two sons, unless one of them reports a change.
 _OF_ONE_AMONG_SEVERAL = phrase(
@@ -62,6 +67,12 @@ def _is_one_of_several(new: str, old: str) -> bool:
     if claim.changed or claim.negated or claim_of(old).negated or _REPORTS_CHANGE.search(new):
         return False
     return bool(_CONTACT.search(claim.subject) or _CONTACT_VALUE.search(new))
+
+
+def ends_a_state(text: str) -> bool:
+    """As "left Initech" and "gave up coffee" do."""
+    claim = claim_of(text)
+    return claim.changed and claim.negated
 
 
 def says_more(new: str, old: str) -> bool:
@@ -129,6 +140,8 @@ def stand_together(memory: Memory, earlier: Memory) -> bool:
     """Whether grammar alone shows that two unrelated statements can both be true."""
     one, other = claim_of(memory.text), claim_of(earlier.text)
     if _is_old_news(memory, earlier) or _is_one_of_several(memory.text, earlier.text):
+        return True
+    if other.kind == PLACE and one.kind != PLACE and _NO_MOVE.search(memory.text):
         return True
     if not (one.subject and other.subject):
         return False
