@@ -16,7 +16,7 @@ from keepsake.learning.reconcile import (
     subject_of,
     topic_of,
 )
-from keepsake.learning.replacing import Effect, Ruling, effect_by_grammar
+from keepsake.learning.replacing import Effect, Ruling, ruling_by_grammar
 from keepsake.model import privacy
 from keepsake.model.records import MAX_IMPORTANCE, Memory, Origin, State, new_id
 from keepsake.storage.change import Change
@@ -98,9 +98,9 @@ class Admission:
 
     def _rulings(self, memory: Memory, judged: Sequence[Ruling]) -> list[Ruling]:
         by_grammar = {
-            old.id: Ruling(old, effect)
+            old.id: ruling
             for old in self._candidates(memory)
-            if (effect := effect_by_grammar(memory, old))
+            if (ruling := ruling_by_grammar(memory, old))
         }
         by_judge = {each.old.id: each for each in self._standing(memory, judged)}
         return list((by_grammar | by_judge).values())

@@ -26,7 +26,7 @@ _NEGATION = phrase(
 _LIKE_NEGATION = phrase(
     r"\b"
     + any_of(
-        r"""without stop\w* quit\w* g[ia]ve\w*_up off out drop\w* ditch\w* avoid\w* hate\w*
+        r"""without weg stop\w* quit\w* g[ia]ve\w*_up off out drop\w* ditch\w* avoid\w* hate\w*
         dislike\w* allerg\w* al[eé]rg\w* intoleran\w* free only instead rather ban\w* forbid\w*
         refus\w* left sold gone over end\w* cancel\w* remov\w* switch\w* mov\w* replac\w* now
         any_?more longer single sober teetotal zero nothing nobody nope nah skip\w* less un\w+ dead
@@ -66,10 +66,10 @@ def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
-def negation_agrees(text: str, quote: str, said: str) -> bool:
+def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
     """`said` is the whole clauses that the quotation lies in, lest it leave out their "not"."""
     if _NEGATION.search(text):
-        return bool(_NEGATION.search(said) or _LIKE_NEGATION.search(said))
+        return bool(_NEGATION.search(turn or said) or _LIKE_NEGATION.search(said))
     leading = said.casefold().partition(quote.casefold())[0] if quote else ""
     near = " ".join(re.split(r"[,.;，。]", leading)[-1].split()[-3:])[-20:] + " " + (quote or said)
     denials = [each for each in re.split(r"[,.;!，。]| but | and ", near) if _NEGATION.search(each)]
@@ -109,7 +109,7 @@ def is_same_person(text: str, said: str, evidence: str) -> bool:
     if other is None or not _ABOUT_THE_USER.match(text) or person_in(text):
         return True
     is_subject = len(tokens_of(said[: other.start()])) < 2
-    is_mentioned = tokens_of(other[0])[-1][:4] in _letters(text)
+    is_mentioned = _letters(other[0].split()[-1])[-4:] in _letters(text)
     speaks_of_self = _SPEAKER.search(said[other.end() :])
     return bool(not is_subject or is_mentioned or speaks_of_self or re.search(RELATIVE, text))
 

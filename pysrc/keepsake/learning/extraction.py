@@ -30,7 +30,7 @@ MAX_TURNS = 12
 _ASSISTANT_CHARACTERS = 200
 
 # Below this the judge is sure that the words are pasted, played or passing.
-_POSSIBLE_ABOVE = 0.03
+_POSSIBLE_ABOVE = 0.012
 _CLOSE_ABOVE = 0.15
 
 LanguageModel = Callable[[list[dict[str, str]]], Awaitable[str]]
@@ -133,7 +133,7 @@ async def supported(
         shown = f"{exchange.text}\n{background}"
         if (
             (comparison.closeness > _CLOSE_ABOVE or terms(text) & terms(said))
-            and evidence.negation_agrees(text, proposal.quote, said)
+            and evidence.negation_agrees(text, proposal.quote, said, whole)
             and evidence.specifics_occur(text, said, shown, in_english=judge.name == "english")
             and evidence.is_same_person(text, said, shown)
         ):

@@ -37,6 +37,7 @@ _OTHER_TOPIC_ABOVE = 0.6
 _MOST_PARTS = 8
 
 _JOINT = phrase(r"(,? (?:and|but|with|und|mit|y|con|et|avec|e|com|и) |[,;.] |[，；。])")
+_HOUSEHOLD = phrase(r"(The user lives) in .+? (with .+)")
 _PREDICATE = phrase(r"(?:is|has|was|does|[a-z]+(?:s|ed)) ")
 
 
@@ -71,11 +72,12 @@ async def rulings(
     best = max(_strength(each, new, old) for each, old in zip(comparisons, nearest, strict=True))
     found = []
     for old, comparison in zip(nearest, comparisons, strict=True):
-        if claimed and old.id in claimed:
-            effect = Effect.REPLACES if comparison.related > _RELATED_ABOVE else None
+        needed = _RELATED_ABOVE / 2 if comparison.change > _NEWS else _RELATED_ABOVE
+        if claimed and old.id in claimed and comparison.related > needed:
+            effect: Effect | None = Effect.REPLACES
         else:
-            is_best, is_alone = _strength(comparison, new, old) >= best, claimed is None
-            effect = _effect(new, old, comparison, is_best=is_best, is_alone=is_alone)
+            is_best = _strength(comparison, new, old) >= best
+            effect = _effect(new, old, comparison, is_best=is_best, is_alone=claimed is None)
         if effect is Effect.REPLACES:
             rest = await _remainder(judge, new, old, comparison)
             topic = (await judge.kind(gist(rest))).topic if rest else None
@@ -89,6 +91,15 @@ def effect_by_grammar(new: Memory, old: Memory) -> Effect | None:
     """What is plain without an embedding model: the same words, a negation, or another value."""
     effects = {Relation.REPEAT: Effect.REPEATS, Relation.CONTRADICTION: Effect.REPLACES}
     return effects.get(relation_to_earlier(new, old))
+
+
+def ruling_by_grammar(new: Memory, old: Memory) -> Ruling | None:
+    if (effect := effect_by_grammar(new, old)) is None:
+        return None
+    household = _HOUSEHOLD.fullmatch(old.text) if " with " not in new.text else None
+    if effect is Effect.REPLACES and household:
+        return Ruling(old, effect, household.expand(r"\1 \2"), Topic.PEOPLE)
+    return Ruling(old, effect)
 
 
 def _readable(memory: Memory) -> str:
