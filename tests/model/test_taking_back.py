@@ -211,7 +211,7 @@ async def test_what_a_turn_taught_and_its_title_follow_an_edit(vault, model, sen
         await say(chat, prompt)
     await extraction.extract(chat, None)
 
-    await edit_turn(chat, chat.turns[0].id, "I live in Ghent. I keep bees.")
+    await edit_turn(chat, chat.turns[0].id, "I live in Ghent. I have a canoe.")
 
     learned = " ".join(texts(await vault.memory().all()))
     assert ("Ghent" in learned, "canoe" in learned, "lupus" in learned) == (True, True, False)
