@@ -98,16 +98,20 @@ def _minimise(
 ) -> Weights:
     is_flag = ((signals == 0) | (signals == 1)).all(axis=0) & (signals.var(axis=0) > 0)
     penalty = RIDGE * np.where(is_flag, 1, signals.var(axis=0)) + 1e-9
-    weights, step, best = np.zeros(len(names)), np.zeros(len(names)), np.inf
+    weights: Array = np.zeros(len(names))
+    step: Array = np.zeros(len(names))
+    best = np.inf
     for _ in range(_STEPS):
         trial = weights - step
         loss, slope, curvature = objective(trial)
-        loss += penalty @ trial**2 / 2
+        loss += float(penalty @ trial**2) / 2
         if abs(best - loss) < _CONVERGED:
             break
         if loss > best:
             step /= 2
             continue
         weights, best = trial, loss
-        step = np.linalg.solve(curvature + np.diag(penalty), slope + penalty * weights)
+        step = np.asarray(
+            np.linalg.solve(curvature + np.diag(penalty), slope + penalty * weights), np.float64
+        )
     return dict(zip(names, weights.tolist(), strict=True))

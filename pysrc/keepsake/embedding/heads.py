@@ -87,8 +87,7 @@ class Head(Struct, frozen=True):
         """For many inputs that have no names: a row for each, and a column for each label."""
         hidden = self.hidden.times_rows(numbers) + np.array(self.hidden_bias, np.float32)
         logits = self.output.times_rows(np.maximum(hidden, 0)) + np.array(self.bias, np.float32)
-        chances: Vectors = 0.5 + 0.5 * np.tanh(logits / 2)
-        return chances
+        return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
     def direction(self, label: str) -> Vectors:
         """Roughly the way in which the numbers raise a label's chance."""

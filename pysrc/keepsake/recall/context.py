@@ -112,7 +112,8 @@ class Contexts:
         hits = self._recalling.rank(
             question, access, groups, MAX_ANSWERS, only_relevant=only_relevant
         )
-        updates, found, answers = Updates(self._store, access), {hit.id for hit in hits}, {}
+        updates, found = Updates(self._store, access), {hit.id for hit in hits}
+        answers: dict[str, Hit] = {}
         for hit in hits:
             newer = updates.needed_by(hit) if groups is access.allowed else []
             if newer is not None and (

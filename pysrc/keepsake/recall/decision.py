@@ -12,6 +12,7 @@ from keepsake.recall.needs import Needs
 from keepsake.recall.speakers import named_speakers
 
 _PLAINLY_PERSONAL = 1.5
+_PLAINLY_IMPERSONAL = -3.0
 _UNMISTAKABLE = 4.0
 _HISTORY_FROM = 0.4
 _NEAR_HEALTH_FROM = {MODEL: 0.07, MULTILINGUAL_MODEL: 0.14}
@@ -40,7 +41,7 @@ class _Bars:
 # A document can answer any question, so for passages the match counts most.
 _BARS = {
     Kind.FACT: _Bars(head=1.0, match=0.4, best_two=-1.5, full=0.2),
-    Kind.TURN: _Bars(head=0.8, match=1.0, best_two=-2.0, full=-1.0, history=3.5),
+    Kind.TURN: _Bars(head=0.8, match=1.0, best_two=-2.5, full=-2.0, history=3.5),
     Kind.PASSAGE: _Bars(head=0.15, match=1.0, best_two=-2.2, full=-1.8, history=1.0),
 }
 
@@ -48,12 +49,14 @@ _BARS = {
 @dataclass(frozen=True)
 class Decision:
     amounts: Mapping[Kind, Amount]
+    is_about_history: bool
     is_near_health: bool
     """Whether the prompt comes near food, health, exercise or travel."""
-    is_about_history: bool
 
 
-SEND_EVERY_KIND = Decision(dict.fromkeys(Kind, Amount.FULL), True, True)
+SEND_EVERY_KIND = Decision(
+    dict.fromkeys(Kind, Amount.FULL), is_about_history=True, is_near_health=True
+)
 
 
 def decide(
@@ -74,8 +77,9 @@ def decide(
         amounts[kind] = Amount((evidence > bars.best_two) + (evidence > bars.full))
     is_about_history = history > _HISTORY_FROM
     # One like prompt in an earlier chat is no reason to send the rest of what was said.
-    is_in_doubt = personal[Kind.TURN] < _PLAINLY_PERSONAL and amounts[Kind.FACT] < Amount.FULL
+    doubt_below = _PLAINLY_PERSONAL if Kind.FACT in best else _PLAINLY_IMPERSONAL
+    is_in_doubt = personal[Kind.TURN] < doubt_below and amounts[Kind.FACT] < Amount.FULL
     if is_in_doubt and not is_about_history and best.get(Kind.TURN, 0) < _UNMISTAKABLE:
         amounts[Kind.TURN] = min(amounts[Kind.TURN], Amount.BEST_TWO)
     is_near_health = needs.of(Topic.HEALTH) >= _NEAR_HEALTH_FROM[needs.model]
-    return Decision(amounts, is_near_health, is_about_history)
+    return Decision(amounts, is_about_history, is_near_health)

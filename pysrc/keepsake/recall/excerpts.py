@@ -8,6 +8,9 @@ from keepsake.index.terms import cues_of, terms_of
 from keepsake.language.search_words import REQUEST_WORDS, WordClass
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？；])|\n\s*")
+_WORD = re.compile(r"\w+")
+_FEWEST_WORDS = 30
+"""Fewer seldom hold a whole statement."""
 _WORTH_CUTTING = 1.2
 """A text that is hardly longer than its room goes whole."""
 _CHARACTERS_READ = 100_000
@@ -49,7 +52,19 @@ def excerpt(text: str, weights: Mapping[int, float], size: int) -> Span | None:
 
     firsts = [at for at, terms in enumerate(held) if terms] or [0]
     start = min(pieces[max(firsts, key=worth)][0], len(text) - length)
-    return _at_a_space(text, start, -1), _at_a_space(text, start + length, 1)
+    start, end = _at_a_space(text, start, -1), _at_a_space(text, start + length, 1)
+    return _with_enough_words(text, start, end, length // 2)
+
+
+def _with_enough_words(text: str, start: int, end: int, slack: int) -> Span:
+    """Grows a span of long words or of code by up to `slack` characters on each side."""
+    missing = _FEWEST_WORDS - len(_WORD.findall(text, start, end))
+    if missing <= 0 or " " not in text[start:end]:
+        return start, end
+    after = list(_WORD.finditer(text, end, end + slack))[:missing]
+    before = list(_WORD.finditer(text, max(start - slack, 0), start))[::-1][: missing - len(after)]
+    start, end = before[-1].start() if before else start, after[-1].end() if after else end
+    return _at_a_space(text, start, -1), _at_a_space(text, end, 1)
 
 
 def excerpted(text: str, span: Span) -> str:

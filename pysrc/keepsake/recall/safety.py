@@ -17,7 +17,7 @@ from keepsake.storage.groupings import by_topic, by_turn
 from keepsake.storage.record_store import RecordStore
 
 _FOR_SAFETY = "for safety"
-_FACT_FROM = 0.25
+_FACT_FROM = 0.15
 _TURN_FROM = 0.5
 """Chances by the head for topics. A turn is far less often a fact at all."""
 _MOST_FACTS = 60

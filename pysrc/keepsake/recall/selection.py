@@ -25,9 +25,9 @@ from keepsake.storage.record_store import RecordStore
 
 # In tokens. With the message's own words, all of it comes to about 1,500.
 BUDGET = 1440
-FACT_BUDGET = 550
+FACT_BUDGET = 620
 
-_FURTHEST_BEHIND = {Kind.FACT: 7.0, Kind.PASSAGE: 0.3, Kind.TURN: 10.0}
+_FURTHEST_BEHIND = {Kind.FACT: 9.0, Kind.PASSAGE: 0.3, Kind.TURN: 10.0}
 """In each ranker's merit. So the clearer the best match, the less goes with it."""
 _FEWEST_FACTS = 5
 _LEADING = 3
@@ -40,8 +40,8 @@ _PER_LOG_OF_SIZE = 0.5
 # In bytes.
 _PASSAGE = 1200
 _BEST_TURN = 480
-_LATER_TURN = 180
-_ONE_OF_TWO = 140
+_LATER_TURN = 150
+_ONE_OF_TWO = 110
 _ROOM_FOR_A_LABEL = 100
 
 
@@ -108,7 +108,7 @@ class BudgetFiller:
 
     def _linked(self, leading: Sequence[Hit]) -> tuple[list[Hit], list[Hit]]:
         """The facts of those whom the prompt names, and those one step from the leading facts."""
-        view, steps = self._found.views[Kind.FACT], {}
+        view, steps = self._found.views[Kind.FACT], dict[int, str]()
         for hit in reversed(leading):
             steps |= linked_by_rare_words(view, hit.text) | linked_by_names(view, hit.text)
 
