@@ -34,13 +34,18 @@ async def rankings(
 ) -> dict[str, Rankings]:
     rows, asked = await native_embedder().embed(texts), await native_embedder().embed(questions)
     found = {
-        "bm25": np.argsort(-np.array(_bm25(texts, questions)), kind="stable").tolist(),
+        "bm25": [_with_a_word(scores) for scores in _bm25(texts, questions)],
         "vectors": np.argsort(-asked @ rows.T, kind="stable").tolist(),
     }
     if with_mem0:
         vectors = dict(zip([*texts, *questions], [*rows.tolist(), *asked.tolist()], strict=True))
         found["mem0"] = await asyncio.to_thread(_mem0, texts, questions, vectors)
     return found
+
+
+def _with_a_word(scores: list[float]) -> list[int]:
+    """A text that shares no word is no result, or the order of storing would count."""
+    return sorted((at for at, score in enumerate(scores) if score), key=lambda at: -scores[at])
 
 
 def _stems(text: str) -> list[str]:
