@@ -1,6 +1,14 @@
 // What Python can ask of the page, beyond showing HTML.
 
 import { byId } from "./dom.js";
+import { takeStoredDrafts } from "./drafts.js";
+import { send } from "./engine.js";
+import { closeMenu } from "./keyboard.js";
+import { offerToLead } from "./leading.js";
+import { reload } from "./leaving.js";
+import { prepareOffline, update } from "./offline.js";
+import { tellTabs, watchIdleness } from "./presence.js";
+import { downloadFrom, saveAs } from "./saving.js";
 import {
   belongTo,
   conceal,
@@ -10,14 +18,6 @@ import {
   signedIn,
   signedOut,
 } from "./signin.js";
-import { takeStoredDrafts } from "./drafts.js";
-import { send } from "./engine.js";
-import { closeMenu } from "./keyboard.js";
-import { offerToLead } from "./leading.js";
-import { reload } from "./leaving.js";
-import { prepareOffline, update } from "./offline.js";
-import { tellTabs, watchIdleness } from "./presence.js";
-import { downloadFrom, saveAs } from "./saving.js";
 import { deliverEarlyKeys } from "./type-ahead.js";
 
 async function persist() {

@@ -2,13 +2,13 @@
 
 import { request } from "./actions.js";
 import { byId, closest, isTextField } from "./dom.js";
-import { isSignedIn, showSignIn } from "./signin.js";
 import { divertLongPaste, holdSaving, keepDraft, setText } from "./drafts.js";
 import { send } from "./engine.js";
 import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";
 import { onKeyDown } from "./keyboard.js";
 import { askBeforeDiscarding, guardLeaving, keepEditing } from "./leaving.js";
 import { download } from "./saving.js";
+import { isSignedIn, showSignIn } from "./signin.js";
 
 /**
  * The data attributes of an element and of its form, with the form's fields or its own value.

@@ -2,9 +2,9 @@
 
 import { request } from "./actions.js";
 import { closest } from "./dom.js";
-import { isSignedIn } from "./signin.js";
 import { rescueFocus } from "./focus.js";
 import { askBeforeDiscarding } from "./leaving.js";
+import { isSignedIn } from "./signin.js";
 import { keepEarlyKey } from "./type-ahead.js";
 
 /** With Ctrl, or with Command on a Mac. */

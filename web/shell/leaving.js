@@ -1,8 +1,8 @@
 // Asks before closing a dialog or the page would lose typed text.
 
 import { byId } from "./dom.js";
-import { isSignedIn } from "./signin.js";
 import { saveDrafts } from "./drafts.js";
+import { isSignedIn } from "./signin.js";
 
 let isReloading = false;
 

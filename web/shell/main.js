@@ -1,11 +1,11 @@
 // The shell: it sends the page's events to Python, and shows the HTML that comes back.
 
-import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./signin.js";
 import { handDraftsTo, rescueComposer } from "./drafts.js";
 import { perform } from "./effects.js";
 import { connect, send } from "./engine.js";
 import { listen } from "./events.js";
 import { patch } from "./patching.js";
+import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./signin.js";
 
 const REQUIREMENTS = {
   "a secure address (HTTPS, or 127.0.0.1)": () => isSecureContext,

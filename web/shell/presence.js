@@ -1,7 +1,7 @@
 // What tabs tell each other, and how long all of one account's have been idle.
 
-import { ownAccount } from "./signin.js";
 import { send } from "./engine.js";
+import { ownAccount } from "./signin.js";
 
 const REPORT_EVERY_MS = 10_000;
 
