@@ -61,6 +61,7 @@ async def remember(
             pinned=pin,
         )
         await call.vault.backfill.fill_fresh_facts()
+        await call.vault.settling.settle([admitted.memory.id])
         saved, replaced = admitted.memory, call.vault.replacements.made_by([admitted])
         call.report(
             {

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepsake.index.arrays import SegmentArrays
-from keepsake.index.items import Match, Query
 from keepsake.index.scores import highest
 from keepsake.index.segment import Segment
 from keepsake.index.view import IndexView, views_for
 from keepsake.index.words import Words
-from keepsake.recall.ranking import rank
+from keepsake.ports import Vectors
 
 _MOST_GROUP_SETS = 8
 """Sets of groups whose views are kept: a chat uses up to four."""
@@ -71,8 +70,20 @@ class Index:
             found += ((-scores.item(row), view.id(row)) for row in highest(scores, limit).tolist())
         return [row_id for _, row_id in sorted(found)[:limit]]
 
-    def search(self, query: Query) -> list[Match]:
-        return rank(self.views(query.groups), query)
+    def vector_search(
+        self, model: str, vector: Vectors, groups: frozenset[str], limit: int
+    ) -> list[str]:
+        """The ids of the rows of these groups that lie nearest to a unit vector, nearest first."""
+        found: list[tuple[float, str]] = []
+        for view in self.views(groups):
+            if held := view.vectors(model, len(vector)):
+                rows = held.shortlist(vector, limit)
+                cosines = held.cosines(rows, vector)
+                found += (
+                    (-cosines.item(at), view.id(rows.item(at)))
+                    for at in np.argsort(-cosines)[:limit]
+                )
+        return [row_id for _, row_id in sorted(found)[:limit]]
 
     def views(self, groups: frozenset[str]) -> list[IndexView]:
         """One view for each kind of row in these groups."""

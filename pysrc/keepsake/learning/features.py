@@ -34,7 +34,7 @@ def clause_features(
     """`clauses` are all of its turn. `question` is what the assistant had just asked, if any."""
     own = vectors[clause.text]
     others = [len(each.text) * vectors[each.text] for each in clauses if each is not clause]
-    rest = np.sum(others, axis=0) if others else np.zeros_like(own)
+    rest: Vectors = np.sum(others, axis=0) if others else np.zeros_like(own)
     rest /= np.sqrt((rest * rest).sum()) or 1
     asked = vectors[question] if question else np.zeros_like(own)
     words, before, after = map(tokens_of, (clause.text, clause.before, clause.after))

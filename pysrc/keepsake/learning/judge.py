@@ -23,7 +23,7 @@ _MAX_CLAUSES = 40
 _MAX_QUESTION_CHARACTERS = 300
 _REPLY_ENDING = 600
 # The multilingual model puts all texts closer together.
-_BASE_CLOSENESS = {"english": 0.0, "multilingual": 0.12}
+_BASE_CLOSENESS = {"english": 0.0, "multilingual": 0.135}
 
 Embed = Callable[[Iterable[str]], Awaitable[Embedded]]
 

@@ -16,7 +16,7 @@ from keepsake.learning.judge import Comparison, Judge
 from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together, subject_of
 from keepsake.learning.wording import stands_alone
 from keepsake.model import privacy
-from keepsake.model.records import Memory, Topic
+from keepsake.model.records import Memory, Origin, Topic
 
 REPLACES_ABOVE = 0.66
 # For a second memory that one fact replaces, and for text that is stored as given.
@@ -128,7 +128,8 @@ def _effect(
     needed = REPLACES_ABOVE if is_best and new.source.quote else _SURE_ABOVE
     # Losing an allergy costs more than any question.
     is_safe = old.topic is not Topic.HEALTH or comparison.closeness > _HEALTH_CLOSE_ABOVE
-    if is_safe and strength > needed:
+    # What is added by hand is judged after it was announced, so no Undo could be offered.
+    if is_safe and strength > needed and new.source.origin is not Origin.HAND:
         return Effect.REPLACES
     return Effect.MAY_REPLACE if is_best and strength > _DOUBT_ABOVE else None
 

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
-from keepsake.index.items import Kind, Query
+from keepsake.index.items import Kind
 from keepsake.language.detection import fits_multilingual, needs_multilingual
 from keepsake.language.english_cues import is_surely_english
 from keepsake.language.quotations import gist
@@ -159,9 +159,11 @@ class Settling:
     async def _search(
         self, judge: Judge, text: str, groups: frozenset[str], limit: int
     ) -> list[Memory]:
-        vectors = {_MODELS[judge.name]: (await judge.embed([text]))[text]}
-        matches = self._store.index.search(Query(text, groups, self._core.now(), vectors, limit))
-        return [self._store.require(Memory, match.id) for match in matches]
+        vector, index = (await judge.embed([text]))[text], self._store.index
+        by_meaning = index.vector_search(_MODELS[judge.name], vector, groups, limit)
+        by_words = index.keyword_search(text, groups, limit // 2)
+        ids = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(by_meaning, by_words))))
+        return [self._store.require(Memory, each) for each in ids]
 
     async def _embed(self, model: str, texts: Iterable[str]) -> Embedded:
         keys = {

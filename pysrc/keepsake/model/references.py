@@ -54,7 +54,7 @@ _ID_FIELDS: dict[type, tuple[str, ...]] = {
     ),
     receipts.Attempt: ("transfers", "used", "followed"),
     receipts.Use: ("id", "summarises"),
-    receipts.Transfer: ("turns",),
+    receipts.Transfer: ("turns", "memories"),
     receipts.Saved: ("memory", "turn"),
     receipts.Trace: ("echoes",),
     receipts.Echo: ("id",),

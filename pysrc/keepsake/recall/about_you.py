@@ -1,8 +1,7 @@
 """Who the user is, and the people in their life. Both are views of memories, made for a reader."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from keepsake.core import Core
