@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+import keepsake
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.screens.open_chat import conversation_of
 from tests.support.chat_server import ChatServer
@@ -88,3 +89,18 @@ async def test_loading_ahead_is_no_work_that_an_update_would_cut_short(tab):
     assert tab.session.is_working
     finished.set()
     await tab.act("toast.dismiss")
+
+
+async def test_a_receipt_groups_what_was_sent_and_shows_only_the_part_that_went(tmp_path):
+    with ChatServer() as server:
+        async with signed_in(tmp_path, server) as tab:
+            memory = tab.vault.memory()
+            await memory.remember("The user keeps bees.")
+            said = "My hives gave nine jars of honey. " + "It rained a lot. " * 90 + "Farewell."
+            await memory.record("spring", [keepsake.Turn("1", "user", said)])
+            fields = {"name": "Cloud", "url": server.url, "model": "scripted", "level": "private"}
+            await tab.act("connections.save", **fields)
+            await tab.act("chat.send", message="How much honey did my bees give?")
+            page = tab.regions["main"]
+            assert page.index('"Memories"') < page.index('"Past chats"') < page.index("nine jars")
+            assert "Farewell" not in server.requests[0].text + page

@@ -195,8 +195,7 @@ class Replying:
         prompt = turns[-1].text
         if isinstance(command, Forget):
             prompt, earlier = command.words, []
-        context = await self._vault.contexts.build(
-            await memory.reader(),
+        context = await memory.build_context(
             prompt,
             [turn.text for turn in earlier],
             for_a_model=conversation.connection() is not None,

@@ -215,9 +215,13 @@ class ScopedMemory:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
         return (await self.build_context(valid_turn_text(prompt, may_be_empty=True))).message
 
-    async def build_context(self, prompt: str, earlier_prompts: Sequence[str] = ()) -> Context:
+    async def build_context(
+        self, prompt: str, earlier_prompts: Sequence[str] = (), *, for_a_model: bool = True
+    ) -> Context:
         """What `context` sends, item by item, and what it withholds."""
-        return await self._services.contexts.build(await self.reader(), prompt, [*earlier_prompts])
+        return await self._services.contexts.build(
+            await self.reader(), prompt, [*earlier_prompts], for_a_model=for_a_model
+        )
 
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
@@ -253,8 +257,8 @@ class ScopedMemory:
     async def conventions(self) -> list[str]:
         """The conventions in force that the user accepted themselves."""
         access = self._services.recalling.access(await self.reader(), KNOWLEDGE)
-        entries = (hit.message_entry() for hit in guidance(self._core, access, []).conventions)
-        return [entry.text for entry in entries if entry.is_instruction]
+        hits = guidance(self._core, access, []).conventions
+        return [hit.text for hit in hits if hit.is_instruction]
 
     async def read_file(self, name: str, *, marked: bool = False) -> str:
         """USER.md or MEMORY.md, with only the lines that this level may see.

@@ -18,7 +18,7 @@ class Budget:
     def take(self, hits: Sequence[Hit], *, leaving: int = 0) -> bool:
         """All of them or none, and only if `leaving` bytes remain."""
         new = {hit.id: hit for hit in hits if hit.id not in self.taken}
-        items = [hit.message_entry() for hit in new.values()]
+        items = [hit.message_item() for hit in new.values()]
         headings = {(item.section, item.chat, item.day) for item in items} - self._headings
         cost = sum(len(item.line.encode()) + _BYTES_AROUND_A_LINE for item in items)
         cost += _BYTES_OF_A_HEADING * len(headings)

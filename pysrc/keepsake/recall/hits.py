@@ -78,7 +78,7 @@ class Hit(Struct, frozen=True):
             return privacy.is_accepted_rule(self.record)
         return isinstance(self.record, Memory) and privacy.is_instruction(self.record)
 
-    def message_entry(self, zone: tzinfo = UTC) -> MessageItem:
+    def message_item(self, zone: tzinfo = UTC) -> MessageItem:
         record, text, day = self.record, self.sent_text, self.at.astimezone(zone).date()
         if self.is_instruction:
             return MessageItem(text, Section.INSTRUCTIONS)
@@ -158,5 +158,5 @@ def memory_message(hits: Iterable[Hit], now: datetime | None) -> str | None:
     """Days are those of the zone of `now`. Receipts of format 1 have no such time."""
     # A receipt keeps only the offset, so only that may count.
     offset = now and now.utcoffset()
-    items = [hit.message_entry(timezone(offset) if offset else UTC) for hit in hits]
+    items = [hit.message_item(timezone(offset) if offset else UTC) for hit in hits]
     return system_message(items, now.date() if now else None)

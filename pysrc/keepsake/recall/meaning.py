@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from keepsake.embedding.minilm import MODEL
 from keepsake.index.items import Query
 from keepsake.index.nearest import ViewVectors
 from keepsake.index.scores import Rows, Scores
@@ -36,6 +37,7 @@ class Meaning:
             _Comparison(held, vector, _floor(model, held, vector), _is_multilingual(model))
             for model, vector in query.vectors.items()
             if _can_read(model, query.text) and (held := view.vectors(model, len(vector)))
+            if _has_a_known_floor(model, held) or MODEL not in query.vectors
         ]
 
     def shortlists(self, limit: int) -> list[Rows]:
@@ -84,6 +86,11 @@ class Meaning:
 
 def _is_multilingual(model: str) -> bool:
     return _MULTILINGUAL_FAMILY in model.lower()
+
+
+def _has_a_known_floor(model: str, held: ViewVectors) -> bool:
+    is_pinned = _CALIBRATED_FAMILY in model.lower() or _is_multilingual(model)
+    return is_pinned or len(held.rows) >= _FEWEST_ROWS_TO_CALIBRATE
 
 
 def _can_read(model: str, text: str) -> bool:

@@ -46,10 +46,6 @@ class MessageItem:
     """Turns of one chat and day share a heading, and stand in the order in which they were said."""
 
     @property
-    def is_instruction(self) -> bool:
-        return self.section is Section.INSTRUCTIONS
-
-    @property
     def line(self) -> str:
         return f"[{self.label}] {self.text}" if self.label else self.text
 

@@ -16,7 +16,7 @@ from keepsake.recall.topics import topics_in
 from keepsake.storage.groupings import by_topic, by_turn
 from keepsake.storage.record_store import RecordStore
 
-_FOR_SAFETY = "for safety"
+_FOR_SAFETY = "may bear on health"
 _FACT_FROM = 0.15
 _TURN_FROM = 0.5
 """Chances by the head for topics. A turn is far less often a fact at all."""

@@ -80,7 +80,7 @@ class Recalling:
             wording = text
             if kinds == HISTORY:
                 wording = question_to_embed(self._store.index.views(access.allowed), text)
-            await self._embed(question, wording, caller, access)
+            await self._embed(question, wording, caller, access, for_heads=Kind.FACT in kinds)
             if self._core.router.is_multilingual:
                 await self._embed_multilingual(question, wording, caller, access)
             if Kind.TURN in kinds and kinds != HISTORY:
@@ -149,7 +149,13 @@ class Recalling:
             query = replace(query, limit=query.limit * _REFETCH_FACTOR)
 
     async def _embed(
-        self, question: Question, text: str, caller: Caller, access: AccessFilter
+        self,
+        question: Question,
+        text: str,
+        caller: Caller,
+        access: AccessFilter,
+        *,
+        for_heads: bool,
     ) -> None:
         router, level = self._core.router, caller.situation.level
         by_gateway = access.permissions.query_embedded_by is privacy.EmbeddedBy.GATEWAY
@@ -159,9 +165,12 @@ class Recalling:
             vectors = await router.by_gateway([text], level, route)
             if vectors is not None:
                 question.vectors[route.model] = vectors[0]
-        # The heads read only the device's model, whichever the gateway serves.
-        if router.device_model in question.vectors:
-            return
+                # The heads read only the device's model, whichever the gateway serves.
+                in_reach = access.allowed | access.withheld
+                if route.model == router.device_model or not (
+                    for_heads or self._store.index.lacks(route.model, vectors.shape[1], in_reach)
+                ):
+                    return
         vectors = await router.on_device([text])
         if vectors is not None:
             question.vectors[router.device_model] = vectors[0]
