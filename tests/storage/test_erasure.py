@@ -49,11 +49,11 @@ async def test_a_deleted_memory_goes_with_its_history_and_from_receipts(
     vault, witness, chat_server
 ):
     memory = vault.memory()
-    await memory.remember("The user lives in Zqtown.")
-    current = await memory.remember("The user lives in Zqville.")
+    await memory.remember("The user's favourite town is Zqtown.")
+    current = await memory.remember("The user's favourite town is Zqville.")
     chat_server.queue("I know.")
     reply = await say(
-        await start_chat(vault, await connect(vault, chat_server)), "Where do I live?"
+        await start_chat(vault, await connect(vault, chat_server)), "What is my favourite town?"
     )
     assert current.id in [use.id for use in reply.receipt.used]
     await witness.check(memory.forget(current.id), erased=["Zqtown", "Zqville"])

@@ -32,6 +32,7 @@ class PortableMemory(Struct, frozen=True, kw_only=True, tag="memory"):
     importance: int = DEFAULT_IMPORTANCE
     state: State = State.LIVE
     pinned: bool = False
+    kept_out_of_core: bool = False
     topic: Topic | None = None
     rule: bool = False
     """It was followed as an instruction, and is again once the user accepts it."""

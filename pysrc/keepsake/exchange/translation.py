@@ -30,7 +30,16 @@ from keepsake.model.scopes import Place
 QUARANTINE_DAYS = 30
 _STATES_ON_ACCEPTING = {State.SUPERSEDED: State.ARCHIVED, State.QUARANTINED: State.LIVE}
 
-_COPIED_FIELDS = ("text", "category", "importance", "pinned", "topic", "repeated_at", "edited_at")
+_COPIED_FIELDS = (
+    "text",
+    "category",
+    "importance",
+    "pinned",
+    "kept_out_of_core",
+    "topic",
+    "repeated_at",
+    "edited_at",
+)
 
 
 def portable_memory(memory: Memory, project: str, turn_names: Mapping[str, str]) -> PortableMemory:

@@ -90,4 +90,7 @@ def adds_to_memories(
     )
     quotes = (each.source.quote or turn.text for each in taught if each.id in sent)
     is_told = sum(map(len, quotes)) >= _MOSTLY * len(turn.text)
-    return not (has_lapsed or is_told or turn.id in store.view(correcting_turns, Convention))
+    # A convention stands for its correction, and for the reply that agreed to it.
+    receipt = turn.record.receipt if isinstance(turn.record, Message) else None
+    corrects = turn.id in store.view(correcting_turns, Convention) or (receipt and receipt.taught)
+    return not (has_lapsed or is_told or corrects)

@@ -11,6 +11,7 @@ from keepsake.storage.shard import Shard
 # Bringing back an older value of these fields discloses nothing.
 _BOOKKEEPING = frozenset(
     {"backed_up_at", "backup_postponed_until", "updated_at", "unlearned_from", "traced"}
+    | {"topic", "category"}
 )
 # Every reply is stored again once it has arrived. An edit by the user also sets `edited_at`.
 _STREAMED = _BOOKKEEPING | {"text", "outcome", "error", "receipt", "answers", "trace", "is_cut"}
