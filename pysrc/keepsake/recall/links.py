@@ -3,7 +3,7 @@
 import numpy as np
 
 from keepsake.embedding.minilm import DIMENSIONS
-from keepsake.index.scores import highest
+from keepsake.index.scores import Rows, highest
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.language.overlap import uncommon_words
@@ -52,16 +52,22 @@ def _whole_term(word: str) -> int:
     return terms[-1] if word >= "\u3040" else terms[0]
 
 
-def later_turns_like(view: IndexView, row: int, turns: IndexView) -> list[int]:
-    """The user's later turn that comes closest to a text, if any is close. It may change it."""
+def later_turns_like(view: IndexView, row: int, text: str, turns: IndexView) -> list[int]:
+    """The user's later turns that may change a text: the closest, and the last with its names."""
+    said_at = view.records(np.array([row]))["at"][0]
+
+    def later(rows: Rows) -> Rows:
+        records = turns.records(rows)
+        is_later = records["at"] > said_at + _SAME_SITTING_SECONDS
+        return rows[is_later & (records["role"] == turns.label(Role.USER))]
+
+    names = {name: name for name in names_in(text)}
+    naming = later(np.array(list(_holders(turns, names, _MOST_HOLDERS_OF_A_WORD)), np.intp))
+    found: list[int] = naming[highest(turns.records(naming)["at"], 1)].tolist()
     for model in HEAD_NAMES:
         own, held = view.vectors(model, DIMENSIONS), turns.vectors(model, DIMENSIONS)
         if own and held and own.entries[row] >= 0:
             vector = own.at(np.array([row]))[0]
-            rows = held.shortlist(vector, _SHORTLISTED)
-            records, said_at = turns.records(rows), view.records(np.array([row]))["at"][0]
-            is_later = records["at"] > said_at + _SAME_SITTING_SECONDS
-            rows = rows[is_later & (records["role"] == turns.label(Role.USER))]
-            closest: list[int] = rows[highest(held.cosines(rows, vector) - _CLOSE_FROM, 1)].tolist()
-            return closest
-    return []
+            rows = later(held.shortlist(vector, _SHORTLISTED))
+            return [*found, *rows[highest(held.cosines(rows, vector) - _CLOSE_FROM, 1)].tolist()]
+    return found

@@ -17,11 +17,11 @@ from keepsake.storage.groupings import by_topic, by_turn
 from keepsake.storage.record_store import RecordStore
 
 _FOR_SAFETY = "may bear on health"
-_FACT_FROM = 0.15
+_FACT_FROM = 0.12
 _TURN_FROM = 0.5
 """Chances by the head for topics. A turn is far less often a fact at all."""
 _MOST_FACTS = 60
-_MOST_TURNS = 3
+_MOST_TURNS = 4
 _POINTED_AT = {Kind.FACT: -1.5, Kind.TURN: 0.0}
 """The confidence from which the best match is the very thing that the prompt is about."""
 

@@ -32,6 +32,7 @@ _FURTHEST_BEHIND = {Kind.FACT: 9.0, Kind.PASSAGE: 0.3, Kind.TURN: 10.0}
 _FEWEST_FACTS = 5
 _LEADING = 3
 _MOST_LINKED = 6
+_MOST_CHANGES = 2
 _MOST_TURNS_BESIDE_FACTS = 8
 """Unless earlier chats are asked about. The facts already hold most of what they told."""
 _FEW_FACTS = 8
@@ -61,6 +62,7 @@ class BudgetFiller:
             if always
             else decide(query.text, needs_of(query), found.best_confidences(), speakers)
         )
+        self._weights = word_weights(query.text)
         self._updates = Updates(store, access)
         self._health = HealthTexts(store, access, found)
         self._budget = Budget(BUDGET)
@@ -99,8 +101,21 @@ class BudgetFiller:
         for hit in (*leading, *safety):
             self._take(hit)
         named, linked = self._linked(leading)
-        for hit in (*named, *self._core(), *linked, *rest):
-            self._take(hit, leaving=(BUDGET - FACT_BUDGET) * BYTES_PER_TOKEN)
+        kept_for_others = (BUDGET - FACT_BUDGET) * BYTES_PER_TOKEN
+        for hit in (*named, *self._core(), *linked):
+            self._take(hit, leaving=kept_for_others)
+        # These stand in for facts that were never learned, so they share the facts' budget.
+        for hit in self._unlearned(self._best(Kind.TURN)):
+            self._take_turn(hit, _LATER_TURN)
+        for hit in rest:
+            self._take(hit, leaving=kept_for_others)
+
+    def _cut(self, hit: Hit, size: int) -> Hit:
+        return structs.replace(hit, excerpt=excerpt(hit.text, self._weights, size))
+
+    def _take_turn(self, hit: Hit, size: int) -> bool:
+        is_new = adds_to_memories(self._store, self._access, hit, self._budget.taken, self._prompt)
+        return is_new and self._take(self._cut(hit, size))
 
     def _core(self) -> list[Hit]:
         lines = core_lines(self._store, self._access, self._found.views[Kind.FACT])
@@ -120,7 +135,7 @@ class BudgetFiller:
         return best_of(linked_by_names(view, self._prompt)), best_of(steps)
 
     def _take_passages_and_turns(self) -> None:
-        weights, taken = word_weights(self._prompt), self._budget.taken
+        taken = self._budget.taken
         has_facts = len(taken) > _FEW_FACTS and not self._decision.is_about_history
         turns_left = _MOST_TURNS_BESIDE_FACTS if has_facts else len(self._found.matches)
         passages = [(hit, _PASSAGE) for hit in self._best(Kind.PASSAGE)]
@@ -129,12 +144,9 @@ class BudgetFiller:
             if hit.id in taken or self._budget.bytes_left < min(size, len(hit.text)):
                 continue
             if hit.kind is Kind.PASSAGE:
-                self._take(structs.replace(hit, excerpt=excerpt(hit.text, weights, size)))
-            elif turns_left and adds_to_memories(
-                self._store, self._access, hit, taken, self._prompt
-            ):
-                cut = structs.replace(hit, excerpt=excerpt(hit.text, weights, size))
-                turns_left -= self._take(cut)
+                self._take(self._cut(hit, size))
+            elif turns_left:
+                turns_left -= self._take_turn(hit, size)
 
     def _sized_turns(self) -> Iterator[tuple[Hit, int]]:
         ranked, amounts = self._best(Kind.TURN), self._decision.amounts
@@ -162,8 +174,8 @@ class BudgetFiller:
         leading = [*self._best(Kind.FACT)[:_LEADING], *ranked_turns[:1]]
         if named_time(self._prompt, self._today):
             leading = []
-        seeds = ((found.views[hit.kind], found.matches[hit.id].row) for hit in leading)
+        seeds = ((found.views[hit.kind], found.matches[hit.id].row, hit.text) for hit in leading)
         later = (row for seed in seeds for row in later_turns_like(*seed, view))
         changes = found.by_rank((view.id(row), "said later") for row in later)
         is_needed = self._decision.is_near_health and not self._decision.is_about_history
-        return [*(self._health.unlearned_turns() if is_needed else ()), *changes]
+        return [*(self._health.unlearned_turns() if is_needed else ()), *changes[:_MOST_CHANGES]]
