@@ -59,7 +59,7 @@ def later_turns_like(view: IndexView, row: int, text: str, turns: IndexView) -> 
     def later(rows: Rows) -> Rows:
         records = turns.records(rows)
         is_later = records["at"] > said_at + _SAME_SITTING_SECONDS
-        return rows[is_later & (records["role"] == turns.label(Role.USER))]
+        return rows.compress(is_later & (records["role"] == turns.label(Role.USER)))
 
     names = {name: name for name in names_in(text)}
     naming = later(np.array(list(_holders(turns, names, _MOST_HOLDERS_OF_A_WORD)), np.intp))
