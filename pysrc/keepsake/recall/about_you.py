@@ -79,7 +79,7 @@ class AboutYou:
             change.update(self._store.require(Memory, memory_id), kept_out_of_core=is_kept_out)
 
     def names(self, caller: Caller) -> dict[str, str]:
-        """The people and pets that the latest memories name, each with their relation if one tells it."""
+        """The people and pets that the latest memories name, each with any relation told."""
         relations: dict[str, str] = {}
         for memory in self._visible(caller, self._store.all(Memory)[-_MOST_READ_FOR_NAMES:]):
             for name, relation in _people_of(memory).items():
