@@ -60,6 +60,7 @@ async def test_what_the_words_support_is_kept(turn, text):
     [
         ("I don't eat meat.", "The user eats meat."),
         ("I eat meat.", "The user does not eat meat."),
+        ("I like tea but hate coffee.", "The user likes coffee."),
         ("I have a dog.", "The user has a dog named Rex."),
         ("I have two dogs.", "The user has three dogs."),
         ("I used to smoke.", "The user smokes."),

@@ -174,3 +174,51 @@ async def test_an_old_import_does_not_replace_the_present(vault):
     await bring_in(vault, mem0_export("The user lives in Porto."), level=Level.PRIVATE)
     await accept_all(vault)
     assert await live(vault.memory()) == ["The user lives in Ghent."]
+
+
+async def test_an_observed_reply_goes_with_the_memory_that_its_caller_was_given(vault):
+    memory = vault.memory()
+    lawyer = await memory.remember("The user's lawyer is Quentin Harlow.")
+    message = await memory.context("Who is my lawyer?")
+    turns = exchange(f"{message}\n\nWho is my lawyer?", "It is Quentin Harlow.")
+    assert await memory.observe("chat", turns) == []
+
+    await memory.forget(lawyer.id)
+
+    found = await memory.search_sessions("lawyer Quentin Harlow")
+    assert [hit.text for hit in found] == ["Who is my lawyer?"]
+
+
+async def test_an_assistant_cannot_retire_a_fact_that_was_never_judged(vault):
+    memory, allergy = vault.memory(), "The user is allergic to penicillin."
+    base = await memory.read_file("MEMORY.md")
+    await memory.save_file("MEMORY.md", f"{base}\n- {allergy}\n", base=base)
+    assistant = vault.scoped(Address(), Policy.for_assistant(Level.PRIVATE))
+    await assistant.observe("chat", exchange("I am not allergic to penicillin."), agent="Editor")
+    assert await live(memory) == [allergy]
+
+
+async def test_forget_reaches_the_last_turn_but_not_all_that_an_idiom_could_mean(vault):
+    memory = vault.memory()
+    kept = ["The user's daughter is six.", "The user's daughter plays the oboe."]
+    for text in kept:
+        await memory.remember(text)
+    turns = exchange("I have asthma.", "Noted.", "Forget what I just said", "Done.")
+    await memory.observe("one", turns)
+    await memory.observe("two", exchange("Forget about my daughter."))
+    assert sorted(await live(memory)) == kept
+    assert all("asthma" not in hit.text for hit in await memory.search_sessions("asthma"))
+
+
+async def test_a_name_that_a_model_borrowed_goes_with_its_memory(vault):
+    memory = vault.memory()
+    sister = await memory.remember("The user's sister is Zelda Quarrington.")
+    quote, text = "my sister moved to Oslo", "The user's sister Zelda Quarrington moved to Oslo."
+
+    async def model(_messages):
+        return json.dumps({"memories": [{"text": text, "quote": quote}]})
+
+    await memory.observe("chat", exchange(quote), model=model)
+    assert text in await live(memory)
+    await memory.forget(sister.id)
+    assert await live(memory) == [f"The user said: “{quote}”"]

@@ -36,6 +36,8 @@ _LIKE_NEGATION = phrase(
     )
     + r"\b|[戒停无忌禁只改换怕]|过敏|讨厌|やめ|嫌|苦手"
 )
+_LIKING = phrase(r"\b(?:like|love|enjoy)s? (\w+)")
+_DISLIKING = phrase(r"\b(?:dislike|hate|detest|loathe)s? (\w+)")
 _CALENDAR = phrase(f"(?:{MONTH}|{WEEKDAY})s?$")
 _SPELLED_NUMBERS = phrase(
     r"(?:teen|[nrfx]ty|hundred|thousand|half|dozen|couple|first|second|third|[rfxn]th|noon|\dk)\b"
@@ -70,6 +72,11 @@ def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
     """`said` is the whole clauses that the quotation lies in, lest it leave out their "not"."""
     if _NEGATION.search(text):
         return bool(_NEGATION.search(turn or said) or _LIKE_NEGATION.search(said))
+    for one, other in ((_LIKING, _DISLIKING), (_DISLIKING, _LIKING)):
+        if not is_negated(said) and _objects(one, text) & _objects(other, said) - _objects(
+            one, said
+        ):
+            return False
     leading = said.casefold().partition(quote.casefold())[0] if quote else ""
     near = " ".join(re.split(r"[,.;，。]", leading)[-1].split()[-3:])[-20:] + " " + (quote or said)
     denials = [each for each in re.split(r"[,.;!，。]| but | and ", near) if _NEGATION.search(each)]
@@ -80,6 +87,10 @@ def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
         if denied and all(each <= words or min(each) in text for each in denied):
             return bool(_LIKE_NEGATION.search(text))
     return True
+
+
+def _objects(verbs: re.Pattern[str], text: str) -> frozenset[str]:
+    return terms(" ".join(verbs.findall(text)))
 
 
 def specifics_occur(text: str, said: str, evidence: str, *, in_english: bool) -> bool:

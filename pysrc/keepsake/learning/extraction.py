@@ -10,7 +10,7 @@ from itertools import accumulate
 from keepsake.language.commands import parse_command
 from keepsake.language.english import comparable
 from keepsake.language.grammar import finished, third_person
-from keepsake.language.overlap import terms
+from keepsake.language.overlap import shared_words, terms, words_only_in
 from keepsake.learning import evidence
 from keepsake.learning.describe import Statement, describe
 from keepsake.learning.judge import Judge, JudgedClause
@@ -19,7 +19,7 @@ from keepsake.learning.proposals import ProposedFact
 from keepsake.learning.statements import LASTING_ABOVE, Exchange
 from keepsake.learning.wording import Wording
 from keepsake.model import privacy
-from keepsake.model.records import Category, Memory, Message, Role, Topic
+from keepsake.model.records import Category, Memory, Message, Origin, Role, Source, Topic
 from keepsake.model.secrets import MASK
 
 MAX_REPLY_TOKENS = 700
@@ -138,11 +138,21 @@ async def supported(
             and evidence.is_same_person(text, said, shown)
         ):
             statement = await _statement(judge, text, said, exchange)
+            if borrowed := _borrowed_words(text, exchange.text, background):
+                # It loses them if what they came from is taken back.
+                context = (*statement.context, Source(Origin.AGENT, quote=borrowed))
+                statement = replace(statement, context=context)
             if proposal.replaces is not None:
                 claimed = (by_text.get(comparable(each)) for each in proposal.replaces)
                 statement = replace(statement, replaces=tuple(filter(None, claimed)))
             found.append(statement)
     return found
+
+
+def _borrowed_words(text: str, turn: str, background: str) -> str:
+    """The names and numbers that a proposal took from other turns or from memories."""
+    found = shared_words(words_only_in(text, turn), [background])
+    return " ".join(word for word in found if not word.islower())
 
 
 def _source_of(proposal: ProposedFact, clauses: Sequence[JudgedClause]) -> list[JudgedClause]:

@@ -7,7 +7,7 @@ from keepsake.language.commands import Forget, parse_command
 from keepsake.language.overlap import restates
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
-from keepsake.model.records import Memory, Message, Role, State, Topic
+from keepsake.model.records import Memory, Message, Role, State
 from keepsake.storage import removal
 
 
@@ -18,6 +18,11 @@ async def obey_forget(
     command = parse_command(order.text) if order.role is Role.USER and not order.speaker else None
     if not isinstance(command, Forget) or (command.may_be_idiom and not command.is_about_the_user):
         return
+    earlier = [turn for turn in chat if turn.role is Role.USER and turn.position < order.position]
+    if command.words:
+        said = [turn.id for turn in earlier if restates(turn.text, command.words)]
+    else:
+        said = [turn.id for turn in earlier[-1:]]
     async with core.store.change() as change:
         levels = core.permissions(caller.situation).recalls
         named = [
@@ -26,18 +31,18 @@ async def obey_forget(
             if memory.state is State.LIVE
             and memory.level in levels
             and caller.place.sees(memory.place)
-            and (trusted or not (privacy.is_guarded(memory) or memory.topic is Topic.HEALTH))
-            and restates(memory.text, command.words)
+            and (
+                restates(memory.text, command.words)
+                if command.words
+                else any(each in memory.turns for each in said)
+            )
         ]
-        for memory in named:
+        if command.may_be_idiom and len(named) > 1:
+            # "Forget my job" does not say which of them is meant, and nobody can be asked.
+            return
+        is_sure = trusted and not command.may_be_idiom
+        for memory in (each for each in named if is_sure or not privacy.is_protected(each)):
             change.update(memory, state=State.ARCHIVED)
             if trusted:
                 await removal.take_back(core.store, change, memory.turns, memory)
-        said = [
-            turn.id
-            for turn in chat
-            if turn.role is Role.USER
-            and turn.position <= order.position
-            and restates(turn.text, command.words)
-        ]
-        await removal.take_back(core.store, change, said)
+        await removal.take_back(core.store, change, [*said, order.id] if trusted else [order.id])

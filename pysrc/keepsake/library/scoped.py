@@ -198,7 +198,8 @@ class ScopedMemory:
         """The memories and document passages that match best, best first."""
         query = valid_turn_text(query, may_be_empty=True)
         caller = await self.reader()
-        return await self._services.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
+        hits = await self._services.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
+        return self._handed_out(hits)
 
     async def search(self, query: str, kinds: frozenset[Kind], limit: int) -> SearchResult:
         """Like `recall` and `search_sessions`, with a count of what was withheld."""
@@ -206,14 +207,16 @@ class ScopedMemory:
         caller, recalling = await self.reader(), self._services.recalling
         question = await recalling.ask(caller, text, kinds)
         access = recalling.access(caller, kinds)
-        hits = recalling.rank(question, access, access.allowed, limit)
+        hits = self._handed_out(recalling.rank(question, access, access.allowed, limit))
         above = access.withheld_at(privacy.levels_up_to(self.policy.unlocked))
         withheld = recalling.rank(question, access, above, limit, only_relevant=True)
         return SearchResult(hits, len(withheld), access.permissions.why_no_reads)
 
     async def context(self, prompt: str) -> str | None:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
-        return (await self.build_context(valid_turn_text(prompt, may_be_empty=True))).message
+        context = await self.build_context(valid_turn_text(prompt, may_be_empty=True))
+        self._handed_out(context.used)
+        return context.message
 
     async def build_context(
         self, prompt: str, earlier_prompts: Sequence[str] = (), *, for_a_model: bool = True
@@ -309,7 +312,7 @@ class ScopedMemory:
         query = valid_turn_text(query, may_be_empty=True)
         caller = await self.reader()
         hits = await self._services.recalling.search(caller, query, HISTORY, valid_limit(limit))
-        return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
+        return [structs.replace(hit, id=_given_id(hit)) for hit in self._handed_out(hits)]
 
     async def import_document(
         self,
@@ -359,7 +362,9 @@ class ScopedMemory:
         await store.load(earlier)
         known = {turn.id for each in earlier for turn in store.turns(each)}
         chat = await history.record(conversation, turns, place=place, level=self.level)
-        return chat, [turn for turn in store.turns(chat.id) if turn.id not in known]
+        added = [turn for turn in store.turns(chat.id) if turn.id not in known]
+        await self._services.tracing.trace_recorded(added)
+        return chat, added
 
     async def _learn(
         self,
@@ -384,6 +389,11 @@ class ScopedMemory:
                 )
         await self._embed(MEMORIES)
         return [each.memory for _, each in saved if each.result is AdmissionResult.ADDED]
+
+    def _handed_out(self, hits: list[Hit]) -> list[Hit]:
+        if self.policy.kind in (CallerKind.PROGRAM, CallerKind.ASSISTANT):
+            self._services.tracing.hand_out(hits)
+        return hits
 
     def _level_to_write(self, chosen: Level | None) -> Level:
         """Only the owner chooses a level. What anyone else saves takes their own."""

@@ -23,6 +23,7 @@ from keepsake.model.validation import (
     valid_time,
     valid_turn_text,
 )
+from keepsake.recall.message import without_memory_message
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.unlearning import follow_edit
@@ -132,7 +133,7 @@ class History:
             position=position,
             role=role or Role.USER,
             speaker="" if role else speaker,
-            text=valid_turn_text(turn.text, may_be_empty=True),
+            text=without_memory_message(valid_turn_text(turn.text, may_be_empty=True)),
             at=valid_time(turn.at, self._core.now()),
             level=level,
             external_id=external_id,

@@ -266,7 +266,7 @@ class Ancestry:
             found.update(self.echoes(turn))
             # The model had these facts from the turn that taught them, even if none was recalled.
             taught = (each for each in self._records.taught_by(turn.id) if isinstance(each, Memory))
-            found.update(Echo(each.id, each.edited_at or _NEVER) for each in taught)
+            found.update(echo_of(each.id, each) for each in taught)
         return found
 
     def turns_behind(self, reply: Message) -> Iterator[Message]:
@@ -303,6 +303,11 @@ def given_to(reply: Message) -> set[Echo]:
         Echo(each, None if edited is None else edited.get(each, _NEVER))
         for each in (*used, *receipt.followed)
     }
+
+
+def echo_of(text_id: str, source: Record) -> Echo:
+    edited_at = source.edited_at if isinstance(source, Memory | Message) else None
+    return Echo(text_id, edited_at or _NEVER)
 
 
 def has_changed(source: Memory | Message, echo: Echo, reply: Message) -> bool:

@@ -255,8 +255,12 @@ def may_overrule(newer: Memory, older: Memory) -> bool:
     """Whether a memory may supersede or hide an older one without the user's approval."""
     if newer.source.origin is not Origin.AGENT:
         return True
-    is_protected = is_guarded(older) or older.topic is Topic.HEALTH
-    return older.level <= newer.level and not is_protected
+    return older.level <= newer.level and not is_protected(older)
+
+
+def is_protected(memory: Memory) -> bool:
+    """Whether retiring it needs the user's own word. One with no topic yet may be about health."""
+    return is_guarded(memory) or memory.topic in (None, Topic.HEALTH)
 
 
 def is_instruction(memory: Memory) -> bool:

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, dropwhile, islice
 from typing import Any
@@ -13,11 +14,12 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
 from keepsake.language.overlap import may_repeat, sentences
-from keepsake.model.lineage import Ancestry, given_to, has_changed, needs_trace
+from keepsake.model import privacy
+from keepsake.model.lineage import Ancestry, echo_of, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
-from keepsake.model.records import Chat, Memory, Message, Origin, owner_of
+from keepsake.model.records import Chat, Memory, Message, Origin, Role, owner_of
 from keepsake.ports import Vectors
-from keepsake.recall.hits import find_hit
+from keepsake.recall.hits import Hit, find_hit
 from keepsake.storage.change import Change
 from keepsake.storage.lineage import StoredRecords, load_sources
 
@@ -33,6 +35,7 @@ _THE_USER = re.compile(r"\b[Tt]he user\b(['’]s)?")
 _MOST_PARTS = 100
 # Learning is at most three replies behind, unless it was held up.
 _MOST_TRACED_AGAIN = 12
+_MOST_HANDED_OUT = 200
 _MOST_KEPT_VECTORS = 2000
 # After this long a caller goes on, and an untraced reply counts as repeating all it was given.
 _PATIENCE_SECONDS = 3
@@ -47,6 +50,7 @@ class Tracing:
         self._tasks: set[asyncio.Task[None]] = set()
         self._vectors: dict[str, Vectors] = {}
         self._upgrading = asyncio.Lock()
+        self._handed_out: deque[Hit] = deque(maxlen=_MOST_HANDED_OUT)
         self._store.on_commit.append(self._follow)
 
     async def start(
@@ -69,6 +73,22 @@ class Tracing:
         else:
             await finish()
 
+    def hand_out(self, hits: Iterable[Hit]) -> None:
+        """Note what a program or an assistant was given, since its replies have no receipts."""
+        self._handed_out.extend(hit for hit in hits if not hit.is_summary)
+
+    async def trace_recorded(self, turns: Iterable[Message]) -> None:
+        """Judge the replies by their words, against what was lately handed out."""
+        hits = {echo_of(hit.id, hit.record): hit for hit in self._handed_out}
+        traces = {}
+        for reply in (turn for turn in turns if turn.role is not Role.USER):
+            levels = privacy.levels_in_reach(self._core.settings, privacy.Situation(reply.level))
+            given = (each for each, hit in hits.items() if hit.level in levels)
+            if echoes := tuple(each for each in given if may_repeat(reply.text, hits[each].text)):
+                traces[reply.id] = Trace(len(reply.text), echoes)
+        if traces:
+            await self._save(traces)
+
     def _follow(self, change: Change) -> None:
         """Trace again the replies that were made before a memory was learned from their chat."""
         written = (entry for entry in change.entries.values() if not entry.edits)
@@ -78,7 +98,9 @@ class Tracing:
         for chat in {owner_of(turn) or "" for turn in taught if turn}:
             turns = records.turns(chat)
             later = dropwhile(lambda turn: turn.id not in taught, turns)
-            for reply in islice((turn for turn in later if turn.trace), _MOST_TRACED_AGAIN):
+            for reply in islice(
+                (turn for turn in later if turn.trace and turn.receipt), _MOST_TRACED_AGAIN
+            ):
                 self._spawn(self._trace_again(reply, *self._by_words(records, reply)))
 
     async def _trace_again(

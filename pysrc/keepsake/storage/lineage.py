@@ -54,9 +54,9 @@ async def load_sources(
 ) -> None:
     """Load the chats that these turns drew on. The rule takes one that is not loaded as gone."""
     drawn_on = chain.from_iterable(
-        (*turn.receipt.used, *(turn.trace.echoes if turn.trace else ()))
+        (*(turn.receipt.used if turn.receipt else ()), *(turn.trace.echoes if turn.trace else ()))
         for turn in turns
-        if turn.receipt
+        if turn.receipt or turn.trace
     )
     owners = filter(None, map(owner_of, set(map(attrgetter("id"), drawn_on))))
     await store.load(each for each in owners if documents or not store.get(Document, each))
