@@ -27,9 +27,12 @@ def noise(name, words):
 def test_a_full_disk_loses_nothing_and_can_be_freed_by_deleting(ada):
     ada.add_memory(BEES, level="encrypted")
     ada.import_document("first.txt", noise("first", 12_000))
+    # A running Chromium trusts the room that it last found for half a minute.
+    ada.restart_browser()
     session, origin = ada.context.new_cdp_session(ada.page), {"origin": ada.url}
     used = session.send("Storage.getUsageAndQuota", origin)["usage"]
     session.send("Storage.overrideQuotaForOrigin", origin | {"quotaSize": used})
+    ada.unlock()
 
     ada.pick_file("second.txt", noise("second", 12_000))
     expect(ada.page.get_by_text("no room left")).to_be_visible()

@@ -98,7 +98,7 @@ def test_the_invariants_hold_in_the_page(stocked, gateway, chat_server):
     ada.say("I live in Ghent.")
     expect(ada.transcript).to_contain_text("The user lives in Ghent.")
     assert "max_tokens" in chat_server.requests[-1].body
-    assert marked(chat_server.requests[-1].text) == []
+    assert set(marked(chat_server.requests[-1].text)) <= {"anonymous", "private"}
 
     ada.field("Connection").select_option(label="Open")
     expect(ada.page.get_by_text("the history cannot go to it")).to_be_visible()

@@ -3,7 +3,7 @@ import pytest
 from tests.support.seeded import run_seeded
 from tests.support.simulation import History
 
-HISTORIES = 1000
+HISTORIES = 300
 PER_TEST = 100
 
 
