@@ -10,7 +10,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from keepsake.core import Core
-from keepsake.errors import UnreachableError
+from keepsake.embedding.minilm import MODEL
+from keepsake.embedding.router import Router
+from keepsake.errors import ServiceError, UnreachableError
 from keepsake.hosts.native.host import native_host
 from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Memory, Message, Origin, Role, Source, owner_of
@@ -27,6 +29,15 @@ from keepsake.sync.syncing import Syncing
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 STEPS = 24
+
+
+class _MissingModel:
+    """A real one runs on a thread, which would make a history depend on more than its seed."""
+
+    model = MODEL
+
+    async def embed(self, texts):
+        raise ServiceError("There is no model here.")
 
 
 class MemoryStorage:
@@ -145,7 +156,8 @@ class Device:
             store = await SealedStore.create(self.storage, self.host.cipher, [self.key])
         self.store = RecordStore(store, self)
         await self.store.refresh()
-        core = Core(self.store, self.host, router=None)
+        router = Router(replace(self.host, embedder=_MissingModel()), None)
+        core = Core(self.store, self.host, router)
         self.places, self.syncing = Places(core.store), Syncing(core)
 
     async def entries(self):
