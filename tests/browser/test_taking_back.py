@@ -6,10 +6,14 @@ MARK = "No longer sent to the model"
 
 
 def test_what_is_forgotten_is_marked_in_its_chat_and_found_nowhere(ada, chat_server):
-    chat_server.script = lambda request: "[]" if "max_tokens" in request.body else None
+    # By prompt and not in order, since leaving a chat sends a request for learning.
+    replies = {
+        "Would Greg enjoy a present?": "Greg may like a book.",
+        "Tell me a story.": Reply("Once upon a time ", hang=True),
+    }
+    chat_server.script = lambda request: replies.get(request.messages[-1]["content"], "[]")
     ada.add_connection(chat_server.url, "anonymous")
     ada.new_chat()
-    chat_server.queue("Ask him.", "Noted.", "Greg may like a book.")
     ada.say("Does Greg play chess?")
     ada.new_chat()
     ada.say("Remember that my neighbour is called Greg")
@@ -30,7 +34,6 @@ def test_what_is_forgotten_is_marked_in_its_chat_and_found_nowhere(ada, chat_ser
     expect(ada.page.locator("#found")).not_to_contain_text("Greg")
 
     ada.new_chat()
-    chat_server.queue(Reply("Once upon a time ", hang=True))
     ada.send("Tell me a story.")
     expect(ada.transcript.get_by_label("Copy reply")).to_be_visible()
     ada.page.reload()

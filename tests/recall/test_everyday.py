@@ -32,6 +32,7 @@ STREAMING = chat("streaming", ["My stream drops frames", "Lower the bitrate befo
         ("Where do I live?", HOME),
         ("Which city am I in?", HOME),
         ("Where does my sister live?", SISTER),
+        ("What music do I like?", COMPOSER),
         ("What meds am I on?", TABLETS),
         ("Suggest a cake for me", NUTS),
         ("Give me a lasagne recipe", NUTS),
@@ -41,10 +42,6 @@ def test_the_users_own_fact_comes_first_and_no_other_kind_with_it(prompt, answer
     sent = relevant(search(index_of(FACTS, MANUAL, STREAMING), prompt))
     assert sent[0] == answer.id
     assert set(sent) <= {each.id for each in FACTS}
-
-
-def test_a_fact_that_shares_no_word_with_the_question_comes_first():
-    assert search(index_of(FACTS), "What music do I like?")[0].id == COMPOSER.id
 
 
 def test_a_relatives_home_is_not_the_users():

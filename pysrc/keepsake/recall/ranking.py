@@ -20,6 +20,9 @@ _LOG_ODDS_SCALE = 4
 _FURTHEST_BEHIND_THE_BEST = {Kind.FACT: 3.0, Kind.PASSAGE: 5.0, Kind.TURN: 5.0}
 """Log-odds. Beside a clear answer, a marginal match is noise."""
 _LIKELY_ANSWER = 2.5
+# An answer in quite other words has little confidence, but far more than any other fact.
+_LEAST_FOR_A_CLEAR_LEADER = -0.8
+_CLEAR_LEAD = 1.5
 _CLEAR_ANSWER = 3.5
 """Log-odds, both chosen: of a fact that answers the prompt, and of a text to send beside it."""
 
@@ -38,6 +41,8 @@ def matches_in(view: IndexView, query: Query) -> list[Match]:
     verdict = _RANKERS[view.kind](view, query)
     picks = best_picks(verdict, query.limit)
     bar = max([0, *(pick.confidence - _FURTHEST_BEHIND_THE_BEST[view.kind] for pick in picks)])
+    if view.kind is Kind.FACT and picks and _stands_out([pick.confidence for pick in picks]):
+        bar = min(bar, _LEAST_FOR_A_CLEAR_LEADER)
     matches = []
     score = 0.0
     for pick in reversed(picks):
@@ -72,6 +77,10 @@ def _beside_the_users_answer(matches: list[Match], query: Query) -> list[Match]:
 
 def _asks_plainly_about_self(text: str) -> bool:
     return intent.asks_about_self(text) and not uncommon_words(text)
+
+
+def _stands_out(confidences: list[float]) -> bool:
+    return confidences[0] - max(confidences[1:], default=confidences[0]) > _CLEAR_LEAD
 
 
 def _with_room_for_facts(matches: list[Match], limit: int) -> list[Match]:
