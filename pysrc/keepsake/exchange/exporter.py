@@ -35,7 +35,6 @@ from keepsake.model.records import (
     content_id,
 )
 from keepsake.model.scopes import Place, Scope
-from keepsake.model.turn_order import in_order
 from keepsake.pacing import Pace
 from keepsake.storage import removal
 from keepsake.storage.lineage import StoredRecords, load_sources
@@ -176,7 +175,7 @@ class Exporter:
 
         An export holds no lineage, so a level is all that guards a turn once it is imported.
         """
-        turns = in_order(self._store.owned(Message, chat.id))
+        turns = self._store.turns(chat.id)
         await load_sources(self._store, turns)
         records = StoredRecords(self._store, turns)
         lineages = {

@@ -14,7 +14,6 @@ from keepsake.model.levels import Level
 from keepsake.model.lineage import taken_back_by_edit
 from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.model.scopes import Place
-from keepsake.model.turn_order import in_order
 from keepsake.model.validation import (
     MAX_NAME_LENGTH,
     valid_list,
@@ -58,7 +57,7 @@ class History:
         """For each turn in the loaded chats of these, the ids of the turns before and after."""
         found: dict[str, tuple[str | None, str | None]] = {}
         for chat in filter(None, set(map(owner_of, turn_ids))):
-            ids = [turn.id for turn in in_order(self._store.owned(Message, chat))]
+            ids = [turn.id for turn in self._store.turns(chat)]
             found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))
         return found
 

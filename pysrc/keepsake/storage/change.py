@@ -15,7 +15,7 @@ from keepsake.storage.entries import Deleter, Entry, StoredRecord, merge, sent_t
 from keepsake.storage.key_file import Damage
 from keepsake.storage.searchable import items_of
 from keepsake.storage.shard import MAX_ENTRIES, Shard, partition_for, partition_of, shard_name
-from keepsake.storage.shard_cache import ShardCache
+from keepsake.storage.shard_cache import EntryReader, ShardCache
 from keepsake.storage.stamps import Stamper
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -56,7 +56,7 @@ class _Edit:
         return Shard.of(entries.values(), segment)
 
 
-class Change:
+class Change(EntryReader):
     """Load a chat before writing its turns: a write is compared with what is in memory."""
 
     def __init__(self, cache: ShardCache, stamper: Stamper) -> None:
@@ -71,11 +71,6 @@ class Change:
         self._reindexed: dict[str, Shard] = {}
         self._offered: dict[str, Sequence[Embedded]] = {}
 
-    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
-        """A record as this change has left it so far."""
-        entry = self.entry(record_id) if record_id else None
-        return entry.record if entry and isinstance(entry.record, kind) else None
-
     def all(self, kind: type[RecordT]) -> list[RecordT]:
         """Every record of a kind that has no owner, as this change has left them so far."""
         stored = {record.id: record for record in self._cache.all(kind)}
@@ -88,10 +83,6 @@ class Change:
         newer = {key: entry for key, entry in self.entries.items() if owner_of(key) in owners}
         records = (entry.record for entry in (stored | newer).values())
         return [record for record in records if isinstance(record, kind)]
-
-    def is_deleted(self, record_id: str) -> bool:
-        entry = self.entry(record_id)
-        return entry is not None and entry.record is None
 
     def put(self, record: StoredT) -> StoredT:
         # The stamp is later than all that it is written over, so there is nothing to merge.
@@ -205,6 +196,7 @@ class Change:
         return entry.record if entry else None
 
     def entry(self, record_id: str) -> Entry | None:
+        """As this change has left it so far."""
         return self.entries.get(record_id) or self._cache.entry(record_id)
 
     def _shard(self, name: str) -> Shard | None:

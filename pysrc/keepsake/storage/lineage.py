@@ -14,7 +14,6 @@ from keepsake.model.records import (
     Record,
     owner_of,
 )
-from keepsake.model.turn_order import in_order
 from keepsake.storage.groupings import by_turn
 from keepsake.storage.record_store import RecordStore
 
@@ -37,7 +36,7 @@ class StoredRecords:
 
     def turns(self, chat: str) -> Sequence[Message]:
         if chat not in self._turns:
-            self._turns[chat] = in_order(self._store.owned(Message, chat))
+            self._turns[chat] = self._store.turns(chat)
         return self._turns[chat]
 
     def taught_by(self, turn: str) -> Sequence[Taught]:

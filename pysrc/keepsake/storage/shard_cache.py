@@ -1,5 +1,6 @@
 """The shards that are in memory, arranged for reading."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar, cast
@@ -17,7 +18,22 @@ RecordT = TypeVar("RecordT", bound=Record)
 ALWAYS_LOADED = (CATALOG, MEMORIES)
 
 
-class ShardCache:
+class EntryReader(ABC):
+    @abstractmethod
+    def entry(self, record_id: str) -> Entry | None:
+        """A record's entry, or its tombstone."""
+
+    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
+        """A record by id. A turn or a document's content is found only once its owner is loaded."""
+        entry = self.entry(record_id) if record_id else None
+        return entry.record if entry and isinstance(entry.record, kind) else None
+
+    def is_deleted(self, record_id: str) -> bool:
+        entry = self.entry(record_id)
+        return entry is not None and entry.record is None
+
+
+class ShardCache(EntryReader):
     def __init__(self) -> None:
         self.index = Index()
         self.revision = 0
@@ -30,11 +46,6 @@ class ShardCache:
         self._shard_names: dict[str, str] = {}
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
         self._kind_views: dict[type, Views] = defaultdict(Views)
-
-    def get(self, kind: type[RecordT], record_id: str | None) -> RecordT | None:
-        """A record by id. A turn or a document's content is found only once its owner is loaded."""
-        entry = self.entry(record_id) if record_id else None
-        return entry.record if entry and isinstance(entry.record, kind) else None
 
     def require(self, kind: type[RecordT], record_id: str | None) -> RecordT:
         record = self.get(kind, record_id)
@@ -66,10 +77,6 @@ class ShardCache:
     def entry(self, record_id: str) -> Entry | None:
         name = self.shard_of(record_id)
         return self.shards(partition_of(name))[name].entries[record_id] if name else None
-
-    def is_deleted(self, record_id: str) -> bool:
-        entry = self.entry(record_id)
-        return entry is not None and entry.record is None
 
     def entries(self, partition: str) -> Iterable[Entry]:
         """Tombstones too."""
