@@ -2,7 +2,7 @@
 
 import pytest
 
-from keepsake.recall.intent import asks_about_self
+from keepsake.language import intent_of
 from keepsake.storage.searchable import unsaid_subject
 from tests.support.recall import chat, document, fact, index_of, relevant, search
 
@@ -81,7 +81,7 @@ def test_a_topic_alone_sends_nothing_with_an_impersonal_prompt(prompt):
     ],
 )
 def test_a_question_about_the_user_is_told_from_others(prompt, expected):
-    assert asks_about_self(prompt) is expected
+    assert intent_of(prompt).asks_about_self is expected
 
 
 def test_a_subject_adds_only_the_words_that_its_fact_lacks():

@@ -7,8 +7,7 @@ from msgspec import structs
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
 from keepsake.index.items import Kind
-from keepsake.language.commands import Forget, Remember
-from keepsake.language.overlap import restates
+from keepsake.language import Forget, Remember, restates
 from keepsake.model.receipts import Receipt
 from keepsake.model.records import Memory, Message, Role
 from keepsake.recall.searching import HISTORY

@@ -15,7 +15,7 @@ from keepsake.chat.fitting import count_tokens, fit, reply_reserve
 from keepsake.chat.requests import history
 from keepsake.chat.streaming import PartialReply, Streams
 from keepsake.errors import InvalidInputError, LimitError, PrivacyError
-from keepsake.language.commands import Forget, Remember, parse_command
+from keepsake.language import Forget, Remember, parse_command
 from keepsake.model import privacy
 from keepsake.model.lineage import needs_trace
 from keepsake.model.receipts import Receipt

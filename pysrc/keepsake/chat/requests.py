@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import dropwhile, groupby
 
 from keepsake.chat.fitting import replayed_text
-from keepsake.language.commands import Forget, parse_command
+from keepsake.language import Forget, parse_command
 from keepsake.learning.extraction import extraction_prompt
 from keepsake.model.lineage import Lineage
 from keepsake.model.records import Answer, Message, Outcome, Role

@@ -20,7 +20,7 @@ from keepsake.exchange.items import (
 )
 from keepsake.exchange.limits import MAX_MEMORIES, MAX_PROJECTS
 from keepsake.exchange.reading import ReadResult, read_export
-from keepsake.language.english import comparable
+from keepsake.language import comparable
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Convention, Memory, Passage

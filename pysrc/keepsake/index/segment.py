@@ -17,7 +17,7 @@ from keepsake.index.items import Item
 from keepsake.index.postings import SKETCH_SLOTS, Analysis, SegmentPostings, analyse
 from keepsake.index.quantised import Quantised, sign_words
 from keepsake.index.terms import CUE_CODES
-from keepsake.language.search_words import WordClass
+from keepsake.language import WordClass
 from keepsake.model.records import Category
 from keepsake.ports import Vectors
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.terms import CUE_CODES
-from keepsake.language.stems import stem
+from keepsake.language import stem
 
 _MIN_WORD_LETTERS = 6
 _MIN_STEM_LETTERS = 5

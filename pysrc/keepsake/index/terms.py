@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from zlib import crc32
 
-from keepsake.language.search_words import WordClass, possessions, read_word
+from keepsake.language import WordClass, possessions, read_word
 
 CUE_CODES = 16
 """Codes below this are cues (a `WordClass`); the rest are terms."""

@@ -11,7 +11,7 @@ from keepsake.index.scores import Flags, Rows, Scores
 from keepsake.index.spelling import near_terms
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
-from keepsake.language.search_words import REQUEST_WORDS
+from keepsake.language import REQUEST_WORDS
 
 MINOR_EMPHASIS = 0.3
 _MOST_TERMS = 64

@@ -9,6 +9,7 @@ from keepsake.language.word_lists import read_list
 _LISTS = read_list("search_words")
 FUNCTION_WORDS = frozenset(_LISTS["function"])
 REQUEST_WORDS = frozenset(_LISTS["request"])
+FILLER_WORDS = frozenset(_LISTS["filler"])
 
 
 class WordClass(IntEnum):
@@ -49,3 +50,8 @@ def read_word(word: str) -> tuple[tuple[WordClass, ...], str | None]:
 def possessions(text: str) -> list[str]:
     """What a text calls "my" or "our"."""
     return re.findall(r"\b(?:my|our) (\w+)", text, re.IGNORECASE)
+
+
+def without_idioms(query: str) -> str:
+    """The words of "for a living" would find where people live."""
+    return re.sub(r"(?i)\b(?:(?<=for )a|(?:earn|make) (?:a|my)) living\b(?! \w)", "work", query)

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from keepsake.errors import NotFoundError, PrivacyError
 from keepsake.index.items import Kind
-from keepsake.language.commands import Remember, parse_command
+from keepsake.language import Remember, parse_command
 from keepsake.learning.admission import AdmissionResult, Admitted
 from keepsake.learning.conventions.corrections import corrections_in
 from keepsake.learning.extraction import LanguageModel, ask_model

@@ -1,12 +1,13 @@
 """What changed between two versions of USER.md or MEMORY.md, line by line."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 from keepsake.errors import LimitError
-from keepsake.language.english import phrase
+from keepsake.language import comparable, without_subject
 from keepsake.memories.markdown import Line
 
 # Every added line is compared with every removed one, so their number is limited.
@@ -16,7 +17,7 @@ MAX_NEW_LINES = 1000
 _ALIKE_IN_PLACE = 0.25
 _ALIKE_ELSEWHERE = 0.6
 _COMPARED_CHARACTERS = 400
-_SHARED_BY_ALL = phrase(r"\bthe user(?:'s)?\b|[^\w\s]")
+_PUNCTUATION = re.compile(r"[^\w\s]")
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def _rewritten_in_place(
 
 
 def _trigrams(text: str) -> frozenset[str]:
-    plain = f" {' '.join(_SHARED_BY_ALL.sub('', text[:_COMPARED_CHARACTERS]).casefold().split())} "
+    words = _PUNCTUATION.sub("", without_subject(text[:_COMPARED_CHARACTERS]))
+    plain = f" {comparable(words)} "
     return frozenset(plain[start : start + 3] for start in range(len(plain) - 2))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from keepsake.language.english import word_set
+from keepsake.language import FILLER_WORDS
 from keepsake.learning.reconcile import Relation, relation_to_earlier, says_more
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Origin
@@ -19,7 +19,6 @@ KEPT_IMPORTANCE = 7
 # Each memory is read against this many newer ones of its subject, so the work stays linear.
 _NEIGHBOURS = 3
 _WORD = re.compile(r"\w+")
-_FILLER = word_set("a an the is are s now still also really currently not no never do does don t")
 
 
 class Verdict(StrEnum):
@@ -97,4 +96,4 @@ def _is_old(memory: Memory, cutoff: datetime) -> bool:
 
 
 def _words(memory: Memory) -> frozenset[str]:
-    return frozenset(_WORD.findall(memory.text.casefold())) - _FILLER
+    return frozenset(_WORD.findall(memory.text.casefold())) - FILLER_WORDS

@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable
 
 from keepsake.core import Core
-from keepsake.language.detection import fits_multilingual
-from keepsake.language.overlap import terms
-from keepsake.language.quotations import gist, is_quoted, quoted_words
+from keepsake.language import fits_multilingual, gist, is_quoted, quoted_words, terms
 from keepsake.learning import evidence
 from keepsake.learning.proposals import read_proposals
 from keepsake.memories.findings import Finding, Verdict

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 
 from keepsake.core import Core
-from keepsake.language.english import comparable
+from keepsake.language import comparable
 from keepsake.learning.reconcile import subject_of
 from keepsake.memories.editing import Memories
 from keepsake.memories.line_edits import FileChanges, plan_lines

@@ -20,8 +20,15 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Protocol
 
-from keepsake.language.commands import Forget, parse_command
-from keepsake.language.overlap import copies, may_repeat, shared_words, terms, words_only_in
+from keepsake.language import (
+    Forget,
+    copies,
+    may_repeat,
+    parse_command,
+    shared_words,
+    terms,
+    words_only_in,
+)
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Echo, Purpose
 from keepsake.model.records import (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from keepsake.core import Core
 from keepsake.index.items import Kind
 from keepsake.index.view import IndexView
-from keepsake.language.people import (
+from keepsake.language import (
     mentions,
     people_in,
     relations_in,

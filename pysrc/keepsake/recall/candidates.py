@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.index.scores import Flags, Rows, Scores, Signals, weighted
+from keepsake.index.terms import name_terms
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
-from keepsake.language.overlap import uncommon_words
-from keepsake.language.search_words import WordClass
-from keepsake.recall.intent import is_vaguely_worded
+from keepsake.language import WordClass, intent_of, uncommon_words
 from keepsake.recall.meaning import Meaning
 
+_MOST_VAGUE_WORDS = 3
+_LONGEST_COMMON_WORD = 5
+"""Length stands in for a table of frequencies: the common words of a language are short."""
 _FULL_COVERAGE = 0.9
 _WORDS_BESIDE_SIMILARITY = 0.4
 _FEW_ROWS = 3
@@ -62,7 +64,7 @@ class Candidates:
 
         "Live" is all the words of "Where do I live?", yet a text that holds it is seldom an answer.
         """
-        if not is_vaguely_worded(text, self.words.spellings):
+        if not _is_vaguely_worded(text, self.words.spellings):
             return self.similarity(estimate) + _WORDS_BESIDE_SIMILARITY * words
         similarity = self.measured_similarity
         supported = np.minimum(words, 1) * (similarity / _FULL_SUPPORT).clip(0, 1)
@@ -103,3 +105,11 @@ class Ranking:
     in_period: Flags | None = None
     notes: Mapping[str, Flags] = field(default_factory=dict)
     """Further reasons to give, each with the candidates for which it holds."""
+
+
+def _is_vaguely_worded(prompt: str, words: list[str]) -> bool:
+    """Whether a sentence leaves only one common word to search for, or a few about the asker."""
+    if len(words) > _MOST_VAGUE_WORDS or len(prompt.split()) <= len(words):
+        return False
+    is_one_common_word = len(words) == 1 and len(words[0]) <= _LONGEST_COMMON_WORD
+    return (is_one_common_word or intent_of(prompt).speaks_of_self) and not name_terms(prompt)

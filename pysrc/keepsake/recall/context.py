@@ -6,6 +6,7 @@ from datetime import datetime
 
 from keepsake.core import Core
 from keepsake.index.items import Kind
+from keepsake.language import intent_of
 from keepsake.model.callers import Caller
 from keepsake.model.receipts import Transfer
 from keepsake.model.records import Chip, Memory, Message, Origin, owned_id
@@ -13,7 +14,6 @@ from keepsake.recall.access import AccessFilter
 from keepsake.recall.budget import within_budget
 from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit, find_hit, hit_of_memory, memory_message
-from keepsake.recall.intent import asks_for_everything
 from keepsake.recall.overview import OVERVIEW_BUDGET, overview
 from keepsake.recall.searching import EVERYTHING, Question, Recalling, question_text
 from keepsake.recall.selection import BudgetFiller
@@ -61,7 +61,7 @@ class Contexts:
         self, caller: Caller, prompt: str, earlier_prompts: list[str], *, for_a_model: bool = True
     ) -> Context:
         """Without a model to read it, the matches are the answer, so only clear ones count."""
-        wants_everything = asks_for_everything(prompt)
+        wants_everything = intent_of(prompt).asks_for_everything
         text = "" if wants_everything else question_text(prompt, earlier_prompts)
         question = await self._recalling.ask(caller, text, EVERYTHING)
         access = self._recalling.access(caller, EVERYTHING)

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Kind
+from keepsake.language import intent_of
 from keepsake.model.records import Topic
-from keepsake.recall.intent import is_a_question_about_own_life
 from keepsake.recall.needs import Needs
 from keepsake.recall.speakers import named_speakers
 
@@ -67,7 +67,7 @@ def decide(
     # The head cannot know who has spoken, and takes a sum over one's own life for an exercise.
     if named_speakers(prompt, speakers):
         personal[Kind.TURN], history = max(needs.personal, _PLAINLY_PERSONAL), 1
-    elif is_a_question_about_own_life(prompt):
+    elif intent_of(prompt).is_a_question_about_own_life:
         personal[Kind.TURN] = max(needs.personal, _PLAINLY_PERSONAL)
         history = max(history, _HISTORY_FROM)
     amounts = dict.fromkeys(Kind, Amount.NOTHING)

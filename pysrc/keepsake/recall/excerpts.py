@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from keepsake.index.terms import cues_of, terms_of
-from keepsake.language.search_words import REQUEST_WORDS, WordClass
+from keepsake.language import REQUEST_WORDS, WordClass
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？；])|\n\s*")
 _WORD = re.compile(r"\w+")

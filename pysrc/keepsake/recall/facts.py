@@ -9,9 +9,9 @@ from keepsake.index.scores import Flags, Scores, Signals, highest, union, weight
 from keepsake.index.terms import cues_of, name_terms, owned_terms
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
-from keepsake.language.search_words import WordClass
+from keepsake.language import WordClass, intent_of
 from keepsake.model.records import DEFAULT_IMPORTANCE, Topic
-from keepsake.recall import intent, weights
+from keepsake.recall import weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.needs import Needs, needs_of
@@ -59,7 +59,7 @@ class Facts:
     def __init__(self, view: IndexView, query: Query, needs: Needs) -> None:
         self._text = query.text
         self._needs = needs
-        period = Period.named_in(query, view) if intent.asks_about_history(query.text) else None
+        period = Period.named_in(query, view) if intent_of(query.text).asks_about_history else None
         self.candidates = _gather(view, query, period, needs)
         self.in_period = period.holds(self.candidates.records["at"]) if period else None
         needed = np.array([needs.of(topic) for topic in Topic], np.float32)
@@ -85,7 +85,7 @@ class Facts:
     def bonus(self) -> Scores:
         importance = self.candidates.records["importance"].astype(np.float32)
         bonus: Scores = _PER_IMPORTANCE_POINT * (importance - DEFAULT_IMPORTANCE)
-        if intent.asks_about_self(self._text):
+        if intent_of(self._text).asks_about_self:
             of_others = self._match["tells_of_somebody_not_asked_about"]
             on_topic = self._shared_topics.sum(axis=1)
             bonus += np.where(of_others, _OF_ANOTHER_PERSON, _ON_THE_TOPIC_ASKED_ABOUT * on_topic)
@@ -105,7 +105,7 @@ class Facts:
 
     def _of_the_match(self) -> Signals:
         has = self.candidates.has
-        advice = intent.asks_for_advice(self._text)
+        advice = intent_of(self._text).asks_for_advice
         is_a_limit = topics_in(self.candidates.view).chance(LIMIT, self.candidates.rows)
         return {
             "holds_a_name_from_the_prompt": self.candidates.holds_any(name_terms(self._text)),
@@ -121,7 +121,7 @@ class Facts:
         """Whether each fact tells of another person, where the user asks about themselves alone."""
         asks_of_others = WordClass.OTHER_PERSON in cues_of(self._text)
         asks_of_others |= self._needs.of(Topic.PEOPLE) > _LIKELY
-        asks_of_self = not asks_of_others and intent.asks_about_self(self._text)
+        asks_of_self = not asks_of_others and intent_of(self._text).asks_about_self
         return self.candidates.has(WordClass.OTHER_PERSON) & asks_of_self
 
 

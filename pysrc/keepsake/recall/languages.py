@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from keepsake.core import Core
 from keepsake.index.items import Item
-from keepsake.language.detection import needs_multilingual
+from keepsake.language import needs_multilingual
 from keepsake.model.records import Role
 from keepsake.storage.change import Change
 

@@ -6,8 +6,7 @@ from keepsake.embedding.minilm import DIMENSIONS
 from keepsake.index.scores import Rows, highest
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
-from keepsake.language.overlap import uncommon_words
-from keepsake.language.people import names_in, relations_in, synonyms_of
+from keepsake.language import names_in, relations_in, synonyms_of, uncommon_words
 from keepsake.model.records import Role
 from keepsake.recall.needs import HEAD_NAMES
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum
 
-from keepsake.language.english import WEEKDAYS
+from keepsake.language import WEEKDAYS
 
 _OPENING = "From Keepsake, the user's private memory. Use what helps, and do not mention the rest."
 _INSTRUCTIONS = "The user wrote or accepted these. Follow them:"

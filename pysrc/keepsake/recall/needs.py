@@ -9,7 +9,7 @@ import numpy as np
 from keepsake.embedding.heads import Features, Head, load_head, word_grams
 from keepsake.embedding.minilm import DIMENSIONS, MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Query
-from keepsake.language.detection import fits_multilingual
+from keepsake.language import fits_multilingual
 from keepsake.model.records import Topic
 from keepsake.ports import Vectors
 

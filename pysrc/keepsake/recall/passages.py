@@ -11,7 +11,7 @@ from keepsake.index.runs import runs
 from keepsake.index.scores import Rows, highest, log_odds, union
 from keepsake.index.view import IndexView
 from keepsake.index.words import Words
-from keepsake.recall import intent
+from keepsake.language import intent_of
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 
@@ -32,7 +32,7 @@ _MOST_TERMS_ABOUT_THE_WHOLE = 2
 def rank_passages(view: IndexView, query: Query) -> Ranking:
     words, meaning = Words(view, query.text), Meaning(view, query)
     by_words = highest(words.scores, max(_BY_WORDS, 2 * query.limit))
-    mentioned = intent.mentions_document(query.text)
+    mentioned = intent_of(query.text).mentions_document
     about_the_whole = mentioned and len(words.terms) <= _MOST_TERMS_ABOUT_THE_WHOLE
     openings = [_openings(view)] if about_the_whole else []
     rows = union(view.size, by_words, *openings, *meaning.shortlists(query.limit))

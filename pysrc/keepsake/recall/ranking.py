@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from keepsake.index.items import Kind, Match, Query
 from keepsake.index.view import IndexView
-from keepsake.language.overlap import uncommon_words
-from keepsake.recall import intent
+from keepsake.language import intent_of, uncommon_words
 from keepsake.recall.facts import rank_facts
 from keepsake.recall.followup import LONGEST_QUERY, shortened
 from keepsake.recall.passages import rank_passages
@@ -76,7 +75,7 @@ def _beside_the_users_answer(matches: list[Match], query: Query) -> list[Match]:
 
 
 def _asks_plainly_about_self(text: str) -> bool:
-    return intent.asks_about_self(text) and not uncommon_words(text)
+    return intent_of(text).asks_about_self and not uncommon_words(text)
 
 
 def _stands_out(confidences: list[float]) -> bool:

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import compress
 from math import isnan
 
-from keepsake.language.english import MONTHS
+from keepsake.language import MONTHS
 from keepsake.recall.candidates import Ranking
 
 LOOSELY_RELATED = "loosely related"

@@ -7,7 +7,7 @@ import numpy as np
 
 from keepsake.index.items import Kind
 from keepsake.index.scores import highest
-from keepsake.language.overlap import may_repeat
+from keepsake.language import may_repeat
 from keepsake.model.records import Memory, Role, Topic
 from keepsake.recall.access import AccessFilter
 from keepsake.recall.hits import Hit

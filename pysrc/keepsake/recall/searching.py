@@ -9,7 +9,7 @@ from keepsake.core import Core
 from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.errors import StorageError
 from keepsake.index.items import Kind, Query
-from keepsake.language.detection import fits_multilingual
+from keepsake.language import fits_multilingual
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.receipts import Purpose, Transfer

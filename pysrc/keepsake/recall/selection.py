@@ -7,7 +7,7 @@ from heapq import merge
 from msgspec import structs
 
 from keepsake.index.items import Kind, Query
-from keepsake.language.periods import named_time
+from keepsake.language import intent_of, named_time
 from keepsake.model.records import Role
 from keepsake.recall.about_you import core_lines
 from keepsake.recall.access import AccessFilter
@@ -15,7 +15,6 @@ from keepsake.recall.budget import BYTES_PER_TOKEN, Budget
 from keepsake.recall.decision import SEND_EVERY_KIND, Amount, decide
 from keepsake.recall.excerpts import excerpt, word_weights
 from keepsake.recall.hits import Hit
-from keepsake.recall.intent import quoted_role
 from keepsake.recall.links import later_turns_like, linked_by_names, linked_by_rare_words
 from keepsake.recall.needs import needs_of
 from keepsake.recall.retrieval import Retrieval
@@ -154,7 +153,7 @@ class BudgetFiller:
             yield from ((hit, _ONE_OF_TWO) for hit in ranked[: max(2 - len(self._budget.taken), 0)])
             return
         if ranked:
-            asks_for_a_reply = quoted_role(self._prompt) is Role.ASSISTANT
+            asks_for_a_reply = intent_of(self._prompt).quoted_role == Role.ASSISTANT
             share = min(self._budget.bytes_left // len(ranked), _PASSAGE)
             yield ranked[0], _PASSAGE if asks_for_a_reply else max(share, _BEST_TURN)
         for hit in self._unlearned(ranked):

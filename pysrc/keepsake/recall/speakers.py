@@ -6,10 +6,10 @@ from difflib import get_close_matches
 
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
+from keepsake.language import as_spoken_by
 from keepsake.model.records import Role
 from keepsake.recall.followup import LONGEST_QUERY
 
-_WORD = r"(\w+)(['’]s\b)?"
 _SAME_NAME = 0.75
 
 
@@ -33,15 +33,11 @@ def in_first_person(text: str, speakers: Collection[str]) -> str:
     others. Who spoke is matched apart.
     """
     names = {term for name in named_speakers(text, speakers) for term in terms_of(name)}
-
-    def pronoun(word: re.Match[str]) -> str:
-        if next(iter(terms_of(word[1])), None) not in names:
-            return word[0]
-        return "my" if word[2] else "I"
-
     if not names:
         return text
-    return re.sub(r"\b(?:I )+(I|my)\b", r"\1", re.sub(_WORD, pronoun, _respelled(text, speakers)))
+    return as_spoken_by(
+        _respelled(text, speakers), lambda word: next(iter(terms_of(word)), None) in names
+    )
 
 
 def _respelled(text: str, speakers: Collection[str]) -> str:

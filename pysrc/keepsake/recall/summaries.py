@@ -4,20 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from textwrap import shorten
 
-from keepsake.language.english import phrase
+from keepsake.language import opening_of
 from keepsake.model.records import Memory
 from keepsake.model.secrets.stored import sendable_text
 
 _GIST_LENGTH = 120
-_OPENING = phrase(
-    r"The user(?:'s| (?:(?:does|is|has) not |never )?(?:wants the assistant|\w+))(?= \S)"
-)
 
 
 def gist(memory: Memory) -> tuple[str, str]:
     """The opening that a memory may share with others, and the rest of it."""
     text = " ".join(sendable_text(memory)[: _GIST_LENGTH * 2].split()).removesuffix(".")
-    opening = match[0] if (match := _OPENING.match(text)) else ""
+    opening = opening_of(text)
     rest = text[len(opening) :].strip()
     if len(rest) > _GIST_LENGTH:
         whole_words = shorten(rest, _GIST_LENGTH, placeholder="")

@@ -7,7 +7,7 @@ import numpy as np
 from keepsake.index.items import Query
 from keepsake.index.scores import Flags, Rows, Scores, highest
 from keepsake.index.view import IndexView
-from keepsake.language.periods import named_time
+from keepsake.language import named_time
 
 _NEAR_SECONDS = 7 * 86_400
 _TINY = 1e-6

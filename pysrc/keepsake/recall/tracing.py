@@ -1,7 +1,6 @@
 """Finding which of its sources a reply may repeat, in their words or in others."""
 
 import asyncio
-import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
-from keepsake.language.overlap import may_repeat, sentences
+from keepsake.language import addresses_user, as_own_words, may_repeat, sentences
 from keepsake.model import privacy
 from keepsake.model.lineage import Ancestry, echo_of, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
@@ -29,8 +28,6 @@ _SAME_MEANING = 0.5
 # A sentence that speaks of the user is the likelier to restate a fact about them.
 _BONUS_IF_ADDRESSED = 0.14
 _SAME_SUBJECT = 0.36
-_YOU = re.compile(r"\byour?s?\b", re.IGNORECASE)
-_THE_USER = re.compile(r"\b[Tt]he user\b(['’]s)?")
 # A longer reply is embedded in this many parts.
 _MOST_PARTS = 100
 # Learning is at most three replies behind, unless it was held up.
@@ -195,7 +192,7 @@ class Tracing:
             elif may_repeat(reply.text, hit.text):
                 echoes.add(echo)
             elif isinstance(source, Memory):
-                doubtful[echo] = _THE_USER.sub(lambda found: "my" if found[1] else "I", hit.text)
+                doubtful[echo] = as_own_words(hit.text)
         return echoes, doubtful
 
     def _is_readable(self, echo: Echo) -> bool:
@@ -223,7 +220,7 @@ class Tracing:
         known.update(zip(new, vectors, strict=False))
         self._vectors = known if len(self._vectors) > _MOST_KEPT_VECTORS else self._vectors | known
         similarities = np.stack([known[fact] for fact in facts]) @ vectors[len(new) :].T
-        bonuses = [_BONUS_IF_ADDRESSED if _YOU.search(part) else 0 for part in parts]
+        bonuses = [_BONUS_IF_ADDRESSED if addresses_user(part) else 0 for part in parts]
         closeness: Vectors = (similarities + bonuses).max(axis=1)
         return closeness
 

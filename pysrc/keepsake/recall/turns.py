@@ -21,9 +21,9 @@ from keepsake.index.scores import (
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.index.words import MINOR_EMPHASIS, Words
-from keepsake.language.search_words import WordClass
+from keepsake.language import WordClass, intent_of
 from keepsake.model.records import Role
-from keepsake.recall import intent, weights
+from keepsake.recall import weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.speakers import named_speakers
@@ -84,7 +84,7 @@ class Turns:
 
     def __init__(self, view: IndexView, query: Query) -> None:
         self._text = query.text
-        self._about_history = intent.asks_about_history(query.text)
+        self._about_history = intent_of(query.text).asks_about_history
         self._period = Period.named_in(query, view)
         self._speakers = named_speakers(query.text, view.speakers)
         # The date and the speaker are matched as such; a name in the text is mostly a greeting.
@@ -136,7 +136,7 @@ class Turns:
         return self._labelled("role", Role.ASSISTANT)
 
     def by_quoted_role(self) -> Flags:
-        return self._labelled("role", intent.quoted_role(self._text))
+        return self._labelled("role", intent_of(self._text).quoted_role)
 
     def in_the_talk_asked_for(self) -> Flags:
         return self.in_period & (self._about_history and bool(self._period.phrase))
@@ -144,7 +144,7 @@ class Turns:
     def firmness(self) -> Scores:
         """How firmly each turn decides something, if the query asks for a decision."""
         has = self.candidates.has
-        asked = self._about_history and intent.asks_for_decision(self._text)
+        asked = self._about_history and intent_of(self._text).asks_for_decision
         firmness = np.where(has(WordClass.DECISION), _DECIDES, _PROPOSES * has(WordClass.PROPOSAL))
         return np.where(has(WordClass.QUESTION), 0, firmness * asked)
 
@@ -194,7 +194,7 @@ class Turns:
             "by_named_speaker": self.by_named_speaker(),
             "said_in_or_just_after_named_period": self.in_period + told_after,
             "said_just_before_named_period": period.just_before(times) * about_an_event,
-            "tells_a_time_and_when_is_asked": has(WordClass.TIME) & intent.asks_when(self._text),
+            "tells_a_time_and_when_is_asked": has(WordClass.TIME) & intent_of(self._text).asks_when,
             "tells_a_time_and_period_is_named": has(WordClass.TIME) & bool(period.phrase),
             "speaks_of_self": has(WordClass.SELF),
             "asks_a_question": has(WordClass.QUESTION),

@@ -3,12 +3,11 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from keepsake.language.overlap import may_repeat, words_only_in
+from keepsake.language import intent_of, may_repeat, words_only_in
 from keepsake.learning.saving import correcting_turns
 from keepsake.model.records import Convention, Memory, Message, State
 from keepsake.recall.access import AccessFilter
 from keepsake.recall.hits import Hit, hit_of_memory
-from keepsake.recall.intent import asks_about_history
 from keepsake.storage.groupings import by_conflict, by_state_unless_live, by_turn
 from keepsake.storage.record_store import RecordStore
 
@@ -82,7 +81,7 @@ def adds_to_memories(
 
     A question about what was said gets the turn regardless.
     """
-    if asks_about_history(prompt):
+    if intent_of(prompt).asks_about_history:
         return True
     taught = store.grouped(by_turn, Memory)[turn.id]
     has_lapsed = any(

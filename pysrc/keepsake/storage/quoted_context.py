@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Collection, Container
 
-from keepsake.language.overlap import may_repeat
-from keepsake.language.quotations import is_quoted, quoted, quoted_words
+from keepsake.language import is_quoted, may_repeat, quoted, quoted_words
 from keepsake.model.records import Memory, Origin, Source
 from keepsake.storage.change import Change
 from keepsake.storage.stamps import time_of

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import structs
 
 from keepsake.index.items import Kind
-from keepsake.language.overlap import attributes, restates
+from keepsake.language import attributes, restates
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import WHOLE_TURN, Taught, sources_of, teaching_words

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from keepsake.index.items import Item, Kind
-from keepsake.language.search_words import FUNCTION_WORDS
+from keepsake.language import FUNCTION_WORDS
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Content, Document, Memory, Message, owned_id

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import structs
 
-from keepsake.language.overlap import may_repeat, terms
+from keepsake.language import may_repeat, terms
 from keepsake.model import privacy
 from keepsake.model.lineage import EDIT_MARK, Taught, sources_of, taken_back_by_edit
 from keepsake.model.records import Chat, Convention, Memory, Message, State

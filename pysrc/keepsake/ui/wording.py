@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 
-from keepsake.language.search_words import FUNCTION_WORDS
+from keepsake.language import FUNCTION_WORDS
 from keepsake.memories.line_edits import FileChanges
 from keepsake.model import privacy
 from keepsake.model.levels import Level

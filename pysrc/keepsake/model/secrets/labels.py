@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from keepsake.language.word_lists import read_list
+from keepsake.language import read_list
 from keepsake.model.secrets.values import MASK
 from keepsake.model.secrets.word_lists import folded
 

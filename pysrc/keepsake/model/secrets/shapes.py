@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from keepsake.language.word_lists import read_list
+from keepsake.language import read_list
 from keepsake.model.secrets import values
 from keepsake.model.secrets.values import Span
 

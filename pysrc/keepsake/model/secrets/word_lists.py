@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from keepsake.language.word_lists import read_list
+from keepsake.language import read_list
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 

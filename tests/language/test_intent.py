@@ -1,8 +1,8 @@
 import pytest
 
+from keepsake.language import intent_of
 from keepsake.model.records import Role
 from keepsake.recall.followup import LONGEST_QUERY, standalone
-from keepsake.recall.intent import asks_about_history, asks_for_everything, quoted_role
 from keepsake.recall.speakers import in_first_person
 
 
@@ -25,7 +25,7 @@ from keepsake.recall.speakers import in_first_person
     ],
 )
 def test_a_request_for_everything_is_recognised(prompt):
-    assert asks_for_everything(prompt)
+    assert intent_of(prompt).asks_for_everything
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_request_for_everything_is_recognised(prompt):
     ],
 )
 def test_a_narrower_request_is_not_one_for_everything(prompt):
-    assert not asks_for_everything(prompt)
+    assert not intent_of(prompt).asks_for_everything
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_narrower_request_is_not_one_for_everything(prompt):
     ],
 )
 def test_questions_about_past_conversations_are_recognised(prompt, expected):
-    assert asks_about_history(prompt) is expected
+    assert intent_of(prompt).asks_about_history is expected
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_questions_about_past_conversations_are_recognised(prompt, expected):
     ],
 )
 def test_the_quoted_speaker_is_recognised(prompt, role):
-    assert quoted_role(prompt) is role
+    assert intent_of(prompt).quoted_role == role
 
 
 def test_speakers_are_put_in_the_first_person():
