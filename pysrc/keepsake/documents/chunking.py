@@ -8,7 +8,7 @@ from itertools import accumulate, islice, pairwise
 
 from keepsake.documents import refusals
 from keepsake.documents.blocks import BLOCK_SEPARATOR, Block
-from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_CHUNKS
+from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_CHUNKS, RAISED_LIMITS, past_limit
 from keepsake.model.records import Passage
 
 _MAX_COLUMN_NAMES_CHARACTERS = 300
@@ -27,7 +27,7 @@ class _Plan:
 # 1,150 bytes are about 190 English words, which fit the embedder's window of 256 tokens.
 _SIZES = (1_150, 1_400, 1_700, 2_000, 3_000)
 _FULL_SIZE = 4 * MAX_CHUNK_CHARACTERS
-# The first plan that needs no more than MAX_CHUNKS wins.
+# The first plan that needs no more chunks than the limit wins.
 _PLANS = (
     *(_Plan(size) for size in _SIZES),
     _Plan(_FULL_SIZE, least_fill=0.8),
@@ -49,18 +49,19 @@ _BREAKS = tuple(
 )
 
 
-def chunk(blocks: Sequence[Block]) -> list[Passage]:
-    """Return every block's text in at most MAX_CHUNKS passages, or refuse the document."""
+def chunk(blocks: Sequence[Block], limit: int = MAX_CHUNKS) -> list[Passage]:
+    """Return every block's text in at most `limit` passages, or refuse the document."""
     layout = _Layout(blocks)
     for plan in _PLANS:
-        spans = list(islice(layout.spans(plan), MAX_CHUNKS + 1))
-        if len(spans) <= MAX_CHUNKS:
+        spans = list(islice(layout.spans(plan), limit + 1))
+        if len(spans) <= limit:
             return [layout.passage(start, end) for start, end in spans]
-    needed = max(MAX_CHUNKS + 1, -(-len(layout.text) // MAX_CHUNK_CHARACTERS))
-    raise refusals.too_large(
+    needed = max(limit + 1, -(-len(layout.text) // MAX_CHUNK_CHARACTERS))
+    refusal = refusals.too_large(
         f"its {len(layout.text):,} characters need at least {needed:,} chunks, and a document "
-        f"may have {MAX_CHUNKS} chunks of up to {MAX_CHUNK_CHARACTERS:,} characters"
+        f"may have {limit:,} chunks of up to {MAX_CHUNK_CHARACTERS:,} characters"
     )
+    raise past_limit(refusal, fits_if_raised=needed <= RAISED_LIMITS.chunks)
 
 
 class _Layout:

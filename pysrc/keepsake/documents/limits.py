@@ -1,11 +1,15 @@
-"""The bounds on a document. Those past the first three stop files built to exhaust a reader."""
+"""The bounds on a document. Those past the first four stop files built to exhaust a reader."""
+
+from dataclasses import dataclass
 
 from keepsake.documents import refusals
+from keepsake.errors import DocumentError, NoRoomError
 
 MEBIBYTE = 1024 * 1024
 
 MAX_FILE_BYTES = 10 * MEBIBYTE
 MAX_CHUNKS = 500
+MAX_DOCUMENTS = 50
 MAX_CHUNK_CHARACTERS = 2_000
 
 # Twenty times what fits into the chunks, and twice the longest plain text file.
@@ -26,13 +30,36 @@ MAX_PDF_PAGES = 10_000
 MAX_PDF_STREAM_BYTES = 12 * MEBIBYTE
 
 
-def check_size(size: int) -> None:
-    """Refuse a file by its size alone, before it is loaded."""
-    if size > MAX_FILE_BYTES:
-        raise refusals.too_large(
-            f"it has {size:,} bytes, and the limit is {MAX_FILE_BYTES // MEBIBYTE} MiB "
-            f"({MAX_FILE_BYTES:,} bytes)"
+@dataclass(frozen=True)
+class Limits:
+    """The three that an organization can raise."""
+
+    file_bytes: int
+    chunks: int
+    documents: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.documents:,} documents, each of up to {self.file_bytes // MEBIBYTE} MiB "
+            f"and {self.chunks:,} passages"
         )
+
+
+DEFAULT_LIMITS = Limits(MAX_FILE_BYTES, MAX_CHUNKS, MAX_DOCUMENTS)
+RAISED_LIMITS = Limits(10 * MAX_FILE_BYTES, 10 * MAX_CHUNKS, 10 * MAX_DOCUMENTS)
+
+
+def past_limit(refusal: DocumentError, *, fits_if_raised: bool) -> DocumentError:
+    return NoRoomError(refusal.cause, str(refusal)) if fits_if_raised else refusal
+
+
+def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
+    """Refuse a file by its size alone, before it is loaded."""
+    if size > limit:
+        refusal = refusals.too_large(
+            f"it has {size:,} bytes, and the limit is {limit // MEBIBYTE} MiB ({limit:,} bytes)"
+        )
+        raise past_limit(refusal, fits_if_raised=size <= RAISED_LIMITS.file_bytes)
 
 
 def check_unpacked_size(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
