@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from keepsake.documents import refusals
-from keepsake.errors import DocumentError, NoRoomError
+from keepsake.errors import DocumentError
 
 MEBIBYTE = 1024 * 1024
 
@@ -47,6 +47,10 @@ class Limits:
 
 DEFAULT_LIMITS = Limits(MAX_FILE_BYTES, MAX_CHUNKS, MAX_DOCUMENTS)
 RAISED_LIMITS = Limits(10 * MAX_FILE_BYTES, 10 * MAX_CHUNKS, 10 * MAX_DOCUMENTS)
+
+
+class NoRoomError(DocumentError):
+    """A file is past a limit, and would fit if its organization's limits were raised."""
 
 
 def past_limit(refusal: DocumentError, *, fits_if_raised: bool) -> DocumentError:
