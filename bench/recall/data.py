@@ -61,7 +61,7 @@ def impersonal_prompts() -> list[str]:
 def _load(name: str) -> Any:
     if not (DATA / name).exists():
         raise SystemExit(
-            f"{DATA / name} is missing. docs/recall.md names the data and its sources."
+            f"{DATA / name} is missing. docs/reference/figures.md names the data and its sources."
         )
     return json.loads((DATA / name).read_text(encoding="utf-8"))
 

@@ -1,4 +1,4 @@
-"""The chart in docs/benchmarks.md: each peer's time as a full bar, and ours beside it."""
+"""The chart in docs/reference/figures.md: each peer's time as a full bar, and ours beside it."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""Speed in Chromium, beside Orama, MiniSearch and stock Pyodide, as docs/benchmarks.md sets out."""
+"""Speed in Chromium, beside the peers that docs/reference/figures.md names."""
 
 import argparse
 import json
@@ -25,7 +25,7 @@ from tests.support.vaults import PASSPHRASE
 from tools import paths
 from tools.steps import say
 
-CHART = paths.ROOT / "docs" / "speed.svg"
+CHART = paths.ROOT / "docs" / "reference" / "speed.svg"
 _HISTORY_SIZES = (10_000, 250_000)
 _HISTORY_ACCOUNT = "History"
 _TOP = 10
@@ -66,7 +66,7 @@ def exact_share(chunks: Texts, queries: Texts) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers-only", action="store_true", help="skip the page and the history")
-    parser.add_argument("--chart", action="store_true", help=f"redraw docs/{CHART.name}")
+    parser.add_argument("--chart", action="store_true", help=f"redraw docs/reference/{CHART.name}")
     options = parser.parse_args()
     chunks = speed_corpus.chunks()
     queries = speed_corpus.queries(chunks)

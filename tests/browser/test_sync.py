@@ -155,7 +155,7 @@ def test_devices_carry_on_when_one_of_two_relays_is_killed(tmp_path, stack, arri
 @needs_caddy
 def test_a_phone_joins_from_the_qr_link_by_the_manuals_https_recipe(tmp_path, stack, arrive):
     url, port = serve(stack, tmp_path, "--allow-host", "laptop.local").url, free_port()
-    manual = (ROOT / "docs" / "sync.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "guide" / "devices.md").read_text(encoding="utf-8")
     recipe = re.search(r"```caddyfile\n(.*?)```", manual, re.DOTALL)[1]
     recipe = recipe.replace("8443", str(port)).replace("8737", url.rpartition(":")[2])
     stack.enter_context(running_caddy(tmp_path, recipe, port))

@@ -15,7 +15,7 @@ from tests.support.terminal import Terminal
 METRIC = "The user prefers metric units."
 HOSTILE = "Done\x1b]52;c;ZXZpbA==\x07\x1b[2J\x9b31m\rgone \u202egnp.exe\u2066 \U000e0041\x7f end"
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e\u2066\U000e0041]")
-DOCS = Path(__file__).parents[2] / "docs" / "agents.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "commands.md"
 
 
 def test_a_memory_is_recalled_by_meaning_and_forgotten_after_a_question(terminal):

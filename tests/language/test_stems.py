@@ -46,7 +46,9 @@ def test_different_words_keep_different_stems(pair):
 
 
 def test_words_that_share_a_call_of_snowball_get_its_own_stems():
-    docs = " ".join(path.read_text("utf-8") for path in Path(__file__).parents[2].glob("docs/*.md"))
+    docs = " ".join(
+        path.read_text("utf-8") for path in Path(__file__).parents[2].glob("docs/**/*.md")
+    )
     words = sorted(set(re.findall("[a-z]+", docs.lower())))
     assert len(words) > 1_000
     assert list(map(english_stem, words)) == EnglishStemmer().stemWords(words)

@@ -1,4 +1,4 @@
-"""The library as docs/library.md and examples/ present it."""
+"""The library as docs/reference/library.md and examples/ present it."""
 
 import ast
 import inspect
@@ -17,7 +17,7 @@ from tests.support.relay import LocalRelay
 from tests.support.vaults import PASSPHRASE
 from tools.paths import CACHE, ROOT
 
-MANUAL = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "reference" / "library.md").read_text(encoding="utf-8")
 OPENAI_EXAMPLE = ROOT / "examples" / "openai_chat.py"
 
 

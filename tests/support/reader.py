@@ -1,4 +1,4 @@
-"""Opens a vault from docs/format.md alone. It shares no code with Keepsake."""
+"""Opens a vault from docs/reference/format.md alone. It shares no code with Keepsake."""
 
 import hashlib
 import json

@@ -92,5 +92,7 @@ def _turn(fields: dict[str, str], thread: str, position: int) -> Item:
 def _load(name: str) -> Any:
     path = PUBLIC / f"{name}.json"
     if not path.exists():
-        raise SystemExit(f"{path} is missing. docs/recall.md names the data and its sources.")
+        raise SystemExit(
+            f"{path} is missing. docs/reference/figures.md names the data and its sources."
+        )
     return json.loads(path.read_text(encoding="utf-8"))

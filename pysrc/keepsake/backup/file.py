@@ -1,4 +1,4 @@
-"""A backup: an age passphrase file of NDJSON, laid out in docs/backups.md."""
+"""A backup: an age passphrase file of NDJSON, laid out in docs/reference/backups.md."""
 
 import gc
 import io

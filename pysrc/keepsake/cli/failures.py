@@ -1,4 +1,4 @@
-"""Exit codes, as docs/agents.md lists them."""
+"""Exit codes, as docs/reference/commands.md lists them."""
 
 from enum import IntEnum
 

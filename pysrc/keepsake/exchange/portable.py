@@ -1,4 +1,4 @@
-"""Keepsake's own export: one JSON object to a line, as docs/exchange.md specifies."""
+"""Keepsake's own export: one JSON object to a line, as docs/reference/exchange.md specifies."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime

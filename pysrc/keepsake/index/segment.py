@@ -1,4 +1,4 @@
-"""The index of one shard: immutable, free of text, and stored as docs/recall.md lays out."""
+"""The index of one shard: immutable and free of text. docs/reference/format.md has its bytes."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What a vault stores. Field names and defaults are part of the format in docs/format.md.
+"""What a vault stores. Field names and defaults are part of the format in docs/reference/format.md.
 
 Records refer to each other by id, so deleting one leaves no copy of its text in another.
 """

@@ -1,1 +1,1 @@
-"""End-to-end encrypted sync through a blind relay. docs/sync.md describes the protocol."""
+"""End-to-end encrypted sync through a blind relay, as in docs/reference/sync.md."""

@@ -66,7 +66,9 @@ class Relay:
             for path, call in (paths | {"claim": self.claim}).items()
         ]
         routes.append(Route(f"{protocol.PREFIX}/health", self.health))
-        unrouted = f"The relay serves only the calls under {protocol.PREFIX} in docs/sync.md."
+        unrouted = (
+            f"The relay serves only the calls under {protocol.PREFIX} in docs/reference/sync.md."
+        )
         return api_app(routes, self._access, unrouted)
 
     def release(self) -> None:
@@ -181,7 +183,7 @@ def _decoded(body: bytes, shape: type[Asked]) -> Asked:
     try:
         return msgspec.msgpack.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        advice = f"Send a {shape.__name__} in MessagePack, as docs/sync.md lays out."
+        advice = f"Send a {shape.__name__} in MessagePack, as docs/reference/sync.md lays out."
         raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, advice) from None
 
 
