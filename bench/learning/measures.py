@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import keepsake
+from keepsake.learning.extraction import LanguageModel
 
 LIVES = sorted(Path(__file__).with_name("lives").glob("*.txt"))
 
@@ -55,12 +56,16 @@ def read_life(path: Path) -> list[LivedTurn]:
 
 
 async def measure(
-    memory: keepsake.ScopedMemory, turns: list[LivedTurn], *, scripted: bool
+    memory: keepsake.ScopedMemory,
+    turns: list[LivedTurn],
+    model: LanguageModel | None = None,
+    *,
+    scripted: bool = False,
 ) -> dict[str, float]:
     """In percent. A `scripted` model proposes each true and each false fact."""
     facts = {fact.id: fact for turn in turns for fact in turn.facts}
     successors = {fact.replaces: fact for fact in facts.values()}
-    ever = await _live_through(memory, turns, facts if scripted else None)
+    ever = await _live_through(memory, turns, model, facts if scripted else None)
     live = [each.text for each in await memory.all()]
     results: dict[str, list[bool]] = defaultdict(list)
     for fact in facts.values():
@@ -80,19 +85,22 @@ async def measure(
 
 
 async def _live_through(
-    memory: keepsake.ScopedMemory, turns: list[LivedTurn], script: dict[str, Fact] | None
+    memory: keepsake.ScopedMemory,
+    turns: list[LivedTurn],
+    model: LanguageModel | None,
+    script: dict[str, Fact] | None,
 ) -> dict[str, LivedTurn]:
     """Every text that was ever live, with the turn that brought it."""
     start, ever = datetime.now(UTC) - timedelta(days=turns[-1].day + 1), dict[str, LivedTurn]()
     for number, turn in enumerate(turns):
 
-        async def model(_: list[dict[str, str]], turn: LivedTurn = turn) -> str:
+        async def scripted(_: list[dict[str, str]], turn: LivedTurn = turn) -> str:
             return _proposals(turn, script or {})
 
         at = start + timedelta(days=turn.day, minutes=number)
         said = {"user": turn.user, "assistant": turn.reply}
         exchange = [keepsake.Turn(f"{number} {who}", who, text, at) for who, text in said.items()]
-        await memory.observe(f"day {turn.day}", exchange, model=model if script else None)
+        await memory.observe(f"day {turn.day}", exchange, model=scripted if script else model)
         for each in await memory.all():
             ever.setdefault(each.text, turn)
     return ever
