@@ -65,5 +65,9 @@ class TokenError(ServiceError):
     """A server needs a token, and has none or a wrong one."""
 
 
+class PausedError(TokenError):
+    """The token is known, but the user has paused its assistant."""
+
+
 class UnreachableError(ServiceError):
     """No answer came, or the connection broke."""

@@ -46,6 +46,11 @@ async def fill(vault):
         conversation = await start_chat(vault, connection)
         for text in ("I live in Ghent.", "No, use single quotes.", "Remember that I keep bees"):
             await say(conversation, text)
+    assistant, _ = await vault.assistants.connect(
+        "codex", keepsake.Level.PRIVATE, home(vault), passphrase=PASSPHRASE
+    )
+    await vault.memory_for(assistant).recall("Which insects do I look after?")
+    await vault.deliveries.write()
     await vault.backfill.fill_everything()
 
 

@@ -10,10 +10,13 @@ from keepsake.storage.entries import StoredRecord
 
 NOT_IDS = {
     "Answer": "connection model text error",
+    "Assistant": "name upstream",
+    "AssistantKey": "token_hash",
     "Chat": "title external_id",
     "Connection": "name url model api_key system_prompt",
     "Content": "note",
     "Convention": "text topic",
+    "Delivery": "session",
     "Document": "name",
     "GatewayAddress": "url token",
     "Memory": "text subject",
@@ -24,6 +27,7 @@ NOT_IDS = {
     "Profile": "name",
     "Project": "name shared_digest",
     "Proposal": "project",
+    "ProviderAccess": "url key",
     "Receipt": "model note learning_note",
     "RecentSave": "file",
     "Repository": "name folder roots origin",

@@ -14,6 +14,7 @@ from keepsake.exchange.items import (
     PortableSource,
     PortableTurn,
 )
+from keepsake.language import without_inserted
 
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
 _CHATGPT_SPOKEN = ("text", "multimodal_text")
@@ -54,6 +55,8 @@ def _text_of(content: str | Sequence[object] | None) -> str:
 
 
 def _turn(name: str, role: str | None, text: str, *times: Time) -> Iterator[PortableTurn]:
+    if _SPEAKERS.get(role or "") == "user":
+        text = without_inserted(text)
     if role in _SPEAKERS and text.strip():
         yield PortableTurn(id=name, speaker=_SPEAKERS[role], text=text, at=time_of(*times))
 

@@ -3,6 +3,7 @@
 from keepsake.language.commands import Forget, Remember, parse_command
 from keepsake.language.detection import fits_multilingual, needs_multilingual
 from keepsake.language.english import MONTHS, WEEKDAYS, comparable
+from keepsake.language.inserted import without_inserted
 from keepsake.language.intent import intent_of
 from keepsake.language.overlap import (
     attributes,
@@ -88,6 +89,7 @@ __all__ = [
     "terms",
     "uncommon_words",
     "without_idioms",
+    "without_inserted",
     "without_subject",
     "words_only_in",
 ]

@@ -86,8 +86,12 @@ class Observer:
         *,
         model: Model | None = None,
         assistant: str | None = None,
+        trusted: bool = False,
     ) -> Observation:
-        """`fresh` are the turns of `chat` to learn from. An `assistant` may pose as the user."""
+        """`fresh` are the turns of `chat` to learn from.
+
+        An `assistant` may pose as the user, unless it is `trusted`.
+        """
         lineage, extracts = self.lineage(caller), self._core.permissions(caller.situation).extracts
         positions = {turn.id: position for position, turn in enumerate(chat)}
         exchanges: list[tuple[Exchange, Judge]] = []
@@ -114,7 +118,7 @@ class Observer:
             found = sorted([*proposed, *kept], key=lambda each: positions[each[0].turn])
         lessons: list[Lesson] = []
         for exchange, statement in found:
-            memory = self.memory_of(caller, statement, exchange.turn, assistant)
+            memory = self.memory_of(caller, statement, exchange.turn, assistant, trusted=trusted)
             pending = [each.memory for each in lessons]
             lessons.append(
                 Lesson(*await self._settling.judged(memory, pending, statement.replaces))
@@ -150,12 +154,19 @@ class Observer:
         ]
 
     def memory_of(
-        self, caller: Caller, statement: Statement, turn: str, assistant: str | None = None
+        self,
+        caller: Caller,
+        statement: Statement,
+        turn: str,
+        assistant: str | None = None,
+        *,
+        trusted: bool = False,
     ) -> Memory:
         is_rule = statement.pinned or statement.category is Category.PATTERNS
         # Approving an assistant's rule makes it the user's own. All else stays quoted data.
-        origin = Origin.AGENT if assistant and not is_rule else Origin.CHAT
-        waits = self._core.settings.require_approval or bool(assistant and is_rule)
+        may_pose = bool(assistant) and not trusted
+        origin = Origin.AGENT if may_pose and not is_rule else Origin.CHAT
+        waits = self._core.settings.require_approval or (may_pose and is_rule)
         stored = turn if owner_of(turn) else None
         return Memory(
             id=new_id(),

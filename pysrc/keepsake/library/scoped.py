@@ -22,12 +22,14 @@ from keepsake.memories.findings import DEFAULT_AGE, Finding
 from keepsake.memories.history import Turn
 from keepsake.memories.line_edits import FileChanges
 from keepsake.memories.markdown import FileName
+from keepsake.memories.sessions import AssistantSession, Conversations
 from keepsake.model import privacy
 from keepsake.model.callers import Address, Caller, CallerKind, Policy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Lineage
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
+    Assistant,
     Category,
     Chat,
     Convention,
@@ -103,7 +105,7 @@ class ScopedMemory:
     @property
     def caller(self) -> Caller:
         """As of the last refresh. `reader` first takes in what other processes wrote."""
-        return self.policy.at(self._locator.find())
+        return self._caller_at(self._locator.find())
 
     async def reader(self) -> Caller:
         await self._core.store.refresh()
@@ -115,10 +117,11 @@ class ScopedMemory:
         """Raises if this caller may not write. Creates its place if that is new."""
         async with self._core.store.sealed.exclusive():
             await self._core.store.refresh()
+            self._assistant()
             self.permissions.require_writes()
             place = await self._locator.ensure(scope)
             await self._locator.bind_repository(place)
-            return self.policy.at(place)
+            return self._caller_at(place)
 
     async def load(self, kinds: frozenset[Kind]) -> None:
         """Read what this caller can reach from disk now, so that its first search is fast."""
@@ -150,7 +153,12 @@ class ScopedMemory:
         place, memories = (await self.writer(scope)).place, self._services.memories
         if self.policy.is_assistant:
             return await assistant_writes.add_memory(
-                self._core, self._services.settling, text, place=place, level=level, agent=agent
+                self._core,
+                self._services.settling,
+                text,
+                place=place,
+                level=level,
+                agent=self._name(agent),
             )
         admitted = await memories.add(
             text, place=place, level=level, importance=importance, category=category, pinned=pinned
@@ -226,6 +234,16 @@ class ScopedMemory:
             await self.reader(), prompt, [*earlier_prompts], for_a_model=for_a_model
         )
 
+    async def session(self, conversation: str) -> AssistantSession:
+        """Memory for one conversation of a connected assistant, by the name given to `observe`."""
+        caller, name = await self.reader(), valid_name(conversation)
+        return AssistantSession(self._services.sessions, self._connected(), caller, name)
+
+    async def conversations(self) -> Conversations:
+        """Those that a connected assistant has recorded here."""
+        caller = await self.reader()
+        return Conversations(self._core, self._connected(), caller)
+
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
         caller = await self.reader()
@@ -253,7 +271,7 @@ class ScopedMemory:
 
     async def propose_convention(self, correction: str, *, agent: str) -> list[Convention]:
         """Pass on a correction of style. It applies only once the user has approved it."""
-        agent = assistant_name(agent) if self.policy.is_assistant else agent
+        agent = self._name(agent) if self.policy.is_assistant else agent
         writer = await self.writer()
         return await self._services.conventions.propose(writer, correction, agent=agent)
 
@@ -346,24 +364,54 @@ class ScopedMemory:
     @property
     def _is_trusted(self) -> bool:
         """Whether a turn in the user's role is surely the user's."""
-        return not self.policy.is_assistant
+        assistant = self._assistant()
+        return assistant.trusted if assistant else not self.policy.is_assistant
+
+    def _assistant(self) -> Assistant | None:
+        """As the user has it now. Raises once it is paused or revoked."""
+        known = self.policy.assistant
+        return self._services.assistants.require_active(known) if known else None
+
+    def _connected(self) -> Assistant:
+        if assistant := self._assistant():
+            return assistant
+        raise PrivacyError("Only a connected assistant has sessions. Run `keepsake connect`.")
+
+    def _name(self, agent: str) -> str:
+        """A connected assistant goes by the name that the user gave it."""
+        assistant = self._assistant()
+        return assistant.name if assistant else assistant_name(agent)
+
+    def _caller_at(self, place: Place) -> Caller:
+        assistant = self._assistant()
+        if assistant and assistant.level is not self.level:
+            raise PrivacyError("This assistant's level was changed. Start it again.")
+        return self.policy.at(place)
 
     async def _record(
         self, conversation: str, turns: Sequence[Turn], agent: str
     ) -> tuple[Chat, list[Message]]:
         """The conversation, and those of its turns that are new."""
+        name = conversation
         if self.policy.is_assistant:
-            conversation, turns = assistant_writes.masked_session(agent, conversation, turns)
+            name, turns = assistant_writes.masked_session(self._name(agent), conversation, turns)
         place, history = (await self.writer()).place, self._services.history
-        store, key = self._core.store, (valid_name(conversation), self.level)
+        store, key = self._core.store, (valid_name(name), self.level)
         earlier = [
             each.id for each in history.chats(place) if (each.external_id, each.level) == key
         ]
         await store.load(earlier)
-        known = {turn.id for each in earlier for turn in store.turns(each)}
-        chat = await history.record(conversation, turns, place=place, level=self.level)
+        known = {turn.id: turn.text for each in earlier for turn in store.turns(each)}
+        chat = await history.record(name, turns, place=place, level=self.level)
         added = [turn for turn in store.turns(chat.id) if turn.id not in known]
-        await self._services.tracing.trace_recorded(added)
+        tracing, deliveries = self._services.tracing, self._services.deliveries
+        if assistant := self.policy.assistant:
+            deliveries.note(assistant, [])
+            given = await deliveries.behind_reply(assistant, valid_name(conversation))
+            written = (t for t in store.turns(chat.id) if known.get(t.id) != t.text)
+            await tracing.trace_given(written, given)
+        else:
+            await tracing.trace_recorded(added)
         return chat, added
 
     async def _learn(
@@ -375,8 +423,10 @@ class ScopedMemory:
         agent: str,
     ) -> list[Memory]:
         observer, ask = self._services.observer, partial(ask_model, model) if model else None
-        assistant = None if self._is_trusted else assistant_name(agent)
-        observation = await observer.read(caller, chat, fresh, model=ask, assistant=assistant)
+        assistant = self._name(agent) if self.policy.is_assistant else None
+        observation = await observer.read(
+            caller, chat, fresh, model=ask, assistant=assistant, trusted=self._is_trusted
+        )
         async with self._core.store.change() as change:
             saved = observer.save(change, caller, observation)
             if recorded := change.get(Chat, owner_of(chat[0].id)):
@@ -391,7 +441,9 @@ class ScopedMemory:
         return [each.memory for _, each in saved if each.result is AdmissionResult.ADDED]
 
     def _handed_out(self, hits: list[Hit]) -> list[Hit]:
-        if self.policy.kind in (CallerKind.PROGRAM, CallerKind.ASSISTANT):
+        if self.policy.assistant:
+            self._services.deliveries.note(self.policy.assistant, hits)
+        elif self.policy.kind in (CallerKind.PROGRAM, CallerKind.ASSISTANT):
             self._services.tracing.hand_out(hits)
         return hits
 

@@ -17,13 +17,16 @@ from keepsake.library.connections import Connections
 from keepsake.library.exporting import Exports
 from keepsake.library.gateway_choice import GatewayChoice
 from keepsake.library.sifting import Imports
+from keepsake.memories.assistants import Assistants
 from keepsake.memories.chats import Chats
+from keepsake.memories.deliveries import Deliveries
 from keepsake.memories.editing import Memories
 from keepsake.memories.files import Files
 from keepsake.memories.history import History
 from keepsake.memories.receipts import ReceiptLookup
 from keepsake.memories.replacements import Replacements
 from keepsake.memories.seeds import Seeds
+from keepsake.memories.sessions import Sessions
 from keepsake.memories.tidy import Tidy
 from keepsake.model.records import Chat, Convention, Document, Memory
 from keepsake.model.scopes import Place
@@ -74,6 +77,9 @@ class Services:
         self.syncing = Syncing(core)
         self.repairs = Repairs(core, self.syncing)
         self.tracing = Tracing(core)
+        self.assistants = Assistants(core)
+        self.deliveries = Deliveries(core)
+        self.sessions = Sessions(core, self.recalling, self.contexts, self.deliveries)
 
     def now(self) -> datetime:
         return self.core.now()

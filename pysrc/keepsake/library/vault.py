@@ -15,7 +15,7 @@ from keepsake.library.scoped import ScopedMemory
 from keepsake.library.services import Services
 from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
-from keepsake.model.records import DeviceSettings, Settings
+from keepsake.model.records import Assistant, DeviceSettings, Repository, Settings
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name, with_fields
 from keepsake.ports import Host, Storage
@@ -116,6 +116,13 @@ class Vault(Services):
         """Memory for one of Keepsake's own callers: the owner, a chat or an assistant."""
         return ScopedMemory(self, where, policy)
 
+    def memory_for(
+        self, assistant: Assistant, project: str | Repository | None = None
+    ) -> ScopedMemory:
+        """Memory at a connected assistant's level and place, or in a project inside that place."""
+        where = self.assistants.where(assistant, project)
+        return self.scoped(where, Policy.for_assistant(assistant.level, assistant.id))
+
     @property
     def settings(self) -> Settings:
         return self.core.settings
@@ -198,6 +205,7 @@ class Vault(Services):
         await self.core.store.sealed.destroy()
 
     async def aclose(self) -> None:
+        await self.deliveries.aclose()
         await self.core.store.sealed.close()
         await self.tracing.aclose()
         self._embedding.cancel()

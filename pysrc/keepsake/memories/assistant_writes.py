@@ -77,5 +77,8 @@ def masked_session(agent: str, name: str, turns: Sequence[Turn]) -> tuple[str, l
     masked = [
         replace(each, text=privacy.reusable_text(valid_turn_text(each.text))) for each in turns
     ]
-    name = f"{assistant_name(agent)}: {privacy.reusable_text(valid_name(name))}"
-    return name[:MAX_NAME_LENGTH], masked
+    return session_name(agent, valid_name(name)), masked
+
+
+def session_name(agent: str, name: str) -> str:
+    return f"{assistant_name(agent)}: {privacy.reusable_text(name)}"[:MAX_NAME_LENGTH]

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.language import without_inserted
 from keepsake.learning.merging import wording_without
 from keepsake.model import privacy
 from keepsake.model.levels import Level
@@ -89,7 +90,7 @@ class History:
 
     async def record(self, name: str, turns: Sequence[Turn], *, place: Place, level: Level) -> Chat:
         """Add turns to the conversation of this name. A turn that it already has is updated."""
-        name, turns = valid_name(name), valid_list(turns, Turn)
+        name, turns = valid_name(name), [_as_typed(each) for each in valid_list(turns, Turn)]
         async with self._store.change() as change:
             self._core.permissions(privacy.Situation(level)).require_writes()
             known = (
@@ -137,6 +138,13 @@ class History:
             level=level,
             external_id=external_id,
         )
+
+
+def _as_typed(turn: Turn) -> Turn:
+    if not isinstance(turn.speaker, str) or turn.speaker.strip().casefold() != Role.USER:
+        return turn
+    text = without_memory_message(valid_turn_text(turn.text, may_be_empty=True))
+    return replace(turn, text=without_inserted(text))
 
 
 def _latest_first(chats: Iterable[Chat]) -> list[Chat]:

@@ -49,6 +49,8 @@ class Policy:
     """Withheld matches are counted up to this level. The caller learns of nothing higher."""
     chat: str | None = None
     sources: tuple[str, ...] = ()
+    assistant: str | None = None
+    """The id of a connected assistant. One that the user started by hand has none."""
 
     @classmethod
     def for_owner(cls, ceiling: Level = Level.ENCRYPTED, unlocked: Level | None = None) -> "Policy":
@@ -63,8 +65,9 @@ class Policy:
         return cls(CallerKind.CHAT, situation, Level.ENCRYPTED, chat.id, chat.sources)
 
     @classmethod
-    def for_assistant(cls, level: Level) -> "Policy":
-        return cls(CallerKind.ASSISTANT, Situation(level, ceiling=level), level)
+    def for_assistant(cls, level: Level, assistant: str | None = None) -> "Policy":
+        situation = Situation(level, ceiling=level)
+        return cls(CallerKind.ASSISTANT, situation, level, assistant=assistant)
 
     @classmethod
     def for_program(cls, level: Level) -> "Policy":

@@ -115,6 +115,19 @@ class RecentSave(Struct, frozen=True, omit_defaults=True):
     """The memories that it gave new words."""
 
 
+class ProviderAccess(Struct, frozen=True, omit_defaults=True):
+    """Where the proxy forwards an assistant's requests, and with which key."""
+
+    url: str
+    key: str = ""
+
+
+class AssistantKey(Struct, frozen=True, omit_defaults=True):
+    assistant: str
+    token_hash: str
+    upstream: ProviderAccess | None = None
+
+
 class DeviceSettings(Record, frozen=True, kw_only=True):
     """What belongs to one device, and is neither synced nor backed up. There is one such record."""
 
@@ -131,6 +144,7 @@ class DeviceSettings(Record, frozen=True, kw_only=True):
     """Text in another language than English was seen, so the multilingual model is used too."""
     download_cancelled: bool = False
     """The user stopped that model's download."""
+    assistant_keys: tuple[AssistantKey, ...] = ()
 
 
 class Category(StrEnum):
@@ -369,6 +383,32 @@ class Connection(Record, frozen=True, kw_only=True):
     system_prompt: str = ""
     context_tokens: int | None = None
     """How much its model reads and writes in one request. None is what is usual for the server."""
+
+
+class Delivery(Struct, frozen=True, omit_defaults=True):
+    """What an assistant was sent at one time, by id."""
+
+    at: datetime
+    texts: tuple[str, ...]
+    session: str = ""
+    """A digest of the conversation's name. Empty if the assistant named none."""
+
+
+class Assistant(Record, frozen=True, kw_only=True):
+    """Another program that uses the memory. Revoking it deletes this record."""
+
+    name: str
+    level: Level
+    place: Place
+    connected_at: datetime
+    upstream: str = ""
+    """Only to be shown. The proxy goes by the device's `AssistantKey`."""
+    paused: bool = False
+    trusted: bool = False
+    """Its turns in the user's role count as the user's own word."""
+    last_used_at: datetime | None = None
+    deliveries: tuple[Delivery, ...] = ()
+    """The latest, oldest first."""
 
 
 class Chip(StrEnum):

@@ -14,12 +14,21 @@ StructT = TypeVar("StructT", bound=Struct)
 _ID_FIELDS: dict[type, tuple[str, ...]] = {
     Place: ("organization", "profile", "project"),
     records.Settings: ("id",),
-    records.DeviceSettings: ("id", "last_place", "last_connection", "recent_saves"),
+    records.DeviceSettings: (
+        "id",
+        "last_place",
+        "last_connection",
+        "recent_saves",
+        "assistant_keys",
+    ),
+    records.AssistantKey: ("assistant",),
     records.RecentSave: ("added",),
     records.Organization: ("id", "merged_into"),
     records.Profile: ("id", "place", "merged_into"),
     records.Project: ("id", "place", "merged_into"),
     records.Connection: ("id",),
+    records.Assistant: ("id", "place", "deliveries"),
+    records.Delivery: ("texts",),
     records.Memory: (
         "id",
         "place",

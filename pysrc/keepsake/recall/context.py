@@ -58,7 +58,13 @@ class Contexts:
         self._recalling = recalling
 
     async def build(
-        self, caller: Caller, prompt: str, earlier_prompts: list[str], *, for_a_model: bool = True
+        self,
+        caller: Caller,
+        prompt: str,
+        earlier_prompts: list[str],
+        *,
+        for_a_model: bool = True,
+        lists_withheld: bool = True,
     ) -> Context:
         """Without a model to read it, the matches are the answer, so only clear ones count."""
         wants_everything = intent_of(prompt).asks_for_everything
@@ -71,7 +77,8 @@ class Contexts:
         if wants_everything:
             matches, withheld = self._everything(access), self._withheld_facts(access)
         else:
-            withheld = self._answers(question, access, access.withheld, only_relevant=True)
+            above = access.withheld if lists_withheld else frozenset()
+            withheld = self._answers(question, access, above, only_relevant=True)
             if for_a_model and question.text.strip():
                 query = self._recalling.query(question, access.allowed)
                 matches = BudgetFiller(self._store, access, query, always=always).hits()

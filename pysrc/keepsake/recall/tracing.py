@@ -86,6 +86,23 @@ class Tracing:
         if traces:
             await self._save(traces)
 
+    async def trace_given(self, turns: Iterable[Message], given: Mapping[Echo, Hit | None]) -> None:
+        """Judge the replies by words and meaning. They may repeat whatever cannot be read."""
+        traces = {}
+        for turn in (turn for turn in turns if turn.role is not Role.USER and given):
+            echoes = {e for e, hit in given.items() if not hit or may_repeat(turn.text, hit.text)}
+            facts = [
+                (echo, as_own_words(hit.text))
+                for echo, hit in given.items()
+                if hit and isinstance(hit.record, Memory) and echo not in echoes
+            ]
+            is_prose = turn.role is Role.ASSISTANT and sentences(turn.text)
+            doubtful = dict(facts[-_MOST_HANDED_OUT:] if is_prose else ())
+            trace = await self._by_meaning(turn, echoes, doubtful)
+            traces[turn.id] = trace or Trace(len(turn.text), (*echoes, *doubtful))
+        if traces := {turn: trace for turn, trace in traces.items() if trace.echoes}:
+            await self._save(traces)
+
     def _follow(self, change: Change) -> None:
         """Trace again the replies that were made before a memory was learned from their chat."""
         written = (entry for entry in change.entries.values() if not entry.edits)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from keepsake.model.records import (
+    Assistant,
     Chat,
     Content,
     Convention,
@@ -132,5 +133,7 @@ def _withhold(change: Change, entry: Entry) -> None:
             change.update(document, paused=True)
         case Message() as turn:
             change.update(turn, searchable=False, taken_back=("",))
+        case Assistant() as assistant:
+            change.update(assistant, paused=True, trusted=False)
         case Settings() as settings:
             change.update(settings, workspace_memory=False, require_approval=True, tier_aware=True)

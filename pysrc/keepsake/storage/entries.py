@@ -24,6 +24,7 @@ StoredRecord: TypeAlias = (
     | records.Profile
     | records.Project
     | records.Connection
+    | records.Assistant
     | records.Memory
     | records.Convention
     | records.Document
