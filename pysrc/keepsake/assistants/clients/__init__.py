@@ -1,0 +1,1 @@
+"""The programs that `keepsake connect` sets up, and the editing of their settings."""

@@ -1,0 +1,125 @@
+"""Each client: where its settings are, and what Keepsake adds to them."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepsake.assistants.clients.json_text import JsonDialect
+from keepsake.assistants.hooks.contracts import CLIENT_SECONDS
+
+# -P keeps the working folder, which is someone's repository, off Python's import path.
+KEEPSAKE = (sys.executable, "-P", "-m", "keepsake")
+
+
+@dataclass(frozen=True)
+class ClientApp:
+    name: str
+    title: str
+    locate: Callable[[], Path]
+    next_step: str
+    dialect: JsonDialect = JsonDialect()  # noqa: RUF009
+    servers_key: str | None = None
+    """Where it lists MCP servers, if it has no hooks."""
+    timeout: int = CLIENT_SECONDS
+    windows_prefix: str = "& "
+    """PowerShell needs this to run a quoted path."""
+    off_switch: tuple[tuple[str, ...], bool] | None = None
+    """A setting, and the value of it that stops every hook."""
+
+    def hook_command(self, home: Path) -> str:
+        """It names the program and the vault in full, since clients strip the environment."""
+        words = (*KEEPSAKE, "hook", self.name, "--home", str(home))
+        if sys.platform != "win32":
+            return shlex.join(words)
+        # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
+        words = tuple(word.replace("\\", "/") for word in words)
+        line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f'"{word}"' for word in words)
+        return self.windows_prefix + line if line.startswith('"') else line
+
+    def is_own_hook(self, command: object) -> bool:
+        """Also one that was written by hand, or by an installation that has moved."""
+        pattern = rf"""keepsake(\.exe)?["']? hook {self.name}(?![\w-])"""
+        return isinstance(command, str) and bool(re.search(pattern, command))
+
+    def server(self, home: Path) -> dict[str, object]:
+        return {
+            "command": KEEPSAKE[0],
+            "args": [*KEEPSAKE[1:], "mcp", "--assistant", self.name],
+            "env": {"KEEPSAKE_HOME": str(home)},
+        }
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def _application_settings() -> Path:
+    """Where an Electron application keeps its folder."""
+    if sys.platform == "win32":
+        return _folder("APPDATA", Path.home() / "AppData/Roaming")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    return _folder("XDG_CONFIG_HOME", Path.home() / ".config")
+
+
+def _claude_desktop_settings() -> Path:
+    folder = _application_settings() / "Claude"
+    if sys.platform == "win32":
+        # The Store's build reads a private copy of that folder.
+        packages = _folder("LOCALAPPDATA", Path.home() / "AppData/Local") / "Packages"
+        folder = next(packages.glob("Claude_*/LocalCache/Roaming/Claude"), folder)
+    return folder / "claude_desktop_config.json"
+
+
+_APPS = (
+    ClientApp(
+        "claude-code",
+        "Claude Code",
+        lambda: _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json",
+        "Start a new session in Claude Code.",
+        windows_prefix="",
+        off_switch=(("disableAllHooks",), True),
+    ),
+    ClientApp(
+        "codex",
+        "Codex",
+        lambda: _folder("CODEX_HOME", Path.home() / ".codex") / "hooks.json",
+        "Start Codex, and trust Keepsake's hooks under /hooks. It skips them until you do.",
+    ),
+    ClientApp(
+        "gemini",
+        "Gemini CLI",
+        lambda: _folder("GEMINI_CLI_HOME", Path.home()) / ".gemini/settings.json",
+        "Start a new session in Gemini CLI.",
+        JsonDialect(comments=True),
+        timeout=CLIENT_SECONDS * 1000,
+        off_switch=(("hooksConfig", "enabled"), False),
+    ),
+    ClientApp(
+        "cursor",
+        "Cursor",
+        lambda: Path.home() / ".cursor/hooks.json",
+        "Start a new chat in Cursor.",
+        JsonDialect(comments=True, trailing_commas=True),
+    ),
+    ClientApp(
+        "claude-desktop",
+        "Claude Desktop",
+        _claude_desktop_settings,
+        "Quit Claude Desktop, and start it again.",
+        servers_key="mcpServers",
+    ),
+    ClientApp(
+        "vscode",
+        "VS Code",
+        lambda: _application_settings() / "Code/User/mcp.json",
+        "In VS Code, start keepsake under “MCP: List Servers”.",
+        JsonDialect(comments=True, trailing_commas=True),
+        servers_key="servers",
+    ),
+)
+CLIENT_APPS = {app.name: app for app in _APPS}

@@ -1,0 +1,157 @@
+"""What each client tells a hook, and how it takes the answer.
+
+A hook's process imports this, so it uses plain classes: `dataclasses` would double its start.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+# The moments of a session.
+START, PROMPT, TOOL, REPLY, COMPACT = "start", "prompt", "tool", "reply", "compact"
+
+# Codex writes more than 10,000 bytes to a plain file, and Claude Code and Cursor more than 10,000
+# characters. This leaves room for JSON's escapes.
+MAX_CONTEXT_BYTES = 8000
+# A hook ends itself well before its client would.
+HOOK_SECONDS = 4
+CLIENT_SECONDS = 10
+
+
+class HookContract(NamedTuple):
+    moments: Mapping[str, str]
+    """By the client's name for the event."""
+    reply_field: str
+    losses: Mapping[str, tuple[str, ...]]
+    """By the cause of a start or a compaction, the moments whose context the model loses."""
+    foreign_fields: tuple[str, ...]
+    """Fields that only other clients send. Several of them can run Claude Code's hooks."""
+    is_flat: bool = False
+    """Cursor's form, of settings and of answers. The others share Claude Code's."""
+
+
+_BOTH = (START, PROMPT)
+_CLAUDE_MOMENTS = {
+    "SessionStart": START,
+    "UserPromptSubmit": PROMPT,
+    "PostToolUse": TOOL,
+    "Stop": REPLY,
+}
+
+CONTRACTS = {
+    "claude-code": HookContract(
+        _CLAUDE_MOMENTS,
+        "last_assistant_message",
+        {"clear": _BOTH, "compact": _BOTH},
+        ("cursor_version", "conversation_id", "timestamp", "turn_id"),
+    ),
+    "codex": HookContract(
+        _CLAUDE_MOMENTS,
+        "last_assistant_message",
+        {"clear": _BOTH, "compact": _BOTH},
+        ("cursor_version", "conversation_id", "timestamp"),
+    ),
+    "gemini": HookContract(
+        {
+            "SessionStart": START,
+            "BeforeAgent": PROMPT,
+            "AfterTool": TOOL,
+            "AfterAgent": REPLY,
+            "PreCompress": COMPACT,
+        },
+        "prompt_response",
+        # It resumes without the start's context, and announces an "auto" compression before
+        # every request, whether or not one follows.
+        {"clear": _BOTH, "resume": (START,), "manual": _BOTH},
+        ("cursor_version", "conversation_id", "turn_id"),
+    ),
+    "cursor": HookContract(
+        {
+            "sessionStart": START,
+            "beforeSubmitPrompt": PROMPT,
+            "postToolUse": TOOL,
+            "afterAgentResponse": REPLY,
+            "preCompact": COMPACT,
+        },
+        "text",
+        # The start's context stays in the system prompt.
+        {"auto": (PROMPT,), "manual": (PROMPT,)},
+        (),
+        is_flat=True,
+    ),
+}
+
+# Gemini CLI's stand-in for a reply without text.
+_NO_REPLY = "[no response text]"
+_CODEX_TRANSCRIPT = "rollout-"
+_LONGEST_TEXT = 200_000
+_LONGEST_ID = 120
+
+
+def read_event(
+    client: str, sent: Mapping[str, Any], environment: Mapping[str, str]
+) -> dict[str, Any] | None:
+    """The event as the service takes it, or None if it needs no answer.
+
+    A tool's output is never read, so it does not leave the hook's process.
+    """
+    contract = CONTRACTS[client]
+    moment = contract.moments.get(_text(sent, "hook_event_name"))
+    session = _text(sent, "conversation_id", "session_id")[:_LONGEST_ID].strip()
+    if not (moment and session) or _is_run_by_another(client, sent, environment):
+        return None
+    # What a subagent is asked was written by a model.
+    if sent.get("agent_id") and moment != TOOL:
+        return None
+    event: dict[str, Any] = {
+        "moment": moment,
+        "session": session,
+        "folder": _folder(sent),
+        "id": _text(sent, "tool_use_id", "turn_id", "prompt_id", "generation_id"),
+        "lost": contract.losses.get(_text(sent, "source", "trigger"), ()),
+        "prompt": "" if sent.get("stop_hook_active") else _text(sent, "prompt"),
+    }
+    if moment == REPLY:
+        event["reply"] = _text(sent, contract.reply_field).removeprefix(_NO_REPLY)
+    elif moment == TOOL:
+        event |= {"tool": _text(sent, "tool_name"), "arguments": sent.get("tool_input")}
+    elif moment == COMPACT and not event["lost"]:
+        return None
+    return event
+
+
+def answer(client: str, event_name: str, context: str = "", notice: str = "") -> dict[str, Any]:
+    """`context` is for the model, and `notice` for the user. It never stops anything."""
+    contract = CONTRACTS[client]
+    if contract.is_flat:
+        goes_on = {"continue": True} if contract.moments.get(event_name) == PROMPT else {}
+        return {**goes_on, "additional_context": context} if context else goes_on
+    if context:
+        return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}}
+    return {"systemMessage": notice} if notice else {}
+
+
+def _is_run_by_another(
+    client: str, sent: Mapping[str, Any], environment: Mapping[str, str]
+) -> bool:
+    """The level was chosen for this client's provider, and another's may deserve less."""
+    transcript = _text(sent, "transcript_path").replace("\\", "/").rpartition("/")[2]
+    return (
+        any(name in sent for name in CONTRACTS[client].foreign_fields)
+        # Cursor sets this for hooks, and not for its terminals.
+        or (client != "cursor" and "CURSOR_VERSION" in environment)
+        or (client != "codex" and transcript.startswith(_CODEX_TRANSCRIPT))
+    )
+
+
+def _folder(sent: Mapping[str, Any]) -> str:
+    roots = sent.get("workspace_roots")
+    if not (isinstance(roots, list) and roots and isinstance(roots[0], str)):
+        return _text(sent, "cwd")
+    # On Windows, Cursor gives "/c:/project".
+    return roots[0][1:] if roots[0][2:3] == ":" else roots[0]
+
+
+def _text(sent: Mapping[str, Any], *names: str) -> str:
+    """The first of these fields that holds text."""
+    values = (sent.get(name) for name in names)
+    return next((each[:_LONGEST_TEXT] for each in values if each and isinstance(each, str)), "")
