@@ -6,6 +6,7 @@ import keepsake
 from keepsake.errors import PausedError, TokenError, WrongKeyError
 from keepsake.language.inserted import without_inserted
 from keepsake.memories.history import Turn
+from keepsake.memories.sessions import mark_of
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Message, State
 from tests.support.backups import entries
@@ -189,15 +190,14 @@ async def test_a_session_opens_with_the_projects_state_and_is_sent_nothing_twice
     assistant, _ = await connected(vault)
     memory = vault.memory_for(assistant, "Shop")
     session = await memory.session("one")
-    assert texts((await session.opening()).used) == [
-        "Answer briefly.",
-        "The shop runs on Postgres.",
-    ]
-    assert texts((await session.additions(ASK_BEES)).used) == [BEES]
-    assert (await session.additions(ASK_BEES)).message is None
+    sent = (await session.opening()).used
+    assert texts(sent) == ["Answer briefly.", "The shop runs on Postgres."]
+    sent += (await session.additions(ASK_BEES, set(map(mark_of, sent)))).used
+    assert texts(sent[2:]) == [BEES]
+    assert (await session.additions(ASK_BEES, set(map(mark_of, sent)))).message is None
     other = await memory.session("two")
     first = await other.additions(ASK_BEES, max_bytes=300)
     assert 0 < len(first.message.encode()) <= 300
-    rest = await other.additions(ASK_BEES)
+    rest = await other.additions(ASK_BEES, set(map(mark_of, first.used)))
     assert BEES in texts(rest.used)
     assert set(texts(first.used)).isdisjoint(texts(rest.used))

@@ -1,11 +1,14 @@
 """Memory for a conversation that an assistant holds, given what that has been sent before."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from keepsake.core import Core
 from keepsake.memories.assistant_writes import session_name
-from keepsake.memories.deliveries import Deliveries, session_mark
+from keepsake.memories.deliveries import Deliveries
 from keepsake.model.callers import Caller
 from keepsake.model.records import Assistant, Chat, Convention, Document, Memory, Message, Role
 from keepsake.recall.access import AccessFilter
@@ -16,17 +19,18 @@ from keepsake.recall.hits import Hit, find_hit, hit_of_memory
 from keepsake.recall.searching import EVERYTHING, Recalling
 from keepsake.recall.updates import Updates
 from keepsake.storage.groupings import by_product
-from keepsake.storage.searchable import AccessGroup
+from keepsake.storage.searchable import AccessGroup, parse_group
 
 # In tokens.
 PROJECT_BUDGET = 600
 CARRIED_BUDGET = 1000
+_LAST_REPLY_LENGTH = 600
 _MOST_SESSIONS = 200
 _MOST_CHATS_SEARCHED = 200
 
 
 class Sessions:
-    """What each session holds is kept in memory. After a restart, recent deliveries tell it."""
+    """Keeps, in memory, the last message of each session that is sent everything anew."""
 
     def __init__(
         self, core: Core, recalling: Recalling, contexts: Contexts, deliveries: Deliveries
@@ -67,25 +71,21 @@ class AssistantSession:
         # Its own turns are the client's history already.
         self._caller = replace(caller, chat=chat.id if chat else None)
 
-    async def opening(self, *, max_bytes: int | None = None) -> Context:
-        """The standing text and the project's state, for a session that holds nothing yet."""
+    async def opening(self, held: Collection[str] = (), *, max_bytes: int | None = None) -> Context:
+        """The standing text and the project's state. `held` are marks of what not to repeat."""
         context = await self._build("", ())
         access, standing = self._access(), {hit.id for hit in context.used}
-        state = [hit for hit in self._project_state(access) if hit.id not in standing]
-        return self._send(_fitted(replace(context, matches=state), max_bytes), [])
+        state = [*self._project_facts(access), *await self._last_reply(access)]
+        context = replace(context, matches=[hit for hit in state if hit.id not in standing])
+        return self._note(_fitted(_unheld(context, held), max_bytes))
 
     async def additions(
-        self, prompt: str, earlier_prompts: Sequence[str] = (), *, max_bytes: int | None = None
+        self, prompt: str, held: Collection[str] = (), *, max_bytes: int | None = None
     ) -> Context:
-        """What goes with a prompt, less all that this session has been sent."""
-        held = self._sessions.held(self._assistant, self._conversation)
-        held = await self._delivered() if held is None else held
-        context = await self._build(prompt, earlier_prompts)
-        known = {(hit.id, hit.sent_text) for hit in held}
-        repeated = {
-            hit.id for hit in context.used if known & {(hit.id, hit.text), (hit.id, hit.sent_text)}
-        }
-        return self._send(_fitted(_without(context, repeated), max_bytes), held)
+        """What goes with a prompt, less what the session holds."""
+        turns = await self._turns(self._caller.chat)
+        earlier = [turn.text for turn in turns if turn.role is Role.USER]
+        return self._note(_fitted(_unheld(await self._build(prompt, earlier), held), max_bytes))
 
     async def standing_and_matches(
         self, prompt: str, earlier_prompts: Sequence[str] = (), *, continues: bool = False
@@ -108,7 +108,8 @@ class AssistantSession:
             )
             kept = {*fresh, *(hit.id for hit in spare)}
             valid = self._still_valid([hit for hit in valid if hit.id in kept], fresh)
-        return self._send(Context(matches=[*valid, *new], now=context.now), [])
+        self._sessions.hold(self._assistant, self._conversation, [*valid, *new])
+        return self._note(Context(matches=[*valid, *new], now=context.now))
 
     async def _build(self, prompt: str, earlier_prompts: Sequence[str]) -> Context:
         return await self._sessions.contexts.build(
@@ -118,17 +119,33 @@ class AssistantSession:
     def _access(self) -> AccessFilter:
         return self._sessions.recalling.access(self._caller, EVERYTHING)
 
-    def _send(self, context: Context, held: list[Hit]) -> Context:
-        self._sessions.hold(self._assistant, self._conversation, [*held, *context.used])
+    def _note(self, context: Context) -> Context:
         self._sessions.deliveries.note(self._assistant.id, context.used, self._conversation)
         return context
 
-    async def _delivered(self) -> list[Hit]:
-        deliveries, mark = self._sessions.deliveries, session_mark(self._conversation)
-        own = [each for each in deliveries.recent(self._assistant.id) if each.session == mark]
-        return [hit for each in own for hit in await deliveries.unchanged_texts(each)]
+    async def _turns(self, chat_id: str | None) -> Sequence[Message]:
+        if chat_id is None:
+            return ()
+        await self._store.load([chat_id])
+        return self._store.turns(chat_id)
 
-    def _project_state(self, access: AccessFilter) -> list[Hit]:
+    async def _last_reply(self, access: AccessFilter) -> list[Hit]:
+        """Where work on this project was left, in whichever assistant or chat."""
+        place = self._caller.place
+        readable = {group.owner for group in map(parse_group, access.allowed)}
+        chats = (self._store.get(Chat, owner) for owner in readable if place.project)
+        here = (chat for chat in chats if chat and chat.place == place)
+        latest = max(here, key=lambda chat: chat.updated_at, default=None)
+        turns = await self._turns(latest.id if latest else None)
+        reply = next((turn for turn in reversed(turns) if turn.role is Role.ASSISTANT), None)
+        hit = find_hit(self._store, reply.id) if reply else None
+        if hit is None or not self._is_unchanged(hit, self._access(), {}):
+            return []
+        excerpt = (0, _LAST_REPLY_LENGTH) if len(hit.text) > _LAST_REPLY_LENGTH else None
+        is_current = Updates(self._store, access).needed_by(hit) == []
+        return access.current([structs.replace(hit, excerpt=excerpt)] * is_current)
+
+    def _project_facts(self, access: AccessFilter) -> list[Hit]:
         own = self._store.grouped(_by_project, Memory)[self._caller.place.project]
         latest = sorted(filter(access.sees, own), key=lambda each: each.last_said_at, reverse=True)
         return access.current(within_budget(map(hit_of_memory, latest), PROJECT_BUDGET))
@@ -209,6 +226,23 @@ def _chats(core: Core, assistant: Assistant, caller: Caller) -> dict[str, Chat]:
 
 def _by_project(memory: Memory) -> list[str | None]:
     return [memory.place.project] if memory.place.project else []
+
+
+def mark_of(hit: Hit) -> str:
+    """Stands for a text as it was sent. The id, which is sealed, keeps it from being guessed."""
+    return _mark(hit.id, hit.sent_text)
+
+
+def _mark(text_id: str, text: str) -> str:
+    return hashlib.sha256(f"{text_id} {text}".encode()).hexdigest()[:16]
+
+
+def _unheld(context: Context, held: Collection[str]) -> Context:
+    """An edited text goes again, and so does another part of a long one."""
+    return _without(
+        context,
+        {hit.id for hit in context.used if mark_of(hit) in held or _mark(hit.id, hit.text) in held},
+    )
 
 
 def _without(context: Context, ids: Collection[str]) -> Context:
