@@ -199,5 +199,5 @@ async def test_a_session_opens_with_the_projects_state_and_is_sent_nothing_twice
     first = await other.additions(ASK_BEES, max_bytes=300)
     assert 0 < len(first.message.encode()) <= 300
     rest = await other.additions(ASK_BEES, set(map(mark_of, first.used)))
-    assert BEES in texts(rest.used)
+    assert sorted(texts([*first.used, *rest.used])) == sorted(texts(sent))
     assert set(texts(first.used)).isdisjoint(texts(rest.used))

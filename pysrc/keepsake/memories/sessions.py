@@ -25,6 +25,7 @@ from keepsake.storage.searchable import AccessGroup, parse_group
 PROJECT_BUDGET = 600
 CARRIED_BUDGET = 1000
 _LAST_REPLY_LENGTH = 600
+_MOST_EARLIER_PROMPTS = 3
 _MOST_SESSIONS = 200
 _MOST_CHATS_SEARCHED = 200
 
@@ -84,7 +85,7 @@ class AssistantSession:
     ) -> Context:
         """What goes with a prompt, less what the session holds."""
         turns = await self._turns(self._caller.chat)
-        earlier = [turn.text for turn in turns if turn.role is Role.USER]
+        earlier = [turn.text for turn in turns if turn.role is Role.USER][-_MOST_EARLIER_PROMPTS:]
         return self._note(_fitted(_unheld(await self._build(prompt, earlier), held), max_bytes))
 
     async def standing_and_matches(
