@@ -1,5 +1,5 @@
 """`python -m keepsake`."""
 
-from keepsake.cli.main import main
+from keepsake.cli.entry import main
 
-main(prog_name="keepsake")
+main()

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from keepsake.assistants.git import Checkout
 from keepsake.cli import terminal
-from keepsake.cli.git import Checkout
 from keepsake.errors import KeepsakeError
 from keepsake.exchange.shared_file import SHARED_FILE
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.sharing import Sharing
 from keepsake.library.vault import Vault
+from keepsake.sync.syncing import Phase
 from keepsake.ui.wording import counted
 
 # A relay that does not answer may cost a command this much. What was exchanged by then is kept.
@@ -20,11 +21,17 @@ _PROGRESS_SECONDS = 0.2
 
 
 @asynccontextmanager
-async def synced(vault: Vault) -> AsyncIterator[None]:
-    """Fetch before a command and, if it wrote anything, send after it."""
-    is_reachable = vault.syncing.is_on and await try_sync(vault, _FETCH_SECONDS)
-    wrote = asyncio.Event()
-    vault.on_commit(lambda _: wrote.set())
+async def synced(vault: Vault, wrote: asyncio.Event | None = None) -> AsyncIterator[None]:
+    """Fetch before a command and, if it wrote anything, send after it.
+
+    The service gives the event that its commits set. While its live sync works, it has fetched.
+    """
+    is_live = wrote is not None and vault.syncing.status.phase is Phase.SYNCED
+    is_reachable = vault.syncing.is_on and (is_live or await try_sync(vault, _FETCH_SECONDS))
+    if wrote is None:
+        wrote = asyncio.Event()
+        vault.on_commit(lambda _: wrote.set())
+    wrote.clear()
     try:
         yield
     finally:

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from keepsake.assistants.service.environment import without_secrets
 from keepsake.cli import terminal
 from keepsake.cli.failures import DeclinedError
-from keepsake.cli.unlocking import environment_for_children
 from keepsake.documents.text import decode_text
 from keepsake.errors import InvalidInputError
 
@@ -35,7 +35,7 @@ def edit(name: str, text: str) -> str:
     with terminal.interrupted_by(*_ENDINGS), _private_folder() as folder:
         path = folder / name
         path.write_text(text, encoding="utf-8")
-        environment = environment_for_children() | {"TMPDIR": str(folder)}
+        environment = without_secrets() | {"TMPDIR": str(folder)}
         if subprocess.run([*_editor(), path], env=environment).returncode != 0:
             raise DeclinedError("The editor ended with an error, so nothing was changed.")
         data = path.read_bytes()

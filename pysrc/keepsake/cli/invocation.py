@@ -1,8 +1,9 @@
 """What every command on the vault shares: options, unlocking, and two kinds of output."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property, partial, wraps
@@ -11,9 +12,10 @@ from typing import Any, TypeAlias
 
 import click
 
+from keepsake.assistants.git import Checkout, find_checkout
+from keepsake.assistants.service.environment import HOME
 from keepsake.cli import background, terminal
 from keepsake.cli.failures import DeclinedError
-from keepsake.cli.git import Checkout, find_checkout
 from keepsake.cli.unlocking import Need, Unlocked, unlock
 from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
@@ -23,10 +25,19 @@ from keepsake.model.levels import Level
 Action: TypeAlias = Callable[..., Coroutine[Any, Any, None]]
 
 _option = partial(click.option, show_envvar=True)
+PLACE_VARIABLES = {
+    each: f"KEEPSAKE_{each.upper()}" for each in ("organization", "profile", "project")
+}
+
+
+def _place_option(name: str, meaning: str | None = None) -> Callable[[Any], Any]:
+    return _option(f"--{name}", envvar=PLACE_VARIABLES[name], metavar="NAME", help=meaning)
+
+
 PLACE_OPTIONS = (
-    _option("--organization", envvar="KEEPSAKE_ORGANIZATION", metavar="NAME"),
-    _option("--profile", envvar="KEEPSAKE_PROFILE", metavar="NAME", help="Not the current one."),
-    _option("--project", envvar="KEEPSAKE_PROJECT", metavar="NAME", help="Not the repository's."),
+    _place_option("organization"),
+    _place_option("profile", "Not the current one."),
+    _place_option("project", "Not the repository's."),
     _option("--no-project", is_flag=True, help="Act as if outside any repository."),
 )
 _COMMON_OPTIONS = (
@@ -34,6 +45,13 @@ _COMMON_OPTIONS = (
     _option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
 )
 
+home_option = click.option(
+    "--home",
+    metavar="DIR",
+    expose_value=False,
+    callback=lambda _, __, folder: folder and os.environ.update({HOME: folder}),
+    help=f"The vault's folder, for a program that does not pass {HOME} on.",
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
@@ -54,6 +72,12 @@ def level_option(meaning: str, default: Level | None = None) -> Callable[[Action
     )
 
 
+@asynccontextmanager
+async def _unlock_and_sync(need: Need) -> AsyncIterator[Unlocked]:
+    async with unlock(need) as unlocked, background.synced(unlocked.vault):
+        yield unlocked
+
+
 @dataclass
 class Invocation:
     organization: str | None = None
@@ -63,13 +87,19 @@ class Invocation:
     ask_passphrase: bool = False
     as_json: bool = False
     folder: Path = Path()
+    unlock: Callable[[Need], AbstractAsyncContextManager[Unlocked]] = _unlock_and_sync
+    """The service puts its own here, which gives the vault that it holds."""
     vault: Vault = field(init=False, repr=False)
     """Set once the command has unlocked it."""
+
+    @property
+    def wants_checkout(self) -> bool:
+        return not (self.no_project or self.project)
 
     @cached_property
     def checkout(self) -> Checkout | None:
         """The repository that decides the project, if one does."""
-        return None if self.no_project or self.project else find_checkout(self.folder)
+        return find_checkout(self.folder) if self.wants_checkout else None
 
     @property
     def address(self) -> Address:
@@ -81,7 +111,7 @@ class Invocation:
         self, level: Level = Level.ANONYMOUS, *, passphrase: bool = False
     ) -> AsyncIterator[Unlocked]:
         need = Need(level, passphrase or self.ask_passphrase)
-        async with unlock(need) as unlocked, background.synced(unlocked.vault):
+        async with self.unlock(need) as unlocked:
             self.vault = unlocked.vault
             yield unlocked
 
@@ -104,6 +134,12 @@ class Invocation:
             terminal.show(lines)
 
 
+@dataclass(frozen=True)
+class ParsedCommand:
+    invocation: Invocation
+    run: Callable[[], Coroutine[Any, Any, None]]
+
+
 def confirm(question: str, *, yes: bool) -> None:
     if not (yes or terminal.agrees(question)):
         raise DeclinedError("Nothing was changed. Answer y, or add --yes.")
@@ -117,7 +153,12 @@ def command(name: str | None = None, *, placed: bool = True) -> Callable[[Action
         def run(**options: Any) -> None:
             shared = [each.name for each in fields(Invocation) if each.name in options]
             invocation = Invocation(**{each: options.pop(each) for each in shared})
-            asyncio.run(action(invocation, **options))
+            parsed = ParsedCommand(invocation, partial(action, invocation, **options))
+            # The service passes a list, and runs the command in its own event loop.
+            if (collected := click.get_current_context().obj) is not None:
+                collected.append(parsed)
+            else:
+                asyncio.run(parsed.run())
 
         made = click.command(name)(run)
         for option in (*(PLACE_OPTIONS if placed else ()), *_COMMON_OPTIONS):

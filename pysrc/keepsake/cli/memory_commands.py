@@ -122,6 +122,7 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
 
     Each line ends with its level. To change that, change only the mark.
     """
+    terminal.require_own()
     file = FileName.parse(name)
     async with call.memory(needs=level) as memory:
         changes = await _edited(memory, file, level)
@@ -216,6 +217,7 @@ async def share(call: Invocation, level: Level, yes: bool) -> None:
 @command(placed=False)
 async def index(call: Invocation) -> None:
     """Finish indexing after an interrupted import."""
+    terminal.require_own()
     async with call.unlocked() as unlocked:
         count = await background.index_everything(unlocked.vault)
         call.report({"indexed": count}, [f"Indexed {counted(count, 'text')}."])

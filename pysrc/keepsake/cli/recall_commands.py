@@ -1,6 +1,4 @@
-"""`keepsake remember`, `recall`, `search`, `list` and `forget`."""
-
-import sys
+"""`keepsake remember`, `recall`, `search`, `context`, `list` and `forget`."""
 
 import click
 
@@ -10,10 +8,11 @@ from keepsake.cli.invocation import Invocation, Named, command, confirm, level_o
 from keepsake.documents.text import decode_text
 from keepsake.learning.admission import AdmissionResult
 from keepsake.library.scoped import SearchResult
+from keepsake.model.callers import Policy
 from keepsake.model.levels import Level
 from keepsake.model.records import DEFAULT_IMPORTANCE, MAX_IMPORTANCE, Category, State
 from keepsake.model.scopes import Scope
-from keepsake.model.validation import MAX_TURN_LENGTH
+from keepsake.model.validation import MAX_TURN_LENGTH, valid_turn_text
 from keepsake.recall.searching import HISTORY, KNOWLEDGE
 from keepsake.ui.wording import counted
 
@@ -96,6 +95,21 @@ async def search(call: Invocation, query: tuple[str, ...], limit: int, level: Le
         _report(call, await memory.search(" ".join(query), HISTORY, limit))
 
 
+@command()
+@click.argument("prompt", nargs=-1, required=True)
+@level_option("Show what an assistant of this level would get.")
+async def context(call: Invocation, prompt: tuple[str, ...], level: Level | None) -> None:
+    """Print the memory that would be sent with PROMPT. Nothing is sent or saved."""
+    async with call.memory(up_to=level) as memory:
+        reader = call.vault.scoped(call.address, Policy.for_assistant(level)) if level else memory
+        chosen = await reader.build_context(valid_turn_text(" ".join(prompt), may_be_empty=True))
+        message = chosen.message
+        items = [views.hit_json(hit) for hit in chosen.used]
+        call.report({"message": message, "items": items}, [message] if message else [])
+        if not message:
+            terminal.tell(reader.permissions.why_no_reads or "Nothing would be sent.")
+
+
 @command("list")
 @click.argument("words", nargs=-1)
 @click.option("--category", type=Named(Category))
@@ -137,7 +151,7 @@ async def forget(call: Invocation, ids: tuple[str, ...], yes: bool) -> None:
 
 
 def _standard_input() -> str:
-    return decode_text(sys.stdin.buffer.read(MAX_TURN_LENGTH))
+    return decode_text(terminal.read(MAX_TURN_LENGTH))
 
 
 def _report(call: Invocation, result: SearchResult) -> None:

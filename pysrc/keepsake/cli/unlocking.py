@@ -1,15 +1,20 @@
 """Finding the vault and opening it: by the environment, the system keyring or a prompt."""
 
-import os
-import secrets
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from types import ModuleType
 
-from platformdirs import user_data_path
-
+from keepsake.assistants.service import system_keyring
+from keepsake.assistants.service.client import ServiceClient
+from keepsake.assistants.service.environment import (
+    BACKUP_PASSPHRASE,
+    NEW_PASSPHRASE,
+    PASSPHRASE,
+    RECOVERY_KEY,
+    given,
+    home,
+)
+from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli import terminal
 from keepsake.errors import LockedError, NotFoundError, PrivacyError, ServiceError
 from keepsake.hosts.folder import Folder
@@ -18,13 +23,7 @@ from keepsake.library.vault import Vault
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 
-PASSPHRASE = "KEEPSAKE_PASSPHRASE"
-NEW_PASSPHRASE = "KEEPSAKE_NEW_PASSPHRASE"
-BACKUP_PASSPHRASE = "KEEPSAKE_BACKUP_PASSPHRASE"
-RECOVERY_KEY = "KEEPSAKE_RECOVERY_KEY"
-
-_KEYRING_SERVICE = "keepsake"
-_DEVICE_KEY_BYTES = 32
+__all__ = ["BACKUP_PASSPHRASE", "NEW_PASSPHRASE", "PASSPHRASE", "RECOVERY_KEY", "given", "home"]
 
 
 @dataclass(frozen=True)
@@ -44,29 +43,19 @@ class Unlocked:
     """Empty after a keyring unlock."""
 
 
-def home() -> Path:
-    named = given("KEEPSAKE_HOME")
-    return Path(named).expanduser().resolve() if named else user_data_path("keepsake", False)
-
-
-def given(variable: str) -> str | None:
-    return os.environ.get(variable) or None
-
-
 def secret(variable: str, prompt: str, *, twice: bool = False, may_prompt: bool = True) -> str:
     if value := given(variable):
         return value
     if not (may_prompt and terminal.is_attended()):
         raise LockedError(
             f"There is no terminal in which to ask for the {prompt.lower()}. Set {variable}"
-            + (", or see `keepsake keyring --help`." if variable == PASSPHRASE else ".")
+            + (
+                ", run `keepsake unlock`, or see `keepsake keyring --help`."
+                if variable == PASSPHRASE
+                else "."
+            )
         )
     return terminal.ask_secret(prompt, twice=twice)
-
-
-def environment_for_children() -> dict[str, str]:
-    held_back = (PASSPHRASE, NEW_PASSPHRASE, BACKUP_PASSPHRASE, RECOVERY_KEY)
-    return {name: value for name, value in os.environ.items() if name not in held_back}
 
 
 async def has_vault() -> bool:
@@ -84,6 +73,11 @@ async def existing_folder() -> AsyncIterator[Folder]:
         yield folder
 
 
+async def require_vault() -> None:
+    async with existing_folder():
+        pass
+
+
 @asynccontextmanager
 async def unlock(need: Need) -> AsyncIterator[Unlocked]:
     async with existing_folder() as folder:
@@ -92,19 +86,24 @@ async def unlock(need: Need) -> AsyncIterator[Unlocked]:
             yield unlocked
 
 
-async def enable_keyring(unlocked: Unlocked, ceiling: Level) -> None:
-    """The keyring gets a random key of its own. It never holds the passphrase."""
-    key, vault = secrets.token_hex(_DEVICE_KEY_BYTES), unlocked.vault
-    with _keyring() as keyring:
-        keyring.set_password(_KEYRING_SERVICE, str(home()), key)
-    await vault.trust_device(key, unlocked.passphrase, ceiling)
+async def enable_keyring(unlocked: Unlocked, ceiling: Level | None) -> None:
+    """Without a ceiling, the key serves connected assistants and no command."""
+    key = system_keyring.store_new_key(home())
+    await unlocked.vault.trust_device(key, unlocked.passphrase, ceiling)
 
 
 async def disable_keyring(vault: Vault) -> None:
     await vault.distrust_device()
-    # The key opens nothing now, so a keyring that keeps it does no harm.
-    with suppress(ServiceError), _keyring() as keyring:
-        keyring.delete_password(_KEYRING_SERVICE, str(home()))
+    system_keyring.delete_key(home())
+
+
+async def unlock_service(unlocked: Unlocked) -> bool:
+    """Start and unlock it. True if the keyring will unlock it again after a restart."""
+    if not unlocked.vault.has_device_key:
+        with suppress(ServiceError):
+            await enable_keyring(unlocked, None)
+    ServiceClient().post("/unlock", {"passphrase": unlocked.passphrase})
+    return unlocked.vault.has_device_key
 
 
 async def _by_passphrase(folder: Folder, need: Need) -> Unlocked:
@@ -114,12 +113,15 @@ async def _by_passphrase(folder: Folder, need: Need) -> Unlocked:
 
 
 async def _by_keyring(folder: Folder, need: Need) -> Unlocked | None:
-    if need.passphrase or given(PASSPHRASE):
+    if need.passphrase or given(PASSPHRASE) or ServiceFiles(home()).locked.exists():
         return None
     vault = await Vault.resume(folder.storage, folder.host, _keyring_key)
     if vault is None:
         return None
-    ceiling = vault.device_settings.device_key_ceiling or Level.ANONYMOUS
+    ceiling = vault.device_settings.device_key_ceiling
+    if ceiling is None:
+        await vault.aclose()
+        return None
     if privacy.is_within(need.level, ceiling):
         return Unlocked(vault, ceiling)
     await vault.aclose()
@@ -130,22 +132,5 @@ async def _by_keyring(folder: Folder, need: Need) -> Unlocked | None:
     return None
 
 
-def _keyring_key() -> str | None:
-    with suppress(ServiceError), _keyring() as keyring:
-        key: str | None = keyring.get_password(_KEYRING_SERVICE, str(home()))
-        return key
-    return None
-
-
-@contextmanager
-def _keyring() -> Iterator[ModuleType]:
-    # Finding a backend takes longer than opening a small vault.
-    import keyring
-    from keyring.errors import KeyringError
-
-    try:
-        yield keyring
-    except KeyringError as error:
-        raise ServiceError(
-            f"The system keyring is missing or locked. Unlock it, or set {PASSPHRASE}."
-        ) from error
+async def _keyring_key() -> str | None:
+    return system_keyring.read_key(home())

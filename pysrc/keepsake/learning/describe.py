@@ -18,6 +18,7 @@ from keepsake.model.scopes import Scope
 _SESSION_LENGTH = timedelta(days=31)
 _HEALTH_IMPORTANCE = 9
 _STANDING_IMPORTANCE = 8
+_SURE_OF_TOPIC = 0.5
 _CATEGORIES = {
     Topic.FOOD: Category.PREFERENCES,
     Topic.TASTES: Category.PREFERENCES,
@@ -27,6 +28,7 @@ _CATEGORIES = {
 
 _TOOL = rf"(?:{DEVELOPMENT_TOOL}|ci|deploy\w*|port|framework|tabs|linter|endpoint)"
 _USER = phrase(r"\bthe user\b")
+_PERSON_AS_SUBJECT = phrase(r"(?:(?:the )?user|i|my)\b")
 _TECHNICAL = phrase(rf"\b(?:{_TOOL}|{PROJECT_NOUN})s?\b")
 _PROJECT = phrase(
     rf"\b(?:the|this|their|user's) (?!favou?rite)(?:\w+ )?{PROJECT_NOUN}\b"
@@ -124,6 +126,15 @@ def describe(
         pinned=pinned,
         expires_at=expires_at,
     )
+
+
+def is_about_person(text: str, at: datetime, kind: FactKind | None) -> bool:
+    """For a fact that an assistant worded, which may as well be about its work."""
+    kind = kind if kind and kind.certainty >= _SURE_OF_TOPIC else None
+    if describe(Wording(text), "", at, kind).scope is Scope.PROJECT:
+        return False
+    is_of_a_life = kind is not None and kind.topic not in (Topic.WORK, Topic.EVENT)
+    return is_of_a_life or bool(_PERSON_AS_SUBJECT.match(text))
 
 
 def category_of(topic: Topic | None) -> Category:

@@ -169,6 +169,12 @@ class ScopedMemory:
         await self._services.settling.settle([admitted.memory.id])
         return replace(admitted, memory=memories.find(admitted.memory.id) or admitted.memory)
 
+    async def scope_for(self, text: str) -> Scope:
+        """Personal for a fact about the person, and otherwise the project."""
+        return await assistant_writes.scope_for(
+            self._core, self._services.settling, valid_memory_text(text)
+        )
+
     async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
         """Like `observe` for one turn of the user's, which is not recorded."""
         text, at = valid_turn_text(text, may_be_empty=True), valid_time(at, self._core.now())

@@ -1,7 +1,7 @@
 """An open vault: its keys, settings and background work, and the way to its memory."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from os import PathLike
 from typing import Any
@@ -74,12 +74,12 @@ class Vault(Services):
 
     @classmethod
     async def resume(
-        cls, storage: Storage, host: Host, read_key: Callable[[], str | None]
+        cls, storage: Storage, host: Host, read_key: Callable[[], Awaitable[str | None]]
     ) -> "Vault | None":
         """Open with the key that `trust_device` was given. It is read only if there is one."""
         async with storage.exclusive():
             slots = parse_key_file(await storage.read_key_file()).slots
-        if DeviceKey.slot in slots and (key := read_key()):
+        if DeviceKey.slot in slots and (key := await read_key()):
             with suppress(WrongKeyError):
                 return await cls.open(storage, host, await _device_key(host, key))
         return None
@@ -165,6 +165,15 @@ class Vault(Services):
         slot = self.core.store.sealed.slots.get(RecoveryKey.slot)
         return slot is not None and bool(slot.inherited)
 
+    @property
+    def passphrase_version(self) -> bytes:
+        """It differs after the passphrase has been changed."""
+        slot = self.core.store.sealed.slots.get(Passphrase.slot)
+        return slot.salt if slot else b""
+
+    async def check_passphrase(self, passphrase: str) -> None:
+        await self.core.store.sealed.verify(Passphrase(passphrase))
+
     async def change_passphrase(self, current: str, new: str) -> None:
         chosen = Passphrase.chosen(new)
         await self.core.store.sealed.set_credential(chosen, proof=Passphrase(current))
@@ -179,8 +188,8 @@ class Vault(Services):
         await self.core.store.sealed.set_credential(recovery_key, proof=Passphrase(passphrase))
         return recovery_key.text
 
-    async def trust_device(self, key: str, passphrase: str, ceiling: Level) -> None:
-        """Let a key that this device keeps open the vault, to be read up to a level."""
+    async def trust_device(self, key: str, passphrase: str, ceiling: Level | None) -> None:
+        """Let a key that this device keeps open the vault. Commands read up to any `ceiling`."""
         sealed, proof = self.core.store.sealed, Passphrase(passphrase)
         await sealed.verify(proof)
         # The ceiling comes first, so that the new key never works under an older, higher one.

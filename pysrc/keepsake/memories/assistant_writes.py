@@ -1,6 +1,7 @@
 """What an assistant may write: it adds at its own level, masked, and destroys nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from msgspec import structs
@@ -8,7 +9,8 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.errors import InvalidInputError, LimitError, NotFoundError, PrivacyError
 from keepsake.learning.admission import Admission, Admitted
-from keepsake.learning.describe import describe
+from keepsake.learning.describe import describe, is_about_person
+from keepsake.learning.judge import JudgeUnavailableError
 from keepsake.learning.settling import Settling
 from keepsake.learning.wording import Wording
 from keepsake.memories.history import Turn
@@ -16,7 +18,7 @@ from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.records import Memory, Origin, Source, State, new_id
-from keepsake.model.scopes import Place
+from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import (
     MAX_NAME_LENGTH,
     MAX_TURN_LENGTH,
@@ -28,6 +30,7 @@ from keepsake.recall.access import AccessFilter
 from keepsake.recall.searching import KNOWLEDGE
 
 MAX_TURNS = 1000
+_JUDGED_CHARACTERS = 2000
 
 
 async def add_memory(
@@ -50,6 +53,13 @@ async def add_memory(
     async with core.store.change() as change:
         admission = Admission(core, change)
         return admission.admit(admission.held_if_overruling(memory, rulings), rulings)
+
+
+async def scope_for(core: Core, settling: Settling, text: str) -> Scope:
+    text, kind = privacy.reusable_text(text)[:_JUDGED_CHARACTERS], None
+    with suppress(JudgeUnavailableError):
+        kind = await settling.judge_for(text).kind(text)
+    return Scope.PERSONAL if is_about_person(text, core.now(), kind) else Scope.PROJECT
 
 
 async def archive(core: Core, caller: Caller, memory_id: str) -> None:

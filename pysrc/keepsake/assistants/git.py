@@ -1,11 +1,14 @@
 """The repository around a folder, and the file in which its project's memory is shared."""
 
+import os
 import re
 import subprocess
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from keepsake.cli.unlocking import environment_for_children
+from keepsake.assistants.service.environment import without_secrets
 from keepsake.errors import InvalidInputError, LimitError
 from keepsake.exchange.shared_file import MAX_SHARED_BYTES, SHARED_FILE
 from keepsake.model.records import Repository
@@ -44,25 +47,26 @@ class Checkout:
         return path
 
 
-def find_checkout(folder: Path) -> Checkout | None:
+def find_checkout(folder: Path, environment: Mapping[str, str] = os.environ) -> Checkout | None:
     """None outside a repository, and where git is not installed."""
+    git = partial(_git, folder, without_secrets(environment))
     wanted = ("--show-toplevel", "--git-common-dir", "--is-shallow-repository")
     try:
-        top, common, shallow = _git(folder, "rev-parse", *wanted)
+        top, common, shallow = git("rev-parse", *wanted)
     except ValueError:
         return None
     home = _without_git_suffix((folder / common).resolve().as_posix())
-    origin = "".join(_git(folder, "config", "--get", "remote.origin.url"))
+    origin = "".join(git("config", "--get", "remote.origin.url"))
     origin = origin and _comparable(origin, Path(home))
     name = (origin or home).rpartition("/")[2][:_LONGEST_NAME].strip() or "Project"
-    roots = () if shallow == "true" else _first_commits(folder)
+    roots = () if shallow == "true" else _first_commits(git)
     return Checkout(Path(top), Repository(name, home, roots, origin))
 
 
-def _first_commits(folder: Path) -> tuple[str, ...]:
+def _first_commits(git: Callable[..., list[str]]) -> tuple[str, ...]:
     """First parents only: merging another project's history in does not make this that project."""
     options = ("--max-parents=0", "--first-parent", "--ignore-missing")
-    return tuple(sorted(_git(folder, "rev-list", *options, "--branches", "HEAD", "--")))
+    return tuple(sorted(git("rev-list", *options, "--branches", "HEAD", "--")))
 
 
 def _comparable(origin: str, home: Path) -> str:
@@ -76,7 +80,7 @@ def _without_git_suffix(location: str) -> str:
     return location.rstrip("/").removesuffix(".git").rstrip("/")
 
 
-def _git(folder: Path, *arguments: str) -> list[str]:
+def _git(folder: Path, environment: dict[str, str], *arguments: str) -> list[str]:
     """The lines that git prints, or none if it fails."""
     try:
         result = subprocess.run(
@@ -85,7 +89,7 @@ def _git(folder: Path, *arguments: str) -> list[str]:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=environment_for_children(),
+            env=environment,
         )
     except FileNotFoundError:
         return []

@@ -1,0 +1,79 @@
+"""Who is calling: an assistant by its token, or one of the user's commands by the secret."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from starlette.requests import Request
+
+from keepsake.assistants.git import Checkout, find_checkout
+from keepsake.assistants.service.files import ServiceFiles
+from keepsake.assistants.service.holder import VaultHolder
+from keepsake.errors import InvalidInputError, TokenError
+from keepsake.library.vault import Vault
+from keepsake.model.records import Assistant
+from keepsake.server.api import read_body
+
+BodyT = TypeVar("BodyT")
+
+# Twice the longest turn that a vault takes, when every character is escaped.
+MAX_JSON_BYTES = 16 << 20
+BODY_SECONDS = 60
+
+# Finding a repository's first commit takes seconds where its history is long.
+_CHECKOUT_SECONDS = 60
+
+
+class LocalService:
+    """What the routes share."""
+
+    def __init__(self, files: ServiceFiles) -> None:
+        self.files = files
+        self.holder = VaultHolder(files)
+        self.secret = secrets.token_hex(32)
+        self.stopping = asyncio.Event()
+        self.open_requests = 0
+        self._checkouts: dict[Path, tuple[float, Checkout]] = {}
+
+    async def assistant(self, request: Request) -> tuple[Vault, Assistant]:
+        """Raises if the vault is locked, or the token is missing, unknown, revoked or paused."""
+        token = token_of(request)
+        vault = await self.holder.vault()
+        return vault, await vault.assistants.verify(token)
+
+    def require_owner(self, request: Request) -> None:
+        """The secret shows that the caller can read the user's files. It opens no memory."""
+        if not hmac.compare_digest(token_of(request).encode(), self.secret.encode()):
+            raise TokenError("Only the `keepsake` command may ask for that.")
+
+    async def checkout(self, folder: Path) -> Checkout | None:
+        """The repository around a folder. Its `repository` is the project of an `Address`."""
+        now = time.monotonic()
+        self._checkouts = {key: each for key, each in self._checkouts.items() if each[0] > now}
+        if folder in self._checkouts:
+            return self._checkouts[folder][1]
+        if found := await asyncio.to_thread(find_checkout, folder):
+            self._checkouts[folder] = (now + _CHECKOUT_SECONDS, found)
+        return found
+
+
+def token_of(request: Request) -> str:
+    """OpenAI's and MCP's clients send a bearer token, and Anthropic's a header of their own."""
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    token = bearer.strip() if scheme.lower() == "bearer" else request.headers.get("x-api-key")
+    if not token:
+        raise TokenError("Send the key that `keepsake connect` printed.")
+    return token
+
+
+async def read_json(request: Request, shape: type[BodyT]) -> BodyT:
+    try:
+        return msgspec.json.decode(
+            await read_body(request, MAX_JSON_BYTES, BODY_SECONDS), type=shape
+        )
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        raise InvalidInputError("The request is not the JSON that this path takes.") from None

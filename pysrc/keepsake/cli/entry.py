@@ -1,0 +1,14 @@
+"""Where `keepsake` starts. Hooks, and commands that the service runs, import almost nothing."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    from keepsake.cli.forwarding import forward
+
+    if (code := forward(arguments)) is not None:
+        sys.exit(code)
+    from keepsake.cli.main import main as run_here
+
+    run_here(arguments, prog_name="keepsake")
