@@ -8,7 +8,15 @@ from tools.paths import PYTHON
 from tools.steps import BuildError, build_lock, run, say
 
 SETTING = "KEEPSAKE_CHROMIUM"
-PROGRAM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The headless shell comes first: it runs the same engine for a quarter less processor time.
+PROGRAM_NAMES = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 PACKAGE_COMMANDS = {
     "apt-get": [["update"], ["install", "--yes", "chromium"]],
     "dnf": [["install", "--assumeyes", "chromium"]],
