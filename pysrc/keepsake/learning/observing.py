@@ -40,6 +40,7 @@ from keepsake.storage.change import Change
 from keepsake.storage.lineage import StoredRecords
 
 _EARLIER_TURNS = 3
+_LATEST_LESSONS = 6
 _EARLIER_CHARACTERS = 600
 # Where a model has read a turn, the judge adds only what it is this sure of.
 _SURE_ABOVE = 0.7
@@ -119,7 +120,7 @@ class Observer:
         lessons: list[Lesson] = []
         for exchange, statement in found:
             memory = self.memory_of(caller, statement, exchange.turn, assistant, trusted=trusted)
-            pending = [each.memory for each in lessons]
+            pending = [each.memory for each in lessons[-_LATEST_LESSONS:]]
             lessons.append(
                 Lesson(*await self._settling.judged(memory, pending, statement.replaces))
             )

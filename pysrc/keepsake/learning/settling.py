@@ -76,7 +76,7 @@ class Settling:
             near = [
                 *filter(None, stored),
                 *await self._near(judge, memory, text),
-                *pending[-_NEAREST:],
+                *pending,
             ]
             rivals = {each.id: each for each in near if self._may_settle(memory, each)}
             if foreign := next((each for each in rivals.values() if self._is_foreign(each)), None):

@@ -18,6 +18,9 @@ DEFAULT_IMPORTANCE = 5
 MAX_IMPORTANCE = 10
 ID_LENGTH = 16
 _MARK_LENGTH = 8
+# Together they stay under `ID_LENGTH`, by which a passage's id is told from a turn's.
+FILE_NUMBER_DIGITS = 11
+_POSITION_DIGITS = 4
 # An older signal's share of a convention's confidence is far below a millionth.
 _MAX_SIGNALS = 40
 
@@ -40,6 +43,26 @@ def content_id(document: str) -> str:
     return owned_id(document, "content")
 
 
+def file_id(collection: str, number: int) -> str:
+    """The id of the `Content` that holds one file of a collection."""
+    return owned_id(collection, f"file-{number:0{FILE_NUMBER_DIGITS}}")
+
+
+def passage_id(content: str, position: int) -> str:
+    """In a collection the file's number comes first, so no other file's change alters the id."""
+    owner, _, name = content.partition("/")
+    _, is_file, number = name.partition("-")
+    return owned_id(owner, f"{number}{position:0{_POSITION_DIGITS}}" if is_file else position)
+
+
+def content_and_position(passage: str) -> tuple[str, int]:
+    """The reverse of `passage_id`."""
+    owner, _, name = passage.partition("/")
+    if len(name) <= FILE_NUMBER_DIGITS:
+        return content_id(owner), int(name)
+    return file_id(owner, int(name[:FILE_NUMBER_DIGITS])), int(name[FILE_NUMBER_DIGITS:])
+
+
 def owner_of(record_id: str) -> str | None:
     owner, separator, _ = record_id.partition("/")
     return owner if separator else None
@@ -58,6 +81,8 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lowe
 class Organization(Record, frozen=True, kw_only=True):
     name: str
     is_sample: bool = False
+    raised_limits: bool = False
+    """It holds ten times as many documents, each ten times as large."""
     merged_into: str | None = None
     """An older place of the same name, made on another device, which now stands for this one."""
 
@@ -270,6 +295,13 @@ class Memory(Record, frozen=True, kw_only=True):
         """The ids of the turns in which it was said."""
         return [source.turn for source in (self.source, *self.repeats) if source.turn]
 
+    @property
+    def is_from_history(self) -> bool:
+        """Whether Keepsake itself learned it from an imported turn, as no export says."""
+        source = self.source
+        is_imported = source.origin is Origin.IMPORT and source.original is None
+        return is_imported and bool(source.turn and source.quote)
+
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
 
@@ -358,6 +390,10 @@ class Document(Record, frozen=True, kw_only=True):
     """A Workbench source is recalled only by the chats that pick it."""
     is_note: bool = False
     """It was typed or pasted, and can be edited."""
+    files: int | None = None
+    """Set for a collection, which has one `Content` for each file of a folder."""
+    left_out: tuple[str, ...] = ()
+    """What its file held that was not read: "3 pictures"."""
 
 
 class Passage(Struct, frozen=True, array_like=True):
@@ -366,12 +402,21 @@ class Passage(Struct, frozen=True, array_like=True):
     """Its page, slide, sheet or heading."""
 
 
+class CollectedFile(Struct, frozen=True, array_like=True):
+    path: str
+    """Within its folder, with forward slashes."""
+    size: int
+    digest: str
+    """Of its bytes, to tell whether it has changed."""
+
+
 class Content(Record, frozen=True, kw_only=True):
     """A document's passages. It never changes: a replaced file is a new document."""
 
     passages: tuple[Passage, ...]
     note: str = ""
     """A note's whole text, as it was typed."""
+    file: CollectedFile | None = None
 
 
 class Connection(Record, frozen=True, kw_only=True):
@@ -417,6 +462,15 @@ class Chip(StrEnum):
     AUTOMATIC = "automatic"
 
 
+class Bookmark(Struct, frozen=True, omit_defaults=True):
+    """The first turn of an imported conversation from which no memories were proposed yet."""
+
+    position: int
+    at: datetime
+    connection: str | None = None
+    """The model that the user picked to read it."""
+
+
 class Chat(Record, frozen=True, kw_only=True):
     title: str
     level: Level
@@ -433,6 +487,7 @@ class Chat(Record, frozen=True, kw_only=True):
     """Its name in the program or product that recorded it."""
     unlearned_from: int | None = None
     """The position of the first turn that extraction has yet to read."""
+    bookmark: Bookmark | None = None
     traced: bool = False
     """False for a chat of format 1, until its replies have been given their traces."""
 

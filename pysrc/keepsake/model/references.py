@@ -48,7 +48,8 @@ _ID_FIELDS: dict[type, tuple[str, ...]] = {
     records.Convention: ("id", "place", "signals"),
     records.Document: ("id", "place"),
     records.Content: ("id",),
-    records.Chat: ("id", "place", "connection", "members", "sources"),
+    records.Chat: ("id", "place", "connection", "members", "sources", "bookmark"),
+    records.Bookmark: ("connection",),
     records.Message: ("id", "receipt", "trace"),
     receipts.Receipt: (
         "used",

@@ -107,8 +107,9 @@ def resolve(
         # No copy holds this device's own settings, so the cautious defaults in use are stored.
         change.put(device_settings)
     stamps = stamps_in(present) | {""}
-    # A document's text never changes, so any copy of it is whole.
-    whole = {partition_of(each.id) for each in present if isinstance(each.record, Content)}
+    # A document's text never changes, so any copy of it is whole. A collection's does.
+    contents = (each.record for each in present if isinstance(each.record, Content))
+    whole = {partition_of(each.id) for each in contents if each.file is None}
     for damage in store.damaged:
         partition, recency = partition_of(damage.name), damage.recency
         if partition == ATTACHMENTS:
