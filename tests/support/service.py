@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from keepsake.assistants.service.access import LocalService
 from keepsake.assistants.service.app import create_app
 from keepsake.assistants.service.client import ServiceClient
-from keepsake.assistants.service.files import ServiceFiles, installation
+from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli.served import command_routes
 from keepsake.server.listening import listen, quiet_server
 from tests.support.vaults import PASSPHRASE
@@ -87,8 +87,7 @@ async def running_service(home, passphrase=PASSPHRASE):
     service, listener = LocalService(ServiceFiles(Path(home))), listen("127.0.0.1", 0)
     files, port = service.files, listener.getsockname()[1]
     service.url = f"http://127.0.0.1:{port}"
-    state = {"port": port, "secret": service.secret, "installation": installation()}
-    files.write(files.state, json.dumps(state))
+    files.write(files.state, json.dumps(service.state(port)))
     files.write(files.port, str(port))
     async with aclosing(service.holder):
         if passphrase:

@@ -80,8 +80,9 @@ def _admitted_by_service(call: Invocation, level: Level) -> dict[str, object] | 
     """How a client without a token names itself, if the service runs and would serve it."""
     caller = {**vars(call.address), "level": level, "passphrase": given(PASSPHRASE)}
     try:
-        caller |= ServiceClient().post("/tool", msgspec.to_builtins(caller), start=False)
-    except KeepsakeError:
+        body = {**caller, "shared": call.checkout.read_shared() if call.checkout else None}
+        caller |= ServiceClient().post("/tool", msgspec.to_builtins(body), start=False)
+    except (KeepsakeError, OSError):
         return None
     return caller
 

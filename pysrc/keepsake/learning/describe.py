@@ -28,7 +28,7 @@ _CATEGORIES = {
 
 _TOOL = rf"(?:{DEVELOPMENT_TOOL}|ci|deploy\w*|port|framework|tabs|linter|endpoint)"
 _USER = phrase(r"\bthe user\b")
-_PERSON_AS_SUBJECT = phrase(r"(?:(?:the )?user|i|my)\b")
+_PERSON_AS_SUBJECT = phrase(r"(?:the user|i|my)\b")
 _TECHNICAL = phrase(rf"\b(?:{_TOOL}|{PROJECT_NOUN})s?\b")
 _PROJECT = phrase(
     rf"\b(?:the|this|their|user's) (?!favou?rite)(?:\w+ )?{PROJECT_NOUN}\b"
@@ -130,6 +130,7 @@ def describe(
 
 def is_about_person(text: str, at: datetime, kind: FactKind | None) -> bool:
     """For a fact that an assistant worded, which may as well be about its work."""
+    text = re.sub(r"^[Uu]ser\b", "The user", text)
     kind = kind if kind and kind.certainty >= _SURE_OF_TOPIC else None
     if describe(Wording(text), "", at, kind).scope is Scope.PROJECT:
         return False

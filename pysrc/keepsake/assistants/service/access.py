@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import os
 import secrets
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ import msgspec
 from starlette.requests import Request
 
 from keepsake.assistants.git import Checkout, find_checkout
-from keepsake.assistants.service.files import ServiceFiles
+from keepsake.assistants.service.files import ServiceFiles, installation
 from keepsake.assistants.service.holder import VaultHolder
 from keepsake.errors import InvalidInputError, TokenError
 from keepsake.library.vault import Vault
@@ -20,7 +21,7 @@ from keepsake.server.api import read_body
 
 BodyT = TypeVar("BodyT")
 
-# Twice the longest turn that a vault takes, when every character is escaped.
+# Four bytes for each character of the longest turn.
 MAX_JSON_BYTES = 16 << 20
 BODY_SECONDS = 60
 
@@ -31,10 +32,10 @@ _CHECKOUT_SECONDS = 60
 class LocalService:
     """What the routes share."""
 
-    def __init__(self, files: ServiceFiles) -> None:
+    def __init__(self, files: ServiceFiles, secret: str | None = None) -> None:
         self.files = files
         self.holder = VaultHolder(files)
-        self.secret = secrets.token_hex(32)
+        self.secret = secret or secrets.token_hex(32)
         self.stopping = asyncio.Event()
         self.open_requests = 0
         self._checkouts: dict[Path, tuple[float, Checkout]] = {}
@@ -45,10 +46,23 @@ class LocalService:
         vault = await self.holder.vault()
         return vault, await vault.assistants.verify(token)
 
-    def require_owner(self, request: Request) -> None:
+    def is_owner(self, request: Request) -> bool:
         """The secret shows that the caller can read the user's files. It opens no memory."""
-        if not hmac.compare_digest(token_of(request).encode(), self.secret.encode()):
+        return hmac.compare_digest(token_of(request).encode(), self.secret.encode())
+
+    def require_owner(self, request: Request) -> None:
+        if not self.is_owner(request):
             raise TokenError("Only the `keepsake` command may ask for that.")
+
+    def state(self, port: int) -> dict[str, object]:
+        """What a client needs to find and verify it."""
+        return {
+            "home": str(self.files.home.resolve()),
+            "port": port,
+            "secret": self.secret,
+            "pid": os.getpid(),
+            "installation": installation(),
+        }
 
     async def checkout(self, folder: Path) -> Checkout | None:
         """The repository around a folder. Its `repository` is the project of an `Address`."""

@@ -100,13 +100,15 @@ class ServiceClient:
     def find(self, deadline: float | None) -> "ServiceChannel | None":
         """A connection whose other end has proved to be this vault's service."""
         state = self.files.read_json(self.files.state)
-        if not state:
+        # A copy of the folder has the original's state.
+        if state.get("home") != str(self.files.home.resolve()):
             return None
         channel = ServiceChannel(state)
         try:
             if channel.open(deadline):
                 return channel
-        except (OSError, ValueError, LookupError, TypeError, errors.KeepsakeError):
+        except Exception:  # noqa: BLE001
+            # Another program may have the port, and may answer anything.
             pass
         channel.close()
         return None

@@ -70,12 +70,8 @@ class VaultHolder:
             if self.files.locked.exists():
                 await self._close()
                 raise LockedError(LOCKED)
-            if self.held:
-                try:
-                    await self.held.vault.refresh()
-                except LockedError:
-                    # Another process took away the key that opened it.
-                    await self._close()
+            if self.held and not await _is_still_open(self.held):
+                await self._close()
             if self.held is None and time.monotonic() >= self._next_keyring_try:
                 self.held = await self._open(None)
             if self.held is None:
@@ -136,7 +132,7 @@ class VaultHolder:
 
     async def _keyring_key(self) -> str | None:
         self._next_keyring_try = time.monotonic() + _KEYRING_RETRY_SECONDS
-        return await asyncio.to_thread(system_keyring.read_key, self.files.home)
+        return await asyncio.to_thread(system_keyring.read_key_apart, self.files.home)
 
     async def _close(self) -> None:
         held, self.held = self.held, None
@@ -145,6 +141,15 @@ class VaultHolder:
                 task.cancel()
             await asyncio.gather(*held.tasks, return_exceptions=True)
             await held.resources.aclose()
+
+
+async def _is_still_open(held: HeldVault) -> bool:
+    """Another process can take away the key that opened it."""
+    try:
+        await held.vault.refresh()
+    except LockedError:
+        return False
+    return bool(held.passphrase) or held.vault.has_device_key
 
 
 def _spawn(held: HeldVault, work: Coroutine[Any, Any, object]) -> None:

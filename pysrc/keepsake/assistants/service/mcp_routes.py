@@ -13,9 +13,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Send
 from starlette.types import Scope as Connection
 
-from keepsake.assistants.service.access import MAX_JSON_BYTES, LocalService, read_json, token_of
+from keepsake.assistants.service.access import MAX_JSON_BYTES, LocalService, read_json
 from keepsake.errors import LockedError, PrivacyError
 from keepsake.library.scoped import ScopedMemory
+from keepsake.library.sharing import Sharing
 from keepsake.model import privacy
 from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
@@ -37,20 +38,26 @@ class ToolRequest(msgspec.Struct, kw_only=True):
     agent: str = ""
     run: str = ""
     project: str | Repository | None = None
-    level: Level | None = None
-    """Set for a client that has no token. So are the fields below."""
+    level: Level = Level.ANONYMOUS
+    """This and the fields below count only for a client that has no token."""
     passphrase: str | None = None
     organization: str | None = None
     profile: str | None = None
     start: Place | None = None
     """The profile that it started in. Switching profile must not move it."""
+    shared: bytes | None = None
+    """The file in which its repository shares memory."""
 
 
 def mcp_routes(service: LocalService) -> list[Route]:
     async def tool(request: Request) -> Response:
-        token_of(request)
-        asked = await read_json(request, ToolRequest)
-        memory = await _memory(service, request, asked)
+        if service.is_owner(request):
+            asked = await read_json(request, ToolRequest)
+            memory = await _memory_at_level(service, asked)
+        else:
+            vault, assistant = await service.assistant(request)
+            asked = await read_json(request, ToolRequest)
+            memory = vault.memory_for(assistant, asked.project)
         if not asked.tool:
             place = memory.caller.place
             return JSONResponse({"start": msgspec.to_builtins(place.widened(Scope.PERSONAL))})
@@ -62,11 +69,7 @@ def mcp_routes(service: LocalService) -> list[Route]:
     return [Route("/tool", tool, methods=["POST"]), Route("/mcp", _McpOverHttp(service))]
 
 
-async def _memory(service: LocalService, request: Request, asked: ToolRequest) -> ScopedMemory:
-    if asked.level is None:
-        vault, assistant = await service.assistant(request)
-        return vault.memory_for(assistant, asked.project)
-    service.require_owner(request)
+async def _memory_at_level(service: LocalService, asked: ToolRequest) -> ScopedMemory:
     held = await service.holder.current()
     if asked.passphrase:
         await service.holder.check_passphrase(held, asked.passphrase)
@@ -76,7 +79,10 @@ async def _memory(service: LocalService, request: Request, asked: ToolRequest) -
     started_in = [each.name for each in held.vault.places.path(asked.start)] if asked.start else []
     names = started_in if len(started_in) == 2 else [asked.organization, asked.profile]
     address = Address(names[0], names[1], asked.project)
-    return held.vault.scoped(address, Policy.for_assistant(asked.level))
+    memory = held.vault.scoped(address, Policy.for_assistant(asked.level))
+    if asked.shared:
+        await Sharing(held.vault, memory).receive(asked.shared)
+    return memory
 
 
 class _McpOverHttp:

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import secrets
+import signal
 import socket
 import sys
 import time
@@ -22,6 +23,7 @@ from keepsake.assistants.service.client import HOST, ServiceClient
 from keepsake.assistants.service.files import ServiceFiles, installation
 from keepsake.assistants.service.holder import Grant
 from keepsake.assistants.service.log import log
+from keepsake.assistants.service.peers import OwnAccountListener
 from keepsake.errors import KeepsakeError, ServiceError
 from keepsake.server.listening import listen, quiet_server
 
@@ -38,6 +40,7 @@ class Handover(msgspec.Struct):
 
     passphrase: str | None = None
     grant: Grant | None = None
+    secret: str | None = None
     listener: int | None = None
     """The descriptor of the socket that an earlier version was listening on."""
     on_demand: bool = True
@@ -110,36 +113,35 @@ async def _serve(
     listener: socket.socket,
     more_routes: Callable[[LocalService], Sequence[BaseRoute]],
 ) -> Handover | None:
-    service, port = LocalService(files), listener.getsockname()[1]
-    state = {
-        "port": port,
-        "secret": service.secret,
-        "pid": os.getpid(),
-        "installation": installation(),
-        "on_demand": handover.on_demand,
-    }
+    service, port = LocalService(files, handover.secret), listener.getsockname()[1]
+    state = json.dumps(service.state(port) | {"on_demand": handover.on_demand})
+    # The server closes its socket, and the port must stay ours across an upgrade.
+    accepting = OwnAccountListener(fileno=listener.dup().detach())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # The server raises the signal again once it has stopped. The vault is still open then.
+        signal.signal(number, lambda *_: service.stopping.set())
     async with aclosing(service.holder):
-        # Clients can connect from now on, and wait in the socket's queue.
-        files.write(files.state, json.dumps(state))
-        await _unlock_at_start(service, handover)
+        files.write(files.state, state)
+        unlocking = asyncio.create_task(_unlock_at_start(service, handover))
         server = quiet_server(create_app(service, more_routes(service)))
-        # The server closes its socket, and the port must stay ours across an upgrade.
-        serving = asyncio.create_task(server.serve([listener.dup()]))
+        serving = asyncio.create_task(server.serve([accepting]))
         log(f"Keepsake's service is at http://{HOST}:{port}")
-        watching = asyncio.create_task(_must_restart(service, port))
+        watching = asyncio.create_task(_must_restart(service, port, state))
         await asyncio.wait([serving, watching], return_when=asyncio.FIRST_COMPLETED)
         server.should_exit = True
-        await serving
-        if not (watching.done() and watching.result()):
-            files.state.unlink(missing_ok=True)
-            return None
-        held = service.holder.held
-        return Handover(
-            held.passphrase if held else None,
-            held.grant if held else None,
-            listener.fileno() if port == _kept_port(files) else None,
-            handover.on_demand,
-        )
+        await asyncio.gather(serving, unlocking)
+        if watching.done() and watching.result():
+            held = service.holder.held
+            return Handover(
+                held.passphrase if held else None,
+                held.grant if held else None,
+                service.secret,
+                listener.fileno() if port == _kept_port(files) else None,
+                handover.on_demand,
+            )
+    if files.read(files.state) == state:
+        files.state.unlink()
+    return None
 
 
 async def _unlock_at_start(service: LocalService, handover: Handover) -> None:
@@ -151,11 +153,11 @@ async def _unlock_at_start(service: LocalService, handover: Handover) -> None:
         log(str(error))
 
 
-async def _must_restart(service: LocalService, port: int) -> bool:
+async def _must_restart(service: LocalService, port: int, state: str) -> bool:
     """Returns when the service should end, with whether another should take its place."""
     files, started_as = service.files, installation()
     seen, seen_since = started_as, time.monotonic()
-    while files.state.exists():
+    while files.read(files.state) == state:
         with suppress(TimeoutError):
             await asyncio.wait_for(service.stopping.wait(), _WATCH_SECONDS)
             return False

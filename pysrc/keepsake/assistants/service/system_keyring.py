@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from keepsake.errors import ServiceError
 
 _SERVICE = "keepsake"
 _KEY_BYTES = 32
+_PATIENCE_SECONDS = 20
 _NAME = "name"
 _BUS = "DBUS_SESSION_BUS_ADDRESS"
 # What the keyring package chooses and reaches its backend by.
@@ -42,6 +44,20 @@ def read_key(home: Path) -> str | None:
         if key:
             _note(files, name)
         return key
+    return None
+
+
+def read_key_apart(home: Path) -> str | None:
+    """In a process of its own, which can be ended while a locked keyring waits for its user.
+
+    The keyring package also chooses its backend only once, and at login it may choose too early.
+    """
+    with suppress(subprocess.TimeoutExpired, OSError):
+        command = [sys.executable, "-P", "-m", __name__, str(home)]
+        result = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
+        )
+        return result.stdout.decode().strip() or None
     return None
 
 
@@ -89,3 +105,7 @@ def _keyring() -> Iterator[ModuleType]:
         raise ServiceError(
             f"The system keyring is missing or locked. Unlock it, or set {PASSPHRASE}."
         ) from error
+
+
+if __name__ == "__main__":
+    print(read_key(Path(sys.argv[1])) or "")
