@@ -1,14 +1,18 @@
-"""`keepsake doctor`: names what is damaged, and repairs it or gives it up."""
+"""`keepsake doctor`: names what is damaged and repairs it, and tries each assistant."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from keepsake.assistants.clients.checks import check_all
 from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, command, confirm, yes_option
 from keepsake.cli.unlocking import Need, Unlocked
 from keepsake.errors import DamagedError, ServiceError
+from keepsake.ui.wording import listed
 
 
 @command(placed=False)
@@ -24,9 +28,9 @@ from keepsake.errors import DamagedError, ServiceError
 async def doctor(
     call: Invocation, repair: bool, backup: Path | None, give_up: bool, yes: bool
 ) -> None:
-    """Check every record of the vault, and name what is damaged. It takes the passphrase."""
+    """Check every record of the vault, and try each assistant. It takes the passphrase."""
     async with unlocking.unlock(Need(passphrase=True)) as unlocked:
-        repairs = unlocked.vault.repairs
+        repairs, assistants = unlocked.vault.repairs, unlocked.vault.assistants
         found = await repairs.check()
         if found and (repair or backup or give_up):
             await _repair(unlocked, backup)
@@ -46,13 +50,19 @@ async def doctor(
             ]
             for label, findings in outcomes.items()
         }
-        call.report(value, lines or ["Nothing is damaged."])
+        checks = await asyncio.to_thread(check_all, assistants.on_this_device(), unlocking.home())
+        call.report(
+            {**value, "assistants": list(map(asdict, checks))},
+            [*(lines or ["Nothing is damaged."]), *map(str, checks)],
+        )
     if left:
         raise DamagedError(
             "Everything else works. Repair it with --repair on a paired device or with "
             "--backup FILE, or end this notice with --give-up. Memories from an out-of-date copy "
             "wait in `keepsake review`."
         )
+    if broken := [each.name for each in checks if each.problem]:
+        raise ServiceError(f"No memory reaches {listed(broken)}. See above for what to mend.")
 
 
 async def _repair(unlocked: Unlocked, backup: Path | None) -> None:

@@ -5,6 +5,10 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and arguments[1:] not in (["-h"], ["--help"]):
+        from keepsake.assistants.hooks.process import main as run_hook
+
+        run_hook(arguments[1:])
     from keepsake.cli.forwarding import forward
 
     if (code := forward(arguments)) is not None:

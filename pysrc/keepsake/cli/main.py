@@ -42,6 +42,11 @@ _SECTIONS = {
         _Deferred("memory", "memory_commands.memory", "Tidy, export, reset, edit or share."),
         _Deferred("profile", "profile_commands.profile", "List, make and switch profiles."),
     ),
+    "Assistants": (
+        _Deferred("connect", "connect_commands.connect", "Give an assistant your memory."),
+        _Deferred("disconnect", "connect_commands.disconnect", "Undo that, and revoke its token."),
+        _Deferred("hook", "connect_commands.hook", "What a connected coding agent runs."),
+    ),
     "Vault": (
         _Deferred("init", "vault_commands.init", "Make a vault."),
         _Deferred("status", "vault_commands.status", "Show the vault, profile and project."),
@@ -53,7 +58,7 @@ _SECTIONS = {
         _Deferred("recover", "vault_commands.recover", "Get in with the recovery key."),
         _Deferred("backup", "vault_commands.backup", "Write an encrypted backup."),
         _Deferred("restore", "vault_commands.restore", "Restore a backup."),
-        _Deferred("doctor", "doctor_command.doctor", "Find and repair damage."),
+        _Deferred("doctor", "doctor_command.doctor", "Check the vault and each assistant."),
         _Deferred("pair", "sync_commands.pair", "Pair with a browser or another device."),
         _Deferred("sync", "sync_commands.sync", "Sync now, and list the devices."),
     ),

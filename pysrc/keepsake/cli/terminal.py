@@ -112,6 +112,16 @@ def ask_secret(prompt: str, *, twice: bool = False) -> str:
         return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
 
 
+def ask(
+    question: str, default: str, *, kind: click.Choice[str] | None = None, hidden: bool = False
+) -> str:
+    with interrupted_by(signal.SIGINT):
+        answer = click.prompt(
+            printable(question), default, hidden, type=kind, show_default=bool(default), err=True
+        )
+    return str(answer).strip()
+
+
 def agrees(question: str) -> bool:
     """The end of input counts as no."""
     if remote := _remote.get():

@@ -26,10 +26,10 @@ def passphrase_for_new_vault() -> str:
 
 def report_new_vault(call: Invocation, vault: Vault, headline: str) -> None:
     key = vault.recovery_key or ""
-    call.report({"home": str(home()), "recovery_key": key}, [headline, *_recovery_key_lines(key)])
+    call.report({"home": str(home()), "recovery_key": key}, [headline, *recovery_key_lines(key)])
 
 
-def _recovery_key_lines(key: str) -> list[str]:
+def recovery_key_lines(key: str) -> list[str]:
     return [
         "",
         f"Recovery key: {key}",
@@ -121,7 +121,7 @@ async def passphrase(call: Invocation, new_recovery_key: bool) -> None:
         if new_recovery_key:
             key = await unlocked.vault.new_recovery_key(unlocked.passphrase)
             headline = "The old recovery key no longer works."
-            call.report({"recovery_key": key}, [headline, *_recovery_key_lines(key)])
+            call.report({"recovery_key": key}, [headline, *recovery_key_lines(key)])
         else:
             await unlocked.vault.change_passphrase(unlocked.passphrase, _new_passphrase())
             call.report({"changed": True}, ["The passphrase is changed."])

@@ -25,12 +25,6 @@ _LEVEL_ICONS = {
     Level.CONFIDENTIAL: icon("cpu"),
     Level.ENCRYPTED: icon("lock-keyhole"),
 }
-_LEVEL_PROMISES = {
-    Level.ANONYMOUS: "The provider may keep prompts",
-    Level.PRIVATE: "The provider keeps nothing",
-    Level.CONFIDENTIAL: "Runs in an attested enclave",
-    Level.ENCRYPTED: "End to end, or on this device",
-}
 
 
 @cache
@@ -50,7 +44,7 @@ def environment() -> Environment:
         Category=Category,
         Chip=Chip,
         level_icons=_LEVEL_ICONS,
-        level_promises=_LEVEL_PROMISES,
+        level_promises=wording.LEVEL_PROMISES,
     )
     jinja.filters.update(
         as_read=wording.as_read,

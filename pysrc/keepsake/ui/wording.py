@@ -13,6 +13,13 @@ from keepsake.model.levels import Level
 from keepsake.model.records import Memory, Message, Role, Settings
 from keepsake.ui.markdown import without_markdown
 
+LEVEL_PROMISES = {
+    Level.ANONYMOUS: "The provider may keep prompts",
+    Level.PRIVATE: "The provider keeps nothing",
+    Level.CONFIDENTIAL: "Runs in an attested enclave",
+    Level.ENCRYPTED: "End to end, or on this device",
+}
+
 _PLURALS = {"memory": "memories", "match": "matches", "reply": "replies", "entry": "entries"}
 _SENTENCE_END = re.compile(r"(?<=[.!?·])\s+|(?<=[。！？])")
 _LONG_WORD = re.compile(r"\w{4,}")

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from keepsake.assistants.clients.json_text import JsonDialect
@@ -21,7 +21,7 @@ class ClientApp:
     title: str
     locate: Callable[[], Path]
     next_step: str
-    dialect: JsonDialect = JsonDialect()  # noqa: RUF009
+    dialect: JsonDialect = field(default_factory=JsonDialect)
     servers_key: str | None = None
     """Where it lists MCP servers, if it has no hooks."""
     timeout: int = CLIENT_SECONDS
@@ -30,13 +30,19 @@ class ClientApp:
     off_switch: tuple[tuple[str, ...], bool] | None = None
     """A setting, and the value of it that stops every hook."""
 
-    def hook_command(self, home: Path) -> str:
+    def hook_words(self, home: Path) -> list[str]:
         """It names the program and the vault in full, since clients strip the environment."""
-        words = (*KEEPSAKE, "hook", self.name, "--home", str(home))
+        return [*KEEPSAKE, "hook", self.name, "--home", str(home)]
+
+    def server_words(self, home: Path) -> list[str]:
+        return [*KEEPSAKE, "mcp", "--assistant", self.name, "--home", str(home)]
+
+    def hook_command(self, home: Path) -> str:
+        words = self.hook_words(home)
         if sys.platform != "win32":
             return shlex.join(words)
         # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
-        words = tuple(word.replace("\\", "/") for word in words)
+        words = [word.replace("\\", "/") for word in words]
         line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f'"{word}"' for word in words)
         return self.windows_prefix + line if line.startswith('"') else line
 
@@ -44,13 +50,6 @@ class ClientApp:
         """Also one that was written by hand, or by an installation that has moved."""
         pattern = rf"""keepsake(\.exe)?["']? hook {self.name}(?![\w-])"""
         return isinstance(command, str) and bool(re.search(pattern, command))
-
-    def server(self, home: Path) -> dict[str, object]:
-        return {
-            "command": KEEPSAKE[0],
-            "args": [*KEEPSAKE[1:], "mcp", "--assistant", self.name],
-            "env": {"KEEPSAKE_HOME": str(home)},
-        }
 
 
 def _folder(variable: str, default: Path) -> Path:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from keepsake.assistants.clients.catalogue import ClientApp
 from keepsake.assistants.clients.json_text import JsonText, KeyPath, holds_no_value
@@ -32,7 +31,8 @@ class Entries:
     @property
     def are_present(self) -> bool:
         if key := self._app.servers_key:
-            return self._app.name in self._json.source((key, _SERVER, "args"))
+            arguments = self._json.value((key, _SERVER, "args"))
+            return isinstance(arguments, list) and self._app.name in arguments
         return any(self._own_hooks(event) for event in self._events())
 
     @property
@@ -44,7 +44,7 @@ class Entries:
         if not self.are_present:
             self.displaced = {} if self._blank is None else {_BLANK: self._blank}
         if key := self._app.servers_key:
-            self._add_server(key, self._app.server(home))
+            self._add_server(key, self._app.server_words(home))
         else:
             self._add_hooks(self._app.hook_command(home))
         return self._json.text
@@ -59,17 +59,18 @@ class Entries:
         blank, text = self.displaced.get(_BLANK), self._json.text
         return blank if blank is not None and text == _with_root(blank) else text
 
-    def _add_server(self, key: str, server: dict[str, object]) -> None:
+    def _add_server(self, key: str, words: list[str]) -> None:
         path = (key, _SERVER)
         self._require((key,), "{")
-        present = self._json.value(path)
+        present, (command, *arguments) = self._json.value(path), words
+        server = {"command": command, "args": arguments}
         if self._json.find(path) is None:
             self._append((key,), server, _SERVER)
         elif not (self.are_present and isinstance(present, dict)):
             self.displaced[json.dumps(path)] = self._json.source(path)
             self._json.replace(path, json.dumps(server, ensure_ascii=False))
-        elif (mended := _mended(present, server)) != present:
-            self._json.replace(path, json.dumps(mended, ensure_ascii=False))
+        elif [present.get("command"), *present["args"]][: len(words)] != words:
+            self._json.replace(path, json.dumps(present | server, ensure_ascii=False))
 
     def _add_hooks(self, command: str) -> None:
         contract = CONTRACTS[self._app.name]
@@ -153,11 +154,3 @@ def _with_root(blank: str) -> str:
     newline = "\r\n" if "\r\n" in blank else "\n"
     kept = blank.rstrip()
     return f"{kept}{newline * bool(kept.strip(_BYTE_ORDER_MARK))}{{}}{newline}"
-
-
-def _mended(present: dict[str, object], server: dict[str, Any]) -> dict[str, object]:
-    """The user's own additions to our server stay."""
-    variables, arguments = present.get("env"), present.get("args")
-    variables = {**(variables if isinstance(variables, dict) else {}), **server["env"]}
-    is_extended = isinstance(arguments, list) and arguments[: len(server["args"])] == server["args"]
-    return {**present, **server, "env": variables, **({"args": arguments} if is_extended else {})}

@@ -1,6 +1,7 @@
 """A client's settings file: the change that connecting makes to it, and undoing that."""
 
 import difflib
+import hashlib
 import os
 import stat
 import tempfile
@@ -15,6 +16,8 @@ from keepsake.assistants.clients.entries import Entries
 from keepsake.errors import InvalidInputError
 from keepsake.model import privacy
 
+_UNDO_FOLDER = "clients"
+
 
 class Undo(msgspec.Struct):
     """Kept in the vault's folder, so that disconnecting leaves things as they were found."""
@@ -26,14 +29,13 @@ class Undo(msgspec.Struct):
 
 
 class SettingsFile:
-    def __init__(self, app: ClientApp, home: Path, path: Path | None = None) -> None:
-        """By default, the file that was connected, or else the one that the client reads."""
+    def __init__(self, app: ClientApp, home: Path, path: Path) -> None:
+        self.path = path
         self._app = app
         self._home = home
-        self._undo_path = home / "clients" / f"{app.name}.json"
-        undo = self._read_undo()
-        self.path = path or (Path(undo.path) if undo else app.locate())
-        self._undo = undo if undo and undo.path == str(self.path) else Undo(str(self.path))
+        digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
+        self._undo_path = home / _UNDO_FOLDER / f"{app.name}.{digest}.json"
+        self._undo = _read_undo(self._undo_path) or Undo(str(path))
         # A link into someone's dotfiles must stay a link.
         self._target = Path(os.path.realpath(self.path))
 
@@ -89,12 +91,6 @@ class SettingsFile:
         except FileNotFoundError:
             return ""
 
-    def _read_undo(self) -> Undo | None:
-        try:
-            return msgspec.json.decode(self._undo_path.read_bytes(), type=Undo)
-        except (OSError, msgspec.DecodeError):
-            return None
-
     def _require_writable(self) -> None:
         """Replacing a file would get around its being read-only."""
         folder = next(each for each in self._target.parents if each.exists())
@@ -117,6 +113,19 @@ class SettingsFile:
         raise InvalidInputError(
             f"{self.path} was left as it is: {cause}. Mend that, and run this again."
         )
+
+
+def connected_files(app: ClientApp, home: Path) -> list[SettingsFile]:
+    """A client has several if a variable, such as CLAUDE_CONFIG_DIR, picks between them."""
+    undos = map(_read_undo, sorted((home / _UNDO_FOLDER).glob(f"{app.name}.*.json")))
+    return [SettingsFile(app, home, Path(undo.path)) for undo in undos if undo]
+
+
+def _read_undo(path: Path) -> Undo | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Undo)
+    except (OSError, msgspec.DecodeError):
+        return None
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -1,19 +1,21 @@
 """What each client tells a hook, and how it takes the answer.
 
-A hook's process imports this, so it uses plain classes: `dataclasses` would double its start.
+A hook's process imports this, so it does without `dataclasses`, which is slow to import.
 """
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 # The moments of a session.
 START, PROMPT, TOOL, REPLY, COMPACT = "start", "prompt", "tool", "reply", "compact"
+# `keepsake doctor` sends this in place of a client's event.
+CHECK, CHECK_EVENT = "check", "KeepsakeCheck"
 
 # Codex writes more than 10,000 bytes to a plain file, and Claude Code and Cursor more than 10,000
 # characters. This leaves room for JSON's escapes.
 MAX_CONTEXT_BYTES = 8000
-# A hook ends itself well before its client would.
-HOOK_SECONDS = 4
 CLIENT_SECONDS = 10
 
 
@@ -113,7 +115,7 @@ def read_event(
     if moment == REPLY:
         event["reply"] = _text(sent, contract.reply_field).removeprefix(_NO_REPLY)
     elif moment == TOOL:
-        event |= {"tool": _text(sent, "tool_name"), "arguments": sent.get("tool_input")}
+        event |= {"tool": _text(sent, "tool_name"), "arguments": _arguments(sent)}
     elif moment == COMPACT and not event["lost"]:
         return None
     return event
@@ -151,7 +153,27 @@ def _folder(sent: Mapping[str, Any]) -> str:
     return roots[0][1:] if roots[0][2:3] == ":" else roots[0]
 
 
+def _arguments(sent: Mapping[str, Any]) -> dict[str, str]:
+    """Those of a tool's arguments that are text, numbers or lists of words."""
+    given = sent.get("tool_input")
+    if isinstance(given, str):
+        # Cursor gives the arguments of an MCP tool as JSON text.
+        with suppress(ValueError):
+            given = json.loads(given)
+    arguments = {}
+    for name, value in (given if isinstance(given, dict) else {"command": given}).items():
+        parts = value if isinstance(value, list) else [value]
+        if words := [str(each) for each in parts if isinstance(each, str | int | float)]:
+            arguments[_valid(name)] = _valid(" ".join(words))
+    return arguments
+
+
 def _text(sent: Mapping[str, Any], *names: str) -> str:
     """The first of these fields that holds text."""
     values = (sent.get(name) for name in names)
-    return next((each[:_LONGEST_TEXT] for each in values if each and isinstance(each, str)), "")
+    return _valid(next((each for each in values if each and isinstance(each, str)), ""))
+
+
+def _valid(text: str) -> str:
+    """JavaScript's strings can hold half a character."""
+    return text[:_LONGEST_TEXT].encode(errors="replace").decode()

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import PurePath
 
 from keepsake.model import privacy
@@ -26,45 +25,33 @@ _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTIL
 _PATCH_OPERATIONS = {"Add": "write", "Update": "edit", "Delete": "delete"}
 
 
-def brief_lines(tool: str, arguments: object, folder: str) -> list[tuple[Role, str]]:
+def brief_lines(tool: str, arguments: dict[str, str], folder: str) -> list[tuple[Role, str]]:
     """What is written into a file is left out. So are calls of Keepsake's own tools."""
     if not tool.strip() or "keepsake" in tool.casefold():
         return []
-    named = _named(arguments)
     files = [
         (Role.FILE, _line(f"{operation} {_relative(path.strip(), folder)}"))
-        for operation, path in _file_operations(tool, named)
+        for operation, path in _file_operations(tool, arguments)
     ]
-    return files[:_MOST_FILES] or [(Role.TOOL, _line(f"{tool} {_summary(named)}"))]
+    return files[:_MOST_FILES] or [(Role.TOOL, _line(f"{tool} {_summary(arguments)}"))]
 
 
-def _named(arguments: object) -> dict[str, object]:
-    if isinstance(arguments, str):
-        # Cursor gives the arguments of an MCP tool as JSON text.
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments)
-    return arguments if isinstance(arguments, dict) else {"command": arguments}
-
-
-def _file_operations(tool: str, named: dict[str, object]) -> Iterator[tuple[str, str]]:
+def _file_operations(tool: str, arguments: dict[str, str]) -> Iterator[tuple[str, str]]:
     if "patch" in tool.casefold():
-        for patch in (each for each in named.values() if isinstance(each, str)):
+        for patch in arguments.values():
             for verb, patched in _PATCH_HEADER.findall(patch):
                 yield _PATCH_OPERATIONS[verb], patched
-    path = next(filter(None, map(named.get, _PATH_ARGUMENTS)), None)
+    path = next(filter(None, map(arguments.get, _PATH_ARGUMENTS)), None)
     operation = next((each for word, each in _OPERATIONS.items() if word in tool.casefold()), None)
-    if operation and isinstance(path, str):
+    if operation and path:
         yield operation, path
 
 
-def _summary(named: dict[str, object]) -> str:
-    command = named.get("command") or named.get("cmd")
-    if isinstance(command, list):
-        command = " ".join(map(str, command))
-    if isinstance(command, str):
+def _summary(arguments: dict[str, str]) -> str:
+    if command := arguments.get("command") or arguments.get("cmd"):
         return command
-    plain = (item for item in named.items() if isinstance(item[1], str | int | float))
-    return json.dumps({name: _first_line(str(value)) for name, value in plain}, ensure_ascii=False)
+    brief = {name: _first_line(value) for name, value in arguments.items()}
+    return json.dumps(brief, ensure_ascii=False) if brief else ""
 
 
 def _relative(path: str, folder: str) -> str:

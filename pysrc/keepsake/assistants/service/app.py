@@ -11,6 +11,7 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keepsake import errors
+from keepsake.assistants.hooks.routes import hook_routes
 from keepsake.assistants.service.access import LocalService
 from keepsake.assistants.service.control import control_routes
 from keepsake.assistants.service.log import log_failure
@@ -38,6 +39,7 @@ def create_app(service: LocalService, more: Sequence[BaseRoute] = ()) -> ASGIApp
     """A route raises a `KeepsakeError` to refuse. `more` are those of the command line."""
     routes = [
         *control_routes(service),
+        *hook_routes(service),
         *mcp_routes(service),
         *more,
     ]
