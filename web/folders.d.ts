@@ -8,3 +8,5 @@ export const PACKAGE: URL;
 export const RUNTIME: URL;
 /** onnxruntime-web, the tokenizer and the model. */
 export const EMBEDDER: URL;
+/** Tesseract and its language data. */
+export const RECOGNISER: URL;

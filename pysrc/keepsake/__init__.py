@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from keepsake.errors import KeepsakeError
 
 if TYPE_CHECKING:
-    from keepsake.documents.reading import read_document
     from keepsake.exchange.exporter import Selection
     from keepsake.exchange.import_plan import Choices
     from keepsake.hosts.opening import create, join, open, restore
+    from keepsake.hosts.reading import read_document
     from keepsake.library.scoped import ScopedMemory
     from keepsake.library.vault import Vault
     from keepsake.memories.history import Turn
@@ -49,7 +49,7 @@ _HOMES = {
     "create": "hosts.opening",
     "join": "hosts.opening",
     "open": "hosts.opening",
-    "read_document": "documents.reading",
+    "read_document": "hosts.reading",
     "restore": "hosts.opening",
 }
 

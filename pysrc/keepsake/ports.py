@@ -13,6 +13,15 @@ from numpy.typing import NDArray
 Vectors: TypeAlias = NDArray[np.float32]
 """One unit-length row for each text."""
 
+Pixels: TypeAlias = NDArray[np.uint8]
+"""A picture's rows of grey, from black at 0 to white at 255."""
+
+PAGE_PIXELS = 8_700_000
+"""An A4 page at 300 dots per inch. Pictures are scaled to this for recognition."""
+MAX_ENLARGEMENT = 2
+"""Recognition needs letters larger than a screenshot's."""
+MAX_PICTURE_PIXELS = 150_000_000
+
 NONCE_BYTES = 12
 COPY_SUFFIX = "-copy"
 """Ends the id of a row's second copy, which storage keeps apart from the first if it can."""
@@ -135,6 +144,16 @@ class DownloadedEmbedder(Embedder, Protocol):
         """Get what is missing, or raise `ServiceError`. Cancelling keeps what has arrived."""
 
 
+class Recogniser(Protocol):
+    """Tesseract, on this device. It raises `ServiceError` if it cannot be loaded."""
+
+    async def decode(self, picture: bytes, report: Callable[[float], None]) -> Pixels:
+        """An image file's first page, upright and scaled, or a `DocumentError`."""
+
+    async def recognise(self, pixels: Pixels, report: Callable[[float], None]) -> str:
+        """The words with their places and confidences, in Tesseract's TSV."""
+
+
 class Response(Protocol):
     @property
     def status(self) -> int: ...
@@ -170,6 +189,7 @@ class Host:
     http: Http
     clock: Clock
     age: Age
+    recogniser: Recogniser
     device_name: str = "Browser"
     """What the user's other devices call this one, unless they choose a name."""
     install: Callable[[str], Awaitable[None]] | None = None

@@ -1,8 +1,8 @@
 import pytest
 
 from keepsake.documents.chunking import chunk
+from keepsake.documents.formats.typesetting import undo_typesetting
 from keepsake.documents.reading import read_blocks, read_document
-from keepsake.documents.typesetting import undo_typesetting
 from tests.support.documents import draw_text, make_drawn_pdf, make_pdf
 
 

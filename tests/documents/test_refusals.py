@@ -1,8 +1,9 @@
 import pytest
 
 from keepsake.documents import limits
-from keepsake.documents.reading import check_size, read_document, required_package
+from keepsake.documents.reading import check_size
 from keepsake.errors import DocumentError
+from keepsake.hosts.reading import read_document
 from tests.support.documents import (
     make_docx,
     make_drawn_pdf,
@@ -60,7 +61,8 @@ FILES = {
     "cut.docx": (make_docx(["Text"])[:-40], "damaged"),
     "slide-lost.pptx": (without("ppt/s2.xml", make_pptx(["One", "Two"])), "damaged"),
     "binary.txt": (bytes(range(256)) * 8, "damaged"),
-    "photo.png": (b"\x89PNG\r\n", "unsupported"),
+    "photo.png": (b"\x89PNG\r\n", "damaged"),
+    "program.exe": (bytes(range(256)) * 8, "unsupported"),
     "archive.zip": (make_zip({"a.txt": "Text"}), "unsupported"),
     "rich.doc": (b"{\\rtf1 Text}", "unsupported"),
 }
@@ -75,11 +77,10 @@ def test_a_refusal_names_its_cause(name):
 def test_content_decides_the_format(name):
     files = [make_pdf(["Hi"]), make_docx(["Hi"]), make_pptx(["Hi"]), make_xlsx({"S": [["Hi"]]})]
     assert all(read_document(name, data).endswith("Hi") for data in files)
-    assert required_package(name, files[0]) == "pypdfium2"
 
 
 def test_a_note_that_mentions_the_pdf_signature_is_text():
-    assert required_package("NOTE.TXT", b"It starts with %PDF-1.7") is None
+    assert read_document("NOTE.TXT", b"It starts with %PDF-1.7") == "It starts with %PDF-1.7"
 
 
 def test_the_size_limit_is_inclusive():

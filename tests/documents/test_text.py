@@ -1,8 +1,8 @@
 import pytest
 
 from keepsake.documents.chunking import chunk
+from keepsake.documents.decoding import decode_text
 from keepsake.documents.reading import read_blocks, read_document
-from keepsake.documents.text import decode_text
 from keepsake.errors import DocumentError
 
 WESTERN = "Le garçon a mangé à côté de l’hôtel.\nIt cost £5, or “about €6”.\n\nGrüße aus Köln."

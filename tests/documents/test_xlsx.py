@@ -58,7 +58,7 @@ def test_rows_keep_their_column_names_however_the_sheet_is_laid_out(rows):
 
 
 @pytest.mark.parametrize(
-    "above", [[["Stock", None, "Sales"]], [["Author", "Ines"], ["Site", "North"]], []]
+    "above", [[["Stock", None, "Sales"], []], [["Author", "Ines"], ["Site", "North"]], []]
 )
 def test_the_header_is_found_below_narrower_rows_and_may_leave_its_corner_empty(above):
     rows = [

@@ -55,6 +55,7 @@ def _keepsake() -> Files:
         **_library_wheel(),
         **folder_files(paths.SITE, folders["app"]),
         **folder_files(paths.SITE, folders["embedder"]),
+        **folder_files(paths.SITE, folders["recogniser"]),
         "bridge.js": bridge.encode(),
     }
 

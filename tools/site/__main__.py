@@ -8,6 +8,7 @@ from tools.site.embedder import build_embedder
 from tools.site.offline import publish_offline
 from tools.site.package import build_package
 from tools.site.publish import Folders, add_folder, publish
+from tools.site.recogniser import build_recogniser
 from tools.site.runtime import build_runtime
 from tools.steps import BuildError
 
@@ -16,10 +17,13 @@ def build_site() -> None:
     runtime = build_runtime()
     package = build_package(runtime)
     embedder = build_embedder()
+    recogniser = build_recogniser()
     sprite = icon_sprite(PACKAGE / "ui")
-    files = application_files(sprite, runtime=runtime, package=package, embedder=embedder)
+    files = application_files(
+        sprite, runtime=runtime, package=package, embedder=embedder, recogniser=recogniser
+    )
     app = add_folder(SITE, "app", files)
-    folders = Folders(app, package, runtime, embedder)
+    folders = Folders(app, package, runtime, embedder, recogniser)
     publish(SITE, folders, index_html(app, sprite))
     publish_offline(SITE, folders)
 

@@ -21,7 +21,10 @@ def publish_offline(site: Path, folders: Folders) -> None:
     zones = f"{folders.runtime}/{ZONES}"
     files = {folder: _listed(site, folder, zones) for folder in astuple(folders)}
     files[folders.app] += [PAGE, *(path.name for path in fixed)]
-    build = json.dumps({"app": folders.app, "zones": zones, "files": files})
+    # Most people never import a scan, so the recogniser is kept only once it has been used.
+    del files[folders.recogniser]
+    on_use = [zones, folders.recogniser]
+    build = json.dumps({"app": folders.app, "zones": zones, "onUse": on_use, "files": files})
     source = (WEB_ROOT / SERVICE_WORKER).read_bytes()
     write_files(site, {SERVICE_WORKER: f"self.BUILD = {build};\n".encode() + source})
 

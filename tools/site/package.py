@@ -5,13 +5,15 @@ from pathlib import Path
 
 from keepsake.server.site_files import Files
 from tools.paths import PACKAGE, SITE
-from tools.site.archives import tar_of
+from tools.site.archives import tar_of, zip_of
 from tools.site.bytecode import KEEP_EVERYTHING, compiled
 from tools.site.publish import cached_folder
 from tools.site.snapshot import PRELOAD, take_layer
 from tools.steps import files_below, fingerprint
 
 NATIVE_ONLY = ("__main__.py", "assistants/", "cli/", "hosts/native/", "hosts/opening.py", "server/")
+# Fetched with the first file that is not plain text.
+READERS = ("keepsake/documents/formats/", "keepsake/documents/office/")
 SCRIPT = PRELOAD / "package.py"
 
 
@@ -33,6 +35,11 @@ def browser_package() -> Files:
 
 def _package_files(sources: Files, runtime: Path) -> Files:
     bytecode = compiled(sources, optimize=KEEP_EVERYTHING, runtime=runtime)
-    installed = {f"app/{name}": content for name, content in bytecode.items()}
+    readers = {name: content for name, content in bytecode.items() if name.startswith(READERS)}
+    installed = {f"app/{name}": bytecode[name] for name in bytecode if name not in readers}
     layer = take_layer(runtime, SCRIPT, tar_of(installed))
-    return {"keepsake.layer": layer.content, "keepsake.tar": tar_of(layer.still_needed(installed))}
+    return {
+        "keepsake.layer": layer.content,
+        "keepsake.tar": tar_of(layer.still_needed(installed)),
+        "readers.zip": zip_of(readers),
+    }

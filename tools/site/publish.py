@@ -31,6 +31,7 @@ class Folders:
     package: str
     runtime: str
     embedder: str
+    recogniser: str
 
 
 def add_folder(site: Path, kind: str, files: Files) -> str:

@@ -1,5 +1,7 @@
 // Everything that Python may ask of the browser. keepsake/hosts/browser/bridge.py mirrors it.
 
+import { download } from "../download.js";
+import { PACKAGE } from "../folders.js";
 import { borrow } from "./bytes.js";
 
 export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
@@ -8,11 +10,16 @@ export { agree, importKeys, stretch } from "./cipher.js";
 export { runModel, tokenize } from "./embedder.js";
 export { startRequest } from "./http.js";
 export { hasModelFile, startModelDownload } from "./model-files.js";
+export { decodePicture, recogniseText } from "./recogniser.js";
 export { openStore } from "./store.js";
 
 /** The key file needs handles that only a worker in a secure context has. */
 export function canStore() {
   return "FileSystemSyncAccessHandle" in globalThis;
+}
+
+export function downloadReaders() {
+  return download(new URL("readers.zip", PACKAGE));
 }
 
 export function timeZone() {

@@ -1,11 +1,12 @@
 // Keeps one whole version of the site's own files, so that Keepsake starts with no network.
 //
 // A new version installs beside the one in use, all or nothing, and takes over only when no page
-// runs the old one. Nothing but the files listed by the build and the time zones is ever stored.
+// runs the old one. Nothing but the files and folders that the build lists is ever stored.
 
 /**
  * The build puts this in front: each content-hashed folder with the files to keep of it.
- * @type {{ app: string, zones: string, files: Record<string, string[]> }}
+ * A file of the folders in `onUse` is kept once it has been asked for.
+ * @type {{ app: string, zones: string, onUse: string[], files: Record<string, string[]> }}
  */
 const build = /** @type {any} */ (self).BUILD;
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
@@ -51,7 +52,7 @@ async function install() {
 }
 
 async function activate() {
-  const own = [...Object.keys(build.files), build.zones].map(cacheName);
+  const own = [...Object.keys(build.files), ...build.onUse].map(cacheName);
   // A later version may be on its way in, and its caches cannot be told from an earlier one's.
   if (!worker.registration.installing && !worker.registration.waiting) {
     for (const name of await caches.keys()) {
@@ -75,7 +76,7 @@ function locate({ method, url }) {
   if (method !== "GET" || !url.startsWith(site)) return undefined;
   const path = isPage(url) ? "" : url.slice(site.length);
   const listed = Object.keys(build.files).find((folder) => build.files[folder].includes(path));
-  const folder = path.startsWith(`${build.zones}/`) ? build.zones : listed;
+  const folder = build.onUse.find((each) => path.startsWith(`${each}/`)) ?? listed;
   return folder && { folder, url: site + path };
 }
 
@@ -85,8 +86,13 @@ function locate({ method, url }) {
  */
 async function answer(event, { folder, url }) {
   const kept = await caches.match(url, { cacheName: cacheName(folder), ignoreVary: true });
-  if (!kept && folder === build.zones) event.waitUntil(keepZone(url));
-  return kept ?? fetch(event.request);
+  if (kept) return kept;
+  const response = await fetch(event.request);
+  if (response.ok && build.onUse.includes(folder)) {
+    const copy = response.clone();
+    event.waitUntil(caches.open(cacheName(folder)).then((cache) => cache.put(url, copy)));
+  }
+  return response;
 }
 
 /**

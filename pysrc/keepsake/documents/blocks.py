@@ -1,6 +1,10 @@
 """What every reader produces: pieces of text that know where they stand."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from keepsake.ports import Pixels
 
 BLOCK_SEPARATOR = "\n\n"
 MAX_HEADING_CHARACTERS = 80
@@ -25,6 +29,10 @@ class Location:
             return f"{self.unit}s {self.number}–{last.number}"
         return " – ".join(filter(None, (str(self), *last.path[-1:])))
 
+    def within(self, name: str) -> "Location":
+        """The same location in a file that another holds under this name."""
+        return Location((shortened(name), *((str(self),) if self.unit else self.path)))
+
 
 @dataclass(frozen=True, slots=True)
 class Block:
@@ -37,6 +45,51 @@ class Block:
     is_heading: bool = False
     column_names: str = ""
     """For a table kept as written: the line to repeat where a chunk starts inside it."""
+    is_recognised: bool = False
+    """It was read from a picture, and may have mistakes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """A picture that may show text: an image file's bytes, or a page that was drawn."""
+
+    picture: bytes | Pixels
+    progress: float
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Omission:
+    """Something that a reader left out. Its kind is a plural, such as "pictures"."""
+
+    kind: str
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """A package that the page must install before reading goes on."""
+
+    package: str
+
+
+Piece: TypeAlias = Block | Scan | Omission | Requirement
+"""What a reader yields. A block with no text only reports progress."""
+
+PICTURE = Omission("pictures")
+EMBEDDED_OBJECT = Omission("embedded objects, sounds and videos")
+HIDDEN_TEXT = Omission("pieces of hidden text")
+DELETED_TEXT = Omission("tracked deletions")
+
+
+def as_part(pieces: Iterator[Piece], index: int, count: int, name: str = "") -> Iterator[Piece]:
+    """The pieces of one of several parts, with the progress and the locations of the whole."""
+    for piece in pieces:
+        if isinstance(piece, Block | Scan):
+            location = piece.location.within(name) if name else piece.location
+            yield replace(piece, progress=(index + piece.progress) / count, location=location)
+        else:
+            yield piece
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +109,7 @@ class Outline:
 
     def enter(self, level: int, title: str) -> None:
         self._titles = {above: name for above, name in self._titles.items() if above < level}
-        self._titles[level] = _shorten(title)
+        self._titles[level] = shortened(title)
         self.location = Location(tuple(self._titles.values()))
 
     def place(self, paragraph: Paragraph, progress: float) -> Block:
@@ -65,6 +118,6 @@ class Outline:
         return Block(paragraph.text, progress, self.location, paragraph.heading_level > 0)
 
 
-def _shorten(title: str) -> str:
+def shortened(title: str) -> str:
     line = " ".join(title.split())
     return line if len(line) <= MAX_HEADING_CHARACTERS else line[: MAX_HEADING_CHARACTERS - 1] + "…"

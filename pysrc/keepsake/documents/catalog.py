@@ -1,6 +1,5 @@
 """Importing documents and Workbench sources, and what can be done to one as a whole."""
 
-import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,11 +9,10 @@ from posixpath import splitext
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.documents.blocks import Block
 from keepsake.documents.chunking import chunk
 from keepsake.documents.export_notice import levels_named
 from keepsake.documents.limits import MAX_FILE_BYTES
-from keepsake.documents.reading import check_size, read_blocks, required_package
+from keepsake.documents.reading import check_size, read_file
 from keepsake.documents.text import markdown_blocks
 from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.index.terms import terms_of
@@ -23,7 +21,7 @@ from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Content, Document, Passage, content_id, new_id
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_file, valid_name, valid_text, with_fields
-from keepsake.pacing import OnProgress, Pace
+from keepsake.pacing import OnProgress
 from keepsake.storage.change import Change
 
 MAX_DOCUMENTS = 50
@@ -85,7 +83,8 @@ class Documents:
         check_size(len(data))
         earlier = partial(self.named, name, place, workbench=workbench, ceiling=ceiling)
         self._require_room(place, earlier() if replace else None)
-        passages = chunk(await self._read(name, data, on_progress))
+        reading = await read_file(self._core.host, name, data, on_progress)
+        passages = chunk(reading.blocks)
         level = privacy.rewritten_level(level, levels_named(passages[0].text))
         async with self._store.change() as change:
             document = self._new(name, place, level, len(data), passages, workbench=workbench)
@@ -212,16 +211,6 @@ class Documents:
                 f"Too many documents: an organization holds up to {MAX_DOCUMENTS}. "
                 "Delete one, then import this file again.",
             )
-
-    async def _read(self, name: str, data: bytes, on_progress: OnProgress | None) -> list[Block]:
-        if self._core.host.install and (package := required_package(name, data)):
-            await self._core.host.install(package)
-        blocks, pace = [], Pace(on_progress)
-        for block in read_blocks(name, data):
-            blocks.append(block)
-            await pace.step(block.progress)
-        await asyncio.sleep(0)
-        return blocks
 
 
 def _as_version_of(document: Document, earlier: Sequence[Document]) -> Document:

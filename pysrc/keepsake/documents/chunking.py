@@ -12,6 +12,7 @@ from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_CHUNKS, RAISED_L
 from keepsake.model.records import Passage
 
 _MAX_COLUMN_NAMES_CHARACTERS = 300
+_RECOGNISED = "recognised text"
 _VISIBLE = re.compile(r"\S")
 
 
@@ -90,10 +91,13 @@ class _Layout:
     def passage(self, start: int, end: int) -> Passage:
         text = self.text[start:end].rstrip()
         first, last = self._index_at(start), self._index_at(start + len(text) - 1)
+        is_recognised = any(block.is_recognised for block in self._blocks[first : last + 1])
         # Headings that stand together lead into the last of them.
         while first < last and self._blocks[first].is_heading:
             first += 1
         location = self._blocks[first].location.through(self._blocks[last].location)
+        if is_recognised:
+            location = f"{location} ({_RECOGNISED})" if location else _RECOGNISED
         return Passage(self._column_names(start) + text, location)
 
     def _end_of_chunk(self, start: int, plan: _Plan) -> int:

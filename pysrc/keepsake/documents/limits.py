@@ -26,6 +26,9 @@ MAX_XML_NODES_HELD = 1_000_000
 # The chunks hold about 150,000 short cells.
 MAX_CELLS = 500_000
 MAX_PDF_PAGES = 10_000
+# Recognising a page takes a few seconds, and the first may wait for the engine's download.
+MAX_SCANS = 2_000
+MAX_SCAN_SECONDS = 300
 # PDFium needs up to twenty times the size of a page's drawing commands. A page of text has 20 KB.
 MAX_PDF_STREAM_BYTES = 12 * MEBIBYTE
 

@@ -1,125 +1,169 @@
-"""Reads a file of any supported format. No I/O happens here: the caller brings the bytes."""
+"""Reads a file of any supported format. The caller brings the bytes."""
 
+import asyncio
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from enum import Enum, auto
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from keepsake.documents import limits, refusals
-from keepsake.documents.blocks import BLOCK_SEPARATOR, Block
-from keepsake.documents.limits import MAX_CHUNKS, MAX_FILE_BYTES, check_size
-from keepsake.documents.signatures import (
-    COMPOUND_FILE_SIGNATURE,
-    PDF_SIGNATURE,
-    RTF_SIGNATURE,
-    ZIP_SIGNATURE,
+from keepsake.documents.blocks import (
+    BLOCK_SEPARATOR,
+    Block,
+    Omission,
+    Piece,
+    Requirement,
+    Scan,
+    shortened,
 )
-from keepsake.documents.text import read_markdown, read_plain_text
+from keepsake.documents.dispatch import read_pieces
+from keepsake.documents.limits import MAX_CHUNKS, MAX_FILE_BYTES, check_size
+from keepsake.errors import DocumentError, KeepsakeError, ServiceError
 from keepsake.model.validation import valid_file
+from keepsake.pacing import OnProgress, Pace
+from keepsake.ports import Host, Recogniser
 
 __all__ = [
-    "EXTENSIONS",
     "MAX_CHUNKS",
     "MAX_FILE_BYTES",
     "Block",
+    "Reading",
     "check_size",
     "read_blocks",
     "read_document",
-    "required_package",
+    "read_file",
 ]
 
-_PDF_PACKAGE = "pypdfium2"
-
-_PLAIN_EXTENSIONS = (".txt", ".text")
-_MARKDOWN_EXTENSIONS = (".md", ".markdown")
-_OFFICE_EXTENSIONS = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm")
-_LEGACY_EXTENSIONS = (".doc", ".ppt", ".xls")
-EXTENSIONS = (*_PLAIN_EXTENSIONS, *_MARKDOWN_EXTENSIONS, ".pdf", *_OFFICE_EXTENSIONS)
-
-_ENCRYPTED_STREAM_NAME = "EncryptedPackage".encode("utf-16-le")
-
+_MAX_NAMES_LISTED = 10
+_STRAY_BYTE = Omission("bytes that are not text, shown as \ufffd")
 # Terminal colours, control codes, soft hyphens, zero-width spaces and halves of surrogate pairs.
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 
 
-class _Format(Enum):
-    PLAIN = auto()
-    MARKDOWN = auto()
-    PDF = auto()
-    OFFICE = auto()
+@dataclass(frozen=True)
+class Reading:
+    blocks: list[Block]
+    left_out: tuple[str, ...]
+    """A phrase for each kind of thing that was not read."""
 
 
-def required_package(name: str, data: bytes) -> str | None:
-    """The package that the browser must install before it reads this file."""
-    return _PDF_PACKAGE if _is_pdf(name, data) else None
+async def read_file(
+    host: Host, name: str, data: bytes, on_progress: OnProgress | None = None
+) -> Reading:
+    """Read a file between other tasks, or raise a `DocumentError` that names the cause."""
+    collector, pace = _Collector(host.recogniser, on_progress), Pace(on_progress)
+    for piece in read_pieces(name, data):
+        if isinstance(piece, Scan):
+            await collector.recognise(piece)
+        elif isinstance(piece, Requirement) and host.install:
+            await host.install(piece.package)
+        else:
+            collector.add(piece)
+        await pace.step(collector.progress)
+    return collector.finish()
 
 
-def read_document(name: str, data: bytes) -> str:
-    """Return a file's whole text, or raise a `DocumentError` that names the cause."""
-    return BLOCK_SEPARATOR.join(block.text for block in read_blocks(*valid_file(name, data)))
+def read_blocks(name: str, data: bytes, recogniser: Recogniser | None = None) -> list[Block]:
+    """Read a file at one go. Without a recogniser, scans are left out."""
+    collector = _Collector(recogniser)
+    for piece in read_pieces(name, data):
+        if isinstance(piece, Scan) and recogniser:
+            from concurrent.futures import ThreadPoolExecutor
+
+            # In another thread, since this one may be running an event loop already.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, collector.recognise(piece)).result()
+        else:
+            collector.add(piece)
+    return collector.finish().blocks
 
 
-def read_blocks(name: str, data: bytes) -> Iterator[Block]:
-    """Read a file a little at a time. A `DocumentError` can come at any step."""
+def read_document(name: str, data: bytes, recogniser: Recogniser | None = None) -> str:
+    name, data = valid_file(name, data)
     check_size(len(data))
-    characters = 0
-    for count, block in enumerate(_read(_recognise(name, data), data), start=1):
-        limits.check_count(count, limits.MAX_BLOCKS, "paragraphs and rows")
-        text = _INVISIBLE.sub("", block.text).rstrip().lstrip("\n")
-        if text:
-            characters += len(text)
-            limits.check_text_length(characters)
-            yield block if text == block.text else replace(block, text=text)
-    if not characters:
-        raise refusals.no_text()
+    return BLOCK_SEPARATOR.join(block.text for block in read_blocks(name, data, recogniser))
 
 
-def _recognise(name: str, data: bytes) -> _Format:
-    """Go by the content. The name only counts where the content has no signature."""
-    if not data:
-        raise refusals.empty()
-    if data.startswith(COMPOUND_FILE_SIGNATURE):
-        raise refusals.password() if _ENCRYPTED_STREAM_NAME in data else refusals.legacy_format()
-    if data.startswith(RTF_SIGNATURE):
-        raise refusals.unsupported()
-    if data.startswith(ZIP_SIGNATURE):
-        return _Format.OFFICE
-    return _Format.PDF if _is_pdf(name, data) else _format_by_name(name.lower())
+class _Collector:
+    """Gathers a file's pieces within the bounds that hold for every format."""
+
+    def __init__(
+        self, recogniser: Recogniser | None, on_progress: OnProgress | None = None
+    ) -> None:
+        self.progress = 0.0
+        self._recogniser = recogniser
+        self._on_progress = on_progress
+        self._blocks: list[Block] = []
+        self._omissions: Counter[Omission] = Counter()
+        self._pieces = self._characters = self._scans = 0
+        self._failure: KeepsakeError | None = None
+        """Why a scan was not read. It is the file's refusal, if nothing else is read."""
+
+    def add(self, piece: Piece) -> None:
+        if isinstance(piece, Omission):
+            self._omissions[piece] += 1
+        elif isinstance(piece, Block):
+            self._add_block(piece)
+
+    async def recognise(self, scan: Scan) -> None:
+        from keepsake.documents.formats.scans import UNREADABLE, read_scan
+
+        assert self._recogniser
+        self._scans += 1
+        limits.check_count(self._scans, limits.MAX_SCANS, "scanned pages")
+        start, where = self.progress, str(scan.location)
+
+        def report(share: float) -> None:
+            self.progress = max(self.progress, start + share * (scan.progress - start))
+            if self._on_progress:
+                self._on_progress(self.progress)
+
+        pieces: list[Piece] = []
+        if not isinstance(self._failure, ServiceError):
+            try:
+                pieces = await read_scan(scan, self._recogniser, report)
+            except (DocumentError, ServiceError) as error:
+                self._failure = error
+                pieces = [Omission(UNREADABLE, where)]
+        if isinstance(self._failure, ServiceError):
+            pieces = [Omission("scans, as text recognition could not be loaded", where)]
+        for piece in pieces:
+            self.add(piece)
+        report(1)
+
+    def finish(self) -> Reading:
+        if not self._blocks:
+            nothing = refusals.nothing_recognised() if self._scans else refusals.no_text()
+            raise self._failure or nothing
+        return Reading(self._blocks, tuple(_phrases(self._omissions)))
+
+    def _add_block(self, block: Block) -> None:
+        self._pieces += 1
+        limits.check_count(self._pieces, limits.MAX_BLOCKS, "paragraphs and rows")
+        self.progress = max(self.progress, block.progress)
+        if text := _INVISIBLE.sub("", block.text).rstrip().lstrip("\n"):
+            self._characters += len(text)
+            limits.check_text_length(self._characters)
+            self._blocks.append(block if text == block.text else replace(block, text=text))
+            if flaws := text.count("\ufffd"):
+                self._omissions[_STRAY_BYTE] += flaws
 
 
-def _format_by_name(name: str) -> _Format:
-    if name.endswith(_MARKDOWN_EXTENSIONS):
-        return _Format.MARKDOWN
-    if name.endswith(_PLAIN_EXTENSIONS) or "." not in name:
-        return _Format.PLAIN
-    if name.endswith(_OFFICE_EXTENSIONS):
-        return _Format.OFFICE
-    if name.endswith(_LEGACY_EXTENSIONS):
-        raise refusals.legacy_format()
-    raise refusals.damaged() if name.endswith(".pdf") else refusals.unsupported()
+def _phrases(omissions: Counter[Omission]) -> Iterator[str]:
+    """Such as "pictures (3)" and "attachments: plan.zip, logo.eps"."""
+    kinds: dict[str, list[Omission]] = {}
+    for omission in omissions:
+        kinds.setdefault(omission.kind, []).append(omission)
+    for kind, alike in kinds.items():
+        if names := [omission.name for omission in alike if omission.name]:
+            yield f"{kind}: {', '.join(_listed(names))}"
+        else:
+            yield f"{kind} ({omissions[alike[0]]:,})"
 
 
-def _is_pdf(name: str, data: bytes) -> bool:
-    # Viewers accept stray bytes before the signature, but a note may also just mention it.
-    return data.startswith(PDF_SIGNATURE) or (
-        name.lower().endswith(".pdf") and PDF_SIGNATURE in data
-    )
-
-
-def _read(file_format: _Format, data: bytes) -> Iterator[Block]:
-    # The larger readers load on first use, to keep the page's start short.
-    match file_format:
-        case _Format.PLAIN:
-            return read_plain_text(data)
-        case _Format.MARKDOWN:
-            return read_markdown(data)
-        case _Format.PDF:
-            from keepsake.documents.pdf import read_pdf
-
-            return read_pdf(data)
-        case _Format.OFFICE:
-            from keepsake.documents.office.formats import read_office
-
-            return read_office(data)
+def _listed(names: list[str]) -> Iterable[str]:
+    yield from (shortened(_INVISIBLE.sub("", name)) for name in names[:_MAX_NAMES_LISTED])
+    if len(names) > _MAX_NAMES_LISTED:
+        yield f"and {len(names) - _MAX_NAMES_LISTED:,} more"

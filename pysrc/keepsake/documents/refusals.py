@@ -2,7 +2,7 @@
 
 from keepsake.errors import DocumentError
 
-_FORMATS = "TXT, Markdown, PDF, DOCX, PPTX or XLSX"
+_FORMATS = "text, PDF, DOCX, PPTX, XLSX, ODT, EPUB, PNG or JPEG"
 
 
 def password() -> DocumentError:
@@ -20,8 +20,23 @@ def empty() -> DocumentError:
 def no_text() -> DocumentError:
     return DocumentError(
         "no-text",
-        "This file has no text: it is empty, or a scan or pictures only. "
-        "If it is a scan, run text recognition (OCR) on it and import the result.",
+        "This file has no text: it is blank, or holds only pictures. "
+        "To have the text in its pictures recognised, save it as a PDF and import that.",
+    )
+
+
+def nothing_recognised() -> DocumentError:
+    return DocumentError(
+        "no-text",
+        "This file has no text that could be recognised. Recognition reads print in Latin "
+        "letters, not handwriting. Try a sharper scan or photo.",
+    )
+
+
+def copy_protected() -> DocumentError:
+    return DocumentError(
+        "password",
+        "This book is locked by copy protection (DRM), as by a password. Import a copy without it.",
     )
 
 
@@ -47,6 +62,12 @@ def too_large(reason: str) -> DocumentError:
     )
 
 
+def too_many_pixels() -> DocumentError:
+    return DocumentError(
+        "too-large", "This picture is too large: it has too many pixels. Save a smaller copy."
+    )
+
+
 def unsupported() -> DocumentError:
     return DocumentError(
         "unsupported", f"This kind of file is not supported. Save it as {_FORMATS} and import that."
@@ -56,7 +77,24 @@ def unsupported() -> DocumentError:
 def not_text() -> DocumentError:
     return DocumentError(
         "damaged",
-        "This file is damaged, or is not text in a known encoding. Save it as UTF-8 and try again.",
+        "This file holds bytes that text does not: it is damaged, or is UTF-16 without a byte "
+        "order mark. Save it as UTF-8 and try again.",
+    )
+
+
+def unsure_encoding() -> DocumentError:
+    return DocumentError(
+        "encoding",
+        "This file is not UTF-8, and its encoding cannot be told for sure, so letters would come "
+        "out wrong. Save it as UTF-8 and try again.",
+    )
+
+
+def json_not_utf8() -> DocumentError:
+    return DocumentError(
+        "encoding",
+        "This file is JSON, but has bytes that are not UTF-8: it is damaged, or was saved in "
+        "another encoding. Download it again, or save it as UTF-8.",
     )
 
 

@@ -3,18 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from keepsake.documents import refusals
 from keepsake.documents.blocks import Block, Location, Outline
-from keepsake.documents.limits import MAX_FILE_BYTES
+from keepsake.documents.decoding import decode_text
 
-# What editors save today. Given rarer code pages too, the detector misreads short Western text.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig"),
-    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("koi8-r", "iso8859-2", "iso8859-7", "cp932", "euc_jp", "cp949", "gb18030", "big5"),
-)
-_SOUND_CHARACTERS_PER_FLAW = 4
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
 
@@ -35,34 +26,12 @@ _MARKDOWN_STRUCTURE = re.compile(
 )
 
 
-def decode_text(data: bytes) -> str:
-    """Decode a text file in whichever encoding it was saved."""
-    import chardet
-
-    if _is_flawed_utf8(data):
-        return data.decode("utf-8-sig", errors="replace")
-    # The escapes that colour a log would make it pass for binary.
-    encoding = chardet.detect(
-        data.replace(b"\x1b", b" "),
-        max_bytes=MAX_FILE_BYTES,
-        include_encodings=_ENCODINGS,
-        compat_names=False,
-    )["encoding"]
-    if encoding is None:
-        raise refusals.not_text()
-    return data.decode(encoding, errors="replace")
-
-
-def _is_flawed_utf8(data: bytes) -> bool:
-    """Text in a code page is seldom valid UTF-8 by chance, so a few stray bytes change nothing."""
-    text = data.decode(errors="replace")
-    flaws = text.count("\ufffd")
-    sound = len(text) - len(text.encode("ascii", errors="ignore")) - flaws
-    return 0 < flaws * _SOUND_CHARACTERS_PER_FLAW <= sound and "\0" not in text
-
-
 def read_plain_text(data: bytes) -> Iterator[Block]:
-    text = _LINE_END.sub("\n", decode_text(data))
+    return plain_blocks(decode_text(data))
+
+
+def plain_blocks(text: str) -> Iterator[Block]:
+    text = _LINE_END.sub("\n", text)
     return _paragraphs(text, 0, len(text), Location())
 
 

@@ -30,6 +30,8 @@ _NAME = r"(?<=[a-z,] )[A-Z][^\s,.?!]+|\b\w+(?:[A-Z_]|\d\d)\w*"
 _IDENTIFIER_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # The breve of "й" stays, since Russian endings are told apart by it.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad](?<![иИ]\u0306)")
+# Normalised as they stand, "950²" would be 9502, and "1½" would begin with 11.
+_BESIDE_NUMBER = re.compile("(?<=[0-9])(?=[¹²³⁰-₉¼-¾⅐-⅞])")
 _PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
     | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
@@ -120,6 +122,7 @@ def _pieces() -> re.Pattern[str]:
 
 def _mixed_codes(word: str) -> Iterator[bytes]:
     if not word.isascii():
+        word = _BESIDE_NUMBER.sub(" ", word)
         unaccented = _ACCENTS.sub("", unicodedata.normalize("NFKD", word))
         word = unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
     if "?" in word:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits, refusals
-from keepsake.documents.blocks import Block, Location, Outline, Paragraph
+from keepsake.documents.blocks import Block, Location, Omission, Outline, Paragraph, Piece
+from keepsake.documents.formats.mail import read_mail
+from keepsake.documents.formats.web_pages import read_web_page
 from keepsake.documents.office.drawings import drawing_texts
 from keepsake.documents.office.markup import attribute, number_in
 from keepsake.documents.office.numbering import Numbering
 from keepsake.documents.office.package import Package, Part
 from keepsake.documents.office.tables import Row, repeated, table_lines
-from keepsake.documents.office.web_pages import archived_pages, page_paragraphs
 from keepsake.documents.office.word_runs import DRAWINGS, NOTE_REFERENCES, UNSEEN, Runs
 from keepsake.documents.office.word_styles import Styles
 from keepsake.documents.signatures import RTF_SIGNATURE, ZIP_SIGNATURE
@@ -99,7 +100,8 @@ class _Story:
                 yield from self.paragraphs(element)
 
     def _paragraph(self, element: Element) -> Iterator[Paragraph]:
-        runs = Runs(element)
+        runs = Runs(element, self._document.styles)
+        self._part.package.omissions += runs.omissions
         role = self._document.styles.role(element.find("pPr"))
         # An empty item takes a number too, unless it was deleted.
         is_item = role.list_id and (runs.text or element.find("pPr/rPr/del") is None)
@@ -162,16 +164,21 @@ def _embedded_file(part: Part) -> Iterator[Paragraph]:
     """A file that Word merges into the document when it opens it."""
     data = part.load()
     limits.check_unpacked_size(len(data), limits.MAX_FILE_BYTES)
+    pieces: Iterator[Piece]
     if data.startswith(ZIP_SIGNATURE):
         if part.package is not part.package.outermost:
             raise refusals.too_large("it nests documents within embedded documents")
-        for block in read_docx(Package(data, part.package).main_part()):
-            yield Paragraph(block.text, len(block.location.path) if block.is_heading else 0)
+        pieces = read_docx(Package(data, part.package).main_part())
     elif data.startswith(RTF_SIGNATURE):
         raise refusals.unconverted_content()
     elif part.name.endswith(".txt"):
-        yield from (Paragraph(block.text) for block in read_plain_text(data))
+        pieces = read_plain_text(data)
+    elif b"mime-version:" in data[:_MIME_HEADER_BYTES].lower():
+        pieces = read_mail(data, lambda name, _: iter([Omission("attachments", name)]))
     else:
-        is_archive = b"mime-version:" in data[:_MIME_HEADER_BYTES].lower()
-        for page in archived_pages(data) if is_archive else [data]:
-            yield from page_paragraphs(page)
+        pieces = read_web_page(data, outline=Outline())
+    for piece in pieces:
+        if isinstance(piece, Omission):
+            part.package.omissions.append(piece)
+        elif isinstance(piece, Block):
+            yield Paragraph(piece.text, len(piece.location.path) if piece.is_heading else 0)

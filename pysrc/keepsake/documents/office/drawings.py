@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from keepsake.documents.baselines import Baseline, baseline_at, join_runs
+from keepsake.documents.blocks import HIDDEN_TEXT
 from keepsake.documents.office.charts import chart_data
 from keepsake.documents.office.equations import equation_text
 from keepsake.documents.office.markup import attribute, flag, whole_number
@@ -31,7 +33,10 @@ def drawing_texts(element: Element, part: Part) -> Iterator[str]:
         case "relIds":
             if diagram := part.follow(element, "dm"):
                 yield "\n".join(filter(None, map(text_body, diagram.xml().iterfind("ptLst/pt/t"))))
-        case _ if not _is_hidden(element):
+        case _ if _is_hidden(element):
+            if any(text.text for text in element.iter("t")):
+                part.package.omissions.append(HIDDEN_TEXT)
+        case _:
             for child in element:
                 yield from drawing_texts(child, part)
 
@@ -40,7 +45,7 @@ def text_body(body: Element) -> str:
     lines = []
     counts: dict[int, int] = {}
     for paragraph in body.iterfind("p"):
-        if text := "".join(map(_run, paragraph)).strip():
+        if text := join_runs((_run(run), _baseline(run)) for run in paragraph).strip():
             lines.append(f"{_label(paragraph, counts)} {text}".lstrip())
     return "\n".join(lines)
 
@@ -57,6 +62,12 @@ def _run(run: Element) -> str:
             return equation_text(run)
         case _:
             return "" if run.get("type") == "slidenum" else run.findtext("t", "")
+
+
+def _baseline(run: Element) -> Baseline:
+    """Strict files give the offset as "30%", and others as "30000"."""
+    offset = attribute(run.find("rPr"), "baseline")
+    return baseline_at(whole_number(offset.rstrip("%").partition(".")[0]))
 
 
 def _label(paragraph: Element, counts: dict[int, int]) -> str:

@@ -3,11 +3,13 @@
 import io
 import posixpath
 import zipfile
+from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits, refusals
+from keepsake.documents.blocks import EMBEDDED_OBJECT, PICTURE, Omission
 from keepsake.documents.office.markup import XmlReader
 from keepsake.documents.zips import ZIP_ERRORS, require_readable
 
@@ -15,6 +17,12 @@ _USUAL_MAIN_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.x
 _DIRECTORY_ENTRY_SIGNATURE = b"PK\x01\x02"
 # Opening a part costs about as much as this many tags, however small it is.
 _TAGS_PER_PART = 100
+_UNREAD_LINKS = {
+    "image": PICTURE,
+    **dict.fromkeys(("oleobject", "package", "video", "audio"), EMBEDDED_OBJECT),
+}
+# A template's pictures are decoration, and a chart's workbook is what the chart shows.
+_WITHOUT_OWN_CONTENT = ("/slidelayouts/", "/slidemasters/", "/charts/", "/numbering")
 
 
 class Package:
@@ -22,6 +30,9 @@ class Package:
         """A package that is embedded in `parent` spends that one's budget."""
         self.outermost: Package = parent.outermost if parent else self
         self._bytes_read = self._tags_read = 0
+        self._parts_read: dict[str, None] = {}
+        self.omissions: list[Omission] = parent.omissions if parent else []
+        """What its readers have left out so far."""
         limits.check_count(data.count(_DIRECTORY_ENTRY_SIGNATURE), limits.MAX_PARTS, "parts")
         try:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
@@ -40,7 +51,19 @@ class Package:
             return main
         raise refusals.damaged() if self.part("[Content_Types].xml") else refusals.unsupported()
 
+    def unread_links(self) -> Iterator[Omission]:
+        """The pictures and objects in the parts that were read, each once."""
+        found = {
+            linked.name: omission
+            for part in [Part(self, name) for name in self._parts_read]
+            if not any(folder in part.name for folder in _WITHOUT_OWN_CONTENT)
+            for kind, omission in _UNREAD_LINKS.items()
+            for linked in part.linked(kind)
+        }
+        return iter(found.values())
+
     def unpack(self, name: str) -> bytes:
+        self._parts_read[name] = None
         entry = self._entries[name]
         require_readable(entry)
         budget = self.outermost

@@ -3,8 +3,11 @@
 import sys
 from xml.etree.ElementTree import Element
 
+from keepsake.documents.baselines import Baseline, Run, join_runs
+from keepsake.documents.blocks import DELETED_TEXT, HIDDEN_TEXT, Omission
 from keepsake.documents.office.equations import equation_text
 from keepsake.documents.office.markup import attribute, is_on, number_in
+from keepsake.documents.office.word_styles import Styles
 
 # Deleted text, phonetic guides and settings. Field codes have their own tag, and never show.
 UNSEEN = frozenset({"del", "moveFrom", "rt", "pPr", "sdtPr", "tcPr"})
@@ -27,14 +30,17 @@ _SYMBOL_FONT = dict(
 
 
 class Runs:
-    def __init__(self, paragraph: Element) -> None:
+    def __init__(self, paragraph: Element, styles: Styles) -> None:
         self.anchored: list[Element] = []
         """Text boxes, drawings and notes, which are read after the paragraph."""
-        self._pieces: list[str] = []
+        self.omissions: set[Omission] = set()
+        self._styles = styles
+        self._baseline = Baseline.NORMAL
+        self._runs: list[Run] = []
         self._open_fields: list[bool] = []
         """For each field that is open, whether its code is still running."""
         self._read(paragraph)
-        self.text = "".join(self._pieces).strip()
+        self.text = join_runs(self._runs).strip()
 
     def _read(self, parent: Element) -> None:
         for element in parent:
@@ -42,16 +48,28 @@ class Runs:
             if tag == "t":
                 self._add(element.text or "")
             elif tag == "rPr":
-                if parent.tag == "r" and is_on(element.find("vanish")):
-                    for mark in parent.iterfind("fldChar"):
-                        self._field_mark(mark)
+                if parent.tag == "r" and not self._start_run(parent, element):
                     return
             elif tag in _ANCHORED:
                 self.anchored.append(element)
             elif tag == "fldChar":
                 self._field_mark(element)
+            elif tag == "del":
+                self.omissions.add(DELETED_TEXT)
             elif tag not in UNSEEN:
                 self._other(element)
+        self._baseline = Baseline.NORMAL
+
+    def _start_run(self, run: Element, properties: Element) -> bool:
+        """Return whether the run shows."""
+        if not is_on(properties.find("vanish")):
+            self._baseline = self._styles.baseline(properties)
+            return True
+        if run.findtext("t", "").strip():
+            self.omissions.add(HIDDEN_TEXT)
+        for mark in run.iterfind("fldChar"):
+            self._field_mark(mark)
+        return False
 
     def _other(self, element: Element) -> None:
         if element.tag in _CHARACTERS:
@@ -65,7 +83,7 @@ class Runs:
 
     def _add(self, text: str) -> None:
         if not (self._open_fields and self._open_fields[-1]):
-            self._pieces.append(text)
+            self._runs.append((text, self._baseline))
 
     def _field_mark(self, mark: Element) -> None:
         """A field inside another's code has a result too, but nobody sees it."""

@@ -1,15 +1,18 @@
-"""What a Word paragraph's style says about it: its heading level and its list."""
+"""What Word's styles say: a paragraph's heading level and list, and a run's baseline."""
 
 import re
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
+from keepsake.documents.baselines import ALIGNMENTS, Baseline, baseline_at
 from keepsake.documents.office.markup import attribute, number_in
 
 # Built-in styles keep their English names in every language of Word.
 _HEADING_NAME = re.compile(r"title|heading ?([1-9])", re.IGNORECASE)
 _OUTLINE_LEVELS = range(9)
 _MAX_INHERITANCE = 16
+# In half points. Converters from PDF nudge ordinary text by less.
+_LEAST_SHIFT = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,20 @@ class Styles:
         """The role that a paragraph's own properties and its style give it."""
         name = "" if properties is None else attribute(properties.find("pStyle"))
         return _apply(properties, self._role_of_style(name, _MAX_INHERITANCE))
+
+    def baseline(self, properties: Element) -> Baseline:
+        """Whether a run's own properties, or else its style's, raise or lower it."""
+        style = self._styles.get(attribute(properties.find("rStyle")))
+        chain: list[Element | None] = [properties]
+        while style is not None and len(chain) < _MAX_INHERITANCE:
+            chain.append(style.find("rPr"))
+            style = self._styles.get(attribute(style.find("basedOn")))
+        for settings in chain:
+            if settings is not None and (alignment := settings.find("vertAlign")) is not None:
+                return ALIGNMENTS.get(attribute(alignment), Baseline.NORMAL)
+            if abs(shift := number_in(settings, "position")) >= _LEAST_SHIFT:
+                return baseline_at(shift)
+        return Baseline.NORMAL
 
     def _role_of_style(self, style_id: str, steps_left: int) -> StyleRole:
         if style_id not in self._roles:

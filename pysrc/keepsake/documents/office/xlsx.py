@@ -10,9 +10,10 @@ from itertools import chain
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits, refusals
+from keepsake.documents.baselines import ALIGNMENTS, Baseline, join_runs
 from keepsake.documents.blocks import Block, Location
 from keepsake.documents.office.drawings import drawing_texts
-from keepsake.documents.office.markup import XmlReader, flag, whole_number
+from keepsake.documents.office.markup import XmlReader, attribute, flag, whole_number
 from keepsake.documents.office.number_formats import BUILT_IN_CODES, NumberFormat
 from keepsake.documents.office.package import Part
 from keepsake.documents.office.tables import Row, repeated, table_lines
@@ -186,10 +187,16 @@ def _column(letters: str) -> int:
 
 def _rich_text(element: Element) -> str:
     """A string's runs, without the phonetic guide (`rPh`) that Japanese cells carry."""
-    runs = (
-        run.text if run.tag == "t" else run.findtext("t") for run in element if run.tag != "rPh"
+    if len(element) == 1 and element[0].tag == "t":
+        return _unescape(element[0].text or "")
+    return join_runs(
+        (
+            _unescape((run.text if run.tag == "t" else run.findtext("t")) or ""),
+            ALIGNMENTS.get(attribute(run.find("rPr/vertAlign")), Baseline.NORMAL),
+        )
+        for run in element
+        if run.tag != "rPh"
     )
-    return _unescape("".join(filter(None, runs)))
 
 
 def _unescape(text: str) -> str:

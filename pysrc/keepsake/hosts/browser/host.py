@@ -10,6 +10,7 @@ from keepsake.hosts.browser.cipher import BrowserCipher
 from keepsake.hosts.browser.http import BrowserHttp
 from keepsake.hosts.browser.model import BrowserRuntime
 from keepsake.hosts.browser.multilingual import BrowserMultilingual
+from keepsake.hosts.browser.recogniser import BrowserRecogniser
 from keepsake.ports import Host
 
 # A second window waits in the model's worker, so that it never idles between two messages.
@@ -40,4 +41,5 @@ def browser_host() -> Host:
         http=BrowserHttp(),
         clock=BrowserClock(),
         age=BrowserAge(),
+        recogniser=BrowserRecogniser(),
     )

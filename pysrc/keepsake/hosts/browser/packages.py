@@ -1,28 +1,41 @@
-"""Installs the PDF reader or the QR writer from the page's own origin, when first needed."""
+"""Installs the file readers, PDFium or the QR writer from our own origin, when first needed."""
 
 import asyncio
+import io
+from importlib import invalidate_caches
 from importlib.util import find_spec
+from pathlib import Path
+from zipfile import ZipFile
 
 import pyodide_js
 from pyodide.ffi import JsException
 
+import keepsake
+from keepsake.documents.dispatch import READERS_PACKAGE
 from keepsake.errors import UnreachableError
+from keepsake.hosts.browser.bridge import bridge
 
 _installing = asyncio.Lock()
 
 
 async def require(name: str) -> None:
-    """Make a package of the site's lock file importable."""
+    """Make the readers, or a package of the site's lock file, importable."""
     async with _installing:
         if _is_installed(name):
             return
         try:
-            await _install(name)
+            await (_install_readers() if name == READERS_PACKAGE else _install(name))
         except (JsException, ImportError) as error:
             raise _not_downloaded() from error
         # Pyodide only logs some failed downloads.
         if not _is_installed(name):
             raise _not_downloaded()
+
+
+async def _install_readers() -> None:
+    archive = ZipFile(io.BytesIO((await bridge.downloadReaders()).to_bytes()))
+    archive.extractall(Path(keepsake.__file__).parents[1])
+    invalidate_caches()
 
 
 async def _install(name: str) -> None:

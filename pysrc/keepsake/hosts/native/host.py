@@ -8,6 +8,7 @@ from keepsake.hosts.native.cipher import NativeCipher
 from keepsake.hosts.native.http import NativeHttp
 from keepsake.hosts.native.model import native_embedder
 from keepsake.hosts.native.multilingual import native_multilingual
+from keepsake.hosts.native.recogniser import NativeRecogniser
 from keepsake.ports import Host
 
 
@@ -24,5 +25,6 @@ def native_host() -> Host:
         NativeHttp(),
         SystemClock(),
         NativeAge(),
+        NativeRecogniser(),
         platform.node() or "Computer",
     )

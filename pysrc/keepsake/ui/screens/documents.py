@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from keepsake.documents.reading import EXTENSIONS, check_size
+from keepsake.documents.reading import check_size
 from keepsake.errors import KeepsakeError, NotFoundError
 from keepsake.exchange import reading as exports
 from keepsake.model import privacy
@@ -63,7 +63,6 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
             for job in session.state(DocumentJobs).jobs.values()
             if job.workbench == workbench and (job.place == place or not job.is_over)
         ],
-        "extensions": sorted({*EXTENSIONS, *(() if workbench else exports.EXTENSIONS)}),
     }
 
 

@@ -13,9 +13,11 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
-from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location
-from keepsake.documents.printed_tables import PrintedLine, Span, Tables
-from keepsake.documents.typesetting import rejoin_across_pages, undo_typesetting
+from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location, Omission, Piece
+from keepsake.documents.formats.pdf_baselines import with_baselines
+from keepsake.documents.formats.pdf_scans import page_pictures
+from keepsake.documents.formats.printed_tables import PrintedLine, Span, Tables
+from keepsake.documents.formats.typesetting import rejoin_across_pages, undo_typesetting
 
 # The share of a page's height, at the top and at the bottom, where running lines stand.
 _MARGIN = 0.08
@@ -31,11 +33,12 @@ _SILENT_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
 _UNCHECKED = "Off"
 
 
-def read_pdf(data: bytes) -> Iterator[Block]:
+def read_pdf(data: bytes) -> Iterator[Piece]:
     _check_streams(data)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             yield from rejoin_across_pages(_pages(document))
+            yield from _unread_parts(document)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise refusals.password() from None
@@ -71,22 +74,31 @@ def _inflated_size(stream: memoryview, limit: int) -> int:
     return max(size, start)
 
 
-def _pages(document: pdfium.PdfDocument) -> Iterator[Block]:
+def _pages(document: pdfium.PdfDocument) -> Iterator[Piece]:
     count = len(document)
     limits.check_count(count, limits.MAX_PDF_PAGES, "pages")
     document.init_forms()
     running_lines: set[str] = set()
     tables = Tables()
     for number in range(1, count + 1):
+        place = number / count, Location(unit="page", number=number)
         with closing(document[number - 1]) as page, closing(_upright_text_layer(page)) as layer:
             stretches = list(tables.split(_lines(page, layer, running_lines)))
             notes = BLOCK_SEPARATOR.join(filter(None, dict.fromkeys(_annotations(page))))
-        place = number / count, Location(unit="page", number=number)
+            pictures = list(page_pictures(page, layer, *place))
+        yield from pictures
         for stretch in stretches:
             if text := undo_typesetting("\n".join(stretch.lines)):
                 yield Block(text, *place, column_names=undo_typesetting(stretch.column_names))
         if notes:
             yield Block(notes, *place)
+
+
+def _unread_parts(document: pdfium.PdfDocument) -> Iterator[Omission]:
+    for index in range(document.count_attachments()):
+        yield Omission("attachments", document.get_attachment(index).get_name())
+    if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        yield Omission("forms in Adobe's XFA format")
 
 
 def _lines(
@@ -101,9 +113,9 @@ def _lines(
         if (text := line.strip()) in repeated:
             repeated.remove(text)
         elif text:
-            lines.append(
-                PrintedLine(text, text in in_margins, partial(_words, layer, line, offset))
-            )
+            written = with_baselines(layer, line, offset).strip()
+            measure = partial(_words, layer, line, offset)
+            lines.append(PrintedLine(written, text in in_margins, measure))
         offset += len(line)
     return lines
 

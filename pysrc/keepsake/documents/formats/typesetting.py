@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
-from keepsake.documents.blocks import Block
+from keepsake.documents.blocks import Block, Piece, Scan
 
 # PDFium puts this in place of a hyphen and the line end after it.
 _BREAK = "\ufffe"
@@ -32,10 +32,16 @@ def undo_typesetting(page: str) -> str:
     return _LATIN_MEETS_RIGHT_TO_LEFT.sub(r" \1", page)
 
 
-def rejoin_across_pages(pages: Iterator[Block]) -> Iterator[Block]:
+def rejoin_across_pages(pages: Iterator[Piece]) -> Iterator[Piece]:
     """A word that is broken at a page's end goes to the page on which it starts."""
     held: Block | None = None
     for page in pages:
+        if not isinstance(page, Block):
+            if held and isinstance(page, Scan):
+                yield held
+                held = None
+            yield page
+            continue
         if held:
             hyphen, rest = _BREAK_AT_PAGE_END.search(held.text), _FIRST_WORD.match(page.text)
             if hyphen and rest and rest[1].islower():

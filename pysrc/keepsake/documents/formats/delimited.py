@@ -1,0 +1,62 @@
+"""CSV and TSV, as a table whose rows keep their column names."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from keepsake.documents import limits, refusals
+from keepsake.documents.blocks import Block, Location
+from keepsake.documents.decoding import decode_text
+from keepsake.documents.office.tables import Row, table_lines
+
+# Of two that fit equally the first wins: commas also stand within numbers and sentences.
+_SEPARATORS = "\t;|,"
+_SAMPLE_CHARACTERS = 64 * 1024
+_NAMED_SEPARATOR = re.compile(r'"?sep=([^\w\r\n"])"?[^\w\r\n]*+(?:\r\n?|\n)')
+
+
+def read_delimited(data: bytes) -> Iterator[Block]:
+    text = decode_text(data)
+    if named := _NAMED_SEPARATOR.match(text):
+        separator, text = named[1], text[named.end() :]
+    else:
+        separator = max(_SEPARATORS, key=partial(_fit, text[:_SAMPLE_CHARACTERS]))
+    stream = io.StringIO(text, newline=None)
+    for line in table_lines(_rows(stream, separator)):
+        yield Block(line, stream.tell() / len(text), Location())
+
+
+def _records(stream: io.StringIO, separator: str) -> Iterator[list[str]]:
+    return csv.reader(stream, delimiter=separator, skipinitialspace=True)
+
+
+def _fit(sample: str, separator: str) -> tuple[int, int]:
+    """How many records have the same width, and how few quotation marks are left over.
+
+    `csv.Sniffer` is misled by title rows and by decimal commas.
+    """
+    records: list[list[str]] = []
+    with suppress(csv.Error):
+        records.extend(_records(io.StringIO(sample, newline=None), separator))
+    widths = Counter(len(record) for record in records if len(record) > 1)
+    quotes = sum(cell.count('"') for record in records for cell in record)
+    return max(widths.values(), default=0), -quotes
+
+
+def _rows(stream: io.StringIO, separator: str) -> Iterator[Row]:
+    cells = 0
+    try:
+        for record in _records(stream, separator):
+            row = {column: text for column, cell in enumerate(record) if (text := cell.strip())}
+            cells += max(1, len(row))
+            limits.check_count(cells, limits.MAX_CELLS, "cells")
+            yield row
+    except csv.Error:
+        raise refusals.too_large(
+            f"a cell has more than {csv.field_size_limit():,} characters, "
+            "or a quotation mark is never closed"
+        ) from None

@@ -1,0 +1,80 @@
+"""Prepares a picture for recognition: dark text on even white, in level lines."""
+
+import math
+
+import numpy as np
+
+from keepsake.ports import Pixels
+
+_WHITE = 255
+_TILE = 48
+# Measuring every third pixel each way finds the same paper and the same lines.
+_STEP = 3
+_INK_SHARE = 0.6
+"""Ink is darker than this share of the paper's brightness."""
+_DARKEST_PAPER = 0.3
+_MAX_INK_POINTS = 20_000
+_ANGLES = np.arange(-45, 135, 0.5)
+# Tesseract follows lines that slope by less, and turning a picture blurs it.
+_HARMLESS_DEGREES = 1.5
+
+
+def evenly_lit(pixels: Pixels) -> Pixels:
+    """Divide by the paper's brightness around each pixel, which removes a photo's shadows."""
+    sample = pixels[::_STEP, ::_STEP]
+    darkest, usual, lightest = np.percentile(sample[::2, ::2], (0.05, 50, 99.95))
+    if lightest - usual > 2 * (usual - darkest):
+        pixels, sample = _WHITE - pixels, _WHITE - sample
+    starts = [np.arange(0, length, _TILE // _STEP) for length in sample.shape]
+    paper = np.maximum.reduceat(np.maximum.reduceat(sample, starts[0], 0), starts[1], 1)
+    if np.percentile(paper, 5) > 0.9 * _WHITE:
+        return pixels
+    gain = _WHITE / np.maximum(paper, max(1, _DARKEST_PAPER * paper.max()), dtype=np.float32)
+    lit = np.empty_like(pixels)
+    for index, gains in enumerate(gain):
+        rows = slice(index * _TILE, (index + 1) * _TILE)
+        lit[rows] = np.minimum(pixels[rows] * gains.repeat(_TILE)[: lit.shape[1]], _WHITE)
+    return lit
+
+
+def line_angle(pixels: Pixels) -> float | None:
+    """The degrees by which lines of text run downhill, from -45 to 135. None if it is blank.
+
+    Seen along its lines, a page's ink falls into the sharpest stripes.
+    """
+    sample = pixels[::_STEP, ::_STEP]
+    is_ink = sample < max(_INK_SHARE * _WHITE, (int(sample.min()) + _WHITE) / 2 - _TILE / 2)
+    # Only the edges of ink count, so that a dark border or photo weighs little.
+    rows, columns = np.nonzero(is_ink[1:, 1:] & ~(is_ink[:-1, 1:] & is_ink[1:, :-1]))
+    if not len(rows):
+        return None
+    step = len(rows) // _MAX_INK_POINTS + 1
+    rows, columns = rows[::step], columns[::step]
+
+    def sharpness(degrees: float) -> float:
+        across = rows * math.cos(math.radians(degrees)) - columns * math.sin(math.radians(degrees))
+        stripes = np.bincount(((across - across.min()) / 2).astype(np.intp))
+        return float(np.square(np.diff(stripes, prepend=0, append=0), dtype=np.float64).sum())
+
+    return float(max(_ANGLES, key=sharpness))
+
+
+def turned(pixels: Pixels, degrees: float) -> Pixels:
+    """Turn anticlockwise: by quarters, and the rest in three shears (Paeth, 1986)."""
+    quarters = round(degrees / 90)
+    pixels, rest = np.rot90(pixels, quarters), math.radians(degrees - 90 * quarters)
+    if abs(rest) > math.radians(_HARMLESS_DEGREES):
+        slope = math.tan(rest / 2)
+        pixels = _sheared(_sheared(_sheared(pixels, slope).T, -math.sin(rest)).T, slope)
+    return np.ascontiguousarray(pixels)
+
+
+def _sheared(pixels: Pixels, slope: float) -> Pixels:
+    height, width = pixels.shape
+    shifts = np.rint(np.arange(height) * slope).astype(np.intp)
+    shifts -= shifts.min()
+    sheared = np.full((height, width + shifts.max()), _WHITE, np.uint8)
+    for row, shift in enumerate(shifts):
+        sheared[row, shift : shift + width] = pixels[row]
+    inked = np.flatnonzero(sheared.min(axis=0) < _WHITE)
+    return sheared[:, max(0, inked[0] - _TILE) : inked[-1] + _TILE] if len(inked) else sheared

@@ -1,0 +1,15 @@
+"""The child process that recognises one picture: grey pixels in, Tesseract's TSV out."""
+
+import sys
+
+import tesserocr
+
+
+def main(language_folder: str, width: int, height: int) -> None:
+    with tesserocr.PyTessBaseAPI(language_folder, "eng", tesserocr.PSM.AUTO) as engine:
+        engine.SetImageBytes(sys.stdin.buffer.read(), width, height, 1, width)
+        sys.stdout.buffer.write(engine.GetTSVText(0).encode() if engine.Recognize() else b"")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
