@@ -26,6 +26,7 @@ DIALOG_BUTTONS = {
     "memory": ("Edit", "Clear all"),
     "workbench": ("Edit note",),
     "settings/intelligence/connections": ("Edit",),
+    "settings/intelligence/assistants": ("Claude Code",),
     "settings/intelligence/embeddings": ("Change",),
     "settings/privacy/imports": ("Accept all",),
     "settings/account/security": (

@@ -3,6 +3,12 @@
 from keepsake.language.commands import Forget, Remember, parse_command
 from keepsake.language.detection import fits_multilingual, needs_multilingual
 from keepsake.language.english import MONTHS, WEEKDAYS, comparable
+from keepsake.language.housekeeping import (
+    are_label_fields,
+    asks_for_label,
+    holds_history_tag,
+    holds_transcript,
+)
 from keepsake.language.inserted import without_inserted
 from keepsake.language.intent import intent_of
 from keepsake.language.overlap import (
@@ -56,13 +62,17 @@ __all__ = [
     "Remember",
     "WordClass",
     "addresses_user",
+    "are_label_fields",
     "as_own_words",
     "as_spoken_by",
+    "asks_for_label",
     "attributes",
     "comparable",
     "copies",
     "fits_multilingual",
     "gist",
+    "holds_history_tag",
+    "holds_transcript",
     "intent_of",
     "is_quoted",
     "may_repeat",

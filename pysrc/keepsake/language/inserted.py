@@ -12,12 +12,16 @@ _RULED_OFF = re.compile(
     r"^--- (?:Content|Context) from[^\n]* ---$.*?(?:^--- End of [^\n]* ---$|\Z)",
     re.DOTALL | re.MULTILINE,
 )
+# How clients that describe their tools in the prompt hand a result back.
+_TOOL_RESULT = re.compile(r"\s*\[\w+(?: for [^\n]{0,500})?\] Result:")
 _CLOSING_TAG = re.compile(r"</([A-Za-z]\w{0,60})>")
 _TEMPLATE = re.compile(r"\A\s*#{1,4} \S|<context>\s*<source\b")
 
 
 def without_inserted(text: str) -> str:
     """What the user typed: no reminder, attached file or retrieved passage, nor their template."""
+    if _TOOL_RESULT.match(text):
+        return ""
     text = _RULED_OFF.sub("", text).strip() if "--- Con" in text else text
     if _TEMPLATE.search(text):
         # A template tells the model what to do with its blocks, which may quote any tag.

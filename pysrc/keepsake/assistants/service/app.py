@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keepsake import errors
 from keepsake.assistants.hooks.routes import hook_routes
+from keepsake.assistants.proxy.routes import proxy_routes
 from keepsake.assistants.service.access import LocalService
 from keepsake.assistants.service.control import control_routes
 from keepsake.assistants.service.log import log_failure
@@ -41,6 +42,7 @@ def create_app(service: LocalService, more: Sequence[BaseRoute] = ()) -> ASGIApp
         *control_routes(service),
         *hook_routes(service),
         *mcp_routes(service),
+        *proxy_routes(service),
         *more,
     ]
     handlers = {errors.KeepsakeError: _explain, HTTPException: _explain, Exception: _explain}

@@ -48,7 +48,7 @@ class NativeHttp:
     ) -> AsyncIterator[NativeResponse]:
         import httpx
 
-        client = _client_for(url)
+        client = client_for(url)
         try:
             async with client, client.stream(method, url, headers=headers, content=body) as answer:
                 yield NativeResponse(answer)
@@ -59,7 +59,7 @@ class NativeHttp:
             ) from None
 
 
-def _client_for(url: str) -> "httpx.AsyncClient":
+def client_for(url: str) -> "httpx.AsyncClient":
     import httpx
 
     try:

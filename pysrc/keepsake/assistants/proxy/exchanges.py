@@ -1,0 +1,181 @@
+"""One assistant's requests as conversations: memory before each, and learning after it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import Any
+
+from keepsake.assistants.proxy.apis import ChatApi, ModelReply
+from keepsake.assistants.proxy.bodies import JsonBody, text_at
+from keepsake.assistants.proxy.housekeeping import is_housekeeping
+from keepsake.assistants.proxy.prompts import (
+    Prompt,
+    answer_in,
+    digest_of,
+    latest_prompts,
+    reply_mark,
+)
+from keepsake.language import sentences
+from keepsake.library.scoped import ScopedMemory
+from keepsake.memories.history import Turn
+from keepsake.memories.sessions import Conversations
+from keepsake.model.privacy import reusable_text
+from keepsake.model.records import Role
+from keepsake.model.validation import MAX_TURN_LENGTH
+
+_MOST_MARKS = 5000
+_RECENT_PROMPTS = 20
+# Of a longer prompt, so much of each end is searched for. The question is at one of them.
+_SEARCHED_CHARACTERS = 1000
+_PATIENCE_SECONDS = 1
+_LONGEST_TURN = MAX_TURN_LENGTH // 3
+
+Spawn = Callable[[Coroutine[Any, Any, object]], None]
+
+
+@dataclass(frozen=True)
+class ProxiedExchange:
+    memory: ScopedMemory
+    conversation: str
+    prompts: Sequence[Prompt]
+    """The latest, oldest first. None of them, if the request only answers a stored tool call."""
+    previous_response: str
+
+    @property
+    def prompt_mark(self) -> str:
+        return self.prompts[-1].mark(self.previous_response) if self.prompts else ""
+
+
+class ProxiedAssistant:
+    """Turns are recorded under their marks, so a conversation is found after a restart too."""
+
+    def __init__(self, spawn: Spawn) -> None:
+        self._spawn = spawn
+        self._conversations: dict[str, str] = {}
+        """By mark. A request can come before the last is recorded, and a tool call never is."""
+        self._recent: deque[str] = deque(maxlen=_RECENT_PROMPTS)
+        self._searched: deque[tuple[str, str]] = deque(maxlen=_RECENT_PROMPTS)
+        self._learning: dict[asyncio.Event, str] = {}
+        self._recording = asyncio.Lock()
+
+    async def read(
+        self, memory: ScopedMemory, api: ChatApi, body: JsonBody
+    ) -> ProxiedExchange | None:
+        """None for a request that neither gets memory nor teaches."""
+        history, previous = api.history(body), text_at(body.get("previous_response_id"))
+        prompts = latest_prompts(history)
+        if not history or (
+            prompts
+            and not previous
+            and is_housekeeping(body, api.system_text(body), history, prompts[-1], self._recent)
+        ):
+            return None
+        self._recent.extend(each.text for each in prompts[-1:] if each.text not in self._recent)
+        stored = body.get("conversation")
+        if named := text_at(stored) or text_at(stored, "id"):
+            name = digest_of("conversation", named)
+        else:
+            name = await self._recognise(await memory.conversations(), prompts, previous)
+        exchange = ProxiedExchange(memory, name, prompts, previous)
+        if previous or (prompts and prompts[-1].previous_reply):
+            self._know(name, [exchange.prompt_mark])
+        return exchange
+
+    async def memory_message(self, exchange: ProxiedExchange) -> str | None:
+        await self._wait_for_other_conversations(exchange.conversation)
+        *earlier, prompt = [_ends_of(each.text) for each in exchange.prompts] or [""]
+        key = (exchange.conversation, exchange.prompt_mark)
+        continues = key in self._searched and all(each.is_answered for each in exchange.prompts)
+        session = await exchange.memory.session(exchange.conversation)
+        context = await session.standing_and_matches(prompt, earlier, continues=continues)
+        if key not in self._searched:
+            self._searched.append(key)
+        return context.message
+
+    def observe(self, exchange: ProxiedExchange, reply: ModelReply) -> None:
+        """Record and learn in the background. Of a reply that broke off, only its prompt counts."""
+        prompt = exchange.prompts[-1].text if exchange.prompts else ""
+        answer = answer_in(reply.text)
+        marks = [reply_mark(prompt, answer)] if answer else []
+        marks += [digest_of("response", reply.id)] if reply.id else []
+        self._know(exchange.conversation, marks)
+        turns = _prompt_turns(exchange)
+        if answer and reply.is_complete and not reply.calls_tools:
+            turns.append(Turn(" ".join(marks), Role.ASSISTANT, answer[:_LONGEST_TURN]))
+        if turns and (answer or reply.is_complete) and exchange.memory.permissions.writes:
+            done = asyncio.Event()
+            if not all(each.endswith("?") for each in sentences(_ends_of(prompt))):
+                self._learning[done] = exchange.conversation
+            self._spawn(self._record(exchange, turns, done))
+
+    async def _record(
+        self, exchange: ProxiedExchange, turns: list[Turn], done: asyncio.Event
+    ) -> None:
+        memory, name = exchange.memory, exchange.conversation
+        try:
+            async with self._recording:
+                # A known reply is recorded again only to be found by the id of a new response.
+                known = await (await memory.conversations()).marks_in(name)
+                if new := [
+                    each for each in turns if each.id.split()[0] not in known or " " in each.id
+                ]:
+                    await memory.observe(name, new)
+        finally:
+            self._learning.pop(done, None)
+            done.set()
+
+    async def _wait_for_other_conversations(self, own: str) -> None:
+        """So that what was stated a moment ago is known. Its own history holds the rest."""
+        waits = [done.wait() for done, name in self._learning.items() if name != own]
+        if waits:
+            try:
+                await asyncio.wait_for(asyncio.gather(*waits), _PATIENCE_SECONDS)
+            except TimeoutError:
+                return
+
+    async def _recognise(
+        self, recorded: Conversations, prompts: Sequence[Prompt], previous: str
+    ) -> str:
+        marks = [digest_of("response", previous)] if previous else []
+        for earlier, later in reversed(list(pairwise(prompts))):
+            if later.previous_reply:
+                marks += [later.mark(), reply_mark(earlier.text, later.previous_reply)]
+        lately = next(filter(None, map(self._conversations.get, marks)), None)
+        if name := lately or await recorded.holding(marks):
+            return name
+        if previous:
+            return marks[0]
+        # A first prompt that comes again is a regeneration, unless its conversation has gone on.
+        opening = prompts[0].mark() if prompts else digest_of()
+        for number in count():
+            if await recorded.count_prompts(name := f"{opening}-{number}") <= 1:
+                break
+        return name
+
+    def _know(self, conversation: str, marks: Sequence[str]) -> None:
+        self._conversations.update(dict.fromkeys(marks, conversation))
+        while len(self._conversations) > _MOST_MARKS:
+            del self._conversations[next(iter(self._conversations))]
+
+
+def _prompt_turns(exchange: ProxiedExchange) -> list[Turn]:
+    """The latest prompt, after the reply that it answers. Earlier ones may be examples."""
+    if not exchange.prompts or exchange.prompts[-1].follows_tool:
+        return []
+    *earlier, prompt = exchange.prompts
+    turns = [Turn(exchange.prompt_mark, Role.USER, prompt.text[:_LONGEST_TURN])]
+    if question := prompt.previous_reply:
+        asked = (each.text for each in reversed(earlier) if each.previous_reply != question)
+        mark = reply_mark(next(asked, ""), question)
+        turns.insert(0, Turn(mark, Role.ASSISTANT, question[:_LONGEST_TURN]))
+    return turns
+
+
+def _ends_of(text: str) -> str:
+    if len(text) <= 2 * _SEARCHED_CHARACTERS:
+        return text
+    # Masked first: a cut must not part a secret from its label.
+    masked = reusable_text(text)
+    return f"{masked[:_SEARCHED_CHARACTERS]}\n{masked[-_SEARCHED_CHARACTERS:]}"
