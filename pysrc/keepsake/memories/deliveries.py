@@ -109,7 +109,7 @@ class Deliveries:
 
     def _without_summaries(self, hits: Iterable[Hit]) -> list[Hit]:
         """A summary is never stored, so the memories that it quotes stand for it."""
-        found = []
+        found: list[Hit | None] = []
         for hit in hits:
             sources = hit.use().summarises
             found += [find_hit(self._store, each) for each in sources] if sources else [hit]

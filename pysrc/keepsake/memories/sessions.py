@@ -147,7 +147,7 @@ class AssistantSession:
         return access.current([structs.replace(hit, excerpt=excerpt)] * is_current)
 
     def _project_facts(self, access: AccessFilter) -> list[Hit]:
-        own = self._store.grouped(_by_project, Memory)[self._caller.place.project]
+        own = self._store.grouped(_by_project, Memory)[self._caller.place.project or ""]
         latest = sorted(filter(access.sees, own), key=lambda each: each.last_said_at, reverse=True)
         return access.current(within_budget(map(hit_of_memory, latest), PROJECT_BUDGET))
 

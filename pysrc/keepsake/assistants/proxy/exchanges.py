@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 from keepsake.assistants.proxy.apis import ChatApi, ModelReply
@@ -149,10 +149,10 @@ class ProxiedAssistant:
             return marks[0]
         # A first prompt that comes again is a regeneration, unless its conversation has gone on.
         opening = prompts[0].mark() if prompts else digest_of()
-        for number in count():
-            if await recorded.count_prompts(name := f"{opening}-{number}") <= 1:
-                break
-        return name
+        number = 0
+        while await recorded.count_prompts(f"{opening}-{number}") > 1:
+            number += 1
+        return f"{opening}-{number}"
 
     def _know(self, conversation: str, marks: Sequence[str]) -> None:
         self._conversations.update(dict.fromkeys(marks, conversation))
