@@ -26,7 +26,7 @@ SCRIPT = b"console.log('hello');\n" * 1000
 def publish_version(site, script):
     app = add_folder(site, "app", {"main.js": script})
     shared = add_folder(site, "runtime", {"python.wasm": b"\0asm"})
-    publish(site, Folders(app, shared, shared, shared), f"<script src='{app}/main.js'></script>")
+    publish(site, Folders(app, *[shared] * 4), f"<script src='{app}/main.js'></script>")
     return app
 
 

@@ -18,7 +18,7 @@ def build(site, script=b"first"):
     app = add_folder(site, "app", {"main.js": script, "services.js": b"own"})
     shared = add_folder(site, "runtime", {"python.wasm": RUNTIME})
     page = f'<meta charset="utf-8"><script src="{app}/main.js"></script>'
-    publish(site, Folders(app, shared, shared, shared), page)
+    publish(site, Folders(app, *[shared] * 4), page)
     write_files(site, {"service-worker.js": json.dumps(app).encode(), ".stamp": b""})
     return app
 
