@@ -112,7 +112,7 @@ def test_the_hooks_of_a_moved_installation_are_mended_in_place(tmp_path):
     first, second = json.loads(file.path.read_text())["hooks"]["Stop"]
     assert second == theirs
     assert first["hooks"][0]["timeout"] == 30
-    assert shlex.split(first["hooks"][0]["command"])[-1] == str(tmp_path / "Ann's vault")
+    assert str(tmp_path / "Ann's vault") in shlex.split(first["hooks"][0]["command"])
 
 
 def test_a_link_stays_a_link_and_its_file_keeps_its_mode(tmp_path):

@@ -119,6 +119,7 @@ async def test_a_session_is_sent_its_memory_once_and_is_learned_from(hooked, kin
 async def test_only_what_the_model_has_lost_is_sent_again(hooked):
     async def sent_after(client, event):
         sent = await hooked.send(client, event, client.prompt(ASK))
+        assert sent.count(STATE) == sent.count(NAME)
         return sent.count(NAME), sent.count(BEES)
 
     claude, codex, gemini, cursor = (kind(str(hooked.folder)) for kind in CLIENTS)
@@ -126,12 +127,13 @@ async def test_only_what_the_model_has_lost_is_sent_again(hooked):
         assert await sent_after(client, client.start()) == (1, 1)
     for client in (claude, codex):
         assert await sent_after(client, client.start("resume")) == (0, 0)
+    assert await sent_after(gemini, gemini.start("resume")) == (1, 0)
     for client in (claude, codex, gemini):
         assert await sent_after(client, client.compaction()) == (1, 1)
         assert await sent_after(client, client.start("clear")) == (1, 1)
     assert await sent_after(gemini, gemini.compaction("auto")) == (0, 0)
-    assert await sent_after(gemini, gemini.start("resume")) == (1, 0)
     assert await sent_after(cursor, cursor.compaction()) == (0, 1)
+    assert await hooked.send(gemini, gemini.start("clear")) == ""
 
 
 async def test_a_missed_start_is_made_up_for_and_an_edit_goes_again(hooked):
@@ -182,6 +184,8 @@ async def test_what_a_client_puts_in_a_prompt_is_not_the_users(hooked):
         gemini, gemini.prompt(f"<hook_context>{block}</hook_context>\n\nSee @a{file}")
     )
     await hooked.send(claude, claude.prompt("<task-notification>I am 40.</task-notification>"))
+    long = f"<task-notification>{'I am 40. ' * 50_000}</task-notification>"
+    await hooked.send(claude, claude.prompt(long))
     assert await hooked.turns() == [(Role.USER, "See @a")]
 
 

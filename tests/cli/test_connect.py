@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 
+import httpx
 import pytest
 from anyio.from_thread import start_blocking_portal
 
@@ -83,6 +84,9 @@ def test_one_command_pairs_asks_for_a_level_and_shows_its_change(user, tmp_path)
     assert (again["level"], again["changed"]) == ("private", False)
     assert (settings.read_text(), files.token("claude-code")) == (connected, token)
 
+    uninstalled = json.loads(connected)["hooks"]["Stop"][0]["hooks"][0]["command"]
+    assert subprocess.run(f"/gone{uninstalled}", shell=True, env={}).returncode == 0
+
     user.run("disconnect", "claude-code")
     assert settings.read_text() == before
     files.save_token("claude-code", token)
@@ -125,6 +129,12 @@ def test_any_other_program_gets_an_address_and_a_key(user):
         connect = ["connect", "My chat", "--upstream", provider.url, "--level", "private"]
         proxy = user.json(*connect, "--yes", KEEPSAKE_UPSTREAM_KEY="provider-key")
         assert user.json(*connect) == proxy
+        assert problems(user) == {"My chat": None}
+        asked = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
+        headers = {"Authorization": f"Bearer {proxy['api_key']}"}
+        httpx.post(f"{proxy['base_url']}/chat/completions", headers=headers, json=asked)
+        assert "provider-key" in str(provider.requests[-1].headers)
+    assert "does not answer" in problems(user, Exit.FAILED)["My chat"]
     started_at_login = user.folder / ".config/autostart"
     assert any(started_at_login.iterdir())
     user.run("disconnect", "my chat")

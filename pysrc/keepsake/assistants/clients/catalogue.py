@@ -11,9 +11,6 @@ from pathlib import Path
 from keepsake.assistants.clients.json_text import JsonDialect
 from keepsake.assistants.hooks.contracts import CLIENT_SECONDS
 
-# -P keeps the working folder, which is someone's repository, off Python's import path.
-KEEPSAKE = (sys.executable, "-P", "-m", "keepsake")
-
 
 @dataclass(frozen=True)
 class ClientApp:
@@ -32,15 +29,16 @@ class ClientApp:
 
     def hook_words(self, home: Path) -> list[str]:
         """It names the program and the vault in full, since clients strip the environment."""
-        return [*KEEPSAKE, "hook", self.name, "--home", str(home)]
+        return [*_keepsake(), "hook", self.name, "--home", str(home)]
 
     def server_words(self, home: Path) -> list[str]:
-        return [*KEEPSAKE, "mcp", "--assistant", self.name, "--home", str(home)]
+        return [*_keepsake(), "mcp", "--assistant", self.name, "--home", str(home)]
 
     def hook_command(self, home: Path) -> str:
         words = self.hook_words(home)
         if sys.platform != "win32":
-            return shlex.join(words)
+            # Once Keepsake is uninstalled, Gemini CLI would take the shell's failure for a refusal.
+            return f"{shlex.join(words)} || true"
         # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
         words = [word.replace("\\", "/") for word in words]
         line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f'"{word}"' for word in words)
@@ -50,6 +48,15 @@ class ClientApp:
         """Also one that was written by hand, or by an installation that has moved."""
         pattern = rf"""keepsake(\.exe)?["']? hook {self.name}(?![\w-])"""
         return isinstance(command, str) and bool(re.search(pattern, command))
+
+
+def _keepsake() -> list[str]:
+    """The same by whichever of its names Python was run, so that settings do not change."""
+    python = Path(sys.executable)
+    plain = python.with_name("python")
+    is_alias = sys.prefix != sys.base_prefix and plain.exists()
+    # -P keeps the working folder, which is someone's repository, off the import path.
+    return [str(plain if is_alias else python), "-P", "-m", "keepsake"]
 
 
 def _folder(variable: str, default: Path) -> Path:

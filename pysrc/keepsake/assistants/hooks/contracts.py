@@ -27,6 +27,8 @@ class HookContract(NamedTuple):
     """By the cause of a start or a compaction, the moments whose context the model loses."""
     foreign_fields: tuple[str, ...]
     """Fields that only other clients send. Several of them can run Claude Code's hooks."""
+    unheard_starts: tuple[str, ...] = ()
+    """The causes of a start at which it drops a hook's context."""
     is_flat: bool = False
     """Cursor's form, of settings and of answers. The others share Claude Code's."""
 
@@ -65,6 +67,7 @@ CONTRACTS = {
         # every request, whether or not one follows.
         {"clear": _BOTH, "resume": (START,), "manual": _BOTH},
         ("cursor_version", "conversation_id", "turn_id"),
+        unheard_starts=("clear",),
     ),
     "cursor": HookContract(
         {
@@ -84,6 +87,8 @@ CONTRACTS = {
 
 # Gemini CLI's stand-in for a reply without text.
 _NO_REPLY = "[no response text]"
+# Without a terminal, Gemini CLI puts the start's context before the prompt, and loses both at once.
+_START_IN_PROMPT = "<hook_context>"
 _CODEX_TRANSCRIPT = "rollout-"
 _LONGEST_TEXT = 200_000
 _LONGEST_ID = 120
@@ -104,15 +109,18 @@ def read_event(
     # What a subagent is asked was written by a model.
     if sent.get("agent_id") and moment != TOOL:
         return None
+    cause = _text(sent, "source", "trigger")
     event: dict[str, Any] = {
-        "moment": moment,
+        "moment": COMPACT if cause in contract.unheard_starts else moment,
         "session": session,
         "folder": _folder(sent),
         "id": _text(sent, "tool_use_id", "turn_id", "prompt_id", "generation_id"),
-        "lost": contract.losses.get(_text(sent, "source", "trigger"), ()),
+        "lost": contract.losses.get(cause, ()),
         "prompt": "" if sent.get("stop_hook_active") else _text(sent, "prompt"),
     }
-    if moment == REPLY:
+    if moment == PROMPT:
+        event["joins_start"] = event["prompt"].startswith(_START_IN_PROMPT)
+    elif moment == REPLY:
         event["reply"] = _text(sent, contract.reply_field).removeprefix(_NO_REPLY)
     elif moment == TOOL:
         event |= {"tool": _text(sent, "tool_name"), "arguments": _arguments(sent)}
@@ -175,5 +183,8 @@ def _text(sent: Mapping[str, Any], *names: str) -> str:
 
 
 def _valid(text: str) -> str:
-    """JavaScript's strings can hold half a character."""
-    return text[:_LONGEST_TEXT].encode(errors="replace").decode()
+    if len(text) > _LONGEST_TEXT:
+        # The end stays, since a tag there may show that the client wrote all of it.
+        text = f"{text[: _LONGEST_TEXT // 2]}\n…\n{text[-_LONGEST_TEXT // 2 :]}"
+    # JavaScript's strings can hold half a character.
+    return text.encode(errors="replace").decode()

@@ -38,6 +38,7 @@ class HookEvent(msgspec.Struct):
     id: str = ""
     lost: tuple[str, ...] = ()
     prompt: str = ""
+    joins_start: bool = False
     reply: str = ""
     tool: str = ""
     arguments: dict[str, str] = {}
@@ -67,6 +68,7 @@ class _Hooks:
             with self._files.state(key) as state:
                 for moment in event.lost:
                     state.sent.pop(moment, None)
+                state.lacks_opening |= START in event.lost
                 turns = _turns(event, state)
                 if event.moment in (START, PROMPT):
                     context = await _context(request, memory, event, state)
@@ -86,16 +88,23 @@ class _Hooks:
 async def _context(
     request: Request, memory: ScopedMemory, event: HookEvent, state: SessionState
 ) -> str:
-    session = await memory.session(event.session)
+    session, room = await memory.session(event.session), MAX_CONTEXT_BYTES
     held = {mark for marks in state.sent.values() for mark in marks}
+    contexts = []
     if event.moment == START:
-        context = await session.opening(held, max_bytes=MAX_CONTEXT_BYTES)
+        contexts.append(await session.opening(held, max_bytes=room))
     else:
-        context = await session.additions(_typed(event.prompt), held, max_bytes=MAX_CONTEXT_BYTES)
+        if state.lacks_opening:
+            contexts.append(opening := await session.opening(held, max_bytes=room // 2))
+            room -= len(f"{opening.message}\n\n".encode())
+            held.update(map(mark_of, opening.used))
+        contexts.append(await session.additions(_typed(event.prompt), held, max_bytes=room))
     # A hook that has given up delivers nothing, so these must go with a later prompt.
-    if context.used and not await request.is_disconnected():
-        state.sent.setdefault(event.moment, []).extend(map(mark_of, context.used))
-    return context.message or ""
+    if not await request.is_disconnected():
+        marks = state.sent.setdefault(START if event.joins_start else event.moment, [])
+        marks += [mark_of(hit) for context in contexts for hit in context.used]
+        state.lacks_opening = False
+    return "\n\n".join(filter(None, (context.message for context in contexts)))
 
 
 def _turns(event: HookEvent, state: SessionState) -> list[Turn]:

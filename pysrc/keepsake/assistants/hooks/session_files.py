@@ -20,6 +20,8 @@ class SessionState(msgspec.Struct):
     sent: dict[str, list[str]] = {}
     """The marks of the texts, by the moment at which they went."""
     awaits_reply: bool = False
+    lacks_opening: bool = False
+    """The model lost it at a moment when it could not be sent again."""
 
 
 class SessionFiles:
