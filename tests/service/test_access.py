@@ -128,6 +128,20 @@ async def test_another_program_on_its_port_is_sent_nothing(service, reply):
     assert not any(each.encode() in heard for each in (MARKER, "its-token", service.secret))
 
 
+async def test_a_program_that_passes_the_greeting_on_to_the_service_is_not_believed(service):
+    async def relay(reader, writer):
+        answers, onward = await asyncio.open_connection(*service.url[7:].split(":"))
+        onward.write(await reader.readuntil(b"}"))
+        writer.write(await answers.readuntil(b"}"))
+        onward.close()
+        writer.close()
+
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as server:
+        state = service.state(server.sockets[0].getsockname()[1])
+        service.files.write(service.files.state, json.dumps(state))
+        assert not await asyncio.to_thread(ServiceClient(service.files.home).is_running)
+
+
 async def test_a_copied_or_exposed_state_file_leads_nowhere(service, tmp_path):
     shutil.copytree(service.files.folder, tmp_path / "copy" / "service")
     assert not ServiceClient(tmp_path / "copy").is_running()

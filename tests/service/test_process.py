@@ -74,8 +74,7 @@ def test_it_outlives_an_upgrade_and_a_kill_on_one_port_and_ends_with_its_folder(
     machine.kill_service()
     wait_until(lambda: not machine.client.is_running())
     machine.run("recall", "release train", code=4)
-    with socket.create_server(("127.0.0.1", first["port"])) as squatter:
-        squatter.settimeout(60)
+    with socket.create_server(("127.0.0.1", first["port"])):
         machine.client.files.state.unlink()
         machine.run("unlock", passphrase=True)
         assert machine.state["port"] != first["port"]
@@ -92,7 +91,7 @@ def test_it_outlives_an_upgrade_and_a_kill_on_one_port_and_ends_with_its_folder(
     wait_until(lambda: not answers(first["port"]))
 
 
-def test_a_lock_outlasts_the_process_and_a_second_service_is_refused(machine):
+def test_a_lock_outlasts_the_process_and_stop_ends_it(machine):
     machine.client.files.write(machine.client.files.locked, "")
     with pytest.raises(LockedError, match="keepsake unlock"):
         machine.client.post("/tool", token="any")
@@ -102,7 +101,6 @@ def test_a_lock_outlasts_the_process_and_a_second_service_is_refused(machine):
         try:
             wait_until(machine.client.is_running)
             assert machine.client.post("/status") == {"locked": True}
-            assert "running already" in machine.run("service", code=1).stderr
             assert machine.client.stop()
             assert service.wait(60) == 0
         finally:

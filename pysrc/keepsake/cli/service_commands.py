@@ -18,6 +18,8 @@ from keepsake.cli.served import command_routes
 from keepsake.errors import UnreachableError
 from keepsake.model.levels import Level
 
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+
 
 @click.command()
 @click.option(
@@ -39,7 +41,8 @@ def service(port: int | None, stop: bool, handover: bool) -> None:
         told = msgspec.json.decode(sys.stdin.buffer.read(), type=process.Handover)
     else:
         told = process.Handover(environment.given(environment.PASSPHRASE), on_demand=False)
-    for variable in (*environment.SECRETS, *PLACE_VARIABLES.values()):
+    # What was meant for the program that started it must not hold for every caller.
+    for variable in (*environment.SECRETS, *PLACE_VARIABLES.values(), *_REPOSITORY_VARIABLES):
         os.environ.pop(variable, None)
     os.chdir(Path(files.home.anchor))
     process.run(files, told, port, command_routes)
@@ -51,13 +54,10 @@ async def unlock(call: Invocation, level: Level | None) -> None:
     """Start the service and unlock it, so that connected assistants have memory."""
     await unlocking.require_vault()
     passphrase = unlocking.secret(environment.PASSPHRASE, "Passphrase")
-    body = {"passphrase": passphrase, "grant": {"level": level}}
-    answer = ServiceClient().post("/unlock", body)
+    answer = ServiceClient().unlock(passphrase, {"level": level})
     reach = Level(answer["reads_up_to"]).label
-    call.report(
-        {"locked": False, **answer},
-        [f"Unlocked. Without the passphrase, commands reach up to {reach}."],
-    )
+    note = f"Scripts and `keepsake mcp` reach up to {reach} without the passphrase; see --level."
+    call.report({"locked": False, **answer}, ["Unlocked. Connected assistants have memory.", note])
 
 
 @command(placed=False)

@@ -102,7 +102,7 @@ async def unlock_service(unlocked: Unlocked) -> bool:
     if not unlocked.vault.has_device_key:
         with suppress(ServiceError):
             await enable_keyring(unlocked, None)
-    ServiceClient().post("/unlock", {"passphrase": unlocked.passphrase})
+    ServiceClient().unlock(unlocked.passphrase)
     return unlocked.vault.has_device_key
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from keepsake import errors
 from keepsake.assistants.service import environment
-from keepsake.assistants.service.files import ServiceFiles, open_privately
+from keepsake.assistants.service.files import ServiceFiles, installation, open_privately
 
 HOST = "127.0.0.1"
 START_SECONDS = 30.0
@@ -27,9 +27,9 @@ _MAX_HEADER_BYTES = 8192
 _MAX_HELLO_BYTES = 1024
 
 
-def proof(secret: str, role: str, nonce: str) -> str:
-    """Shows that the client or the service knows the secret, without giving it away."""
-    return hmac.new(secret.encode(), f"{role} {nonce}".encode(), "sha256").hexdigest()
+def proof(secret: str, role: str, port: int, nonce: str) -> str:
+    """Shows that one side knows the secret. Passed on to another port, it shows nothing."""
+    return hmac.new(secret.encode(), f"{role} {port} {nonce}".encode(), "sha256").hexdigest()
 
 
 class ServiceClient:
@@ -64,6 +64,13 @@ class ServiceClient:
         """For clients that keep an address. It starts the service, whose first run picks a port."""
         self.connect(time.monotonic() + START_SECONDS, start=True).close()
         return f"http://{HOST}:{self.files.read(self.files.port)}"
+
+    def unlock(self, passphrase: str, grant: object = None) -> Any:
+        """A service that another installation started gives way, since it may be older."""
+        state = self.files.read_json(self.files.state)
+        if state.get("on_demand") and state.get("installation") != installation():
+            self.stop()
+        return self.post("/unlock", {"passphrase": passphrase, "grant": grant})
 
     def is_running(self) -> bool:
         if channel := self.find(time.monotonic() + START_SECONDS):
@@ -126,23 +133,23 @@ class ServiceChannel:
     """One connection. Whoever gave the proof keeps its other end, whoever has the port later."""
 
     def __init__(self, state: dict[str, str]) -> None:
-        self.state = state
+        self._state = state
         self._socket = socket.socket()
         self._received = bytearray()
 
     def open(self, deadline: float | None) -> bool:
-        secret, nonce = self.state["secret"], os.urandom(16).hex()
+        secret, port, nonce = self._state["secret"], int(self._state["port"]), os.urandom(16).hex()
         self._wait_until(deadline)
-        self._socket.connect((HOST, int(self.state["port"])))
-        offer = proof(secret, "client", nonce)
+        self._socket.connect((HOST, port))
+        offer = proof(secret, "client", port, nonce)
         answer = self._exchange("/hello", {"nonce": nonce}, offer, deadline, _MAX_HELLO_BYTES)
-        return hmac.compare_digest(answer["proof"], proof(secret, "service", nonce))
+        return hmac.compare_digest(answer["proof"], proof(secret, "service", port, nonce))
 
     def post(
         self, path: str, body: object, *, token: str | None = None, deadline: float | None = None
     ) -> Any:
         try:
-            return self._exchange(path, body, token or self.state["secret"], deadline, sys.maxsize)
+            return self._exchange(path, body, token or self._state["secret"], deadline, sys.maxsize)
         except OSError:
             raise errors.UnreachableError(
                 "The service did not answer. Try again, or run `keepsake doctor`."

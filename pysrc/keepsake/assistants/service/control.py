@@ -28,12 +28,12 @@ class UnlockRequest(msgspec.Struct):
 
 def control_routes(service: LocalService) -> list[Route]:
     async def hello(request: Request) -> Response:
-        offered = token_of(request).encode()
+        offered, port = token_of(request).encode(), request.scope["server"][1]
         with suppress(msgspec.MsgspecError, ValueError):
             body = await read_body(request, _MAX_HELLO_BYTES, BODY_SECONDS)
             nonce = msgspec.json.decode(body, type=Hello).nonce
-            if hmac.compare_digest(offered, proof(service.secret, "client", nonce).encode()):
-                return JSONResponse({"proof": proof(service.secret, "service", nonce)})
+            if hmac.compare_digest(offered, proof(service.secret, "client", port, nonce).encode()):
+                return JSONResponse({"proof": proof(service.secret, "service", port, nonce)})
         raise TokenError("This is another vault's service.")
 
     async def status(request: Request) -> Response:

@@ -6,14 +6,16 @@ import plistlib
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from keepsake.assistants.service.client import service_command
+from keepsake.assistants.service.client import ServiceClient, service_command
 from keepsake.assistants.service.environment import given, without_secrets
 
 _ACTIVATION_SECONDS = 20
+_POLL_SECONDS = 0.1
 _SYSTEMD_UNIT = """\
 [Unit]
 Description=Keepsake's local service
@@ -49,7 +51,8 @@ def enable(home: Path) -> Path:
     item = login_item(home, _this_system())
     item.path.parent.mkdir(parents=True, exist_ok=True)
     item.path.write_bytes(item.content)
-    _tell_system(item.start)
+    if _tell_system(item.start):
+        _wait_for_service(ServiceClient(home))
     return item.path
 
 
@@ -122,10 +125,22 @@ def _this_system() -> str:
     return "systemd" if has_user_manager else sys.platform
 
 
-def _tell_system(command: tuple[str, ...]) -> None:
-    # Should this fail, `keepsake connect` starts the service itself.
+def _tell_system(command: tuple[str, ...]) -> bool:
+    """Should this fail, `keepsake connect` starts the service itself."""
     with suppress(OSError, subprocess.TimeoutExpired):
-        if command:
-            subprocess.run(
+        return (
+            bool(command)
+            and not subprocess.run(
                 command, capture_output=True, env=without_secrets(), timeout=_ACTIVATION_SECONDS
-            )
+            ).returncode
+        )
+    return False
+
+
+def _wait_for_service(client: ServiceClient) -> None:
+    """The system's replaces one that started by itself, so unlocking that one would not last."""
+    deadline = time.monotonic() + _ACTIVATION_SECONDS
+    while time.monotonic() < deadline:
+        if not client.files.read_json(client.files.state).get("on_demand") and client.is_running():
+            return
+        time.sleep(_POLL_SECONDS)

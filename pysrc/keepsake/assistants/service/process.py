@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, aclosing, suppress
+from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -30,7 +31,7 @@ from keepsake.server.listening import listen, quiet_server
 # Below the ports that systems give to outgoing connections, so that none of those takes it.
 _PORTS = range(20_000, 32_000)
 _PORT_TRIES = 20
-_WATCH_SECONDS = 1
+_WATCH_SECONDS = 2
 _UNINSTALLED_SECONDS = 60
 _PREDECESSOR_SECONDS = 5
 
@@ -155,9 +156,11 @@ async def _unlock_at_start(service: LocalService, handover: Handover) -> None:
 
 async def _must_restart(service: LocalService, port: int, state: str) -> bool:
     """Returns when the service should end, with whether another should take its place."""
-    files, started_as = service.files, installation()
+    files, modules = service.files, _loaded_modules()
+    started_as = _version(modules)
     seen, seen_since = started_as, time.monotonic()
-    while files.read(files.state) == state:
+    # With too many files open, the state cannot be read for a moment.
+    while files.state.exists() and files.read(files.state) in (state, None):
         with suppress(TimeoutError):
             await asyncio.wait_for(service.stopping.wait(), _WATCH_SECONDS)
             return False
@@ -165,7 +168,7 @@ async def _must_restart(service: LocalService, port: int, state: str) -> bool:
             if service.holder.held:
                 # Live sync sends what other processes wrote, once this has noticed it.
                 await service.holder.current()
-        if (now := installation()) != seen:
+        if (now := _version(modules)) != seen:
             # An installer may still be writing files.
             seen, seen_since = now, time.monotonic()
         elif not seen:
@@ -174,6 +177,20 @@ async def _must_restart(service: LocalService, port: int, state: str) -> bool:
         elif not service.open_requests and (seen != started_as or _has_port_back(files, port)):
             return True
     return False
+
+
+def _loaded_modules() -> list[Path]:
+    own = (each for name, each in [*sys.modules.items()] if name.startswith("keepsake."))
+    return [Path(each.__file__) for each in own if each.__file__]
+
+
+def _version(modules: list[Path]) -> str:
+    """Pulling into a checkout changes only some files. It is empty while none is installed."""
+    latest = 0
+    for path in modules:
+        with suppress(OSError):
+            latest = max(latest, path.stat().st_mtime_ns)
+    return installation() and f"{installation()} {latest}"
 
 
 def _has_port_back(files: ServiceFiles, port: int) -> bool:
