@@ -29,9 +29,9 @@ def machine(tmp_path):
 
 
 async def say(page, level, message):
-    await page.act("chat.new")
     await page.act("chat.level", level=level)
     await page.act("chat.send", message=message)
+    await page.act("chat.new")
     await page.vault.sync()
 
 
@@ -70,7 +70,7 @@ async def test_what_is_said_in_one_place_is_known_in_the_others_up_to_their_leve
 
         await say(page, "encrypted", "My sister Ottoline lives in Tromsø.")
         await say(page, "private", "I live in Ghent.")
-        await eventually(partial(service_has, "Ottoline", "Ghent"), 120)
+        await eventually(partial(service_has, "Ottoline", "Ghent"), 60)
         question = "Where do I live, and where does my sister live?"
         assert "Ghent" in await hook("UserPromptSubmit", "first", prompt=question)
 
@@ -82,7 +82,7 @@ async def test_what_is_said_in_one_place_is_known_in_the_others_up_to_their_leve
             await page.visit("memory")
             return "Biscuit" in page.regions["main"]
 
-        await eventually(page_shows_it, 120)
+        await eventually(page_shows_it, 60)
         assert "Biscuit" in await ask(trusted["api_key"], "What is my dog called?")
         assert "Ghent" in await ask(trusted["api_key"], question)
         assert "Ottoline" not in str([sent_to_agent, [each.text for each in provider.requests]])
