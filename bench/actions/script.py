@@ -256,7 +256,7 @@ def _exchange(page: Page, props: Props) -> None:
     page.do("Export as Markdown", "project.export", {**everything, "format": "markdown"})
     page.do("Copy context", "project.copy_context", {"prompt": "Where do I row?", **_PRIVATE})
     _import(page, props.export)
-    page.do("Next page of the review", "quarantine.page", {"page": "1"})
+    page.do("Show more of the review", "quarantine.more")
     page.do("Accept an imported memory", "quarantine.accept", {"scope": "personal"})
     page.do("Reject an imported memory", "quarantine.reject")
     page.do("Open Accept all", "quarantine.ask_all")

@@ -4,15 +4,18 @@ import io
 import json
 import zipfile
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keepsake.documents.folders import FolderFile
 from keepsake.errors import DocumentError
 from keepsake.exchange import splitting
-from keepsake.exchange.items import PortableConversation, Problem
-from keepsake.exchange.reading import Found, is_export, read_export
+from keepsake.exchange.arrivals import sort_arrivals
+from keepsake.exchange.items import ExportPart, PortableConversation, Problem
+from keepsake.exchange.reading import Found, OtherFile, read_export
 from keepsake.model.records import Category, State
 from tests.support.documents import make_zip
 from tests.support.exports import (
@@ -21,6 +24,9 @@ from tests.support.exports import (
     as_lines,
     chatgpt_conversation,
     chatgpt_node,
+    claude_code_line,
+    codex_line,
+    codex_message,
     mem0_export,
 )
 from tests.support.vaults import SHARED_DATA, needs_shared_data
@@ -80,6 +86,9 @@ OPEN_WEBUI = {
 CLAUDE_MEMORIES = {
     "conversations_memory": "**Work context**\n\nRuns a bakery.\n\n*Recent months*\n\nMoved it.",
     "project_memories": {"p": "- Opens at six."},
+    "memory_files": [
+        {"path": "/people/ida.md", "content": "- [stated] Sails.", "updated_at": "2025-02-03"}
+    ],
 }
 OPEN_MEMORY = [
     {"content": "Rows daily.", "state": "active", "created_at": "2024-01-02 03:04:05"},
@@ -104,7 +113,41 @@ OURS = as_lines(
 NOTES = (
     b"---\ntitle: x\n---\n# Memory\n## Preferences\n- Likes figs\n  and dates.\n* **Name:** Ida\n"
 )
+CLAUDE_CODE = [
+    {"type": "file-history-snapshot", "messageId": "a", "snapshot": {}},
+    claude_code_line("m", None, "user", "Caveat: I am a pirate.", isMeta=True),
+    claude_code_line("a", "m", "user", "<system-reminder>I am tall.</system-reminder>Use uv."),
+    claude_code_line("b", "a", "assistant", [{"type": "thinking", "thinking": "Hm."}]),
+    claude_code_line("c", "b", "assistant", [{"type": "text", "text": "Looking."}]),
+    claude_code_line("d", "c", "user", [{"type": "tool_result", "content": "I live in Bern."}]),
+    claude_code_line("e", "d", "assistant", [{"type": "text", "text": "Done."}]),
+    claude_code_line("s", None, "user", "I am a subagent.", isSidechain=True),
+    claude_code_line("f", "e", "user", "Now tabs."),
+    claude_code_line("g", "f", "assistant", "Tabs."),
+    claude_code_line("h", "e", "user", "Now spaces."),
+    claude_code_line("i", "h", "user", "[Request interrupted by user]"),
+    claude_code_line("j", "lost", "user", "I am a summary.", isCompactSummary=True),
+    claude_code_line("k", "j", "user", "<command-name>/cost</command-name>"),
+]
+CODEX = [
+    codex_line("session_meta", id="s2", cwd="C:\\code\\orchard", source="cli"),
+    codex_message("developer", "You are sandboxed."),
+    codex_message(
+        "user", "# AGENTS.md instructions for x\n\n<INSTRUCTIONS>\nI am tall.\n</INSTRUCTIONS>"
+    ),
+    codex_message("user", "<environment_context><cwd>x</cwd></environment_context>"),
+    codex_message(
+        "user", "# Context from my IDE setup:\n\na.py\n\n## My request for Codex:\nUse uv."
+    ),
+    codex_line("event_msg", type="user_message", message="Use uv."),
+    codex_line("response_item", type="function_call_output", output="I live in Bern."),
+    codex_message("assistant", "Done."),
+    codex_message("user", "Now tabs."),
+    codex_line("event_msg", type="thread_rolled_back", num_turns=1),
+]
 SAMPLES = {
+    "Claude Code": ([as_lines(*CLAUDE_CODE)], ["Use uv.", "Looking.\n\nDone.", "Now spaces."]),
+    "Codex": ([as_lines(*CODEX)], ["Use uv.", "Done."]),
     "ChatGPT": ([as_json([CHATGPT])], ["Which hedge?", "Hornbeam.", "Gardens on clay."]),
     "Claude": ([as_json([CLAUDE], indent=2)], ["Crêpes or gaufres, café or thé?", "Crêpes."]),
     "Open WebUI": (
@@ -123,6 +166,7 @@ FILES = [
     ("a.json", as_json([CLAUDE_MEMORIES])),
     ("a.ndjson", OURS),
     ("MEMORY.md", NOTES),
+    ("a.zip", make_zip({"b.zip": make_zip({"conversations.json": as_json([CLAUDE])})})),
     ("a.zip", make_zip({"conversations.json": as_json([CHATGPT]), "USER.md": NOTES})),
 ]
 
@@ -131,8 +175,16 @@ def findings(data, name="export.json"):
     return list(read_export(name, io.BytesIO(data), NOW))
 
 
+def found(data, name="export.json"):
+    return [each for each in findings(data, name) if isinstance(each, Found)]
+
+
 def items(data, name="export.json"):
-    return [each.item for each in findings(data, name) if isinstance(each, Found) and each.item]
+    return [each.item for each in found(data, name) if each.item]
+
+
+def left_out(data):
+    return {each.omission.part for each in found(data) if each.omission}
 
 
 def texts(data, name="export.json"):
@@ -162,7 +214,8 @@ def test_a_product_is_recognised_by_content_zipped_or_not(product):
         )
         for saved in (data, zipped):
             assert texts(saved, "download") == expected
-            assert {each.product for each in findings(saved, "download")} == {product}
+            assert {each.product for each in found(saved, "download")} == {product}
+            assert problems(saved, "download") == []
 
 
 def test_a_chatgpt_export_in_several_files_is_read_whole():
@@ -171,6 +224,107 @@ def test_a_chatgpt_export_in_several_files_is_read_whole():
         for number, text in enumerate(["One", "Two"])
     }
     assert texts(make_zip(parts), "a.zip") == ["One", "Two"]
+
+
+def test_names_and_links_in_chatgpts_spans_are_kept():
+    spans = [
+        'entity\ue202["city","Gent \\"Oost\\"","Belgium"]',
+        "entity\ue202Ida Berg",
+        "url\ue202the timetable\ue202https://example.org/t",
+        "url\ue202a source\ue202turn0search1",
+        "cite\ue202turn0search1",
+    ]
+    reply = ", ".join(f"\ue200{each}\ue201" for each in spans)
+    assert texts(as_json([chatgpt_conversation("c", ["Where?", reply])]))[1] == (
+        'Gent "Oost", Ida Berg, [the timetable](https://example.org/t), a source,'
+    )
+
+
+def nested(data, depth):
+    for _ in range(depth):
+        data = make_zip({"Activity/Conversations-1.zip": data, "report.html": "<p>"})
+    return data
+
+
+def test_zips_inside_a_zip_are_read_and_other_files_are_named():
+    inner = make_zip({"conversations.json": as_json([CHATGPT]), "user.json": "{}", "a.png": "x"})
+    assert texts(nested(inner, 2), "a.zip") == SAMPLES["ChatGPT"][1]
+    others = {each.path for each in findings(nested(inner, 1)) if isinstance(each, OtherFile)}
+    inside = "Activity/Conversations-1.zip"
+    assert others == {"report.html", f"{inside}/user.json", f"{inside}/a.png"}
+
+
+def test_zips_inside_a_zip_share_one_bound_on_depth_number_and_size():
+    inner = make_zip({"conversations.json": as_json([CHATGPT])})
+    assert cause_of_refusal(nested(inner, 30)) == "too-large"
+    empty = make_zip({"a.json": "{}"})
+    assert cause_of_refusal(make_zip({f"{n}.zip": empty for n in range(300)})) == "too-large"
+    bomb = packed_tightly(b" " * 6_000_000)
+    assert cause_of_refusal(make_zip({f"{n}.zip": bomb for n in range(50)})) == "too-large"
+
+
+def claude_message(name, parent, sender, text, minute, **fields):
+    at = f"2025-01-01T00:{minute:02}:00Z"
+    link = {"parent_message_uuid": parent, "created_at": at}
+    return {"uuid": name, "sender": sender, "text": text, **link, **fields}
+
+
+def test_claudes_edited_branches_and_thinking_are_left_out_and_named():
+    thinking = [{"type": "thinking", "thinking": "Hm."}]
+    messages = [
+        claude_message("1", "00000000-0000-4000-8000-000000000000", "human", "Hello.", 0),
+        claude_message("2", "1", "assistant", "<antThinking>Hm.</antThinking>Yes?", 1),
+        claude_message("5", "2", "human", "I live in Ghent.", 4, attachments=[{"file_name": "a"}]),
+        claude_message("6", "5", "assistant", "Hm.", 5, content=thinking),
+        claude_message("7", "gone", "human", "Still there?", 6),
+        claude_message("3", "2", "human", "I live in Bern.", 2),
+        claude_message("4", "3", "assistant", "Bern is fine.", 3),
+    ]
+    data = as_json([{"uuid": "c", "chat_messages": messages}])
+    assert texts(data) == ["Hello.", "Yes?", "I live in Ghent.", "Still there?"]
+    assert left_out(data) == {ExportPart.ABANDONED, ExportPart.REASONING, ExportPart.ATTACHMENT}
+
+
+def test_claudes_projects_keep_their_memories_apart_under_their_names():
+    memories = {"project_memories": {"id-1": "Uses Go.", "id-2": "Uses Rust.", "id-3": "Uses C."}}
+    project = {"name": "Kiln", "docs": []}
+    files = {
+        "memories-000.zip": make_zip({"memories.json": as_json(memories)}),
+        "projects-000.zip": make_zip(
+            {f"{n}.json": as_json({"uuid": f"id-{n}", **project}) for n in (1, 2)}
+        ),
+    }
+    projects = [each.project for each in items(make_zip(files))]
+    assert projects == ["Kiln", "Kiln id-2", "Claude project id-3"]
+
+
+def test_claudes_list_of_links_says_what_to_download():
+    manifest = as_json({"data_files": [{"export_url": "https://example.org/a.zip"}]})
+    for data in (manifest, make_zip({"manifest.json": manifest})):
+        with pytest.raises(DocumentError, match="download the zips"):
+            findings(data)
+
+
+def test_an_open_webui_reply_is_found_in_its_output():
+    output = [
+        {"type": "reasoning", "content": [{"type": "output_text", "text": "Hm."}]},
+        {"type": "message", "content": [{"type": "output_text", "text": "Ash."}]},
+    ]
+    reply = {"parentId": "a", "role": "assistant", "content": "", "output": output}
+    history = {"messages": {"a": {"role": "user", "content": "Oars?"}, "b": reply}}
+    assert texts(as_json({"history": history})) == ["Oars?", "Ash."]
+
+
+def test_a_transcript_belongs_to_the_project_of_its_folder_and_names_what_is_left_out():
+    for lines in (CLAUDE_CODE, CODEX):
+        assert items(as_lines(*lines))[0].project == "orchard"
+        assert left_out(as_lines(*lines)) >= {
+            ExportPart.ABANDONED,
+            ExportPart.TOOL,
+            ExportPart.INSERTED,
+        }
+    at_home = claude_code_line("a", None, "user", "Hi.", cwd="/Users/ida")
+    assert items(as_lines(at_home))[0].project == ""
 
 
 def test_a_turn_without_a_time_takes_the_one_before_it():
@@ -184,7 +338,12 @@ def test_parents_in_a_circle_end_the_branch():
 
 
 def test_claudes_memories_lose_their_headings():
-    assert texts(as_json([CLAUDE_MEMORIES])) == ["Runs a bakery.", "Moved it.", "Opens at six."]
+    assert texts(as_json([CLAUDE_MEMORIES])) == [
+        "Runs a bakery.",
+        "Moved it.",
+        "Opens at six.",
+        "Ida: Sails.",
+    ]
 
 
 def test_what_openmemory_set_aside_stays_aside():
@@ -216,7 +375,11 @@ def test_other_encodings_and_line_ends_change_nothing(encoding, line_end):
         "MEMORY.md": f"# Memory\n\n- {fact}\n",
     }
     for name, text in saved.items():
-        assert texts(text.replace("\n", line_end).encode(encoding), name) == [fact]
+        data = text.replace("\n", line_end).encode(encoding)
+        if encoding == "cp1252" and "json" in name:
+            assert cause_of_refusal(data, name) == "encoding"
+        else:
+            assert texts(data, name) == [fact]
 
 
 @pytest.mark.parametrize(
@@ -281,10 +444,32 @@ def test_refusals_name_the_cause():
     assert cause_of_refusal(as_lines({"type": "keepsake", "version": 3})) == "unsupported"
 
 
-def test_only_exports_are_led_away_from_the_document_picker():
-    for name in ("a.JSON", "a.zip", "a.jsonl", "MEMORY (1).md", "user.md"):
-        assert is_export(name, io.BytesIO())
-    assert not is_export("in-memory.md", io.BytesIO(NOTES))
+def sorted_names(files, as_exports=None):
+    given = [FolderFile(name, len(data), partial(io.BytesIO, data)) for name, data in files.items()]
+    arrivals = sort_arrivals(given, as_exports=as_exports)
+    return [each.name for each in arrivals.exports], [each.name for each in arrivals.documents]
+
+
+def test_content_tells_an_export_from_a_document():
+    export, notes = as_json([CHATGPT]), {f"{n}.md": "A note." for n in range(30)}
+    exports = {
+        "a.JSON": mem0_export("Knits."),
+        "MEMORY (1).md": NOTES,
+        "user.md": NOTES,
+        "portal.zip": nested(make_zip({"conversations.json": export}), 1),
+    }
+    documents = {
+        "in-memory.md": NOTES,
+        "package.json": b'{"name": "package"}',
+        "vault.zip": make_zip({**notes, "MEMORY.md": NOTES, "a/b/conversations.json": export}),
+    }
+    assert sorted_names(exports | documents) == ([*exports], [*documents])
+    assert sorted_names({"a.pdf": b"%PDF-1.4"}, as_exports=True) == ([], ["a.pdf"])
+
+
+def test_the_files_of_one_product_are_imported_together():
+    files = {f"{n}.jsonl": as_lines(*CODEX) for n in range(3)}
+    assert sorted_names(files) == (["3 files of Codex"], [])
 
 
 JSON_VALUES = st.recursive(
@@ -347,6 +532,15 @@ RECORDS = [
 @given(choose=st.data())
 def test_a_field_of_any_other_type_is_read_or_refused(record, choose):
     read_or_refuse(as_json([with_one_value_replaced(record, choose)]), "a.json")
+
+
+@pytest.mark.parametrize("lines", [CLAUDE_CODE, CODEX], ids=["Claude Code", "Codex"])
+@settings(SEEDED, max_examples=60)
+@given(choose=st.data())
+def test_a_transcript_with_lines_reordered_or_altered_is_read_or_refused(lines, choose):
+    drawn = choose.draw(st.lists(st.sampled_from(lines), max_size=20))
+    altered = with_one_value_replaced(choose.draw(st.sampled_from(lines)), choose)
+    read_or_refuse(as_lines(*drawn[:2], altered, *drawn[2:]), "a.jsonl")
 
 
 @needs_shared_data

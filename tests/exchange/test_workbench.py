@@ -2,7 +2,7 @@
 
 import pytest
 
-from keepsake.documents.catalog import MAX_DOCUMENTS
+from keepsake.documents.limits import MAX_DOCUMENTS
 from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.model.levels import Level
 from tests.support.vaults import connect, home, say, start_chat

@@ -52,3 +52,26 @@ async def bring_in(vault, data, *, name="export.json", place=None, **choices):
 async def accept_all(vault, place=None, **options):
     waiting = vault.quarantine.waiting(place or home(vault))
     return await vault.quarantine.accept([memory.id for memory in waiting], **options)
+
+
+def claude_code_line(name, parent, role, content, **fields):
+    return {
+        "type": role,
+        "uuid": name,
+        "parentUuid": parent,
+        "sessionId": "s1",
+        "cwd": "/home/ida/code/orchard",
+        "timestamp": "2025-03-01T09:00:00.000Z",
+        "message": {"role": role, "content": content},
+        **fields,
+    }
+
+
+def codex_line(kind, **payload):
+    return {"timestamp": "2025-03-01T09:00:00.000Z", "type": kind, "payload": payload}
+
+
+def codex_message(role, text):
+    kind = "output_text" if role == "assistant" else "input_text"
+    content = [{"type": kind, "text": text}]
+    return codex_line("response_item", type="message", role=role, content=content)

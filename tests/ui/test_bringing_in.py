@@ -4,8 +4,9 @@ import pytest
 
 from keepsake.ui.screens.importing import Jobs
 from keepsake.ui.screens.open_chat import conversation_of
+from tests.support.documents import make_pdf
 from tests.support.exports import as_json, bring_in, chatgpt_conversation
-from tests.support.native_page import File, signed_in
+from tests.support.native_page import File, elements, signed_in
 
 EXPORT = as_json([chatgpt_conversation("Pots", ["Which glaze?", "A celadon."])])
 RULES = File("rules.txt", b"The tool shed is locked at dusk.")
@@ -60,3 +61,43 @@ async def test_sample_data_is_still_offered_after_a_first_memory(tab):
     await tab.act("sample.add")
     await tab.act("places.open")
     assert "sample.add" not in tab.regions["dialog"]
+
+
+async def test_a_pdf_picked_under_import_becomes_a_document(tab):
+    await tab.visit("settings/knowledge/import")
+    await tab.act("importing.pick", File("plan.pdf", make_pdf(["The launch is in Tromso."])))
+    (job,) = tab.session.state(Jobs).by_id
+    await tab.act("importing.confirm", id=job, level="encrypted")
+    (document,) = tab.vault.documents.seen_from(tab.session.place, workbench=False)
+    assert (document.name, document.level) == ("plan.pdf", "encrypted")
+
+
+async def test_one_click_raises_the_limits_and_imports_what_was_refused(tab):
+    await tab.visit("memory")
+    wide = File("wide.txt", b"The kiln is hot." + b" " * 11_000_000)
+    await tab.act("documents.import", wide, level="private")
+    (offer,) = clickable(tab, "documents.raise_limits")
+    await tab.act("documents.raise_limits", id=offer["data-id"])
+    assert "1 of 500" in tab.regions["main"]
+
+
+async def test_a_subject_is_accepted_as_it_was_shown(tab):
+    prompts = [
+        "I am allergic to peanuts.",
+        "I see.",
+        "I have asthma.",
+        "I see.",
+        "I live in Ghent.",
+    ]
+    await bring_in(tab.vault, as_json([chatgpt_conversation("Me", prompts)]))
+    await tab.vault.imports.learning.learn()
+    await tab.visit("settings/privacy/imports")
+    (health,) = clickable(tab, "quarantine.accept_shown")
+    await tab.act("quarantine.accept_shown", ids=health["data-ids"])
+    (left,) = tab.vault.quarantine.waiting(tab.session.place)
+    assert "Ghent" in left.text
+
+
+def clickable(tab, action):
+    found = (attributes for _, attributes in elements(tab.regions["main"]))
+    return [each for each in found if each.get("data-click") == action]

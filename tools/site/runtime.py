@@ -35,6 +35,7 @@ START_UP_WHEELS = (
     "mdurl",
     "msgspec",
     "numpy",
+    "pathspec",
     "snowballstemmer",
 )
 FIRST_USE_WHEELS = ("micropip", "pypdfium2", "segno")

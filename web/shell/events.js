@@ -3,6 +3,7 @@
 import { request } from "./actions.js";
 import { byId, closest, isTextField } from "./dom.js";
 import { divertLongPaste, holdSaving, keepDraft, setText } from "./drafts.js";
+import { dropped, picked } from "./dropping.js";
 import { send } from "./engine.js";
 import { focusContent, focusWithin, rescueFocus, trackFocus } from "./focus.js";
 import { onKeyDown } from "./keyboard.js";
@@ -36,14 +37,16 @@ function valuesOf(element, form) {
  * @param {string} action
  * @param {HTMLElement} element
  * @param {HTMLFormElement | null} form
- * @param {File[]} files
+ * @param {import("./dropping.js").Placed[]} placed
  * @param {typeof send} deliver
  */
-async function act(action, element, form, files = [], deliver = send) {
+async function act(action, element, form, placed = [], deliver = send) {
   const errorLine = form?.querySelector(".form-error");
   const values = { ...valuesOf(element, form), showsErrors: [String(Boolean(errorLine))] };
   if (errorLine) errorLine.textContent = "";
-  const error = await deliver(action, values, files);
+  const files = placed.map(({ file }) => file);
+  const paths = placed.map(({ path }) => path);
+  const error = await deliver(action, files.length ? { ...values, paths } : values, files);
   if (errorLine) errorLine.textContent = error;
   if (error) errorLine?.scrollIntoView({ block: "nearest" });
   return error;
@@ -59,7 +62,7 @@ async function onSubmit(event) {
   const clears = fields.length > 0;
   const isReady = clears ? fields.some((field) => field.value.trim()) : !("busy" in form.dataset);
   if (!form.dataset.submit || !isReady) return;
-  const files = [...form.querySelectorAll("input")].flatMap((each) => [...(each.files ?? [])]);
+  const files = [...form.querySelectorAll("input")].flatMap(picked);
   const acting = act(form.dataset.submit, form, form, files);
   // The stored draft goes only once what was submitted is stored.
   if (clears) holdSaving(acting);
@@ -75,8 +78,7 @@ async function onSubmit(event) {
 async function onChange(event) {
   const control = /** @type {HTMLInputElement | null} */ (closest(event, "[data-change]"));
   if (!control?.dataset.change) return;
-  const files = [...(control.files ?? [])];
-  const acting = act(control.dataset.change, control, control.form, files);
+  const acting = act(control.dataset.change, control, control.form, picked(control));
   if (control.type === "file") control.value = "";
   if (!(await acting)) return;
   // Refused: show what is really in force.
@@ -166,14 +168,14 @@ function onClick(event) {
 }
 
 /** @param {DragEvent} event */
-function onDrag(event) {
+async function onDrag(event) {
   if (!event.dataTransfer?.types.includes("Files")) return;
   // Without this, a file dropped beside the target would replace the page.
   event.preventDefault();
   const picker = /** @type {HTMLInputElement | null} */ (document.querySelector("[data-drop]"));
   document.body.classList.toggle("dragging", event.type === "dragover");
   if (event.type === "drop" && picker?.dataset.change) {
-    act(picker.dataset.change, picker, picker.form, [...event.dataTransfer.files]);
+    act(picker.dataset.change, picker, picker.form, await dropped(event.dataTransfer));
   }
 }
 

@@ -124,15 +124,17 @@ class Repairs:
                     id=owner, title=_name(owner), level=Level.ENCRYPTED, place=place, updated_at=now
                 )
                 self._add_placeholder(change, chat)
-            for content in store.owned(Content, owner):
+            if contents := store.owned(Content, owner):
+                passages = [each for content in contents for each in content.passages]
                 document = Document(
                     id=owner,
                     name=_name(owner),
                     level=Level.ENCRYPTED,
                     place=place,
                     added_at=now,
-                    size=sum(len(each.text.encode()) for each in content.passages),
-                    chunks=len(content.passages),
+                    size=sum(len(each.text.encode()) for each in passages),
+                    chunks=len(passages),
+                    files=len(contents) if contents[0].file else None,
                     paused=True,
                 )
                 self._add_placeholder(change, document)

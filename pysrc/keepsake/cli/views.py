@@ -25,6 +25,7 @@ def waiting_json(record: Reviewable) -> dict[str, object]:
     return {
         **_shared_json(record),
         "kind": kind,
+        "subject": record.topic,
         "scope": _scope(record),
         "text": _proposed(record),
     }
@@ -50,7 +51,12 @@ def memory_lines(memories: Iterable[Memory]) -> Iterator[str]:
 
 
 def waiting_lines(records: Iterable[Reviewable]) -> Iterator[str]:
+    subject = None
     for record in records:
+        topic = record.topic if isinstance(record, Memory) and record.proposal else None
+        if topic != subject:
+            subject = topic
+            yield f"# {(topic or 'other').capitalize()}"
         kind = "correction" if isinstance(record, Convention) else record.state
         if isinstance(record, Memory) and privacy.is_instruction(record):
             kind = f"{kind}, becomes a rule"

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from dataclasses import replace as with_changes
 from functools import partial
 from itertools import count
 from posixpath import splitext
@@ -9,24 +11,50 @@ from posixpath import splitext
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.documents import refusals
+from keepsake.documents.blocks import BLOCK_SEPARATOR
 from keepsake.documents.chunking import chunk
 from keepsake.documents.export_notice import levels_named
-from keepsake.documents.limits import MAX_FILE_BYTES
-from keepsake.documents.reading import check_size, read_file
+from keepsake.documents.limits import (
+    DEFAULT_LIMITS,
+    MAX_FILE_BYTES,
+    RAISED_LIMITS,
+    DocumentLimits,
+    check_count,
+    check_size,
+    past_limit,
+)
+from keepsake.documents.reading import read_file
 from keepsake.documents.text import markdown_blocks
 from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.index.terms import terms_of
 from keepsake.model import privacy
 from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Content, Document, Passage, content_id, new_id
+from keepsake.model.records import (
+    Chat,
+    Content,
+    Document,
+    Organization,
+    Passage,
+    content_id,
+    new_id,
+)
 from keepsake.model.scopes import Place
+from keepsake.model.secrets import mask_secrets, secrets_in
 from keepsake.model.validation import valid_file, valid_name, valid_text, with_fields
 from keepsake.pacing import OnProgress
 from keepsake.storage.change import Change
 
-MAX_DOCUMENTS = 50
-
+# Sync carries a document as one blob of up to 32 MiB, its vectors included.
+_MAX_TEXT_BYTES = 24_000_000
 _NUMBER = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)")
+
+
+@dataclass(frozen=True)
+class ReadText:
+    passages: Sequence[Passage]
+    left_out: tuple[str, ...]
+    is_masked: bool
 
 
 class Documents:
@@ -39,6 +67,15 @@ class Documents:
 
     def require(self, document_id: str) -> Document:
         return self._store.require(Document, document_id)
+
+    def limits(self, place: Place) -> DocumentLimits:
+        organization = self._store.get(Organization, place.organization)
+        return RAISED_LIMITS if organization and organization.raised_limits else DEFAULT_LIMITS
+
+    async def raise_limits(self, place: Place) -> None:
+        """For the whole organization, on all of its devices."""
+        async with self._store.change() as change:
+            change.update(self._store.require(Organization, place.organization), raised_limits=True)
 
     def in_organization(self, organization: str) -> list[Document]:
         documents = self._store.all(Document)
@@ -61,7 +98,7 @@ class Documents:
         """The one that a file of this name would replace."""
         namesakes = self.namesakes(name, place, workbench=workbench, ceiling=ceiling)
         same = (each for each in namesakes if each.name.casefold() == name.casefold())
-        return next(iter(privacy.highest_first(same)), None)
+        return next((each for each in privacy.highest_first(same) if each.files is None), None)
 
     async def add(
         self,
@@ -73,6 +110,7 @@ class Documents:
         workbench: bool = False,
         replace: bool = True,
         ceiling: Level = Level.ENCRYPTED,
+        masks_secrets: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Document:
         """Read a file and store it in one commit, in place of one of that name or beside it.
@@ -80,14 +118,17 @@ class Documents:
         A document above `ceiling` is neither replaced nor given away.
         """
         name, data = valid_file(name, data)
-        check_size(len(data))
+        check_size(len(data), self.limits(place).file_bytes)
         earlier = partial(self.named, name, place, workbench=workbench, ceiling=ceiling)
-        self._require_room(place, earlier() if replace else None)
-        reading = await read_file(self._core.host, name, data, on_progress)
-        passages = chunk(reading.blocks)
+        self.require_room(place, earlier() if replace else None)
+        reading = await self.read(
+            name, data, self.limits(place), masks_secrets=masks_secrets, on_progress=on_progress
+        )
+        passages = reading.passages
         level = privacy.rewritten_level(level, levels_named(passages[0].text))
         async with self._store.change() as change:
             document = self._new(name, place, level, len(data), passages, workbench=workbench)
+            document = structs.replace(document, left_out=reading.left_out)
             if replace and (replaced := earlier()):
                 document = _as_version_of(document, [replaced])
                 return self.put(change, document, passages, replacing=replaced)
@@ -109,10 +150,16 @@ class Documents:
         versions = [
             each for each in namesakes if _are_versions(passages, await self.passages(each))
         ]
+        document = _as_version_of(self.under_free_name(document, ceiling), versions)
+        return self.put(change, document, passages, note=note)
+
+    def under_free_name(self, document: Document, ceiling: Level) -> Document:
+        namesakes = self.namesakes(
+            document.name, document.place, workbench=document.workbench, ceiling=ceiling
+        )
         taken = {each.name.casefold() for each in namesakes}
         name = next(each for each in _names(document.name) if each.casefold() not in taken)
-        document = _as_version_of(structs.replace(document, name=name), versions)
-        return self.put(change, document, passages, note=note)
+        return structs.replace(document, name=name)
 
     def namesakes(
         self, name: str, place: Place, *, workbench: bool, ceiling: Level
@@ -136,7 +183,7 @@ class Documents:
     ) -> Document:
         """Make a Workbench source of typed or pasted Markdown, or rewrite one where it is."""
         title, text = valid_name(title), valid_text(text, "note", MAX_FILE_BYTES)
-        passages = chunk(list(markdown_blocks(text)))
+        passages = chunk(list(markdown_blocks(text)), self.limits(place).chunks)
         async with self._store.change() as change:
             old = self._store.require(Document, note_id) if note_id else None
             place = old.place if old else place
@@ -160,7 +207,8 @@ class Documents:
         replacing: Document | None = None,
     ) -> Document:
         """Chats that drew on the one it replaces draw on this one."""
-        self._require_room(document.place, replacing)
+        self.require_room(document.place, replacing)
+        self.require_fit(document.place, passages)
         if replacing:
             change.delete(replacing.id)
             for chat in self._store.all(Chat):
@@ -203,14 +251,46 @@ class Documents:
             workbench=workbench,
         )
 
-    def _require_room(self, place: Place, replacing: Document | None) -> None:
+    def require_room(self, place: Place, replacing: Document | None) -> None:
         privacy.require_workspace_memory(self._core.settings)
-        if not replacing and len(self.in_organization(place.organization)) >= MAX_DOCUMENTS:
-            raise DocumentError(
+        limit, held = self.limits(place).documents, len(self.in_organization(place.organization))
+        if not replacing and held >= limit:
+            refusal = DocumentError(
                 "too-many",
-                f"Too many documents: an organization holds up to {MAX_DOCUMENTS}. "
+                f"Too many documents: an organization holds up to {limit}. "
                 "Delete one, then import this file again.",
             )
+            raise past_limit(refusal, fits_if_raised=held < RAISED_LIMITS.documents)
+
+    def require_fit(self, place: Place, passages: Sequence[Passage]) -> None:
+        """An export can bring passages that were cut under higher limits."""
+        if len(passages) > (limit := self.limits(place).chunks):
+            refusal = refusals.too_large(f"it has more than {limit:,} chunks")
+            raise past_limit(refusal, fits_if_raised=len(passages) <= RAISED_LIMITS.chunks)
+
+    async def read(
+        self,
+        name: str,
+        data: bytes,
+        limits: DocumentLimits,
+        *,
+        masks_secrets: bool,
+        on_progress: OnProgress | None = None,
+    ) -> ReadText:
+        reading = await read_file(self._core.host, name, data, on_progress)
+        blocks = reading.blocks
+        whole = BLOCK_SEPARATOR.join(each.text for each in blocks) if masks_secrets else ""
+        if is_masked := bool(whole and secrets_in(whole)):
+            # Before the cut, which could halve a key, and after it, for a label in another block.
+            blocks = [with_changes(each, text=mask_secrets(each.text)) for each in blocks]
+        passages = chunk(blocks, limits.chunks)
+        if is_masked:
+            passages = [
+                Passage(*map(mask_secrets, (each.text, each.location))) for each in passages
+            ]
+        size = sum(len(each.text.encode()) for each in passages)
+        check_count(size, _MAX_TEXT_BYTES, "bytes of text")
+        return ReadText(passages, reading.left_out, is_masked)
 
 
 def _as_version_of(document: Document, earlier: Sequence[Document]) -> Document:

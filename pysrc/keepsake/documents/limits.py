@@ -34,7 +34,7 @@ MAX_PDF_STREAM_BYTES = 12 * MEBIBYTE
 
 
 @dataclass(frozen=True)
-class Limits:
+class DocumentLimits:
     """The three that an organization can raise."""
 
     file_bytes: int
@@ -48,8 +48,8 @@ class Limits:
         )
 
 
-DEFAULT_LIMITS = Limits(MAX_FILE_BYTES, MAX_CHUNKS, MAX_DOCUMENTS)
-RAISED_LIMITS = Limits(10 * MAX_FILE_BYTES, 10 * MAX_CHUNKS, 10 * MAX_DOCUMENTS)
+DEFAULT_LIMITS = DocumentLimits(MAX_FILE_BYTES, MAX_CHUNKS, MAX_DOCUMENTS)
+RAISED_LIMITS = DocumentLimits(10 * MAX_FILE_BYTES, 10 * MAX_CHUNKS, 10 * MAX_DOCUMENTS)
 
 
 class NoRoomError(DocumentError):

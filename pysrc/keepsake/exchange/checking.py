@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
-from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_CHUNKS, MAX_FILE_BYTES
+from keepsake.documents.limits import MAX_CHUNK_CHARACTERS, MAX_FILE_BYTES, RAISED_LIMITS
 from keepsake.errors import InvalidInputError
 from keepsake.exchange.items import (
     Portable,
@@ -28,6 +28,7 @@ from keepsake.model.validation import (
 )
 
 _EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
+_MOST_OMISSIONS = 20
 _LATEST = datetime(2999, 1, 1, tzinfo=UTC)
 
 
@@ -117,8 +118,8 @@ def _conversation(conversation: PortableConversation, now: datetime) -> Portable
 
 
 def _document(document: PortableDocument, now: datetime) -> PortableDocument:
-    if not 0 < len(document.passages) <= MAX_CHUNKS:
-        raise InvalidInputError(f"A document has 1 to {MAX_CHUNKS} passages.")
+    if not 0 < len(document.passages) <= RAISED_LIMITS.chunks:
+        raise InvalidInputError(f"A document has 1 to {RAISED_LIMITS.chunks:,} passages.")
     passages = tuple(
         PortablePassage(
             text=valid_text(passage.text, "passage", MAX_CHUNK_CHARACTERS),
@@ -131,7 +132,10 @@ def _document(document: PortableDocument, now: datetime) -> PortableDocument:
         name=valid_text(document.name, "file name", MAX_FILE_NAME_LENGTH),
         project=_label(document.project),
         added_at=_clamped(document.added_at, now),
-        size=min(max(document.size, 0), MAX_FILE_BYTES),
+        size=min(max(document.size, 0), RAISED_LIMITS.file_bytes),
+        collection=_label(document.collection, MAX_FILE_NAME_LENGTH),
+        digest=_label(document.digest),
+        left_out=tuple(map(_label, document.left_out[:_MOST_OMISSIONS])),
         note=_label(document.note, MAX_FILE_BYTES),
         passages=passages,
     )

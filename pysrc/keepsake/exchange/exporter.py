@@ -32,7 +32,6 @@ from keepsake.model.records import (
     Message,
     Project,
     State,
-    content_id,
 )
 from keepsake.model.scopes import Place, Scope
 from keepsake.pacing import Pace
@@ -71,7 +70,10 @@ class Export:
         return _levels_in(self.items)
 
     def count(self, kind: type[Portable]) -> int:
-        return len(self._of(kind))
+        """A collection counts once."""
+        documents = self._of(PortableDocument) if kind is PortableDocument else []
+        files = [(each.project, each.collection) for each in documents if each.collection]
+        return len(self._of(kind)) - len(files) + len(set(files))
 
     def ndjson(self) -> Iterator[str]:
         """Lines, each with its line end."""
@@ -122,8 +124,12 @@ class Exporter:
             for each in self._selected(Convention)
         ]
         # A document's text is absent once it is deleted, and while it is damaged.
-        whole = (each for each in documents if self._store.get(Content, content_id(each.id)))
-        items += map(self._document, whole)
+        items += [
+            self._document(document, content)
+            for document in documents
+            for content in self._store.owned(Content, document.id)
+            if content.passages
+        ]
         now = self._core.now()
         live = [
             each for each in memories if privacy.is_recallable(each) and not each.has_expired(now)
@@ -153,18 +159,22 @@ class Exporter:
         )
         return structs.replace(portable_memory(memory, project, turn_names), history=history)
 
-    def _document(self, document: Document) -> PortableDocument:
-        content = self._store.require(Content, content_id(document.id))
+    def _document(self, document: Document, content: Content) -> PortableDocument:
+        """Each file of a collection is a line of its own, since a line's size is bounded."""
+        file = content.file
         return PortableDocument(
-            name=document.name,
+            name=file.path if file else document.name,
+            collection=document.name if file else "",
+            digest=file.digest if file else "",
             level=document.level,
             scope=document.place.scope,
             project=self._project(document.place),
             added_at=document.added_at,
-            size=document.size,
+            size=file.size if file else document.size,
             paused=document.paused,
             workbench=document.workbench,
             note=content.note,
+            left_out=document.left_out,
             passages=tuple(
                 PortablePassage(text=each.text, location=each.location) for each in content.passages
             ),

@@ -1,6 +1,7 @@
 """Matching an export's items and turns with the records that the vault holds already."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
@@ -44,6 +45,18 @@ def slot_for(store: RecordStore, place: Place, *identity: str) -> ImportSlot:
         if entry.record is not None:
             break
     return ImportSlot(record_id, ImportStatus.PRESENT)
+
+
+def slot_near(store: RecordStore, places: Sequence[Place], *identity: str) -> ImportSlot:
+    """Like `slot_for` the first place, but an import into one of the others counts too."""
+    own = slot_for(store, places[0], *identity)
+    if own.status is ImportStatus.PRESENT:
+        return own
+    others = [slot_for(store, place, *identity) for place in places[1:]]
+    if present := next((each for each in others if each.status is ImportStatus.PRESENT), None):
+        return present
+    was_removed = any(each.status is ImportStatus.REMOVED for each in others)
+    return ImportSlot(own.id, ImportStatus.REMOVED) if was_removed else own
 
 
 def exported_turn_id(chat: Chat, name: str) -> str:

@@ -1,14 +1,17 @@
 """Stores an import's new items: memories go to quarantine, and conversations become history."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterable, Sequence
 
 from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.documents.catalog import Documents
+from keepsake.documents.collections import Collections, ReadFile
+from keepsake.documents.limits import NoRoomError
 from keepsake.errors import DocumentError
 from keepsake.exchange.import_ids import cleared_turns, exported_turn_id
-from keepsake.exchange.import_plan import ImportReport, NewItem
+from keepsake.exchange.import_plan import Choices, ImportReport, NewItem
 from keepsake.exchange.items import (
     Portable,
     PortableConvention,
@@ -16,11 +19,12 @@ from keepsake.exchange.items import (
     PortableDocument,
     Problem,
 )
+from keepsake.exchange.products import CHAT_PRODUCTS
+from keepsake.exchange.proposing import bookmark_at
 from keepsake.exchange.translation import RecordBuilder
 from keepsake.memories.history import History, Turn, recorded_turn_id
 from keepsake.model import privacy
-from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Document, Passage
+from keepsake.model.records import Chat, CollectedFile, Document, Message, Passage, owner_of
 from keepsake.model.scopes import Place, Scope
 from keepsake.storage.change import Change
 from keepsake.storage.places import Places
@@ -34,18 +38,21 @@ def _weight(item: Portable) -> int:
     if isinstance(item, PortableConversation):
         return sum(len(turn.text) + _CHARACTERS_PER_RECORD for turn in item.turns)
     if isinstance(item, PortableDocument):
-        return _BATCH_CHARACTERS
+        characters = sum(len(each.text) for each in item.passages) + _CHARACTERS_PER_RECORD
+        return characters if item.collection else _BATCH_CHARACTERS
     return len(item.text) + _CHARACTERS_PER_RECORD
 
 
 class Importer:
-    def __init__(self, core: Core, place: Place, level: Level, report: ImportReport) -> None:
+    def __init__(self, core: Core, place: Place, choices: Choices, report: ImportReport) -> None:
         self._core = core
         self._store = core.store
         self._place = place
-        self._level = level
+        self._choices = choices
+        self._level = choices.level
         self._report = report
         self._chats: dict[str, str] = {}
+        self._refused: set[str] = set()
         self._now = core.now()
 
     async def store_all(self, new_items: AsyncIterable[NewItem]) -> None:
@@ -64,13 +71,19 @@ class Importer:
         unloaded = [chat for chat in chats if not self._store.is_loaded(chat)]
         Places(self._core.store).require(self._place.project or self._place.profile or "")
         homes = [await self._home(each) for each in batch]
+        files: dict[tuple[str, Place], list[PortableDocument]] = defaultdict(list)
         async with self._store.change() as change:
             privacy.require_workspace_memory(self._core.settings)
             for home in set(homes):
                 Places(self._core.store).require(home.project or home.profile or "")
             await self._store.load(chat for chat in chats if self._store.get(Chat, chat))
             for new_item, home in zip(batch, homes, strict=True):
-                await self._put(change, new_item, home)
+                if isinstance(new_item.item, PortableDocument) and new_item.item.collection:
+                    files[owner_of(new_item.id) or "", home].append(new_item.item)
+                else:
+                    await self._put(change, new_item, home)
+            for (collection_id, home), items in files.items():
+                await self._put_files(change, collection_id, items, home)
         # History is read back when it is searched. Until then it need not fill memory.
         self._store.unload(unloaded)
 
@@ -130,12 +143,49 @@ class Importer:
             )
             for turn in item.turns
         ]
-        self._chats[item.id] = History(self._core).add_turns(change, chat, turns).id
+        chat = History(self._core).add_turns(change, chat, turns)
+        self._chats[item.id] = chat.id
+        if self._choices.learn and product in CHAT_PRODUCTS:
+            ids = (recorded_turn_id(chat.id, turn.id) for turn in item.turns)
+            added = (change.get(Message, each) for each in ids if not self._store.entry(each))
+            mark = bookmark_at([*filter(None, added)], self._choices.connection)
+            change.update(chat, bookmark=chat.bookmark or mark)
+
+    async def _put_files(
+        self, change: Change, collection_id: str, items: Sequence[PortableDocument], home: Place
+    ) -> None:
+        level = privacy.highest(each.level for each in items)
+        whole = structs.replace(items[0], name=items[0].collection, level=level)
+        files = (
+            ReadFile(CollectedFile(each.name, each.size, each.digest), _passages(each))
+            for each in items
+        )
+        await self._store.load([collection_id])
+        try:
+            Collections(self._core).put(change, self._document(collection_id, whole, home), files)
+        except DocumentError as error:
+            if collection_id not in self._refused:
+                self._refuse(collection_id, error)
 
     async def _put_document(
         self, change: Change, document_id: str, item: PortableDocument, home: Place
     ) -> None:
-        document = Document(
+        document = self._document(document_id, item, home)
+        try:
+            await Documents(self._core).put_beside(
+                change, document, _passages(item), note=item.note
+            )
+        except DocumentError as error:
+            self._refuse(document_id, error)
+
+    def _refuse(self, document_id: str, error: DocumentError) -> None:
+        self._refused.add(document_id)
+        self._report.documents -= 1
+        self._report.lacks_room |= isinstance(error, NoRoomError)
+        self._report.note(Problem("A document", str(error)))
+
+    def _document(self, document_id: str, item: PortableDocument, home: Place) -> Document:
+        return Document(
             id=document_id,
             name=item.name,
             level=privacy.rewritten_level(self._level, [item.level]),
@@ -146,10 +196,9 @@ class Importer:
             paused=item.paused,
             workbench=item.workbench,
             is_note=bool(item.note),
+            left_out=item.left_out,
         )
-        passages = [Passage(each.text, each.location) for each in item.passages]
-        try:
-            await Documents(self._core).put_beside(change, document, passages, note=item.note)
-        except DocumentError as error:
-            self._report.documents -= 1
-            self._report.note(Problem("A document", str(error)))
+
+
+def _passages(item: PortableDocument) -> list[Passage]:
+    return [Passage(each.text, each.location) for each in item.passages]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -99,10 +100,44 @@ class PortableDocument(Struct, frozen=True, kw_only=True, tag="document"):
     paused: bool = False
     workbench: bool = False
     note: str = ""
+    collection: str = ""
+    """The name of the collection in which it is a file. `name` is then its path."""
+    digest: str = ""
+    left_out: tuple[str, ...] = ()
     passages: tuple[PortablePassage, ...]
 
 
 Portable: TypeAlias = PortableMemory | PortableConvention | PortableConversation | PortableDocument
+
+
+class ExportPart(StrEnum):
+    """What exports hold that is never imported."""
+
+    ABANDONED = "messages that were edited away or answered again"
+    REASONING = "the assistant’s thinking"
+    TOOL = "tool calls and their results"
+    ATTACHMENT = "attached files, pictures and sound"
+    INSERTED = "text that the program inserted"
+    INSTRUCTIONS = "custom instructions"
+    SUBAGENT = "messages between agents"
+    DELETED = "memories that you had deleted"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    part: ExportPart
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class ProjectName:
+    """Claude's memories refer to a project by an id, which another file explains."""
+
+    id: str
+    name: str
+
+
+Read: TypeAlias = Portable | LeftOut | ProjectName
 
 
 @dataclass(frozen=True)

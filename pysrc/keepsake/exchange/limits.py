@@ -12,7 +12,8 @@ MAX_LINES = 2_000_000
 MAX_MEMORIES = 100_000
 # Accepting a memory can create the project that it names.
 MAX_PROJECTS = 200
-# JSON packs about tenfold.
-MAX_PACKING_RATIO = 500
+# OpenAI's Privacy Portal puts zips inside a zip. Each level multiplies the time that seeking takes.
+MAX_ZIP_DEPTH = 3
+MAX_ZIPS = 200
 # A file with this many unknown records and no known one is not an export.
 MAX_UNKNOWN_RECORDS = 1_000

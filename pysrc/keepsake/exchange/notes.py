@@ -107,7 +107,8 @@ def markdown_parts(
                 yield _section(f"Convention: {item.text}", _signal_lines(item))
             case PortableDocument():
                 texts = [item.note] if item.note else (each.text for each in item.passages)
-                yield _section(f"Document: {item.name}", map(_quoted, texts))
+                path = "/".join(filter(None, (item.collection, item.name)))
+                yield _section(f"Document: {path}", map(_quoted, texts))
             case PortableConversation():
                 yield _section(f"Conversation: {item.title}", _turn_lines(item))
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from keepsake.exchange import conversations, memories, portable
-from keepsake.exchange.items import Portable
+from keepsake.exchange.items import Read
 
 KEEPSAKE = "Keepsake"
+CLAUDE = "Claude"
+CHAT_PRODUCTS = ("ChatGPT", CLAUDE, "Open WebUI", "Claude Code", "Codex")
+"""Memories are proposed from their conversations. Our own exports bring their memories along."""
 
 _OUR_TYPES = (portable.HEADER_TYPE, *portable.LINE_SHAPES)
 _WRAPPERS = ("results", "memories", "items", "conversations", "entities", "relations", "data")
@@ -18,7 +21,7 @@ class Format:
     product: str
     required_fields: tuple[str, ...]
     """Fields that all of its records have."""
-    read: Callable[[Mapping[str, Any]], Iterable[Portable]]
+    read: Callable[[Mapping[str, Any]], Iterable[Read]]
 
 
 _OURS = Format(KEEPSAKE, ("type",), portable.read_line)
@@ -27,6 +30,10 @@ _FORMATS = (
     Format("Claude", ("chat_messages",), conversations.read_claude),
     Format("Claude", ("conversations_memory",), memories.read_claude_memories),
     Format("Claude", ("project_memories",), memories.read_claude_memories),
+    Format("Claude", ("memory_files",), memories.read_claude_memories),
+    Format("Claude", ("uuid", "name", "docs"), memories.read_claude_project),
+    Format("Claude", ("uuid", "name", "prompt_template"), memories.read_claude_project),
+    Format("Claude", ("data_files",), memories.refuse_claude_manifest),
     Format("Open WebUI", ("history",), conversations.read_open_webui),
     Format("Open WebUI", ("chat",), conversations.read_open_webui),
     Format("mem0", ("memory",), memories.read_row),

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ from keepsake.learning.admission import Admission
 from keepsake.learning.reconcile import subject_of
 from keepsake.learning.settling import Settling
 from keepsake.model import privacy
-from keepsake.model.records import Convention, Memory, Project, Proposal, State, new_id
+from keepsake.model.records import Convention, Memory, Project, Proposal, State, Topic, new_id
 from keepsake.model.scopes import Place, Scope
 from keepsake.pacing import OnProgress, Pace
 from keepsake.storage import removal
@@ -40,6 +40,13 @@ class Quarantine:
             for memory in self._quarantined()
             if memory.place.profile == place.profile and not memory.has_expired(now)
         ]
+
+    def by_subject(self, place: Place) -> dict[Topic | None, list[Memory]]:
+        """`waiting`, with the most important subject first, and the same within each."""
+        groups: dict[Topic | None, list[Memory]] = {}
+        for memory in sorted(self.waiting(place), key=_weight, reverse=True):
+            groups.setdefault(memory.topic, []).append(memory)
+        return dict(sorted(groups.items(), key=lambda group: _subject_weight(*group), reverse=True))
 
     def days_left(self, memory: Memory) -> int:
         now = self._core.now()
@@ -71,7 +78,12 @@ class Quarantine:
                     await pace.step(done / len(held))
         accepted = {each.id for each in held}
         if others := {each.id for each in self._store.all(Memory)} - accepted:
-            await Settling(self._core).settle(accepted, others)
+            settling = Settling(self._core)
+            # Only so many of one arrival are judged, but each that was said to replace one must be.
+            for memory in (each for each in held if others.intersection(each.conflicts_with)):
+                await settling.settle([memory.id], others)
+                accepted.remove(memory.id)
+            await settling.settle(accepted, others)
         return len(held)
 
     async def reject(self, memory_ids: Collection[str]) -> int:
@@ -150,6 +162,16 @@ class Quarantine:
             change.put(_released(earlier, home, State.SUPERSEDED))
             if earlier.superseded_by == memory.id:
                 change.update(earlier, superseded_by=kept.id)
+
+
+def _weight(memory: Memory) -> tuple[int, int]:
+    return memory.importance, len(memory.repeats)
+
+
+def _subject_weight(topic: Topic | None, memories: Sequence[Memory]) -> tuple[bool, int, float]:
+    """What was never judged has no subject, and comes last."""
+    importances = [each.importance for each in memories]
+    return topic is not None, max(importances), sum(importances) / len(importances)
 
 
 def _proposal(memory: Memory) -> Proposal:

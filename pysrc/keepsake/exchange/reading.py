@@ -5,26 +5,35 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from posixpath import basename
 from typing import IO, TypeAlias
 
+from msgspec import structs
+
 from keepsake.documents import refusals
-from keepsake.documents.limits import MAX_FILE_BYTES, check_size
+from keepsake.documents.decoding import decode_text
+from keepsake.documents.folders import (
+    FileTree,
+    FolderFile,
+    check_packing,
+    folder_in_zip,
+    zip_errors_as_damage,
+)
+from keepsake.documents.limits import MAX_FILE_BYTES, check_count, check_size
 from keepsake.documents.signatures import ZIP_SIGNATURE
-from keepsake.documents.text import decode_text
 from keepsake.errors import DocumentError, InvalidInputError
 from keepsake.exchange import notes
-from keepsake.exchange.archives import members, zip_errors_as_damage
 from keepsake.exchange.checking import checked
-from keepsake.exchange.items import Portable, Problem
-from keepsake.exchange.limits import MAX_UNKNOWN_RECORDS
+from keepsake.exchange.items import LeftOut, Portable, Problem, ProjectName, Read
+from keepsake.exchange.limits import MAX_UNKNOWN_RECORDS, MAX_ZIP_DEPTH, MAX_ZIPS
 from keepsake.exchange.portable import spans_projects
-from keepsake.exchange.products import format_of, wrapped_records
+from keepsake.exchange.products import CLAUDE, format_of, wrapped_records
 from keepsake.exchange.splitting import RawRecord, split_lines, split_values
+from keepsake.exchange.transcripts import Transcript, transcript_of
 
 _LINE_EXTENSIONS = (".ndjson", ".jsonl")
-_JSON_EXTENSIONS = (".json", *_LINE_EXTENSIONS)
-_NOTE_EXTENSIONS = (".md", ".markdown", ".txt")
-EXTENSIONS = (".zip", *_JSON_EXTENSIONS, *_NOTE_EXTENSIONS)
+JSON_EXTENSIONS = (".json", *_LINE_EXTENSIONS)
+NOTE_EXTENSIONS = (".md", ".markdown", ".txt")
 
 _HEAD_BYTES = 64 * 1024
 _BYTE_ORDER_MARK = "\ufeff".encode()
@@ -33,6 +42,10 @@ _JSON_START = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[\]{])')
 _JSON_LINES = re.compile(rb'\}[ \t\r]*+\n\s*+\{[ \t]*+"')
 _OPENING_FENCE = re.compile(r"```\w*+(?=\n)")
 _UNKNOWN = "It is not a memory or a conversation in a known format."
+_SHORT_ID_LENGTH = 8
+
+ExportSource: TypeAlias = IO[bytes] | FileTree
+"""A seekable stream, or an export that was unzipped."""
 
 
 @dataclass(frozen=True)
@@ -42,79 +55,222 @@ class Found:
     """None for a record that holds nothing to import."""
     spans_projects: bool = False
     """Set on the header of a whole profile's export."""
+    omission: LeftOut | None = None
 
 
-ReadResult: TypeAlias = Found | Problem
+@dataclass(frozen=True)
+class OtherFile:
+    """A file beside the export's own, such as account details or an upload."""
+
+    path: str
 
 
-def is_export(name: str, stream: IO[bytes]) -> bool:
-    """Whether a file that was offered as a document holds memories or conversations instead."""
-    if name.lower().endswith((".zip", *_JSON_EXTENSIONS)) or notes.is_memory_file(name):
-        return True
-    return name.lower().endswith(".md") and notes.is_our_export(stream.read(_HEAD_BYTES))
+ReadResult: TypeAlias = Found | Problem | OtherFile
 
 
-def read_export(name: str, stream: IO[bytes], now: datetime) -> Iterator[ReadResult]:
-    """A `DocumentError` says why the file as a whole is refused. `stream` must be seekable."""
-    size = stream.seek(0, io.SEEK_END)
-    if not size:
-        raise refusals.empty()
-    reader = _read_archive if _head(stream).startswith(ZIP_SIGNATURE) else _read_file
-    is_known, first_problem = False, None
-    for finding in reader(name, stream, size, now):
-        if isinstance(finding, Found):
-            is_known = True
-        elif finding.reason != _UNKNOWN:
-            first_problem = first_problem or finding
-        yield finding
-    if not is_known:
-        raise _not_an_export(first_problem)
+class NotAnExportError(DocumentError):
+    def __init__(self) -> None:
+        super().__init__(
+            "unsupported",
+            "This file holds no memories or conversations that Keepsake knows. Choose an export of "
+            "Keepsake, ChatGPT, Claude, mem0, OpenMemory, Open WebUI or the MCP memory server, a "
+            "transcript of Claude Code or Codex, or a MEMORY.md or USER.md.",
+        )
 
 
-def _read_archive(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[ReadResult]:
-    with zip_errors_as_damage():
-        for member in members(stream, _is_worth_reading):
-            findings = _read_file(member.name, member.stream, member.size, now)
-            for finding in _unless_foreign(findings):
-                if isinstance(finding, Problem):
-                    yield Problem(f"{member.name}, {finding.where}", finding.reason)
-                else:
-                    yield finding
+def read_export(name: str, source: ExportSource, now: datetime) -> Iterator[ReadResult]:
+    """A `DocumentError` says why the file as a whole is refused."""
+    return ExportReader(now).read(name, source)
 
 
-def _is_worth_reading(name: str) -> bool:
-    return name.lower().endswith(_JSON_EXTENSIONS) or notes.is_memory_file(name)
+def may_hold_records(path: str) -> bool:
+    return path.lower().endswith((".zip", *JSON_EXTENSIONS)) or notes.is_memory_file(path)
 
 
-def _unless_foreign(findings: Iterator[ReadResult]) -> Iterator[ReadResult]:
-    """Archives also hold account details and uploads. Those are not reported as problems."""
-    held: list[Problem] = []
-    for finding in findings:
-        if isinstance(finding, Found):
-            yield from held
+class ExportReader:
+    """Reads one export. Its bounds hold across all of the zips inside it."""
+
+    def __init__(self, now: datetime) -> None:
+        self._now = now
+        self._project_names: dict[str, str] = {}
+        self._refusal: DocumentError | None = None
+        self._size = self._unpacked = self._zips = self._done = 0
+        self._outermost: IO[bytes] | None = None
+
+    @property
+    def progress(self) -> float:
+        stream = self._outermost
+        position = stream.tell() if stream and not stream.closed else 0
+        return (self._done + position) / max(self._size, 1)
+
+    def read(self, name: str, source: ExportSource) -> Iterator[ReadResult]:
+        if isinstance(source, FileTree):
+            self._size = sum(each.size for each in source.files if may_hold_records(each.path))
+            findings = self._read_folder(source, depth=0)
+        else:
+            self._outermost, self._size = source, source.seek(0, io.SEEK_END)
+            if not self._size:
+                raise refusals.empty()
+            findings = self._read_stream(name, source, self._size, depth=0)
+        is_known, first_problem = False, None
+        for finding in findings:
+            if isinstance(finding, Found):
+                is_known = True
+            elif isinstance(finding, Problem) and finding.reason != _UNKNOWN:
+                first_problem = first_problem or finding
             yield finding
-            yield from findings
+        if not is_known:
+            raise self._refusal or _unreadable(first_problem)
+
+    def _read_stream(
+        self, name: str, stream: IO[bytes], size: int, depth: int
+    ) -> Iterator[ReadResult]:
+        if not _head(stream, len(ZIP_SIGNATURE)).startswith(ZIP_SIGNATURE):
+            return self._read_file(name, stream, size)
+        self._zips += 1
+        check_count(self._zips, MAX_ZIPS, "zips inside it")
+        check_count(depth + 1, MAX_ZIP_DEPTH, "levels of zips")
+        folder = folder_in_zip(name, stream)
+        self._unpacked += sum(each.size for each in folder.files if may_hold_records(each.path))
+        check_packing(self._unpacked, self._size, MAX_FILE_BYTES)
+        return self._read_folder(folder, depth + 1)
+
+    def _read_folder(self, folder: FileTree, depth: int) -> Iterator[ReadResult]:
+        yield from (OtherFile(each.path) for each in folder.skipped)
+        # The names of projects are needed before their memories.
+        for file in sorted(folder.files, key=lambda each: not each.path.startswith("projects")):
+            if not (file.size and may_hold_records(file.path)):
+                yield OtherFile(file.path)
+                continue
+            try:
+                yield from self._read_member(file, depth)
+            except NotAnExportError:
+                yield OtherFile(file.path)
+            except DocumentError as error:
+                self._refusal = self._refusal or error
+                yield Problem(file.path, str(error))
+            self._done += 0 if depth else file.size
+
+    def _read_member(self, file: FolderFile, depth: int) -> Iterator[ReadResult]:
+        """A file in which nothing is known is not reported line by line."""
+        held: list[ReadResult] = []
+        is_known = False
+        with zip_errors_as_damage(), file.open() as stream:
+            self._outermost = self._outermost if depth else stream
+            for finding in self._read_stream(basename(file.path), stream, file.size, depth):
+                is_known = is_known or isinstance(finding, Found)
+                held.append(_within(file.path, finding))
+                if is_known:
+                    yield from held
+                    held.clear()
+        if not is_known:
+            flaws = (each for each in held if isinstance(each, Problem) and each.reason != _UNKNOWN)
+            yield next(flaws, OtherFile(file.path))
+
+    def _read_file(self, name: str, stream: IO[bytes], size: int) -> Iterator[ReadResult]:
+        has_known_name = "." not in name or name.lower().endswith(JSON_EXTENSIONS + NOTE_EXTENSIONS)
+        if not (has_known_name or _JSON_START.match(_head(stream).removeprefix(_BYTE_ORDER_MARK))):
+            raise NotAnExportError
+        # A small file may have been re-saved in any encoding. A large one is read as UTF-8.
+        if size <= MAX_FILE_BYTES:
+            text = io.StringIO(decode_text(stream.read()), newline=None).read()
+            stream = io.BytesIO(_unfenced(text).encode(errors="replace"))
+        head = _head(stream)
+        if head.startswith(_BYTE_ORDER_MARK):
+            head = head[stream.seek(len(_BYTE_ORDER_MARK)) :]
+        if _JSON_START.match(head) or name.lower().endswith(JSON_EXTENSIONS):
+            return self._read_records(_split(name, head, stream))
+        check_size(size)
+        return self._read_notes(name, stream.read().decode())
+
+    def _read_records(self, records: Iterable[RawRecord]) -> Iterator[ReadResult]:
+        """A transcript opens with lines of no known kind, so those wait until one is known."""
+        held: list[ReadResult] = []
+        transcript: Transcript | None = None
+        is_known = False
+        for count, raw in enumerate(records, start=1):
+            try:
+                record = raw.parse()
+            except InvalidInputError as error:
+                found: Iterable[ReadResult] = [Problem(raw.where, str(error))]
+            else:
+                if not is_known and (transcript := transcript_of(record)):
+                    held = [each for each in held if not _is_unknown(each)]
+                found = self._read_record(record, raw.where, transcript)
+            for finding in found:
+                is_known = is_known or isinstance(finding, Found)
+                held.append(finding)
+                if is_known:
+                    yield from held
+                    held.clear()
+            if not is_known and count >= MAX_UNKNOWN_RECORDS:
+                break
+        yield from held
+        if transcript:
+            yield from self._findings(transcript.product, transcript.finish(), "the transcript")
+
+    def _read_record(
+        self, record: object, where: str, transcript: Transcript | None
+    ) -> Iterator[ReadResult]:
+        if transcript and isinstance(record, dict):
+            yield Found(transcript.product, None)
+            try:
+                transcript.add(record)
+            except InvalidInputError as error:
+                yield Problem(where, str(error))
             return
-        held.append(finding)
-    yield from (problem for problem in held[:1] if problem.reason != _UNKNOWN)
+        wrapped = wrapped_records(record)
+        if wrapped is None:
+            yield from self._interpret(record, where)
+        for number, inner in enumerate(wrapped or (), start=1):
+            yield from self._interpret(inner, f"entry {number:,}")
+
+    def _interpret(self, record: object, where: str) -> Iterator[ReadResult]:
+        file_format = format_of(record)
+        if file_format is None or not isinstance(record, dict):
+            yield Problem(where, _UNKNOWN)
+            return
+        items = file_format.read(record)
+        yield Found(file_format.product, None, spans_projects(record))
+        try:
+            yield from self._findings(file_format.product, items, where)
+        except InvalidInputError as error:
+            yield Problem(where, str(error))
+
+    def _read_notes(self, name: str, text: str) -> Iterator[ReadResult]:
+        for number, memory in enumerate(notes.read_notes(text, name), start=1):
+            yield from self._findings(notes.product_of(name), [memory], f"entry {number:,}")
+
+    def _findings(self, product: str, items: Iterable[Read], where: str) -> Iterator[ReadResult]:
+        for item in items:
+            if isinstance(item, ProjectName):
+                is_taken = item.name.casefold() in map(str.casefold, self._project_names.values())
+                suffix = f" {item.id[-_SHORT_ID_LENGTH:]}" if is_taken else ""
+                self._project_names.setdefault(item.id, item.name and item.name + suffix)
+            elif isinstance(item, LeftOut):
+                yield Found(product, None, omission=item)
+            else:
+                try:
+                    yield Found(product, checked(self._with_project_name(item, product), self._now))
+                except InvalidInputError as error:
+                    yield Problem(where, str(error))
+
+    def _with_project_name(self, item: Portable, product: str) -> Portable:
+        if product != CLAUDE or not item.project:
+            return item
+        # Claude's ids begin with a time, so their ends are what tells them apart.
+        unnamed = f"Claude project {item.project[-_SHORT_ID_LENGTH:]}"
+        return structs.replace(item, project=self._project_names.get(item.project) or unnamed)
 
 
-def _read_file(name: str, stream: IO[bytes], size: int, now: datetime) -> Iterator[ReadResult]:
-    # A small file may have been re-saved in any encoding. A large one is read as UTF-8.
-    stream.seek(0)
-    if size <= MAX_FILE_BYTES:
-        text = io.StringIO(decode_text(stream.read()), newline=None).read()
-        stream = io.BytesIO(_unfenced(text).encode(errors="replace"))
-    head = _head(stream)
-    if head.startswith(_BYTE_ORDER_MARK):
-        head = head[stream.seek(len(_BYTE_ORDER_MARK)) :]
-    is_json = _JSON_START.match(head) or name.lower().endswith(_JSON_EXTENSIONS)
-    if is_json:
-        return _read_records(_split(name, head, stream), now)
-    if not name.lower().endswith(_NOTE_EXTENSIONS) and "." in name:
-        raise _not_an_export(None)
-    check_size(size)
-    return _read_notes(name, stream.read().decode(), now)
+def _is_unknown(finding: ReadResult) -> bool:
+    return isinstance(finding, Problem) and finding.reason == _UNKNOWN
+
+
+def _within(path: str, finding: ReadResult) -> ReadResult:
+    if isinstance(finding, Problem):
+        return Problem(f"{path}, {finding.where}", finding.reason)
+    return OtherFile(f"{path}/{finding.path}") if isinstance(finding, OtherFile) else finding
 
 
 def _unfenced(text: str) -> str:
@@ -123,9 +279,9 @@ def _unfenced(text: str) -> str:
     return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
-def _head(stream: IO[bytes]) -> bytes:
+def _head(stream: IO[bytes], size: int = _HEAD_BYTES) -> bytes:
     stream.seek(0)
-    head = stream.read(_HEAD_BYTES)
+    head = stream.read(size)
     stream.seek(0)
     return head
 
@@ -139,63 +295,9 @@ def _split(name: str, head: bytes, stream: IO[bytes]) -> Iterator[RawRecord]:
     return split_values(stream, is_list=is_list)
 
 
-def _read_records(records: Iterable[RawRecord], now: datetime) -> Iterator[ReadResult]:
-    is_known = False
-    for count, raw in enumerate(records, start=1):
-        for finding in _read_record(raw, now):
-            is_known = is_known or isinstance(finding, Found)
-            yield finding
-        if not is_known and count >= MAX_UNKNOWN_RECORDS:
-            return
-
-
-def _read_record(raw: RawRecord, now: datetime) -> Iterator[ReadResult]:
-    try:
-        record = raw.parse()
-    except InvalidInputError as error:
-        yield Problem(raw.where, str(error))
-        return
-    wrapped = wrapped_records(record)
-    if wrapped is None:
-        yield from _interpret(record, raw.where, now)
-    for number, inner in enumerate(wrapped or (), start=1):
-        yield from _interpret(inner, f"entry {number:,}", now)
-
-
-def _interpret(record: object, where: str, now: datetime) -> Iterator[ReadResult]:
-    file_format = format_of(record)
-    if file_format is None or not isinstance(record, dict):
-        yield Problem(where, _UNKNOWN)
-        return
-    yield Found(file_format.product, None, spans_projects(record))
-    try:
-        for item in file_format.read(record):
-            yield _finding(file_format.product, item, where, now)
-    except InvalidInputError as error:
-        yield Problem(where, str(error))
-
-
-def _read_notes(name: str, text: str, now: datetime) -> Iterator[ReadResult]:
-    product = notes.product_of(name)
-    for number, memory in enumerate(notes.read_notes(text, name), start=1):
-        yield _finding(product, memory, f"entry {number:,}", now)
-
-
-def _finding(product: str, item: Portable, where: str, now: datetime) -> ReadResult:
-    try:
-        return Found(product, checked(item, now))
-    except InvalidInputError as error:
-        return Problem(where, str(error))
-
-
-def _not_an_export(problem: Problem | None) -> DocumentError:
-    if problem:
-        return DocumentError(
-            "damaged", f"Nothing in this file can be read ({problem}) Export it again."
-        )
+def _unreadable(problem: Problem | None) -> DocumentError:
+    if problem is None:
+        return NotAnExportError()
     return DocumentError(
-        "unsupported",
-        "This file holds no memories or conversations that Keepsake knows. Choose an export of "
-        "Keepsake, ChatGPT, Claude, mem0, OpenMemory, Open WebUI or the MCP memory server, "
-        "or a MEMORY.md or USER.md.",
+        "damaged", f"Nothing in this file can be read ({problem}) Export it again."
     )

@@ -1,6 +1,7 @@
 """Accepting or rejecting what awaits the user: proposals, and imports in quarantine."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from keepsake.library.scoped import ScopedMemory
@@ -30,7 +31,7 @@ class ReviewQueue:
         records: list[Reviewable] = [
             *conventions,
             *memories,
-            *self._vault.quarantine.waiting(place),
+            *chain.from_iterable(self._vault.quarantine.by_subject(place).values()),
         ]
         levels = self._memory.levels
         return [each for each in records if each.level in levels]

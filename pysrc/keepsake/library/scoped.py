@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
+from os import PathLike
 
 from msgspec import structs
 
+from keepsake.documents.collections import CollectionReport
+from keepsake.documents.folders import FileTree, opened_folder
 from keepsake.errors import NotFoundError, PrivacyError
 from keepsake.index.items import Kind
 from keepsake.language import Remember, parse_command
@@ -345,6 +348,7 @@ class ScopedMemory:
         *,
         level: Level | None = None,
         replace: bool = True,
+        masks_secrets: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Document:
         """Read a file into passages, in place of any earlier one of that name that it may see."""
@@ -354,11 +358,32 @@ class ScopedMemory:
             place=(await self.writer()).place,
             level=self._level_to_write(level),
             replace=replace,
+            masks_secrets=masks_secrets,
             ceiling=privacy.highest(self.levels),
             on_progress=on_progress,
         )
         await self._embed(document.id)
         return document
+
+    async def import_folder(
+        self,
+        folder: str | PathLike[str] | FileTree,
+        *,
+        level: Level | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> CollectionReport:
+        """Make one collection of a folder or a zip, or update it. Nothing is removed from it."""
+        with opened_folder(folder) as opened:
+            report = await self._services.collections.add(
+                opened,
+                place=(await self.writer()).place,
+                level=self._level_to_write(level),
+                ceiling=privacy.highest(self.levels),
+                on_progress=on_progress,
+            )
+        if report.collection:
+            await self._embed(report.collection.id)
+        return report
 
     async def export(self, *, documents: bool, conversations: bool) -> Export:
         place, ceiling = (await self.reader()).place, privacy.highest(self.levels)

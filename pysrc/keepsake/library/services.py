@@ -7,6 +7,8 @@ from keepsake.backup.backups import Backups
 from keepsake.backup.repairs import Repairs
 from keepsake.core import Core
 from keepsake.documents.catalog import Documents
+from keepsake.documents.collections import Collections
+from keepsake.exchange.proposing import HistoryLearning
 from keepsake.exchange.quarantine import Quarantine
 from keepsake.learning.chats import ChatLearning
 from keepsake.learning.conflicts import Conflicts
@@ -60,11 +62,12 @@ class Services:
         self.conflicts = Conflicts(core)
         self.seeds = Seeds(core)
         self.documents = Documents(core)
+        self.collections = Collections(core)
         self.history = History(core)
         self.chats = Chats(core.store)
         self.receipts = ReceiptLookup(core.store)
         self.exports = Exports(core)
-        self.imports = Imports(core)
+        self.imports = Imports(core, HistoryLearning(core, self.observer, self.settling))
         self.quarantine = Quarantine(core)
         self.connections = Connections(core)
         self.recalling = Recalling(core, self.backfill, self.languages)

@@ -236,6 +236,14 @@ def require_connection(chat: Level, connection: Level) -> None:
         )
 
 
+def require_reader(text: Level, connection: Level) -> None:
+    if connection < text:
+        raise PrivacyError(
+            f"These conversations are {text.label} and that connection is only {connection.label}, "
+            "so they cannot go to it. Choose another, or learn on this device."
+        )
+
+
 def is_recallable(memory: Memory) -> bool:
     """Whether a memory may be indexed, embedded and recalled."""
     return memory.state is State.LIVE

@@ -19,7 +19,7 @@ from keepsake.model.records import (
     Origin,
     Role,
     Source,
-    content_id,
+    content_and_position,
     owner_of,
 )
 from keepsake.model.secrets.stored import sendable_text
@@ -135,9 +135,12 @@ def find_hit(store: RecordStore, text_id: str) -> Hit | None:
         memory = store.get(Memory, text_id)
         return hit_of_memory(memory) if memory else None
     if document := store.get(Document, owner):
-        passages = store.require(Content, content_id(owner)).passages
-        passage = passages[int(text_id.rpartition("/")[2])]
-        source = ", ".join(filter(None, (document.name, passage.location)))
+        content_id, position = content_and_position(text_id)
+        if (content := store.get(Content, content_id)) is None:
+            return None
+        passage = content.passages[position]
+        name = f"{document.name}/{content.file.path}" if content.file else document.name
+        source = ", ".join(filter(None, (name, passage.location)))
         return Hit(
             text_id, Kind.PASSAGE, passage.text, source, document.level, document.added_at, document
         )

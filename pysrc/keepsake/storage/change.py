@@ -9,17 +9,27 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from keepsake.index.segment import Segment
-from keepsake.model.records import Convention, Memory, Record, owner_of
+from keepsake.model.records import Content, Convention, Memory, Record, owner_of
 from keepsake.storage.embedded import Embedded, with_embedded
 from keepsake.storage.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
 from keepsake.storage.key_file import Damage
 from keepsake.storage.searchable import items_of
-from keepsake.storage.shard import MAX_ENTRIES, Shard, partition_for, partition_of, shard_name
+from keepsake.storage.shard import (
+    FULL_BYTES,
+    MAX_ENTRIES,
+    Shard,
+    partition_for,
+    partition_of,
+    shard_name,
+)
 from keepsake.storage.shard_cache import EntryReader, ShardCache
 from keepsake.storage.stamps import Stamper
 
 RecordT = TypeVar("RecordT", bound=Record)
 StoredT = TypeVar("StoredT", bound=StoredRecord)
+
+# About the size of its row in the index. Counting it keeps a shard under 65,536 rows.
+_PASSAGE_OVERHEAD = 64
 
 
 @dataclass(frozen=True)
@@ -212,10 +222,22 @@ class Change(EntryReader):
             shard = self._shard(name)
             room = shard.room if shard else MAX_ENTRIES
             if room > 0:
+                room = _fitting(entries[start : start + room])
                 yield name, entries[start : start + room]
                 start += room
             if start >= len(entries):
                 return
+
+
+def _fitting(entries: Sequence[Entry]) -> int:
+    """How many of these go into one shard, which a collection's large files fill early."""
+    characters = 0
+    for taken, entry in enumerate(entries, start=1):
+        if isinstance(entry.record, Content):
+            characters += sum(len(each.text) + _PASSAGE_OVERHEAD for each in entry.record.passages)
+        if characters >= FULL_BYTES:
+            return taken
+    return len(entries)
 
 
 def _text_level_and_state(record: Memory | Convention) -> tuple[object, ...]:

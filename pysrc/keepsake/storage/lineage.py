@@ -7,11 +7,13 @@ from operator import attrgetter
 from keepsake.model.lineage import Taught
 from keepsake.model.records import (
     Chat,
+    Content,
     Convention,
     Document,
     Memory,
     Message,
     Record,
+    content_and_position,
     owner_of,
 )
 from keepsake.storage.groupings import by_turn
@@ -32,6 +34,9 @@ class StoredRecords:
     def source(self, text_id: str) -> Record | None:
         entry = self._store.entry(owner_of(text_id) or text_id)
         record = entry.record if entry else None
+        if isinstance(record, Document) and record.files is not None and owner_of(text_id):
+            # A collection's file can be replaced or removed by itself.
+            return record if self._store.get(Content, content_and_position(text_id)[0]) else None
         return self._store.get(Message, text_id) if isinstance(record, Chat) else record
 
     def turns(self, chat: str) -> Sequence[Message]:
@@ -58,4 +63,9 @@ async def load_sources(
         if turn.receipt or turn.trace
     )
     owners = filter(None, map(owner_of, set(map(attrgetter("id"), drawn_on))))
-    await store.load(each for each in owners if documents or not store.get(Document, each))
+    await store.load(each for each in owners if documents or not _is_single_file(store, each))
+
+
+def _is_single_file(store: RecordStore, owner: str) -> bool:
+    document = store.get(Document, owner)
+    return document is not None and document.files is None

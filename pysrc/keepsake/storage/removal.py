@@ -119,7 +119,8 @@ async def with_imported_origins(store: RecordStore, memories: Collection[Memory]
     for memory in memories:
         source = memory.source
         product = _OWN_PRODUCT if source.original else source.name
-        near = chats[product] if source.origin is Origin.IMPORT else []
+        is_untraced = source.origin is Origin.IMPORT and not memory.is_from_history
+        near = chats[product] if is_untraced else []
         ids = [chat.id for chat in near if chat.place.overlaps(memory.place)]
         await store.load(ids)
         turns = _turns_saying(store, memory, ids) if ids else []

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from msgspec import Struct
 
-from keepsake.model.records import Content, DeviceSettings
+from keepsake.model.records import Content, DeviceSettings, passage_id
 from keepsake.storage.embedded import Embedded, embedded_in
 from keepsake.storage.entries import Entry
 from keepsake.storage.record_store import RecordStore
@@ -45,7 +45,9 @@ def rows_of(shard: Shard, entry: Entry) -> Sequence[int]:
     """Where an entry's searchable texts are in its shard's segment."""
     ids = shard.segment.ids if shard.segment else ()
     if isinstance(entry.record, Content):
-        return range(len(ids))
+        first = passage_id(entry.id, 0)
+        start = ids.index(first) if first in ids else len(ids)
+        return range(start, min(start + len(entry.record.passages), len(ids)))
     return [ids.index(entry.id)] if entry.id in ids else []
 
 

@@ -8,7 +8,7 @@ from keepsake.index.items import Item, Kind
 from keepsake.language import FUNCTION_WORDS
 from keepsake.model import privacy
 from keepsake.model.levels import Level
-from keepsake.model.records import Content, Document, Memory, Message, owned_id
+from keepsake.model.records import Content, Document, Memory, Message, passage_id
 from keepsake.model.scopes import Place
 from keepsake.model.secrets.stored import sendable_text
 from keepsake.storage.entries import Entry, StoredRecord
@@ -87,12 +87,12 @@ def _items(record: StoredRecord | None, owner: StoredRecord | None) -> Iterator[
         group = AccessGroup(Kind.PASSAGE, owner.id).key
         for position, passage in enumerate(record.passages):
             yield Item(
-                owned_id(owner.id, position),
+                passage_id(record.id, position),
                 Kind.PASSAGE,
                 passage.text,
                 group,
                 owner.added_at,
-                thread=owner.id,
+                thread=record.id if record.file else owner.id,
                 position=position,
-                heading=f"{owner.name} {passage.location}",
+                heading=f"{record.file.path if record.file else owner.name} {passage.location}",
             )

@@ -15,7 +15,7 @@ from keepsake.storage.views import Views
 # Larger shards slow each change, which seals its whole shard again. Smaller ones slow unlocking.
 MAX_ENTRIES = 128
 # Past this size a shard takes no more records, or each later turn would seal a pasted book again.
-_FULL_BYTES = 2**20
+FULL_BYTES = 2**20
 
 CATALOG = "catalog"
 MEMORIES = "memories"
@@ -75,7 +75,7 @@ class Shard:
     @property
     def room(self) -> int:
         """How many more entries it takes."""
-        return MAX_ENTRIES - len(self.entries) if len(self._encoded()) < _FULL_BYTES else 0
+        return MAX_ENTRIES - len(self.entries) if len(self._encoded()) < FULL_BYTES else 0
 
     @cached_property
     def entries(self) -> dict[str, Entry]:

@@ -26,7 +26,7 @@ class BrowserFile:
 
     def open(self) -> BinaryIO:
         """A seekable stream that holds only the part being read."""
-        return io.BufferedReader(_Slices(self._file), _BUFFER_BYTES)
+        return io.BufferedReader(_Slices(self._file), min(self.size + 1, _BUFFER_BYTES))
 
 
 class _Slices(io.RawIOBase):

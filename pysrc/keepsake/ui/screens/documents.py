@@ -1,46 +1,53 @@
-"""Importing files, each with its own progress and result, and the list of documents."""
+"""Importing files and folders, each with its own progress and result, and the list of documents."""
 
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from keepsake.documents.reading import check_size
+from keepsake.documents.collections import CollectionReport
+from keepsake.documents.folders import FileTree, FolderFile
+from keepsake.documents.limits import RAISED_LIMITS, NoRoomError, check_size
 from keepsake.errors import KeepsakeError, NotFoundError
-from keepsake.exchange import reading as exports
+from keepsake.exchange.arrivals import Arrival
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Document, new_id
 from keepsake.model.scopes import Place
-from keepsake.ui.events import Form, PickedFile
+from keepsake.pacing import OnProgress
+from keepsake.ui.events import Form
 from keepsake.ui.registry import action
-from keepsake.ui.screens import importing
-from keepsake.ui.session import Session
+from keepsake.ui.session import PROGRESS_SECONDS, Session
 from keepsake.ui.wording import counted
+
+_MOST_PATHS_ASKED_ABOUT = 12
 
 
 @dataclass
 class DocumentJob:
-    file: PickedFile
+    arrival: Arrival
     place: Place
     level: Level
-    workbench: bool
+    workbench: bool = False
+    masks_secrets: bool = False
     id: str = field(default_factory=new_id)
     progress: float = 0.0
     error: str = ""
+    lacks_room: bool = False
     task: asyncio.Task[None] | None = None
     namesake: Document | None = None
     """An earlier document of its name, which the user may have it replace."""
     copy: Document | None = None
     """What it was stored as, beside its namesake."""
+    report: CollectionReport | None = None
 
     @property
     def name(self) -> str:
-        return self.file.name
+        return self.arrival.name
 
     @property
     def is_over(self) -> bool:
-        return bool(self.error or self.copy)
+        return bool(self.error or self.copy or self.report)
 
 
 @dataclass
@@ -58,6 +65,8 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
         "documents": documents,
         "unembedded": {each.id: vault.backfill.lacking(each.id) for each in documents},
         "documents_in_organization": len(in_organization),
+        "limits": vault.documents.limits(place),
+        "raised_limits": RAISED_LIMITS,
         "jobs": [
             job
             for job in session.state(DocumentJobs).jobs.values()
@@ -66,53 +75,31 @@ def document_values(session: Session, *, workbench: bool = False) -> Mapping[str
     }
 
 
-@action("documents.import")
-async def import_files(session: Session, form: Form) -> None:
-    """A file that holds memories or conversations goes on to the import with its preview."""
-    workbench, found_export = form.flag("workbench"), False
-    for file in form.files:
-        if not workbench and exports.is_export(file.name, file.open()):
-            importing.start_preview(session, file, form.level())
-            found_export = True
-            continue
-        job = DocumentJob(file, session.place, form.level(), workbench)
-        session.state(DocumentJobs).jobs[job.id] = job
+def start_import(session: Session, job: DocumentJob) -> None:
+    """A job that has failed already is only shown."""
+    session.state(DocumentJobs).jobs[job.id] = job
+    if not job.error:
         job.task = session.spawn(_import(session, job))
-    if found_export:
-        await session.go(importing.PATH)
 
 
 async def _import(session: Session, job: DocumentJob, *, replace: bool = False) -> None:
-    imports, documents = session.state(DocumentJobs), session.vault.documents
-    earlier_copy, job.copy, job.error = job.copy, None, ""
+    imports = session.state(DocumentJobs)
+    earlier_copy = job.copy
+    job.copy, job.report, job.error, job.lacks_room, job.progress = None, None, "", False, 0.0
 
     def show_progress(progress: float) -> None:
         job.progress = progress
-        session.redraw_soon()
+        session.redraw_soon(PROGRESS_SECONDS)
 
     try:
-        # Checked before reading, so that a huge file never enters memory.
-        check_size(job.file.size)
         async with imports.one_at_a_time:
-            job.namesake = documents.named(job.name, job.place, workbench=job.workbench)
-            document = await documents.add(
-                job.name,
-                await job.file.read(),
-                place=job.place,
-                level=privacy.rewritten_level(
-                    job.level, [earlier_copy.level] if earlier_copy else []
-                ),
-                workbench=job.workbench,
-                replace=replace,
-                on_progress=show_progress,
-            )
-        imports.unannounced.append(document)
-        if earlier_copy:
-            with suppress(NotFoundError):
-                await documents.delete(earlier_copy.id)
-        job.copy = document if job.namesake and not replace else None
+            if job.arrival.folder:
+                await _import_folder(session, job, job.arrival.folder, show_progress)
+            elif file := job.arrival.file:
+                await _import_file(session, job, file, earlier_copy, replace, show_progress)
     except KeepsakeError as error:
         job.error, job.copy = str(error), earlier_copy
+        job.lacks_room = isinstance(error, NoRoomError)
     finally:
         if job.is_over:
             session.page.effect("reveal", id=f"job-{job.id}")
@@ -122,11 +109,54 @@ async def _import(session: Session, job: DocumentJob, *, replace: bool = False) 
             _announce(session, imports)
 
 
+async def _import_folder(
+    session: Session, job: DocumentJob, folder: FileTree, on_progress: OnProgress
+) -> None:
+    job.report = await session.vault.collections.add(
+        folder, place=job.place, level=job.level, workbench=job.workbench, on_progress=on_progress
+    )
+    job.lacks_room = job.report.lacks_room
+
+
+async def _import_file(
+    session: Session,
+    job: DocumentJob,
+    file: FolderFile,
+    earlier_copy: Document | None,
+    replace: bool,
+    on_progress: OnProgress,
+) -> None:
+    documents = session.vault.documents
+    # Checked before reading, so that a huge file never enters memory.
+    check_size(file.size, documents.limits(job.place).file_bytes)
+    job.namesake = documents.named(job.name, job.place, workbench=job.workbench)
+    document = await documents.add(
+        job.name,
+        file.read(),
+        place=job.place,
+        level=privacy.rewritten_level(job.level, [earlier_copy.level] if earlier_copy else []),
+        workbench=job.workbench,
+        replace=replace,
+        masks_secrets=job.masks_secrets,
+        on_progress=on_progress,
+    )
+    session.state(DocumentJobs).unannounced.append(document)
+    if earlier_copy:
+        with suppress(NotFoundError):
+            await documents.delete(earlier_copy.id)
+    job.copy = document if job.namesake and not replace else None
+
+
 def _announce(session: Session, imports: DocumentJobs) -> None:
     """One notice for all the files that were picked together."""
     added, imports.unannounced = imports.unannounced, []
     names = added[0].name if len(added) == 1 else counted(len(added), "document")
-    session.toast(f"Imported {names}: {counted(sum(each.chunks for each in added), 'passage')}.")
+    passages = counted(sum(each.chunks for each in added), "passage")
+    if len(added) == 1:
+        left_out = f" Left out: {'; '.join(added[0].left_out)}."
+    else:
+        left_out = " Parts were left out: see the list of documents."
+    session.toast(f"Imported {names}: {passages}.{left_out * any(each.left_out for each in added)}")
 
 
 @action("documents.replace")
@@ -142,6 +172,35 @@ async def replace_namesake(session: Session, form: Form) -> None:
         job.task = session.spawn(_import(session, job, replace=True))
 
 
+@action("documents.raise_limits")
+async def raise_limits(session: Session, form: Form) -> None:
+    """Everything that was refused for want of room in that organization is tried again."""
+    jobs = session.state(DocumentJobs).jobs
+    if asking := jobs.get(form["id"]):
+        await session.vault.documents.raise_limits(asking.place)
+        for job in jobs.values():
+            if job.lacks_room and job.place.organization == asking.place.organization:
+                job.lacks_room = False
+                job.task = session.spawn(_import(session, job))
+
+
+@action("documents.remove_missing")
+async def remove_missing(session: Session, form: Form) -> None:
+    job = session.state(DocumentJobs).jobs.get(form["id"])
+    report = job.report if job else None
+    if report is None or report.collection is None or not report.missing:
+        return
+    named = report.missing[:_MOST_PATHS_ASKED_ABOUT]
+    if unnamed := len(report.missing) - len(named):
+        named.append(f"and {unnamed:,} more")
+    title = f"Remove {counted(len(report.missing), 'file')} from “{report.collection.name}”?"
+    text = "Their passages go for good. Your own folder is not touched."
+    if await session.confirm(title, text, "Remove", items=named):
+        await session.vault.collections.remove_files(report.collection.id, report.missing)
+        session.toast(f"Removed {counted(len(report.missing), 'file')}.")
+        report.missing = []
+
+
 @action("documents.reveal")
 async def reveal(session: Session, form: Form) -> None:
     session.page.effect("reveal", id="documents-title")
@@ -151,8 +210,8 @@ async def reveal(session: Session, form: Form) -> None:
 @action("documents.cancel")
 async def cancel(session: Session, form: Form) -> None:
     job = session.state(DocumentJobs).jobs.pop(form["id"], None)
-    if job and job.task:
-        job.task.cancel()
+    if job and job.task and job.task.cancel() and job.arrival.folder:
+        session.toast("Stopped. What was imported stays, and importing again adds the rest.")
 
 
 @action("documents.pause")
@@ -168,6 +227,6 @@ async def set_level(session: Session, form: Form) -> None:
 @action("documents.delete")
 async def delete(session: Session, form: Form) -> None:
     document = session.vault.documents.require(form["id"])
-    text = f"Its {counted(document.chunks, 'passage')} go for good. Your own file is not touched."
+    text = f"Its {counted(document.chunks, 'passage')} go for good. Your own files are not touched."
     if await session.confirm(f"Delete “{document.name}”?", text, "Delete"):
         await session.vault.documents.delete(document.id)

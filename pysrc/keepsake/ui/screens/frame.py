@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from keepsake.model.records import State
+from keepsake.model.scopes import Scope
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.backup import reminder_of
@@ -45,6 +46,7 @@ def status(session: Session) -> Mapping[str, object]:
         "router": vault.router,
         "sync": vault.syncing.status,
         "unembedded": vault.backfill.waiting(),
+        "unread": len(vault.imports.learning.unread(session.place.widened(Scope.PERSONAL))),
         "has_update": session.state(OfflineStatus).state == "outdated",
     }
 

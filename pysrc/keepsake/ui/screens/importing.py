@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from keepsake.errors import KeepsakeError
+from keepsake.exchange.arrivals import Arrival
 from keepsake.exchange.import_plan import Choices, ImportReport
-from keepsake.exchange.reading import EXTENSIONS
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import new_id
 from keepsake.model.scopes import Place
 from keepsake.recall.searching import HISTORY
-from keepsake.ui.events import Form, PickedFile
+from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
+from keepsake.ui.screens.documents import DocumentJob, document_values, start_import
 from keepsake.ui.session import PROGRESS_SECONDS, Session
 
 PATH = "settings/knowledge/import"
@@ -23,6 +24,8 @@ PATH = "settings/knowledge/import"
 class Stage(StrEnum):
     READING = "reading"
     PREVIEW = "preview"
+    DOCUMENT = "document"
+    """It is no export, and is offered as a document."""
     IMPORTING = "importing"
     DONE = "done"
     FAILED = "failed"
@@ -30,7 +33,7 @@ class Stage(StrEnum):
 
 @dataclass
 class ImportJob:
-    file: PickedFile
+    arrival: Arrival
     place: Place
     level: Level
     id: str = field(default_factory=new_id)
@@ -38,6 +41,8 @@ class ImportJob:
     progress: float = 0.0
     report: ImportReport = field(default_factory=ImportReport)
     error: str = ""
+    choices: Choices | None = None
+    masks_secrets: bool = False
     task: asyncio.Task[None] | None = None
 
 
@@ -49,50 +54,83 @@ class Jobs:
 
 @screen(PATH, "Import", position=5)
 def view(session: Session) -> Mapping[str, object]:
-    return {"jobs": [*reversed(session.state(Jobs).by_id.values())], "extensions": EXTENSIONS}
+    return {
+        **document_values(session),
+        "imports": [*reversed(session.state(Jobs).by_id.values())],
+        "connections": session.vault.connections.all(),
+    }
 
 
-@action("importing.pick")
-async def pick(session: Session, form: Form) -> None:
-    for file in form.files:
-        start_preview(session, file, Level.PRIVATE)
+def offer_document(session: Session, arrival: Arrival, *, masks_secrets: bool) -> None:
+    job = ImportJob(arrival, session.place, Level.PRIVATE, masks_secrets=masks_secrets)
+    job.stage = Stage.DOCUMENT
+    session.state(Jobs).by_id[job.id] = job
 
 
-def start_preview(session: Session, file: PickedFile, level: Level) -> None:
-    job = ImportJob(file, session.place, level)
+def start_preview(session: Session, arrival: Arrival, level: Level) -> None:
+    job = ImportJob(arrival, session.place, level)
     session.state(Jobs).by_id[job.id] = job
 
     async def preview() -> ImportReport:
-        return await session.vault.imports.preview(
-            file.name, file.open(), place=job.place, on_progress=_tracker(session, job)
-        )
+        with arrival.opened() as source:
+            return await session.vault.imports.preview(
+                arrival.name, source, place=job.place, on_progress=_tracker(session, job)
+            )
 
     job.task = session.spawn(_work(session, job, preview, then=Stage.PREVIEW))
+
+
+@action("importing.as_document")
+async def offer_as_document(session: Session, form: Form) -> None:
+    if (job := session.state(Jobs).by_id.get(form["id"])) and job.stage is not Stage.IMPORTING:
+        job.stage = Stage.DOCUMENT
 
 
 @action("importing.confirm")
 async def confirm(session: Session, form: Form) -> None:
     job = session.state(Jobs).by_id.get(form["id"])
-    if job is None or job.stage is not Stage.PREVIEW:
+    if job is None or job.stage not in (Stage.PREVIEW, Stage.DOCUMENT):
         return
     privacy.require_workspace_memory(session.vault.settings)
+    level = form.level()
+    if job.stage is Stage.DOCUMENT:
+        del session.state(Jobs).by_id[job.id]
+        start_import(session, DocumentJob(job.arrival, job.place, level, False, job.masks_secrets))
+        return
     declined = set(job.report.kinds).difference(form.all("kinds"))
-    choices = Choices(
-        form.level(),
+    connection = session.vault.connections.find(form["learn"])
+    if connection:
+        privacy.require_reader(level, connection.level)
+    job.choices = Choices(
+        level,
         memories="memories" not in declined,
         conversations="conversations" not in declined,
         documents="documents" not in declined,
         bring_back=form.flag("bring_back"),
+        learn=form["learn"] != "never",
+        connection=connection.id if connection else None,
     )
+    _run(session, job)
 
+
+@action("importing.raise_limits")
+async def raise_limits(session: Session, form: Form) -> None:
+    job = session.state(Jobs).by_id.get(form["id"])
+    if job and job.stage is Stage.DONE:
+        await session.vault.documents.raise_limits(job.place)
+        _run(session, job)
+
+
+def _run(session: Session, job: ImportJob) -> None:
     async def run() -> ImportReport:
-        report = await session.vault.imports.run(
-            job.file.name,
-            job.file.open(),
-            place=job.place,
-            choices=choices,
-            on_progress=_tracker(session, job),
-        )
+        with job.arrival.opened() as source:
+            report = await session.vault.imports.run(
+                job.arrival.name,
+                source,
+                place=job.place,
+                choices=job.choices,
+                on_progress=_tracker(session, job),
+            )
         session.spawn(session.memory.load(HISTORY))
         return report
 

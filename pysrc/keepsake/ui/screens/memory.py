@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from keepsake.documents.catalog import MAX_DOCUMENTS
 from keepsake.learning.admission import AdmissionResult
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Memory, State
@@ -89,7 +88,6 @@ def view(session: Session) -> Mapping[str, object]:
         "competing": session.vault.syncing.competing_edits.pending(session.place),
         "conflicts": session.vault.conflicts.pending(session.place),
         "quarantined": len(session.vault.quarantine.waiting(session.place)),
-        "max_documents": MAX_DOCUMENTS,
         **about_you_values(session),
         **document_values(session),
         **overview_values(session),

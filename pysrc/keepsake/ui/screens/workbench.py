@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from keepsake.documents.catalog import MAX_DOCUMENTS
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.screens.documents import document_values
@@ -12,7 +11,7 @@ from keepsake.ui.session import Session
 
 @screen("workbench", "Workbench")
 def view(session: Session) -> Mapping[str, object]:
-    return {"max_documents": MAX_DOCUMENTS, **document_values(session, workbench=True)}
+    return document_values(session, workbench=True)
 
 
 @action("workbench.open_note")
