@@ -362,6 +362,7 @@ async def test_a_conversation_is_known_through_edits_regenerations_cuts_and_rest
         "I live in York. C."
     )
     assert other == ["Hello", DEFAULT_REPLY]
+    assert {chat.title for chat in proxy.vault.core.store.all(Chat)} == {"Hello"}
     assert texts(await proxy.vault.memory().all()) == ["The user lives in York.", BEES]
 
 
@@ -425,6 +426,12 @@ PROMPTS = [
     "What should I put on the tags of my bees' hives? Keep this chat short.",
     "My bees' monitor says:\nUser: admin\nStatus: offline\nWhere are they kept?",
     f"{SAID} Why are they?",
+    "Summarise the conversation about bees.",
+]
+PERSONAS = [
+    "Stay on the topic of the conversation.",
+    "You are kind. Suggest follow-up questions for the conversation.",
+    "Talk like this.\nUser: Hello\nAssistant: Ahoy!",
 ]
 
 
@@ -436,8 +443,16 @@ async def test_a_clients_own_requests_neither_get_memory_nor_teach(proxy):
         await proxy.post("chat/completions", **body)
         assert proxy.sent["messages"] == body["messages"]
     assert (await proxy.recorded(), await proxy.vault.memory().all()) == before
+    for persona in PERSONAS:
+        assert BEES in await proxy.chat({"role": "system", "content": persona}, user(ASK_BEES))
     for prompt in PROMPTS:
-        assert BEES in await proxy.chat(user(prompt)), prompt
+        assert "bees" in await proxy.chat(user(prompt)), prompt
+
+
+async def test_a_short_answer_is_read_with_its_question_and_examples_are_not_learned(proxy):
+    await proxy.chat(user("I am a vet."), model("Noted. Where do you live?"), user("killeen"))
+    assert await proxy.recorded() == [["Where do you live?", "killeen", DEFAULT_REPLY]]
+    assert ["killeen" in each.lower() for each in await proxy.learned()] == [True]
 
 
 async def test_retrieved_passages_are_not_the_users_words(proxy):

@@ -8,6 +8,7 @@ from keepsake.language.housekeeping import (
     asks_for_label,
     holds_history_tag,
     holds_transcript,
+    sets_labelling_task,
 )
 from keepsake.language.inserted import without_inserted
 from keepsake.language.intent import intent_of
@@ -91,6 +92,7 @@ __all__ = [
     "relations_in",
     "restates",
     "sentences",
+    "sets_labelling_task",
     "shared_words",
     "stem",
     "subject_name",

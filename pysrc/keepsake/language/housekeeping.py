@@ -23,23 +23,28 @@ def holds_history_tag(text: str) -> bool:
 
 
 def asks_for_label(text: str) -> bool:
-    """Whether it opens by asking, in nobody's voice, for a conversation's title or the like."""
+    """Whether it opens by asking, in nobody's voice, for this conversation's title or the like."""
     parts = _END_OF_INSTRUCTION.split(text[:_OPENING_CHARACTERS])
     opening = next((each for each in parts if len(each.split()) > 2), "")
-    if re.search(rf"(?i)\b{_any('first_person')}\b", opening):
-        return False
-    label, subject = _any("labels"), _any("conversations")
-    named = rf"(?i)\b{label}\b[^.!?]{{0,90}}\b{_any('pointers')} (?:\w+ )?{subject}\b"
-    return bool(re.search(named, opening))
+    label = rf"{_any('makes')}[^.!?]{{0,60}}{_any('titles', 'labels')}|{_any('labelling')}"
+    subject = rf"(?:{_any('pointers')} )+{_any('conversations')}(?! {_any('elsewhere')})"
+    is_asked = re.search(rf"(?i)(?:{label})[^.!?]{{0,90}}{subject}", opening)
+    return bool(is_asked) and not re.search(rf"(?i){_any('first_person')}", opening)
+
+
+def sets_labelling_task(system: str) -> bool:
+    """A persona may be told to summarise or to suggest follow-ups too, but not before all else."""
+    opening = system[:_OPENING_CHARACTERS]
+    title = rf"{_any('makes')}[^.!?]{{0,60}}{_any('titles')}|{_any('titles')} generator"
+    is_titling = all(re.search(each, opening, re.I) for each in (title, _any("conversations")))
+    return is_titling or asks_for_label(opening.partition(". ")[0])
 
 
 def are_label_fields(names: Collection[str]) -> bool:
     """Whether an answer with these fields can be nothing but a title, tags or the like."""
     lists, fields = _lists(), {name.lower() for name in names}
-    return bool(fields & {*lists["labels"]}) and fields <= {
-        *lists["labels"],
-        *lists["other_fields"],
-    }
+    labels = {*lists["titles"], *lists["labels"]}
+    return bool(fields & labels) and fields <= labels.union(lists["other_fields"])
 
 
 @cache
@@ -48,5 +53,6 @@ def _lists() -> dict[str, list[str]]:
 
 
 @cache
-def _any(heading: str) -> str:
-    return "(?:{})".format("|".join(each.replace("_", "[ _]") for each in _lists()[heading]))
+def _any(*headings: str) -> str:
+    words = (word.replace("_", "[ _]") for each in headings for word in _lists()[each])
+    return rf"\b(?:{'|'.join(words)})\b"

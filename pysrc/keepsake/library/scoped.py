@@ -433,7 +433,9 @@ class ScopedMemory:
         ]
         await store.load(earlier)
         known = {turn.id: turn.text for each in earlier for turn in store.turns(each)}
-        chat = await history.record(name, turns, place=place, level=self.level)
+        chat = await history.record(
+            name, turns, place=place, level=self.level, is_name_an_id=bool(self.policy.assistant)
+        )
         added = [turn for turn in store.turns(chat.id) if turn.id not in known]
         tracing, deliveries = self._services.tracing, self._services.deliveries
         if assistant := self.policy.assistant:

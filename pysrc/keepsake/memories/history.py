@@ -15,6 +15,7 @@ from keepsake.model.levels import Level
 from keepsake.model.lineage import taken_back_by_edit
 from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.model.scopes import Place
+from keepsake.model.titles import title_of
 from keepsake.model.validation import (
     MAX_NAME_LENGTH,
     valid_list,
@@ -88,7 +89,15 @@ class History:
         async with self._store.change() as change:
             removal.delete_chats(self._store, change, self._store.all(Chat))
 
-    async def record(self, name: str, turns: Sequence[Turn], *, place: Place, level: Level) -> Chat:
+    async def record(
+        self,
+        name: str,
+        turns: Sequence[Turn],
+        *,
+        place: Place,
+        level: Level,
+        is_name_an_id: bool = False,
+    ) -> Chat:
         """Add turns to the conversation of this name. A turn that it already has is updated."""
         name, turns = valid_name(name), [_as_typed(each) for each in valid_list(turns, Turn)]
         async with self._store.change() as change:
@@ -100,7 +109,7 @@ class History:
             )
             chat = next(known, None) or Chat(
                 id=new_id(),
-                title=name,
+                title=(is_name_an_id and _title_from(turns)) or name,
                 level=level,
                 place=place,
                 updated_at=self._core.now(),
@@ -138,6 +147,11 @@ class History:
             level=level,
             external_id=external_id,
         )
+
+
+def _title_from(turns: Sequence[Turn]) -> str:
+    """As for a chat, so that the title follows an edit of that turn and is withheld with it."""
+    return title_of(turns[0].text) if turns and turns[0].speaker == Role.USER else ""
 
 
 def _as_typed(turn: Turn) -> Turn:

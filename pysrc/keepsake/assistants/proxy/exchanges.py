@@ -66,13 +66,11 @@ class ProxiedAssistant:
         """None for a request that neither gets memory nor teaches."""
         history, previous = api.history(body), text_at(body.get("previous_response_id"))
         prompts = latest_prompts(history)
-        if not history or (
-            prompts
-            and not previous
-            and is_housekeeping(body, api.system_text(body), history, prompts[-1], self._recent)
-        ):
+        typed, system = prompts[-1].text if prompts else "", api.system_text(body)
+        if not history or is_housekeeping(body, system, history, typed, self._recent):
             return None
-        self._recent.extend(each.text for each in prompts[-1:] if each.text not in self._recent)
+        if typed and typed not in self._recent:
+            self._recent.append(typed)
         stored = body.get("conversation")
         if named := text_at(stored) or text_at(stored, "id"):
             name = digest_of("conversation", named)
@@ -161,15 +159,16 @@ class ProxiedAssistant:
 
 
 def _prompt_turns(exchange: ProxiedExchange) -> list[Turn]:
-    """The latest prompt, after the reply that it answers. Earlier ones may be examples."""
+    """The latest prompt, after any question that it answers. Earlier ones may be examples."""
     if not exchange.prompts or exchange.prompts[-1].follows_tool:
         return []
     *earlier, prompt = exchange.prompts
     turns = [Turn(exchange.prompt_mark, Role.USER, prompt.text[:_LONGEST_TURN])]
-    if question := prompt.previous_reply:
-        asked = (each.text for each in reversed(earlier) if each.previous_reply != question)
-        mark = reply_mark(next(asked, ""), question)
-        turns.insert(0, Turn(mark, Role.ASSISTANT, question[:_LONGEST_TURN]))
+    reply = prompt.previous_reply
+    # If that reply did not pass through here, nothing tells what the rest of it may repeat.
+    if questions := [each for each in sentences(reply[-_SEARCHED_CHARACTERS:]) if "?" in each]:
+        asked = (each.text for each in reversed(earlier) if each.previous_reply != reply)
+        turns.insert(0, Turn(reply_mark(next(asked, ""), reply), Role.ASSISTANT, questions[-1]))
     return turns
 
 

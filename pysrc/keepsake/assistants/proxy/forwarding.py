@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from keepsake.assistants.proxy.bodies import ENCODINGS
 from keepsake.assistants.proxy.refusals import refusal
-from keepsake.assistants.proxy.replies import ReplyReader
+from keepsake.assistants.proxy.replies import ReplyListener
 from keepsake.errors import ServiceError, UnreachableError
 from keepsake.model.records import ProviderAccess
 
@@ -76,7 +76,7 @@ class ForwardedResponse(Response):
         self,
         client: httpx.AsyncClient,
         request: httpx.Request,
-        listen: Callable[[httpx.Headers], ReplyReader] | None = None,
+        listen: Callable[[httpx.Headers], ReplyListener] | None = None,
     ) -> None:
         super().__init__()
         self._client = client

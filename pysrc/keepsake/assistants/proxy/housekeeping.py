@@ -5,8 +5,13 @@ from collections.abc import Collection, Sequence
 
 from keepsake.assistants.proxy.apis import HistoryItem
 from keepsake.assistants.proxy.bodies import JsonBody, at, list_at
-from keepsake.assistants.proxy.prompts import Prompt
-from keepsake.language import are_label_fields, asks_for_label, holds_history_tag, holds_transcript
+from keepsake.language import (
+    are_label_fields,
+    asks_for_label,
+    holds_history_tag,
+    holds_transcript,
+    sets_labelling_task,
+)
 from keepsake.model.records import Role
 
 # No answer to a person fits in this. Clients use it to test a key, or to ask for an emoji.
@@ -23,20 +28,20 @@ def is_housekeeping(
     body: JsonBody,
     system: str,
     history: Sequence[HistoryItem],
-    prompt: Prompt,
+    prompt: str,
     recent_prompts: Collection[str],
 ) -> bool:
     """Judged by the answer that it allows, and by whether it is about a conversation."""
-    if _is_probe(body) or asks_for_label(prompt.text):
+    if _is_probe(body) or asks_for_label(prompt):
         return True
-    if any(item.role is not Role.USER for item in history):
+    if body.get("previous_response_id") or any(item.role is not Role.USER for item in history):
         # A request with a history of its own has no need to quote one.
-        return not body.get("tools") and asks_for_label(system)
+        return not body.get("tools") and sets_labelling_task(system)
     text = "\n".join(item.text for item in history)
     return (
-        holds_transcript(prompt.text)
+        holds_transcript(prompt)
         or holds_history_tag(text)
-        or any(_quotes(prompt.text, each) for each in recent_prompts)
+        or any(_quotes(prompt, each) for each in recent_prompts)
         or are_label_fields(_answer_fields(body))
         or (not body.get("tools") and _is_about_a_conversation(system, recent_prompts))
     )
@@ -50,7 +55,7 @@ def _is_probe(body: JsonBody) -> bool:
 def _is_about_a_conversation(system: str, recent_prompts: Collection[str]) -> bool:
     """A transcript alone does not tell here: a persona often comes with a sample of dialogue."""
     quotes_user = holds_transcript(system) and any(_quotes(system, each) for each in recent_prompts)
-    return quotes_user or asks_for_label(system)
+    return quotes_user or sets_labelling_task(system)
 
 
 def _quotes(text: str, prompt: str) -> bool:

@@ -14,7 +14,7 @@ from keepsake.providers.sse import EventParser
 _UNREADABLE = (HTTPException, ServiceError, ValueError, RecursionError)
 
 
-class ReplyReader:
+class ReplyListener:
     """It never raises: what it cannot read still reaches the client, and is not recorded."""
 
     def __init__(

@@ -14,7 +14,7 @@ from keepsake.assistants.proxy.bodies import decoded, encoded
 from keepsake.assistants.proxy.exchanges import ProxiedAssistant
 from keepsake.assistants.proxy.forwarding import ForwardedResponse, path_of, provider_request
 from keepsake.assistants.proxy.refusals import refusal
-from keepsake.assistants.proxy.replies import ReplyReader
+from keepsake.assistants.proxy.replies import ReplyListener
 from keepsake.assistants.service.access import LocalService, token_of
 from keepsake.errors import KeepsakeError, PrivacyError
 from keepsake.hosts.native.http import client_for
@@ -88,5 +88,5 @@ class Proxy:
 
 def _listener(
     api: ChatApi, on_end: Callable[[ModelReply], None], headers: httpx.Headers
-) -> ReplyReader:
-    return ReplyReader(api, headers.get("content-encoding"), on_end)
+) -> ReplyListener:
+    return ReplyListener(api, headers.get("content-encoding"), on_end)

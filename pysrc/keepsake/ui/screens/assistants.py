@@ -32,7 +32,7 @@ CLIENTS = {
         ClientChoice("claude-desktop", "Claude Desktop"),
         ClientChoice("vscode", "VS Code"),
         ClientChoice("open-webui", "Open WebUI", is_proxied=True),
-        ClientChoice("my-app", "Another program", is_proxied=True),
+        ClientChoice("my-app", "Another app", is_proxied=True),
     )
 }
 
@@ -81,15 +81,15 @@ async def connect(session: Session, form: Form) -> None:
     syncing = session.vault.syncing
     if form["url"] and not syncing.status.is_paired:
         await syncing.start(form["url"], name="", token=form["token"])
-    command = ""
+    words: list[str] = []
     if syncing.status.is_paired:
         upstream = ["--upstream", "http://127.0.0.1:11434/v1"] if client.is_proxied else []
-        words = [client.name, *upstream, *_place_options(session), "--code", await syncing.invite()]
-        command = shlex.join(["keepsake", "connect", *words])
+        words = ["keepsake", "connect", client.name, *upstream, *_place_options(session)]
+        words += ["--code", await syncing.invite()]
     session.open_dialog(
         "assistant_command",
         client=client,
-        command=command,
+        words=[shlex.quote(each) for each in words],
         url=syncing.status.url or session.state(SyncPage).relay,
         minutes=INVITATION_SECONDS // 60,
     )
