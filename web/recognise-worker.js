@@ -2,14 +2,10 @@
 
 import { RECOGNISER } from "./folders.js";
 
-const LANGUAGE = "eng";
-const AUTOMATIC_LAYOUT = 3;
-// The engine and its data, which take this share of the first page's progress.
+// The engine and the English data, which take this share of the first page's progress.
 const ENGINE_BYTES = 8_000_000;
-const LOADING_SHARE = 0.3;
-
+let loadingShare = 0.3;
 let received = 0;
-let loadingShare = LOADING_SHARE;
 
 /** @param {string} name */
 async function download(name) {
@@ -18,7 +14,7 @@ async function download(name) {
   const counter = new TransformStream({
     transform(chunk, stream) {
       received += chunk.length;
-      postMessage({ progress: LOADING_SHARE * Math.min(1, received / ENGINE_BYTES) });
+      postMessage({ progress: loadingShare * Math.min(1, received / ENGINE_BYTES) });
       stream.enqueue(chunk);
     },
   });
@@ -26,10 +22,9 @@ async function download(name) {
 }
 
 async function load() {
-  const [{ default: start }, wasmBinary, language] = await Promise.all([
+  const [{ start, tiff }, wasmBinary] = await Promise.all([
     import(new URL("tesseract.js", RECOGNISER).href),
     download("tesseract.wasm"),
-    download(`${LANGUAGE}.traineddata`),
   ]);
   const core = await start({
     wasmBinary,
@@ -40,42 +35,46 @@ async function load() {
       postMessage({ progress: loadingShare + ((1 - loadingShare) * percent) / 100 });
     },
   });
-  core.FS.writeFile(`/${LANGUAGE}.traineddata`, language);
-  const api = new core.TessBaseAPI();
-  if (api.Init("/", LANGUAGE)) throw new Error("Tesseract did not start.");
-  api.SetPageSegMode(AUTOMATIC_LAYOUT);
-  return { core, api };
+  return { core, tiff, api: new core.TessBaseAPI(), language: "" };
 }
 
-const engine = load();
+const loading = load();
 
 /** @typedef {Awaited<ReturnType<typeof load>>} Engine */
 
 /**
- * The number of pixels that a file's header gives, which is known before memory is spent on them.
  * @param {Engine} engine
- * @param {Uint8Array} bytes
+ * @param {string} language
  */
-function declaredPixels({ core }, bytes) {
-  const [file, width, height] = [core._malloc(bytes.length), core._malloc(4), core._malloc(4)];
-  for (const [index, byte] of bytes.entries()) core.setValue(file + index, byte, "i8");
-  core._pixReadHeaderMem(file, bytes.length, 0, width, height, 0, 0, 0);
-  const pixels = core.getValue(width, "i32") * core.getValue(height, "i32");
-  for (const address of [file, width, height]) core._free(address);
-  return pixels;
+async function useLanguage(engine, language) {
+  if (!language || engine.language === language) return engine;
+  const name = `${language}.traineddata`;
+  engine.core.FS.writeFile(name, await download(name));
+  if (engine.api.Init("/", language)) throw new Error("Tesseract did not start.");
+  return Object.assign(engine, { language });
 }
 
 /**
- * Browsers do not read TIFF, but Tesseract does.
+ * Nothing if it has more than `most` pixels, which its header tells before memory is spent on them.
  * @param {Engine} engine
- * @param {Uint8Array} bytes
- * @returns {Uint8Array<ArrayBuffer>}
+ * @param {Uint8Array<ArrayBuffer>} bytes
+ * @param {number} most
  */
-function tiffAsPng({ core, api }, bytes) {
-  core.FS.writeFile("/input", bytes);
-  if (api.SetImageFile()) throw new Error("It is no picture.");
-  api.WriteImage(0);
-  return core.FS.readFile("/image.png");
+function open({ core, tiff }, bytes, most) {
+  // Browsers do not read TIFF, and Tesseract's own decoder lacks two of its usual compressions.
+  if (["II", "MM"].includes(String.fromCharCode(bytes[0], bytes[1]))) {
+    const [page] = tiff.decode(bytes.buffer);
+    if (page.t256[0] * page.t257[0] > most) return undefined;
+    tiff.decodeImage(bytes.buffer, page);
+    const colours = new Uint8ClampedArray(tiff.toRGBA8(page).buffer);
+    return createImageBitmap(new ImageData(colours, page.width, page.height));
+  }
+  const [file, width, height] = [core._malloc(bytes.length), core._malloc(4), core._malloc(4)];
+  for (let at = 0; at < bytes.length; at++) core.setValue(file + at, bytes[at], "i8");
+  core._pixReadHeaderMem(file, bytes.length, 0, width, height, 0, 0, 0);
+  const pixels = core.getValue(width, "i32") * core.getValue(height, "i32");
+  for (const address of [file, width, height]) core._free(address);
+  return pixels > most ? undefined : createImageBitmap(new Blob([bytes]));
 }
 
 const operations = {
@@ -86,9 +85,8 @@ const operations = {
    * }} request
    */
   async decode(engine, { bytes, most, wanted, enlargement }) {
-    if (declaredPixels(engine, bytes) > most) return { failure: "TooLarge" };
-    const isTiff = ["II", "MM"].includes(String.fromCharCode(bytes[0], bytes[1]));
-    const picture = await createImageBitmap(new Blob([isTiff ? tiffAsPng(engine, bytes) : bytes]));
+    const picture = await open(engine, bytes, most);
+    if (!picture) return { failure: "TooLarge" };
     const scale = Math.min(enlargement, Math.sqrt(wanted / (picture.width * picture.height)));
     const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
     const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (
@@ -109,9 +107,10 @@ const operations = {
 
   /**
    * @param {Engine} engine
-   * @param {{ bytes: Uint8Array, width: number }} request
+   * @param {{ bytes: Uint8Array, width: number, layout: number }} request
    */
-  async recognise({ core, api }, { bytes, width }) {
+  async recognise({ core, api }, { bytes, width, layout }) {
+    api.SetPageSegMode(layout);
     // This build takes its pictures as files. The header makes the pixels a PGM.
     const header = new TextEncoder().encode(`P5 ${width} ${bytes.length / width} 255\n`);
     core.FS.writeFile("/input", header);
@@ -123,7 +122,9 @@ const operations = {
 };
 
 addEventListener("message", async ({ data }) => {
-  const loaded = await engine.catch(() => postMessage({ failure: "NotLoaded" }));
+  const loaded = await loading
+    .then((engine) => useLanguage(engine, data.language))
+    .catch(() => postMessage({ failure: "NotLoaded" }));
   if (!loaded) return;
   const operation = operations[/** @type {keyof typeof operations} */ (data.operation)];
   postMessage(await operation(loaded, data).catch(() => ({ failure: "Unreadable" })));

@@ -150,8 +150,10 @@ class Recogniser(Protocol):
     async def decode(self, picture: bytes, report: Callable[[float], None]) -> Pixels:
         """An image file's first page, upright and scaled, or a `DocumentError`."""
 
-    async def recognise(self, pixels: Pixels, report: Callable[[float], None]) -> str:
-        """The words with their places and confidences, in Tesseract's TSV."""
+    async def recognise(
+        self, pixels: Pixels, language: str, layout: int, report: Callable[[float], None]
+    ) -> str:
+        """The words with their places and confidences, in TSV. `layout` is Tesseract's PSM."""
 
 
 class Response(Protocol):

@@ -7,6 +7,8 @@ from keepsake.hosts.reading import read_document
 from tests.support.documents import (
     make_docx,
     make_drawn_pdf,
+    make_epub,
+    make_odt,
     make_package,
     make_pdf,
     make_pptx,
@@ -19,6 +21,9 @@ from tests.support.documents import (
 )
 
 COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504)
+REPEATED_CELL = (
+    '<table><table-row><c number-columns-repeated="999999999"><p>a</p></c></table-row></table>'
+)
 WORDS = {
     "password": "password",
     "no-text": "no text",
@@ -135,3 +140,36 @@ def test_entities_are_refused(encoding):
 
 def test_empty_paragraphs_count_towards_the_limit():
     assert_refused("hollow.docx", make_word_file("<p/>" * 260_000), "too-large")
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "detail"),
+    [
+        ("a.html", lambda: b"<a " + b"b " * limits.MAX_XML_NODES_HELD + b">", "tags"),
+        ("a.csv", lambda: (b"1," * 999 + b"1\n") * (limits.MAX_CELLS // 1000 + 1), "cells"),
+        ("a.csv", lambda: b'a,"' + b"b\n" * 100_000, "never closed"),
+        ("a.eml", lambda: b"Content-Type: message/rfc822\n\n" * 200, "nested"),
+        ("a.eml", lambda: b"A: b\n" + b"\n--b" * (limits.MAX_PARTS + 1), "parts"),
+        ("a.eml", lambda: b"A: b" + b"\n" * limits.MAX_XML_TAGS, "lines"),
+        ("a.odt", lambda: make_odt("<list>" * 200 + "</list>" * 200), "nests"),
+        ("a.odt", lambda: make_odt(REPEATED_CELL), "cells"),
+        ("a.epub", lambda: make_epub({"a.xhtml": "<" * limits.MAX_XML_TAGS}), "XML tags"),
+    ],
+)
+def test_the_other_formats_are_bounded_too(name, make, detail):
+    assert_refused(name, make(), "too-large", detail)
+
+
+def test_what_an_office_file_leaves_out_is_named(read):
+    body = (
+        "<w:p><w:r><w:t>Kept</w:t></w:r><w:del><w:r><w:delText>Gone</w:delText></w:r></w:del>"
+        "<w:r><w:rPr><w:vanish/></w:rPr><w:t>Hidden</w:t></w:r></w:p>"
+    )
+    lines, left_out = read("a.docx", make_word_file(body, image=b"PNG", oleObject=b"OLE"))
+    assert lines == ["Kept"]
+    assert sorted(left_out) == [
+        "embedded objects, sounds and videos (1)",
+        "pictures (1)",
+        "pieces of hidden text (1)",
+        "tracked deletions (1)",
+    ]

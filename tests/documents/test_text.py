@@ -89,7 +89,9 @@ def test_a_long_markdown_table_has_its_column_names_in_every_chunk():
     assert sum(passage.text.count("| Crate ") for passage in passages) == 300
 
 
-@pytest.mark.parametrize("text", ["Crème brûlée", "Grüße aus Köln", "El niño pequeño"])
+@pytest.mark.parametrize(
+    "text", ["Crème brûlée", "Grüße aus Köln", "El niño pequeño", "Café à Zürich"]
+)
 def test_a_few_western_words_are_not_taken_for_another_code_page(text):
     assert read_document("note.txt", text.encode("cp1252")) == text
 
@@ -97,3 +99,38 @@ def test_a_few_western_words_are_not_taken_for_another_code_page(text):
 def test_a_stray_byte_does_not_garble_the_rest_of_utf8():
     data = "Crème brûlée, façon Zoë.".encode() + b" \x92 " + "Déjà vu.".encode()
     assert decode_text(data) == "Crème brûlée, façon Zoë. \ufffd Déjà vu."
+
+
+@pytest.mark.parametrize(
+    "text", ["Café à Zürich", "One café. " + "Plain words. " * 99, "会議は火曜日"]
+)
+def test_one_stray_byte_costs_only_itself_and_is_named(read, text):
+    assert read("a.txt", text.encode() + b"\x92") == (
+        [text + "\ufffd"],
+        ["bytes that are not text, shown as \ufffd (1)"],
+    )
+
+
+def test_json_is_never_read_as_a_code_page():
+    assert decode_text('{"a": "Zoë"}\n{"b": "'.encode() + b'\x92"}').startswith('{"a": "Zoë"}')
+    with pytest.raises(DocumentError, match="JSON, but has bytes that are not UTF-8"):
+        decode_text('[{"a": "Zoë"}]'.encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "cause"),
+    [
+        ("utf-16-le", "会議は火曜日に延期されました。", "UTF-16 without a byte order mark"),
+        ("mac-roman", "Le garçon a mangé à côté de l’hôtel.", "cannot be told for sure"),
+        ("cp850", "Grüße aus Köln, schöne Stadt", "cannot be told for sure"),
+    ],
+)
+def test_a_doubtful_encoding_is_refused_with_the_cause(encoding, text, cause):
+    with pytest.raises(DocumentError, match=cause):
+        decode_text(text.encode(encoding))
+
+
+@pytest.mark.parametrize("name", ["main.py", "page.vue", "Makefile", ".zshrc", "data.2026-01"])
+def test_text_is_kept_as_written_whatever_its_extension(name):
+    source = "def f():\n    # Not a heading\n    return '<b>'\n\n\tdone"
+    assert read_document(name, source.encode()) == source

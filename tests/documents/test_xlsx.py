@@ -151,3 +151,29 @@ def test_text_boxes_comments_and_printed_headers_are_read():
         "Comment on A1: Estimate",
         "R&D Draft",
     ]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [[None, 2025, None, 2026], ["Site", "Plan", "Actual", "Plan", "Actual"]],
+        [["Site", 2025, None, 2026], [None, "Plan", "Actual", "Plan", "Actual"]],
+        [["Site", 2025, None, 2026], ["Site", "Plan", "Actual", "Plan", "Actual"]],
+        [[None, 2025, 2025, 2026, 2026], ["Site", "Plan", "Actual", "Plan", "Actual"]],
+        [["Budget"], [], ["Site", 2025, 2025, 2026, 2026], [None, *["Plan", "Actual"] * 2]],
+        [["Budget"], [None, 2025, None, 2026], ["Site", "Plan", "Actual", "Plan", "Actual"]],
+    ],
+)
+def test_a_value_under_two_header_rows_has_both_names(header):
+    assert lines(make_xlsx({"S": [*header, ["North", 1, 2, 3, 4]]}))[-1] == (
+        "Site: North | 2025 Plan: 1 | 2025 Actual: 2 | 2026 Plan: 3 | 2026 Actual: 4"
+    )
+
+
+def test_one_group_or_three_header_rows_are_kept_too():
+    names, values = ["Site", "Plan", "Actual"], ["North", 1, 2]
+    one = lines(make_xlsx({"S": [[None, 2025], names, values]}))
+    assert one[-1] == "Site: North | 2025 Plan: 1 | 2025 Actual: 2"
+    above = [[None, 2025, None, None, None, 2026], [None, "Q1", None, "Q2", None, "Q1"]]
+    three = lines(make_xlsx({"S": [*above, names + names[1:] * 2, [*values, 3, 4, 5, 6]]}))
+    assert three[-1].endswith("2025 Q2 Actual: 4 | 2026 Q1 Plan: 5 | 2026 Q1 Actual: 6")

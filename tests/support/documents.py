@@ -5,6 +5,8 @@ import textwrap
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
+from email.message import EmailMessage
+from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
 Parts = dict[str, str | bytes]
@@ -207,3 +209,47 @@ def _cell(value: object) -> str:
     if isinstance(value, str):
         return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
     return "<c/>" if value is None else f"<c><v>{value}</v></c>"
+
+
+def make_odt(body: str, styles: str = "", master_page: str = "") -> bytes:
+    """Readers ignore namespaces, so one stands for all of OpenDocument's."""
+    content = f"<automatic-styles>{styles}</automatic-styles><body><text>{body}</text></body>"
+    shared = f"<master-styles><master-page>{master_page}</master-page></master-styles>"
+    return make_zip(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.text",
+            "content.xml": xml("document-content", content),
+            "styles.xml": xml("document-styles", shared),
+        }
+    )
+
+
+def make_epub(chapters: Parts, parts: Parts | None = None) -> bytes:
+    """Chapters by their paths, in reading order. The zip holds them the other way round."""
+    items = "".join(f'<item id="{path}" href="{quote(path)}"/>' for path in chapters)
+    spine = "".join(f'<itemref idref="{path}"/>' for path in chapters)
+    contents = f"<metadata><title>Tides</title></metadata><manifest>{items}</manifest>"
+    return make_zip(
+        {
+            "mimetype": "application/epub+zip",
+            "META-INF/container.xml": xml("container", '<rootfile full-path="book/a.opf"/>'),
+            "book/a.opf": xml("package", f"{contents}<spine>{spine}</spine>"),
+            **{f"book/{path}": page for path, page in reversed([*chapters.items()]) if page},
+            **(parts or {}),
+        }
+    )
+
+
+def make_mail(text: str, html: str = "", attachments: Mapping[str, bytes] | None = None) -> bytes:
+    message = EmailMessage()
+    message["Subject"], message["From"] = "Grüße", "Zoë <zoe@example.com>"
+    message.set_content(text)
+    if html:
+        message.add_alternative(html, subtype="html", charset="iso-8859-15", cte="base64")
+    for name, data in (attachments or {}).items():
+        message.add_attachment(data, "application", "octet-stream", filename=name)
+    # Python draws the boundaries at random.
+    for number, part in enumerate(message.walk()):
+        if part.is_multipart():
+            part.set_boundary(f"part{number}")
+    return message.as_bytes()

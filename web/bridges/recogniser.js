@@ -20,9 +20,11 @@ export function decodePicture(bytes, most, wanted, enlargement) {
 /**
  * @param {Uint8Array} bytes Grey pixels.
  * @param {number} width
+ * @param {string} language
+ * @param {number} layout
  */
-export function recogniseText(bytes, width) {
-  return start({ operation: "recognise", bytes, width });
+export function recogniseText(bytes, width, language, layout) {
+  return start({ operation: "recognise", bytes, width, language, layout });
 }
 
 /** @param {{ bytes: Uint8Array } & Record<string, unknown>} request */

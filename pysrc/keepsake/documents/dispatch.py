@@ -25,7 +25,7 @@ _PLAIN = ("", "txt", "text")
 _MARKDOWN = ("md", "markdown")
 _WEB_PAGES = ("html", "htm", "xhtml", "shtml")
 _TABLES = ("csv", "tsv", "tab", "psv")
-_MAIL = ("eml", "mht", "mhtml")
+_MAIL = ("eml", "mht", "mhtml", "mbox")
 _LEGACY = ("doc", "ppt", "xls")
 _WITH_SIGNATURE = (
     *("pdf", "docx", "docm", "dotx", "pptx", "pptm", "ppsx", "xlsx", "xlsm", "odt", "epub"),
@@ -108,7 +108,8 @@ def _read_structured(kind: str, data: bytes, depth: int) -> Iterator[Piece]:
         return web_pages.read_web_page(data)
     if kind in _TABLES:
         return delimited.read_delimited(data)
-    return mail.read_mail(data, partial(_read_attachment, depth=depth + 1))
+    read = mail.read_mailbox if kind == "mbox" else mail.read_mail
+    return read(data, partial(_read_attachment, depth=depth + 1))
 
 
 def _read_attachment(name: str, data: bytes, depth: int) -> Iterator[Piece]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import (
@@ -18,10 +19,12 @@ from keepsake.documents.blocks import (
 )
 from keepsake.documents.dispatch import read_pieces
 from keepsake.documents.limits import MAX_CHUNKS, MAX_FILE_BYTES, check_size
-from keepsake.errors import DocumentError, KeepsakeError, ServiceError
 from keepsake.model.validation import valid_file
 from keepsake.pacing import OnProgress, Pace
 from keepsake.ports import Host, Recogniser
+
+if TYPE_CHECKING:
+    from keepsake.documents.formats.scans import ScanReader
 
 __all__ = [
     "MAX_CHUNKS",
@@ -53,10 +56,10 @@ async def read_file(
     host: Host, name: str, data: bytes, on_progress: OnProgress | None = None
 ) -> Reading:
     """Read a file between other tasks, or raise a `DocumentError` that names the cause."""
-    collector, pace = _Collector(host.recogniser, on_progress), Pace(on_progress)
+    collector, pace = _Collector(on_progress), Pace(on_progress)
     for piece in read_pieces(name, data):
         if isinstance(piece, Scan):
-            await collector.recognise(piece)
+            await collector.recognise(piece, host.recogniser)
         elif isinstance(piece, Requirement) and host.install:
             await host.install(piece.package)
         else:
@@ -67,14 +70,14 @@ async def read_file(
 
 def read_blocks(name: str, data: bytes, recogniser: Recogniser | None = None) -> list[Block]:
     """Read a file at one go. Without a recogniser, scans are left out."""
-    collector = _Collector(recogniser)
+    collector = _Collector()
     for piece in read_pieces(name, data):
         if isinstance(piece, Scan) and recogniser:
             from concurrent.futures import ThreadPoolExecutor
 
             # In another thread, since this one may be running an event loop already.
             with ThreadPoolExecutor(1) as thread:
-                thread.submit(asyncio.run, collector.recognise(piece)).result()
+                thread.submit(asyncio.run, collector.recognise(piece, recogniser)).result()
         else:
             collector.add(piece)
     return collector.finish().blocks
@@ -89,17 +92,13 @@ def read_document(name: str, data: bytes, recogniser: Recogniser | None = None) 
 class _Collector:
     """Gathers a file's pieces within the bounds that hold for every format."""
 
-    def __init__(
-        self, recogniser: Recogniser | None, on_progress: OnProgress | None = None
-    ) -> None:
+    def __init__(self, on_progress: OnProgress | None = None) -> None:
         self.progress = 0.0
-        self._recogniser = recogniser
         self._on_progress = on_progress
         self._blocks: list[Block] = []
         self._omissions: Counter[Omission] = Counter()
-        self._pieces = self._characters = self._scans = 0
-        self._failure: KeepsakeError | None = None
-        """Why a scan was not read. It is the file's refusal, if nothing else is read."""
+        self._pieces = self._characters = 0
+        self._scans: ScanReader | None = None
 
     def add(self, piece: Piece) -> None:
         if isinstance(piece, Omission):
@@ -107,36 +106,24 @@ class _Collector:
         elif isinstance(piece, Block):
             self._add_block(piece)
 
-    async def recognise(self, scan: Scan) -> None:
-        from keepsake.documents.formats.scans import UNREADABLE, read_scan
+    async def recognise(self, scan: Scan, recogniser: Recogniser) -> None:
+        from keepsake.documents.formats.scans import ScanReader
 
-        assert self._recogniser
-        self._scans += 1
-        limits.check_count(self._scans, limits.MAX_SCANS, "scanned pages")
-        start, where = self.progress, str(scan.location)
+        self._scans = self._scans or ScanReader(recogniser)
+        start = self.progress
 
         def report(share: float) -> None:
             self.progress = max(self.progress, start + share * (scan.progress - start))
             if self._on_progress:
                 self._on_progress(self.progress)
 
-        pieces: list[Piece] = []
-        if not isinstance(self._failure, ServiceError):
-            try:
-                pieces = await read_scan(scan, self._recogniser, report)
-            except (DocumentError, ServiceError) as error:
-                self._failure = error
-                pieces = [Omission(UNREADABLE, where)]
-        if isinstance(self._failure, ServiceError):
-            pieces = [Omission("scans, as text recognition could not be loaded", where)]
-        for piece in pieces:
+        for piece in await self._scans.read(scan, report):
             self.add(piece)
         report(1)
 
     def finish(self) -> Reading:
         if not self._blocks:
-            nothing = refusals.nothing_recognised() if self._scans else refusals.no_text()
-            raise self._failure or nothing
+            raise self._scans.refusal if self._scans else refusals.no_text()
         return Reading(self._blocks, tuple(_phrases(self._omissions)))
 
     def _add_block(self, block: Block) -> None:

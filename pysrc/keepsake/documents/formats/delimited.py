@@ -34,8 +34,8 @@ def _records(stream: io.StringIO, separator: str) -> Iterator[list[str]]:
     return csv.reader(stream, delimiter=separator, skipinitialspace=True)
 
 
-def _fit(sample: str, separator: str) -> tuple[int, int]:
-    """How many records have the same width, and how few quotation marks are left over.
+def _fit(sample: str, separator: str) -> int:
+    """How many records have the same width, less those with quotation marks left over.
 
     `csv.Sniffer` is misled by title rows and by decimal commas.
     """
@@ -43,8 +43,7 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
     with suppress(csv.Error):
         records.extend(_records(io.StringIO(sample, newline=None), separator))
     widths = Counter(len(record) for record in records if len(record) > 1)
-    quotes = sum(cell.count('"') for record in records for cell in record)
-    return max(widths.values(), default=0), -quotes
+    return max(widths.values(), default=0) - sum('"' in "".join(record) for record in records)
 
 
 def _rows(stream: io.StringIO, separator: str) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from email.errors import MessageError
 from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
+from itertools import count
 from typing import TypeAlias
 
 from keepsake.documents import limits, refusals
@@ -20,6 +21,8 @@ AttachmentReader: TypeAlias = Callable[[str, bytes], Iterator[Piece]]
 
 _HEADERS = ("Subject", "From", "To", "Cc", "Date")
 _CONTAINERS = re.compile(rb"content-type:\s*+(?:multipart|message)/", re.IGNORECASE)
+_MAILBOX_SEPARATOR = re.compile(rb"^From \S++ .*+\n(?=[\w-]++:)", re.MULTILINE)
+_TAG = re.compile(rb"<[^<>]*+>")
 _MAX_HEADER_CHARACTERS = 16 * 1024
 # Each may unpack to as much as a whole file.
 _MAX_ATTACHMENTS = 20
@@ -39,7 +42,18 @@ class _Policy(Compat32):
         return _decoded(value.encode(errors="surrogateescape"))
 
 
-def read_mail(data: bytes, read_attachment: AttachmentReader) -> Iterator[Piece]:
+def read_mailbox(data: bytes, read_attachment: AttachmentReader) -> Iterator[Piece]:
+    limits.check_count(data.count(b"\nFrom "), limits.MAX_PARTS, "messages")
+    messages = [message for message in _MAILBOX_SEPARATOR.split(data) if message.strip()]
+    numbers = count(1)
+    for index, message in enumerate(messages):
+        yield from as_part(read_mail(message, read_attachment, numbers), index, len(messages))
+
+
+def read_mail(
+    data: bytes, read_attachment: AttachmentReader, numbers: Iterator[int] | None = None
+) -> Iterator[Piece]:
+    """`numbers` counts the attachments of the whole file."""
     if data.startswith(_BYTE_ORDER_MARKS) or b"\0" in data[:4]:
         data = decode_text(data).encode(errors="replace")
     containers = len(_CONTAINERS.findall(data))
@@ -49,7 +63,11 @@ def read_mail(data: bytes, read_attachment: AttachmentReader) -> Iterator[Piece]
     lines = max(data.count(b"\n"), data.count(b"\r"))
     limits.check_count(lines, limits.MAX_XML_TAGS // max(2, containers // 4), "lines")
     try:
-        yield from _read(message_from_bytes(data.lstrip(), policy=_Policy()), read_attachment)
+        yield from _read(
+            message_from_bytes(data.lstrip(), policy=_Policy()),
+            read_attachment,
+            numbers or count(1),
+        )
     except (
         ValueError,
         TypeError,
@@ -57,15 +75,16 @@ def read_mail(data: bytes, read_attachment: AttachmentReader) -> Iterator[Piece]
         raise refusals.damaged() from None
 
 
-def _read(message: Message, read_attachment: AttachmentReader) -> Iterator[Piece]:
+def _read(
+    message: Message, read_attachment: AttachmentReader, numbers: Iterator[int]
+) -> Iterator[Piece]:
     parts = list(_parts(message, is_message=True))
-    attachments = 0
     for index, part in enumerate(parts):
         if isinstance(part, Block):
             yield part
         elif not (name := _attachment_name(part)):
             yield from as_part(_body(part), index, len(parts))
-        elif (attachments := attachments + 1) > _MAX_ATTACHMENTS:
+        elif next(numbers) > _MAX_ATTACHMENTS:
             yield Omission(f"attachments after the first {_MAX_ATTACHMENTS}", name)
         else:
             try:
@@ -87,8 +106,9 @@ def _parts(part: Message, *, is_message: bool = False) -> Iterator[Block | Messa
     match part.get_content_subtype():
         case "alternative":
             # The richest comes last. A plain one may only say "View this in a browser".
-            shown = [child for child in inner if child.is_multipart() or _is_text(child)]
-            inner = shown[-1:] + [child for child in inner if child not in shown]
+            versions = [child for child in inner if child.is_multipart() or _is_text(child)]
+            filled = [child for child in versions if not _is_blank(child)]
+            inner = filled[-1:] + [child for child in inner if child not in versions]
         case "related":
             inner = [child for child in inner if not _is_resource(child)]
     for child in inner:
@@ -97,6 +117,10 @@ def _parts(part: Message, *, is_message: bool = False) -> Iterator[Block | Messa
 
 def _is_text(part: Message) -> bool:
     return part.get_content_type() in ("text/plain", "text/html")
+
+
+def _is_blank(part: Message) -> bool:
+    return _is_text(part) and not _TAG.sub(b"", _content(part)).strip()
 
 
 def _is_resource(part: Message) -> bool:

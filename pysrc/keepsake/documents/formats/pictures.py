@@ -18,27 +18,24 @@ def read_picture(data: bytes) -> Iterator[Piece]:
     pages, is_whole = _tiff_pages(data, order)
     if not pages:
         raise refusals.damaged()
-    for number, offset in enumerate(pages, start=1):
-        # The page's decoder reads only the first page, so each is made the first in turn.
-        page = data[:4] + struct.pack(f"{order}I", offset) + data[8:]
+    for number, (start, end) in enumerate(pages.items(), start=1):
+        # The hosts decode a file's first page, so each is made the first and only one in turn.
+        page = data[:4] + struct.pack(f"{order}I", start) + data[8:end] + bytes(4) + data[end + 4 :]
         location = Location(unit="page", number=number) if len(pages) > 1 else Location()
         yield Scan(page, number / len(pages), location)
     if not is_whole:
         yield Omission("pages of a file that is cut short", f"those after {len(pages)}")
 
 
-def _tiff_pages(data: bytes, order: str) -> tuple[list[int], bool]:
-    """Each page's directory ends with the offset of the next (TIFF 6.0, section 2)."""
-    pages: list[int] = []
+def _tiff_pages(data: bytes, order: str) -> tuple[dict[int, int], bool]:
+    """Where each page's directory starts, and where it links to the next (TIFF 6.0, section 2)."""
+    pages: dict[int, int] = {}
+    link = 4
     try:
-        (offset,) = struct.unpack_from(f"{order}I", data, 4)
-        while offset and offset not in pages:
-            (entries,) = struct.unpack_from(f"{order}H", data, offset)
-            pages.append(offset)
+        while (start := struct.unpack_from(f"{order}I", data, link)[0]) and start not in pages:
+            (entries,) = struct.unpack_from(f"{order}H", data, start)
+            link = pages[start] = start + 2 + entries * _TIFF_ENTRY_BYTES
             limits.check_count(len(pages), limits.MAX_SCANS, "scanned pages")
-            (offset,) = struct.unpack_from(
-                f"{order}I", data, offset + 2 + entries * _TIFF_ENTRY_BYTES
-            )
     except struct.error:
         return pages, False
     return pages, True

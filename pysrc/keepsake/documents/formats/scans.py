@@ -1,101 +1,136 @@
-"""From a picture to blocks: finds the way up, has it recognised, and keeps the lines that read."""
+"""From pictures to blocks: finds the way up and the language, and keeps the lines that read."""
 
 import asyncio
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import groupby
-from statistics import fmean
+
+import chardet
 
 from keepsake.documents import limits, refusals
 from keepsake.documents.blocks import Block, Omission, Piece, Scan
-from keepsake.documents.formats.straightening import evenly_lit, line_angle, turned
+from keepsake.documents.formats.recognised import (
+    LEGIBLE,
+    SURE,
+    Line,
+    are_level,
+    confidence,
+    parse_lines,
+    sure_letters,
+    table_bands,
+)
+from keepsake.documents.formats.straightening import evenly_lit, line_angle, turned, without_rules
 from keepsake.documents.formats.typesetting import undo_typesetting
+from keepsake.errors import DocumentError, KeepsakeError, ServiceError
 from keepsake.pacing import OnProgress
 from keepsake.ports import Pixels, Recogniser
 
-UNREADABLE = "pictures in which no text could be recognised"
+LANGUAGES = {"en": "eng", "de": "deu", "es": "spa", "fr": "fra", "it": "ita", "pt": "por"}
+"""Tesseract's name for each language whose data the site carries."""
+
+_UNREADABLE = "pictures in which no text could be recognised"
+_NOT_LOADED = "scans, as text recognition could not be loaded"
 _BLURRED = "lines too unclear to recognise"
 
-# Tesseract's confidence, of 100. Clean print scores about 95, and what is not text under 50.
-_SURE = 75
-_LEGIBLE = 55
-_WORD_LEVEL = "5"
 _LEAST_LETTERS = 3
+_WORDS_THAT_TELL_LANGUAGE = 6
+_SHARE_KEPT = 0.95
+"""How much of a table's text its second reading must find to be preferred."""
+# Tesseract's page segmentation modes.
+_FIND_COLUMNS = 3
+_READ_ACROSS = 6
 
 
-@dataclass(frozen=True, slots=True)
-class _Word:
-    paragraph: tuple[str, str]
-    line: str
-    left: int
-    top: int
-    width: int
-    height: int
-    confidence: float
-    text: str
+class ScanReader:
+    """Reads one file's scans. A scan that fails is named, and does not cost the others."""
+
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        self._language = LANGUAGES["en"]
+        self._count = 0
+        self.refusal: KeepsakeError = refusals.nothing_recognised()
+        """What to say if the file gives no text at all."""
+
+    async def read(self, scan: Scan, report: OnProgress) -> list[Piece]:
+        self._count += 1
+        limits.check_count(self._count, limits.MAX_SCANS, "scanned pages")
+        try:
+            if not isinstance(self.refusal, ServiceError):
+                async with asyncio.timeout(limits.MAX_SCAN_SECONDS):
+                    return await self._read(scan, report)
+        except TimeoutError:
+            self.refusal = refusals.too_large("recognising one page of it takes too long")
+        except (DocumentError, ServiceError) as error:
+            self.refusal = error
+        kind = _NOT_LOADED if isinstance(self.refusal, ServiceError) else _UNREADABLE
+        return [Omission(kind, str(scan.location))]
+
+    async def _read(self, scan: Scan, report: OnProgress) -> list[Piece]:
+        picture = scan.picture
+        if isinstance(picture, bytes):
+            picture = await self._recogniser.decode(picture, report)
+        pixels = evenly_lit(picture)
+        angle = line_angle(pixels)
+        if angle is None:
+            return []
+        lines, pixels = await self._find_way_up(pixels, angle, report)
+        if confidence(lines) >= LEGIBLE:
+            lines = await self._in_own_language(lines, pixels, report)
+            lines = await self._with_tables_in_rows(lines, pixels, report)
+        return _pieces(lines, scan)
+
+    async def _find_way_up(
+        self, pixels: Pixels, angle: float, report: OnProgress
+    ) -> tuple[list[Line], Pixels]:
+        """Lines look the same upside down, so each way up is tried until one reads."""
+        tries = []
+        for turn in (0, 180, 90, 270):
+            picture = without_rules(turned(pixels, angle + turn))
+            table = await self._recogniser.recognise(picture, self._language, _FIND_COLUMNS, report)
+            lines = found if are_level(found := parse_lines(table)) else []
+            tries.append((lines, picture))
+            if confidence(lines) >= SURE:
+                break
+        return max(tries, key=lambda each: sure_letters(each[0]))
+
+    async def _in_own_language(
+        self, lines: list[Line], pixels: Pixels, report: OnProgress
+    ) -> list[Line]:
+        """Another language's data gets the accents wrong, but enough right to tell the language."""
+        text = " ".join(line.text for line in lines)
+        language = LANGUAGES.get(chardet.detect(text.encode())["language"] or "", self._language)
+        if language != self._language and len(text.split()) >= _WORDS_THAT_TELL_LANGUAGE:
+            # With no network, the first reading is better than none.
+            with suppress(ServiceError):
+                table = await self._recogniser.recognise(pixels, language, _FIND_COLUMNS, report)
+                if confidence(again := parse_lines(table)) > confidence(lines):
+                    self._language, lines = language, again
+        return lines
+
+    async def _with_tables_in_rows(
+        self, lines: list[Line], pixels: Pixels, report: OnProgress
+    ) -> list[Line]:
+        """Tesseract reads a table column by column, and overlooks the narrow ones."""
+        for top, bottom, cells in list(table_bands(lines, len(pixels))):
+            band = pixels[top:bottom]
+            table = await self._recogniser.recognise(band, self._language, _READ_ACROSS, report)
+            rows = parse_lines(table, top)
+            if sure_letters(rows) >= _SHARE_KEPT * sure_letters(cells):
+                first, replaced = lines.index(cells[0]), set(cells)
+                lines[first:] = rows + [line for line in lines[first:] if line not in replaced]
+        return lines
 
 
-async def read_scan(scan: Scan, recogniser: Recogniser, report: OnProgress) -> list[Piece]:
-    try:
-        async with asyncio.timeout(limits.MAX_SCAN_SECONDS):
-            picture = scan.picture
-            if isinstance(picture, bytes):
-                picture = await recogniser.decode(picture, report)
-            words = await _read_upright(evenly_lit(picture), recogniser, report)
-    except TimeoutError:
-        raise refusals.too_large("recognising one page of it takes too long") from None
-    if words is None:
-        return []
-    lines = [list(line) for _, line in groupby(words, lambda word: (word.paragraph, word.line))]
-    legible = [line for line in lines if _confidence(line) >= _LEGIBLE]
-    if _confidence(words) < _LEGIBLE:
-        legible = [line for line in legible if _confidence(line) >= _SURE and len(line) > 2]
-    if _letters([word for line in legible for word in line]) < _LEAST_LETTERS:
-        return [Omission(UNREADABLE, str(scan.location))]
+def _pieces(lines: list[Line], scan: Scan) -> list[Piece]:
+    legible = [line for line in lines if confidence([line]) >= LEGIBLE]
+    if confidence(lines) < LEGIBLE:
+        # Among much that is not text, a stray word or two scores well by chance.
+        legible = [line for line in legible if confidence([line]) >= SURE and len(line.words) > 2]
+    if sure_letters(legible) < _LEAST_LETTERS:
+        return [Omission(_UNREADABLE, str(scan.location))]
     pieces: list[Piece] = []
-    for _, paragraph in groupby(legible, lambda line: line[0].paragraph):
-        text = "\n".join(" ".join(word.text for word in line) for line in paragraph)
-        pieces.append(
-            Block(undo_typesetting(text), scan.progress, scan.location, is_recognised=True)
-        )
+    for _, paragraph in groupby(legible, lambda line: line.paragraph):
+        text = undo_typesetting("\n".join(line.text for line in paragraph))
+        pieces.append(Block(text, scan.progress, scan.location, is_recognised=True))
     if len(legible) < len(lines):
         pieces.append(Omission(_BLURRED, str(scan.location)))
     return pieces
-
-
-async def _read_upright(
-    pixels: Pixels, recogniser: Recogniser, report: OnProgress
-) -> list[_Word] | None:
-    """Lines look the same upside down, so each way up is tried until one reads. None if blank."""
-    angle = line_angle(pixels)
-    if angle is None:
-        return None
-    best: list[_Word] = []
-    for turn in (0, 180, 90, 270):
-        words = _words(await recogniser.recognise(turned(pixels, angle + turn), report))
-        best = max(best, words, key=_sure_letters)
-        if _confidence(words) >= _SURE:
-            break
-    return best
-
-
-def _words(table: str) -> list[_Word]:
-    """From Tesseract's TSV, which has a row for each block, paragraph, line and word."""
-    rows = (row.split("\t") for row in table.splitlines())
-    return [
-        _Word((row[2], row[3]), row[4], *map(int, row[6:10]), float(row[10]), row[11].strip())
-        for row in rows
-        if row[0] == _WORD_LEVEL and row[-1].strip()
-    ]
-
-
-def _confidence(words: list[_Word]) -> float:
-    lengths = [len(word.text) for word in words]
-    return fmean((word.confidence for word in words), lengths) if words else 0
-
-
-def _letters(words: list[_Word]) -> int:
-    return sum(letter.isalnum() for word in words for letter in word.text)
-
-
-def _sure_letters(words: list[_Word]) -> int:
-    return _letters([word for word in words if word.confidence >= _SURE])

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keepsake.ports import Pixels
 
@@ -14,6 +15,9 @@ _INK_SHARE = 0.6
 """Ink is darker than this share of the paper's brightness."""
 _DARKEST_PAPER = 0.3
 _MAX_INK_POINTS = 20_000
+# A rule is at least two steps long, which no thin stroke of a letter is.
+_RULE_STEP = 56
+_THICKEST_RULE = 7
 _ANGLES = np.arange(-45, 135, 0.5)
 # Tesseract follows lines that slope by less, and turning a picture blurs it.
 _HARMLESS_DEGREES = 1.5
@@ -67,6 +71,28 @@ def turned(pixels: Pixels, degrees: float) -> Pixels:
         slope = math.tan(rest / 2)
         pixels = _sheared(_sheared(_sheared(pixels, slope).T, -math.sin(rest)).T, slope)
     return np.ascontiguousarray(pixels)
+
+
+def without_rules(pixels: Pixels) -> Pixels:
+    """Erase long, thin lines. Tesseract takes a table with borders for a drawing."""
+    is_ink, cleaned = pixels < _INK_SHARE * _WHITE, pixels.copy()
+    for ink, view in ((is_ink, cleaned), (is_ink.T, cleaned.T)):
+        steps = ink.shape[1] // _RULE_STEP
+        full = ink[:, : steps * _RULE_STEP].reshape(len(ink), steps, _RULE_STEP).all(axis=2)
+        is_long = full[:, :-1] & full[:, 1:]
+        for row, step in np.argwhere(is_long & ~_is_thick(is_long)).tolist():
+            # With its blurred edges, and its ends within the steps on either side.
+            start = max(0, step - 1) * _RULE_STEP
+            view[max(0, row - 2) : row + 3, start : (step + 3) * _RULE_STEP] = _WHITE
+    return cleaned
+
+
+def _is_thick(is_long: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Such as the strokes of large letters, and dark areas."""
+    thick: NDArray[np.bool_] = np.roll(is_long, _THICKEST_RULE, 0) | np.roll(
+        is_long, -_THICKEST_RULE, 0
+    )
+    return thick
 
 
 def _sheared(pixels: Pixels, slope: float) -> Pixels:

@@ -24,9 +24,13 @@ class BrowserRecogniser:
             decoded = await _finish(bridge.decodePicture(copy_to_js(picture), *bounds), report)
         return np.frombuffer(decoded.pixels.to_bytes(), np.uint8).reshape(-1, decoded.width)
 
-    async def recognise(self, pixels: Pixels, report: OnProgress) -> str:
+    async def recognise(
+        self, pixels: Pixels, language: str, layout: int, report: OnProgress
+    ) -> str:
         async with self._one_at_a_time:
-            job = bridge.recogniseText(copy_to_js(pixels.tobytes()), pixels.shape[1])
+            job = bridge.recogniseText(
+                copy_to_js(pixels.tobytes()), pixels.shape[1], language, layout
+            )
             return (await _finish(job, report)).table
 
 

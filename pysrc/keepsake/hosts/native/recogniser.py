@@ -23,11 +23,23 @@ class NativeRecogniser:
     async def decode(self, picture: bytes, report: OnProgress) -> Pixels:
         return await asyncio.to_thread(_decode, picture)
 
-    async def recognise(self, pixels: Pixels, report: OnProgress) -> str:
+    async def recognise(
+        self, pixels: Pixels, language: str, layout: int, report: OnProgress
+    ) -> str:
         # A thread could not be stopped when the import is cancelled or the time is up.
         height, width = map(str, pixels.shape)
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", _PROGRAM, _language_folder(), width, height),
+            *(
+                sys.executable,
+                "-P",
+                "-m",
+                _PROGRAM,
+                _language_folder(),
+                language,
+                str(layout),
+                width,
+                height,
+            ),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,

@@ -1,15 +1,16 @@
 """The child process that recognises one picture: grey pixels in, Tesseract's TSV out."""
 
 import sys
+from typing import cast
 
 import tesserocr
 
 
-def main(language_folder: str, width: int, height: int) -> None:
-    with tesserocr.PyTessBaseAPI(language_folder, "eng", tesserocr.PSM.AUTO) as engine:
+def main(language_folder: str, language: str, layout: int, width: int, height: int) -> None:
+    with tesserocr.PyTessBaseAPI(language_folder, language, cast(tesserocr.PSM, layout)) as engine:
         engine.SetImageBytes(sys.stdin.buffer.read(), width, height, 1, width)
         sys.stdout.buffer.write(engine.GetTSVText(0).encode() if engine.Recognize() else b"")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))
