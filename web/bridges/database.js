@@ -40,15 +40,16 @@ function connect() {
 }
 
 /**
- * Make requests in one transaction. It is all or nothing, and on disk when this resolves.
+ * Make requests in one transaction. It is all or nothing, and if strict, on disk when it resolves.
  * @param {IDBTransactionMode} mode
  * @param {string[]} stores
  * @param {(...stores: IDBObjectStore[]) => IDBRequest[]} makeRequests
+ * @param {IDBTransactionDurability} durability
  * @returns {Promise<any[]>} The result of each request.
  */
-export async function transact(mode, stores, makeRequests) {
+export async function transact(mode, stores, makeRequests, durability = "strict") {
   connection ??= connect();
-  const transaction = (await connection).transaction(stores, mode, { durability: "strict" });
+  const transaction = (await connection).transaction(stores, mode, { durability });
   return new Promise((resolve, reject) => {
     transaction.onabort = () => reject(plainError(transaction.error));
     try {

@@ -18,40 +18,70 @@ const BUSY_PAUSE_MS = 20;
  * @property {Uint8Array} data
  */
 
-/** @param {string} vaultId */
-export async function readKeyFile(vaultId) {
-  const folder = await unlessMissing(openFolder(vaultId, false));
-  if (!folder) return undefined;
-  return withSlots(folder, async (current, spare) => {
-    if (current.generation > 0n) {
-      if (spare.generation !== current.generation) {
-        // After a crash the newer slot may not have been flushed.
-        current.handle.flush();
-        copyInto(spare, await frame(current.generation, current.data));
+export class KeyFile {
+  #vaultId;
+  /** @type {FileSystemFileHandle[] | undefined} Each look-up is a round trip to the browser. */
+  #files;
+  #generation = 0n;
+
+  /** @param {string} vaultId */
+  constructor(vaultId) {
+    this.#vaultId = vaultId;
+  }
+
+  async read() {
+    this.#files = undefined;
+    this.#generation = 0n;
+    const files = await unlessMissing(this.#find(false));
+    if (!files) return undefined;
+    return withSlots(files, async (current, spare) => {
+      this.#generation = current.generation;
+      if (current.generation > 0n) {
+        if (spare.generation !== current.generation) {
+          // After a crash the newer slot may not have been flushed.
+          current.handle.flush();
+          copyInto(spare, await frame(current.generation, current.data));
+        }
+        return current.data;
       }
-      return current.data;
+      if (current.handle.getSize() + spare.handle.getSize() === 0) return undefined;
+      throw new DOMException("The key file fails its checksum.", "DataError");
+    });
+  }
+
+  /**
+   * Replaces only what was last read or written here, so no unseen write is ever lost.
+   * @param {Uint8Array} data
+   */
+  async write(data) {
+    await withSlots(await this.#find(true), async (current, spare) => {
+      if (this.#generation > 0n && current.generation !== this.#generation) {
+        throw new DOMException("The key file has changed.", "InvalidStateError");
+      }
+      const framed = await frame(current.generation + 1n, data);
+      fill(spare, framed);
+      this.#generation = current.generation + 1n;
+      copyInto(current, framed);
+    });
+  }
+
+  async remove() {
+    this.#files = undefined;
+    this.#generation = 0n;
+    const root = await navigator.storage.getDirectory();
+    const name = folderName(this.#vaultId);
+    await unlessMissing(whenFree(() => root.removeEntry(name, { recursive: true })));
+  }
+
+  /** @param {boolean} create */
+  async #find(create) {
+    if (!this.#files) {
+      const folder = await openFolder(this.#vaultId, create);
+      const found = SLOT_NAMES.map((name) => folder.getFileHandle(name, { create: true }));
+      this.#files = await Promise.all(found);
     }
-    if (current.handle.getSize() + spare.handle.getSize() === 0) return undefined;
-    throw new DOMException("The key file fails its checksum.", "DataError");
-  });
-}
-
-/**
- * @param {string} vaultId
- * @param {Uint8Array} data
- */
-export async function writeKeyFile(vaultId, data) {
-  await withSlots(await openFolder(vaultId, true), async (current, spare) => {
-    const framed = await frame(current.generation + 1n, data);
-    fill(spare, framed);
-    copyInto(current, framed);
-  });
-}
-
-/** @param {string} vaultId */
-export async function removeKeyFile(vaultId) {
-  const root = await navigator.storage.getDirectory();
-  await unlessMissing(whenFree(() => root.removeEntry(folderName(vaultId), { recursive: true })));
+    return this.#files;
+  }
 }
 
 /** @param {string} vaultId */
@@ -101,20 +131,16 @@ function copyInto(slot, framed) {
 
 /**
  * @template Result
- * @param {FileSystemDirectoryHandle} folder
+ * @param {FileSystemFileHandle[]} files
  * @param {(current: Slot, spare: Slot) => Promise<Result>} use
  */
-async function withSlots(folder, use) {
-  const handles = [];
+async function withSlots(files, use) {
+  const opening = files.map((file) => whenFree(() => file.createSyncAccessHandle()));
   try {
-    for (const name of SLOT_NAMES) {
-      const file = await folder.getFileHandle(name, { create: true });
-      handles.push(await whenFree(() => file.createSyncAccessHandle()));
-    }
-    const [first, second] = await Promise.all(handles.map(readSlot));
+    const [first, second] = await Promise.all((await Promise.all(opening)).map(readSlot));
     return await (first.generation > second.generation ? use(first, second) : use(second, first));
   } finally {
-    for (const handle of handles) handle.close();
+    await Promise.allSettled(opening.map(async (handle) => (await handle).close()));
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { ACCOUNTS, DEVICE_KEYS, ROWS, transact } from "./database.js";
 import { plainError } from "./errors.js";
-import { readKeyFile, removeKeyFile, writeKeyFile } from "./key-file.js";
+import { KeyFile } from "./key-file.js";
 import { Lease } from "./lease.js";
 import { resizeReserve } from "./reserve.js";
 
@@ -17,6 +17,7 @@ export function openStore(vaultId) {
 class Store {
   #vaultId;
   #lease;
+  #keyFile;
   /** @type {Set<Promise<unknown>>} */
   #running = new Set();
 
@@ -24,6 +25,7 @@ class Store {
   constructor(vaultId) {
     this.#vaultId = vaultId;
     this.#lease = new Lease(`keepsake-${vaultId}-unchanged`);
+    this.#keyFile = new KeyFile(vaultId);
   }
 
   /** Ask for the lock. `release` gives it up, or withdraws the request if it is still waiting. */
@@ -48,7 +50,7 @@ class Store {
   }
 
   async readKeyFile() {
-    const [data] = await this.#track(Promise.all([readKeyFile(this.#vaultId), this.#lease.take()]));
+    const [data] = await this.#track(Promise.all([this.#keyFile.read(), this.#lease.take()]));
     return data;
   }
 
@@ -56,7 +58,7 @@ class Store {
   writeKeyFile(data) {
     const write = async () => {
       await this.#lease.revokeAll();
-      await writeKeyFile(this.#vaultId, data);
+      await this.#keyFile.write(data);
       await this.#lease.take();
     };
     return this.#track(write());
@@ -96,7 +98,9 @@ class Store {
       ...removed.map((id) => rows.delete([this.#vaultId, id])),
       ...written.map(([id, bytes]) => rows.put(bytes, [this.#vaultId, id])),
     ];
-    await this.#track(transact("readwrite", [ROWS], change));
+    // Rows that a power cut brings back are orphans, which the next unlock removes.
+    const durability = written.length ? "strict" : "relaxed";
+    await this.#track(transact("readwrite", [ROWS], change, durability));
   }
 
   /** @param {number} size */
@@ -112,7 +116,7 @@ class Store {
         accounts.delete(this.#vaultId),
       ]);
     await this.#lease.revokeAll();
-    await this.#track(removeKeyFile(this.#vaultId).then(removeRest));
+    await this.#track(this.#keyFile.remove().then(removeRest));
   }
 
   #allRows() {

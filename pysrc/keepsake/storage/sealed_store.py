@@ -117,7 +117,8 @@ class SealedStore:
             async with self._storage.exclusive():
                 self._holder = asyncio.current_task()
                 try:
-                    await self._read_key_file()
+                    if not self._has_latest_key_file:
+                        await self._read_key_file()
                     yield
                 finally:
                     self._holder = None
@@ -125,9 +126,12 @@ class SealedStore:
     @property
     def is_current(self) -> bool:
         """Whether `manifest` is the latest for certain, with no change under way here."""
+        return not self._closed and not self._task_lock.locked() and self._has_latest_key_file
+
+    @property
+    def _has_latest_key_file(self) -> bool:
         known = self._storage.known_key_file()
-        is_idle = not self._closed and not self._task_lock.locked()
-        return is_idle and known is not None and known == self._key_file_seen
+        return known is not None and known == self._key_file_seen
 
     def require_open(self) -> None:
         if self._closed:

@@ -48,8 +48,14 @@ class FolderStorage:
         """A folder keeps its inode when it is renamed, which a path would not tell from a copy."""
         return str(self._folder.stat().st_ino)
 
-    def known_key_file(self) -> None:
-        """Always None, since a process is not notified of another's writes."""
+    def known_key_file(self) -> bytes | None:
+        """A commit is one rename, so no lock is needed. On Windows, reading would obstruct it."""
+        if os.name != "posix":
+            return None
+        with suppress(OSError):
+            data = self._read(KEY_FILE)
+            return data if data == self._read(KEY_FILE_COPY) else None
+        return None
 
     async def read_key_file(self) -> bytes | None:
         with _storage_errors():
