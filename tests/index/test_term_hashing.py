@@ -29,3 +29,10 @@ def test_codes_stay_right_once_the_table_has_overflowed():
     for texts in (["some words"], ["a_b_c_d_e_f_g_hh " * 200_000, "b_c_d_e_f_g_h_j_k " * 99_000]):
         assert agrees_with_reading_each_alone(texts)
     assert agrees_with_reading_each_alone(["other words", "some words"])
+
+
+def test_a_long_text_read_in_pieces_gives_the_same_codes():
+    text = "我住在北京，喜欢喝茶。 The harbour_master waits. " * 4_000
+    codes, sizes = codes_of(["short", text, ""])
+    assert codes.tobytes() == packed_codes("short") + packed_codes(text)
+    assert sizes.tolist() == [1, len(codes) - 1, 0]

@@ -1,13 +1,15 @@
 """The arrays of many segments laid end to end, so that one numpy call serves them all."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from keepsake.index.postings import SegmentPostings
 from keepsake.index.quantised import Quantised, sign_words
 from keepsake.index.runs import ranges
 from keepsake.index.segment import LABELS, ROW, Segment
@@ -15,6 +17,8 @@ from keepsake.index.segment import LABELS, ROW, Segment
 _TERM_BITS = 32
 _COUNT_BITS = 8
 _GROWTH = 1.25
+_SEGMENTS_AT_ONCE = 32
+"""Enough to make numpy's cost per call small, and few enough to need little scratch memory."""
 
 
 class Column:
@@ -33,14 +37,12 @@ class Column:
             self._room[:start] = self.values
             self.values = self._room[:start]
 
-    def extend(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Append `values` and return the part of the column that now holds them."""
-        start = len(self.values)
-        end = start + len(values)
-        self.expect(len(values))
-        self._room[start:end] = values
-        self.values = self._room[:end]
-        return self._room[start:end]
+    def extend(self, *parts: NDArray[Any]) -> NDArray[Any]:
+        """Append the parts, and return the stretch of the column that now holds them."""
+        start, count = len(self.values), sum(map(len, parts))
+        self.expect(count)
+        self.values = self._room[: start + count]
+        return np.concatenate(parts, out=self.values[start:])
 
 
 class Space:
@@ -51,12 +53,22 @@ class Space:
         self.codes = Column(np.int8, dimensions)
         self.scales = Column(np.float32)
         self.signs = Column(np.uint64, sign_words(dimensions))
+        self.derived: dict[object, Any] = {}
+        """What callers have computed for its entries. These never change, so it outlasts views."""
 
-    def extend(self, vectors: Quantised, first_row: int) -> None:
-        self.rows.extend(vectors.rows)[:] += first_row
-        self.codes.extend(vectors.codes)
-        self.scales.extend(vectors.scales)
-        self.signs.extend(vectors.signs)
+    def extend(self, parts: Sequence[Quantised], first_rows: Sequence[int]) -> None:
+        rows = [each.rows for each in parts]
+        self.rows.extend(*rows)[:] += _for_each(rows, first_rows)
+        self.codes.extend(*(each.codes for each in parts))
+        self.scales.extend(*(each.scales for each in parts))
+        self.signs.extend(*(each.signs for each in parts))
+
+
+def _for_each(
+    parts: Sequence[Sized], values: ArrayLike, dtype: DTypeLike = np.intp
+) -> NDArray[Any]:
+    """Each part's value, once for every element of that part."""
+    return np.asarray(values, dtype).repeat(list(map(len, parts)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +108,15 @@ class SegmentArrays:
     def records(self, rows: NDArray[np.intp]) -> NDArray[np.void]:
         return self._rows.values.take(rows, 0).view(ROW)[:, 0]
 
-    def expect(self, segments: Sequence[Segment]) -> None:
+    def add(self, segments: Sequence[Segment]) -> range:
+        """Gives their numbers."""
+        first = len(self.first_rows.values) - 1
+        self._expect(segments)
+        for start in range(0, len(segments), _SEGMENTS_AT_ONCE):
+            self._add(segments[start : start + _SEGMENTS_AT_ONCE])
+        return range(first, first + len(segments))
+
+    def _expect(self, segments: Sequence[Segment]) -> None:
         """Reserve room once: growing in steps copies often and fragments the browser's heap."""
         terms = sum(len(each.postings.terms) for each in segments)
         postings = sum(len(each.postings.rows) for each in segments)
@@ -109,25 +129,39 @@ class SegmentArrays:
             for model, vectors in segment.vectors.items():
                 counts[self._space(model, vectors.dimensions)] += len(vectors.rows)
         for space, count in counts.items():
-            space.codes.expect(count)
+            for column in (space.rows, space.codes, space.scales, space.signs):
+                column.expect(count)
 
-    def add(self, segment: Segment) -> int:
-        number, first_row = len(self.first_rows.values) - 1, len(self.ids)
-        self.ids.extend(segment.ids)
-        self.first_rows.extend(np.array([len(self.ids)]))
-        self.live.extend(np.ones(len(segment.ids), np.bool_))
-        self._add_rows(segment)
-        postings = segment.postings
-        self._keys.extend(postings.terms)[:] |= np.uint64(number << _TERM_BITS)
-        ends = postings.sizes.cumsum(dtype=np.intp)
-        self._bounds.extend(ends + len(self._postings.values))
-        added = self._postings.extend(postings.rows)
-        added += first_row
+    def _add(self, segments: Sequence[Segment]) -> None:
+        numbers = np.arange(len(segments), dtype=np.uint64) + (len(self.first_rows.values) - 1)
+        *first_rows, end = accumulate((len(each.ids) for each in segments), initial=len(self.ids))
+        self.first_rows.extend(np.array([*first_rows[1:], end]))
+        self.live.extend(np.ones(end - len(self.ids), np.bool_))
+        self._add_rows(segments)
+        self._add_postings([each.postings for each in segments], numbers, first_rows)
+        by_space: dict[Space, dict[int, Quantised]] = defaultdict(dict)
+        for segment, first_row in zip(segments, first_rows, strict=True):
+            self.ids.extend(segment.ids)
+            for model, vectors in segment.vectors.items():
+                by_space[self._space(model, vectors.dimensions)][first_row] = vectors
+        for space, parts in by_space.items():
+            space.extend(list(parts.values()), list(parts))
+
+    def _add_postings(
+        self,
+        postings: Sequence[SegmentPostings],
+        numbers: NDArray[np.uint64],
+        first_rows: list[int],
+    ) -> None:
+        terms, rows = [each.terms for each in postings], [each.rows for each in postings]
+        self._keys.extend(*terms)[:] |= _for_each(terms, numbers << _TERM_BITS, np.uint64)
+        ends = self._bounds.extend(*(each.sizes for each in postings))
+        ends.cumsum(out=ends)
+        ends += len(self._postings.values)
+        added = self._postings.extend(*rows)
+        added += _for_each(rows, first_rows)
         added <<= _COUNT_BITS
-        added |= postings.counts
-        for model, vectors in segment.vectors.items():
-            self._space(model, vectors.dimensions).extend(vectors, first_row)
-        return number
+        added |= np.concatenate([each.counts for each in postings])
 
     def retire(self, number: int) -> None:
         start, end = self.first_rows.values[number : number + 2].tolist()
@@ -166,10 +200,11 @@ class SegmentArrays:
             self.spaces[model, dimensions] = Space(dimensions)
         return self.spaces[model, dimensions]
 
-    def _add_rows(self, segment: Segment) -> None:
-        raw = segment.rows.view(np.uint8).reshape(-1, ROW.itemsize)
-        rows = self._rows.extend(raw).view(ROW)[:, 0]
-        labels = self.labels
-        shared = np.array([labels.setdefault(label, len(labels)) for label in segment.labels])
+    def _add_rows(self, segments: Sequence[Segment]) -> None:
+        raw = [each.rows.view(np.uint8).reshape(-1, ROW.itemsize) for each in segments]
+        rows, labels = self._rows.extend(*raw).view(ROW)[:, 0], self.labels
+        own = [each.labels for each in segments]
+        shared = np.array([labels.setdefault(label, len(labels)) for each in own for label in each])
+        first_labels = _for_each(raw, [0, *accumulate(map(len, own[:-1]))])
         for name in LABELS:
-            rows[name] = shared[rows[name]]
+            rows[name] = shared[rows[name] + first_labels]

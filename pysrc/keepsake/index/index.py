@@ -1,15 +1,16 @@
 """One organization's loaded segments, and the views of them that callers may see."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from keepsake.index.arrays import SegmentArrays
+from keepsake.index.items import Kind
 from keepsake.index.scores import highest
 from keepsake.index.segment import Segment
-from keepsake.index.view import IndexView, views_for
+from keepsake.index.view import IndexView, view_of
 from keepsake.index.words import Words
 from keepsake.ports import Vectors
 
@@ -21,7 +22,6 @@ _TOLERATED_DEAD_ROWS = 4_096
 @dataclass(frozen=True, slots=True)
 class _LoadedSegment:
     segment: Segment
-    number: int
     groups: frozenset[str]
 
 
@@ -29,19 +29,30 @@ class Index:
     def __init__(self) -> None:
         self._arrays = SegmentArrays()
         self._entries: dict[str, _LoadedSegment] = {}
+        self._waiting: dict[str, Segment] = {}
+        self._numbers: dict[str, int] = {}
+        """Of the segments that are in the arrays."""
         self._groups: Counter[str] = Counter()
-        self._views: dict[frozenset[str], list[IndexView]] = {}
+        self._kinds: dict[Kind, set[str]] = {kind: set() for kind in Kind}
+        """The groups that have had rows of each kind."""
+        self._views: dict[Kind, dict[frozenset[str], IndexView | None]] = {k: {} for k in Kind}
 
-    def expect(self, segments: Sequence[Segment]) -> None:
-        """Reserve room for segments that are about to be put."""
-        self._arrays.expect(segments)
+    def prepare(self) -> None:
+        """Copy in what has been put. That waits for a search: many at once cost far less."""
+        if self._waiting:
+            numbers = self._arrays.add(list(self._waiting.values()))
+            self._numbers.update(zip(self._waiting, numbers, strict=True))
+            self._waiting.clear()
 
     def put(self, name: str, segment: Segment) -> None:
         """Add a segment, or replace the one of that name."""
         self.drop(name)
-        labels = np.bincount(segment.rows["group"].astype(np.intp)).nonzero()[0].tolist()
-        groups = frozenset(segment.labels[label] for label in labels)
-        self._entries[name] = _LoadedSegment(segment, self._arrays.add(segment), groups)
+        pairs = set(zip(segment.rows["kind"].tolist(), segment.rows["group"].tolist(), strict=True))
+        for kind, label in pairs:
+            self._kinds[kind].add(segment.labels[label])
+        groups = frozenset(segment.labels[label] for _, label in pairs)
+        self._entries[name] = _LoadedSegment(segment, groups)
+        self._waiting[name] = segment
         self._groups.update(groups)
         self._forget_views(groups)
 
@@ -49,7 +60,8 @@ class Index:
         entry = self._entries.pop(name, None)
         if entry is None:
             return
-        self._arrays.retire(entry.number)
+        if self._waiting.pop(name, None) is None:
+            self._arrays.retire(self._numbers.pop(name))
         self._groups.subtract(entry.groups)
         self._forget_views(entry.groups)
         if self._arrays.dead_rows > max(len(self._arrays.ids) // 2, _TOLERATED_DEAD_ROWS):
@@ -87,24 +99,29 @@ class Index:
 
     def views(self, groups: frozenset[str]) -> list[IndexView]:
         """One view for each kind of row in these groups."""
-        views = self._views.pop(groups, None)
-        if views is None:
-            views = views_for(self._arrays, groups)
-        self._views[groups] = views
-        if len(self._views) > _MOST_GROUP_SETS:
-            del self._views[next(iter(self._views))]
-        return views
+        self.prepare()
+        views = (self._view(kind, groups & known) for kind, known in self._kinds.items())
+        return [view for view in views if view]
+
+    def _view(self, kind: Kind, groups: frozenset[str]) -> IndexView | None:
+        """Each kind is kept apart, so that a new turn leaves the views of the others standing."""
+        if not groups:
+            return None
+        kept = self._views[kind]
+        view = kept.pop(groups) if groups in kept else view_of(self._arrays, kind, groups)
+        kept[groups] = view
+        if len(kept) > _MOST_GROUP_SETS:
+            del kept[next(iter(kept))]
+        return view
 
     def _forget_views(self, changed: frozenset[str]) -> None:
-        for groups in [groups for groups in self._views if not groups.isdisjoint(changed)]:
-            del self._views[groups]
+        for kept in self._views.values():
+            for groups in [groups for groups in kept if not groups.isdisjoint(changed)]:
+                del kept[groups]
 
     def _compact(self) -> None:
         """Copy the live segments. This is amortised: it runs only when most rows are dead."""
         self._arrays = SegmentArrays()
-        self._views.clear()
-        self.expect([entry.segment for entry in self._entries.values()])
-        for name, entry in self._entries.items():
-            self._entries[name] = _LoadedSegment(
-                entry.segment, self._arrays.add(entry.segment), entry.groups
-            )
+        self._views = {kind: {} for kind in Kind}
+        self._numbers.clear()
+        self._waiting = {name: entry.segment for name, entry in self._entries.items()}

@@ -13,6 +13,8 @@ from keepsake.index.terms import CUE_CODES
 SKETCH_SLOTS = 16
 _SLOT_SHIFT = 28
 _HIGHEST_COUNT = 255
+_MOST_SORTED_BY_RADIX = 1 << 20
+"""In WebAssembly that is twenty times as fast as comparing, but it takes four times the memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +64,14 @@ def _counted(
     codes: NDArray[np.uint32], rows: NDArray[np.uint16]
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint16], NDArray[np.intp]]:
     """Each distinct pair of code and row, by code and then row, and how often it occurs."""
-    # numpy sorts 16-bit keys by radix, which in WebAssembly is twenty times as fast as comparing.
-    pairs = codes.astype(np.uint64) << np.uint64(16) | rows
-    for shift in (16, 32):
-        pairs = pairs.take((pairs >> np.uint64(shift)).astype(np.uint16).argsort(kind="stable"))
+    pairs = codes.astype(np.uint64)
+    pairs <<= np.uint64(16)
+    pairs |= rows
+    if len(pairs) > _MOST_SORTED_BY_RADIX:
+        pairs.sort()
+    else:
+        for shift in (16, 32):
+            pairs = pairs.take((pairs >> np.uint64(shift)).astype(np.uint16).argsort(kind="stable"))
     starts, counts = runs(pairs)
     pairs = pairs.take(starts)
     return (pairs >> np.uint64(16)).astype(np.uint32), pairs.astype(np.uint16), counts

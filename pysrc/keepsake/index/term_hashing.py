@@ -4,7 +4,8 @@ Most words are repeats, and making a Python object of each costs more than all t
 indexing. So words are found and hashed with array operations, and looked up in a table of arrays.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -22,10 +23,32 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 """Fibonacci hashing: 2**64 over the golden ratio."""
 _SLOT_BITS = 18
 _ROOM_FOR_CODES = 1 << 20
+_PIECE_CHARACTERS = 50_000
+"""A longer text is read in pieces, as reading takes a hundred bytes for each code."""
+_GAP = re.compile(r"[\s，。]")
 
 
 def codes_of(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     """The codes of all the texts in order, and how many each text has."""
+    if max(map(len, texts), default=0) <= _PIECE_CHARACTERS:
+        return _codes_at_once(texts)
+    pieces = [[_codes_at_once([piece])[0] for piece in _pieces(text)] for text in texts]
+    sizes = np.array([sum(map(len, each)) for each in pieces], np.intp)
+    return np.concatenate([codes for each in pieces for codes in each]), sizes
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut between words, if there is such a place near."""
+    start = 0
+    while start < len(text):
+        end = start + _PIECE_CHARACTERS
+        if gap := _GAP.search(text, end, end + _PIECE_CHARACTERS):
+            end = gap.end()
+        yield text[start:end]
+        start = end
+
+
+def _codes_at_once(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     lines = [spaced(text) for text in texts]
     words = _Words(b" ".join(lines))
     codes, offsets = _table().codes_of(words)

@@ -182,10 +182,9 @@ def _hits(
     return Hits(seen.searchsorted(hits.bounds), rows.take(seen), hits.counts.take(seen))
 
 
-def views_for(arrays: SegmentArrays, groups: frozenset[str]) -> list[IndexView]:
+def view_of(arrays: SegmentArrays, kind: Kind, groups: frozenset[str]) -> IndexView | None:
     allowed = np.zeros(len(arrays.labels), np.bool_)
     allowed[[arrays.labels[group] for group in groups if group in arrays.labels]] = True
-    rows = (allowed[arrays.rows["group"]] & arrays.live.values).nonzero()[0]
-    kinds = arrays.rows["kind"][rows]
-    by_kind = {kind: rows[kinds == kind] for kind in Kind}
-    return [IndexView(arrays, kind, rows) for kind, rows in by_kind.items() if len(rows)]
+    is_seen = allowed.take(arrays.rows["group"]) & (arrays.rows["kind"] == kind)
+    rows = (is_seen & arrays.live.values).nonzero()[0]
+    return IndexView(arrays, kind, rows) if len(rows) else None

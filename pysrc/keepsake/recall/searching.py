@@ -108,6 +108,7 @@ class Recalling:
         # On a full disk, an old index is better than no search.
         with suppress(StorageError):
             await self._backfill.renew()
+        self._store.index.prepare()
         loaded.add((caller.place, kinds))
 
     def access(self, caller: Caller, kinds: frozenset[Kind]) -> AccessFilter:

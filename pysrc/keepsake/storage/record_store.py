@@ -136,7 +136,6 @@ class RecordStore(ShardCache):
         for name in self._salts.keys() - salts.keys():
             self._set_shard(name, None)
             del self._salts[name]
-        self.index.expect([shard.segment for shard in shards.values() if shard.segment])
         for name, shard in shards.items():
             self._set_shard(name, shard)
             self._salts[name] = salts[name]
