@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
 
 from keepsake.core import Core
 from keepsake.index.items import Kind
+from keepsake.index.scores import highest
 from keepsake.index.view import IndexView
 from keepsake.language import (
     mentions,
@@ -29,7 +33,8 @@ _CORE_FROM = 0.3
 _PER_IMPORTANCE_POINT = 0.05
 _MAY_BE_HEALTH = 0.15
 _LIKELY_TOPIC = 0.5
-# The names are read again after each change, which must stay quick in a large vault.
+# Both are read again after each change, which must stay quick in a large vault.
+_MOST_READ_FOR_CORE = 100
 _MOST_READ_FOR_NAMES = 1000
 _LONGEST_LINE = 200
 _FACTS = frozenset({Kind.FACT})
@@ -81,7 +86,8 @@ class AboutYou:
     def names(self, caller: Caller) -> dict[str, str]:
         """The people and pets that the latest memories name, each with any relation told."""
         relations: dict[str, str] = {}
-        for memory in self._visible(caller, self._store.all(Memory)[-_MOST_READ_FOR_NAMES:]):
+        latest = self._store.all(Memory)[-_MOST_READ_FOR_NAMES:]
+        for memory in self._visible(caller, filter(_people_of, latest)):
             for name, relation in _people_of(memory).items():
                 relations[name] = relations.get(name) or relation
         return relations
@@ -111,13 +117,15 @@ def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> li
     """Pinned memories are left out, as they go with every prompt anyway."""
     table, found = topics_in(facts), {}
     rows = table.likely(CORE, _CORE_FROM / 2)
-    for row, values in zip(rows.tolist(), table.at(rows).tolist(), strict=True):
+    importance = facts.records(rows)["importance"].astype(np.float32) - DEFAULT_IMPORTANCE
+    worths = table.chance(CORE, rows) + _PER_IMPORTANCE_POINT * importance
+    is_fit = (worths >= _CORE_FROM) & (table.chance(Topic.HEALTH, rows) < _MAY_BE_HEALTH)
+    best = highest(worths * is_fit, _MOST_READ_FOR_CORE)
+    rows, worths = rows[best], worths[best]
+    for row, worth, values in zip(rows, worths.tolist(), table.at(rows).tolist(), strict=True):
         chances, memory = dict(zip(LABELS, values, strict=True)), store.get(Memory, facts.id(row))
-        if memory and _may_be_core(memory) and chances[Topic.HEALTH] < _MAY_BE_HEALTH:
-            worth = chances[CORE] + _PER_IMPORTANCE_POINT * (memory.importance - DEFAULT_IMPORTANCE)
-            topic = _core_topic(memory, chances)
-            if topic and worth >= _CORE_FROM:
-                found[memory.id] = (worth, topic, memory)
+        if memory and _may_be_core(memory) and (topic := _core_topic(memory, chances)):
+            found[memory.id] = (worth, topic, memory)
     ranked = sorted(found.values(), key=lambda each: (each[0], each[2].id), reverse=True)
     lines: dict[Topic, list[CoreLine]] = defaultdict(list)
     current = {hit.id for hit in access.current([hit_of_memory(each[2]) for each in ranked])}
@@ -146,8 +154,13 @@ def _may_be_core(memory: Memory) -> bool:
     return not (memory.kept_out_of_core or is_sent_otherwise or len(memory.text) > _LONGEST_LINE)
 
 
-def _people_of(memory: Memory) -> dict[str, str]:
-    people = people_in(memory.text)
-    if memory.topic is Topic.PEOPLE and (name := subject_name(memory.text)):
+def _people_of(memory: Memory) -> Mapping[str, str]:
+    return _people_in(memory.text, memory.topic)
+
+
+@lru_cache(maxsize=2 * _MOST_READ_FOR_NAMES)
+def _people_in(text: str, topic: Topic | None) -> Mapping[str, str]:
+    people = people_in(text)
+    if topic is Topic.PEOPLE and (name := subject_name(text)):
         return {name: "", **people}
     return people

@@ -6,7 +6,10 @@ that both are about food. Vectors serve for any text, whether or not the judge h
 
 import numpy as np
 
+from keepsake.embedding.heads import Head
 from keepsake.embedding.minilm import DIMENSIONS
+from keepsake.index.arrays import Column
+from keepsake.index.nearest import ViewVectors
 from keepsake.index.scores import Rows, Scores, union
 from keepsake.index.view import IndexView
 from keepsake.model.records import Topic
@@ -19,6 +22,21 @@ LIMIT = "limit"
 LABELS = (*Topic, CORE, LIMIT)
 
 _SHORTLISTED = 30
+
+
+class _KnownChances:
+    """One head's answers for the entries of a space, so that each vector is read only once."""
+
+    def __init__(self) -> None:
+        self._chances = Column(np.float32, len(LABELS))
+
+    def at(self, rows: Rows, topics: Head, held: ViewVectors) -> Scores:
+        added = len(held.space.rows.values) - len(self._chances.values)
+        self._chances.extend(np.full((added, len(LABELS)), np.nan, np.float32))
+        chances, entries = self._chances.values, held.entries[rows]
+        if (is_new := np.isnan(chances[entries, 0])).any():
+            chances[entries[is_new]] = topics.chances_of_rows(held.at(rows[is_new]) * VECTOR_GAIN)
+        return chances.take(entries, 0)
 
 
 class TopicTable:
@@ -42,7 +60,8 @@ class TopicTable:
         for topics, held in self._spaces if len(new) else ():
             has_vector = held.entries[new] >= 0
             read, new = new[has_vector], new[~has_vector]
-            self._chances[read] = topics.chances_of_rows(held.at(read) * VECTOR_GAIN)
+            known = held.space.derived.setdefault(_KnownChances, _KnownChances())
+            self._chances[read] = known.at(read, topics, held)
         return self._chances[rows]
 
     def chance(self, label: str, rows: Rows) -> Scores:
