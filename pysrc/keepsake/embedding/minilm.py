@@ -88,7 +88,9 @@ class MiniLM:
                     states = await self._runtime.run(window)
                     into[row] += states.sum(axis=0)
 
-        await asyncio.gather(*(lane() for _ in range(min(self._lanes, len(tokens)))))
+        lanes = [lane() for _ in range(min(self._lanes, len(tokens)))]
+        # A question is spared the turns of the event loop that a task takes.
+        await (lanes[0] if len(lanes) == 1 else asyncio.gather(*lanes))
 
 
 def embedded_part(text: str) -> str:

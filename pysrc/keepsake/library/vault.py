@@ -26,6 +26,9 @@ from keepsake.storage.record_store import RecordStore
 from keepsake.storage.sealed_store import SealedStore
 from keepsake.sync.engine import SyncReport
 
+# On the page, whatever stored a text goes on to draw or to send, and needs the lock for that.
+_HEAD_START_SECONDS = 0.2
+
 
 class Vault(Services):
     """Programs call `memory`. The other attributes act as the owner, whom no level limits."""
@@ -224,6 +227,8 @@ class Vault(Services):
 
     async def _embed_in_background(self) -> None:
         while await self._unembedded.wait():
+            if not self.host.waits_for_models:
+                await asyncio.sleep(_HEAD_START_SECONDS)
             self._unembedded.clear()
             # A vault that cannot be written tells the user at their own next save.
             with suppress(VaultError):

@@ -7,11 +7,12 @@ another language than English, every text also gets a vector of the multilingual
 """
 
 import asyncio
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 
 from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayInfo
@@ -29,7 +30,9 @@ from keepsake.storage.searchable import items_of, parse_group
 from keepsake.storage.shard import MEMORIES, partition_of
 
 # Each batch is one commit. A few seconds' work in a browser, so little is lost to a reload.
-_BATCH_SIZE = 32
+_BATCH_CHARACTERS = 24_000
+_BATCH_TEXTS = 128
+_FEW_FACTS = 32
 _SHARDS_RENEWED_AT_ONCE = 16
 # A few seconds' work natively.
 _SMALL_BACKLOG = 512
@@ -51,6 +54,11 @@ class _Needs:
     rows: dict[tuple[str, Level], list[int]]
     """By the model that is to embed them, and their level."""
     count: int
+
+
+def _first_batch(items: list[Item]) -> list[Item]:
+    sizes = accumulate(len(embedding_text(item)) for item in items)
+    return items[: bisect_right(list(sizes), _BATCH_CHARACTERS)]
 
 
 class Backfill:
@@ -100,11 +108,11 @@ class Backfill:
 
     async def fill_fresh_facts(self) -> None:
         """Wait for a few new facts' vectors, but not for a bulk import's."""
-        if 0 < self.lacking(MEMORIES) <= _BATCH_SIZE:
+        if 0 < self.lacking(MEMORIES) <= _FEW_FACTS:
             await self._fill_first(MEMORIES)
         if self._router.is_multilingual:
             waiting = sum(needs.count for _, needs in self._unfinished([MEMORIES]))
-            if 0 < waiting <= _BATCH_SIZE:
+            if 0 < waiting <= _FEW_FACTS:
                 await self._fill_multilingual([MEMORIES])
 
     async def fill_small_multilingual_backlog(self) -> None:
@@ -226,10 +234,9 @@ class Backfill:
             for (model, level), rows in needs.rows.items():
                 shard = self._store.shard(name)
                 if model in models and shard and shard.segment:
-                    items, ids = self._items(name), shard.segment.ids
-                    yield _Batch(
-                        name, model, level, [items[ids[row]] for row in rows[:_BATCH_SIZE]]
-                    )
+                    ids = [shard.segment.ids[row] for row in rows[:_BATCH_TEXTS]]
+                    items = self._items(name, ids)
+                    yield _Batch(name, model, level, _first_batch([items[each] for each in ids]))
 
     def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
         if not self._core.settings.workspace_memory:
@@ -270,16 +277,20 @@ class Backfill:
     def _runs_on_device(self, model: str) -> bool:
         return model in (self._router.device_model, MULTILINGUAL_MODEL)
 
-    def _items(self, name: str) -> dict[str, Item]:
+    def _items(self, name: str, ids: Iterable[str] | None = None) -> dict[str, Item]:
+        """A shard's texts by id. Masking is slow, so turns and facts can be asked for by id."""
         shard, owner = self._store.shard(name), self._store.get(Document, partition_of(name))
-        return {item.id: item for item in items_of(shard.entries.values() if shard else (), owner)}
+        entries = shard.entries if shard else {}
+        if ids is not None and owner is None:
+            entries = {each: entries[each] for each in ids if each in entries}
+        return {item.id: item for item in items_of(entries.values(), owner)}
 
     async def _save_vectors(self, batch: _Batch, vectors: Vectors, *, sent: bool) -> None:
         async with self._store.change() as change:
             shard = self._store.shard(batch.shard)
             if shard is None or shard.segment is None:
                 return
-            current = self._items(batch.shard)
+            current = self._items(batch.shard, (item.id for item in batch.items))
             kept = [at for at, item in enumerate(batch.items) if current.get(item.id) == item]
             if not kept:
                 return

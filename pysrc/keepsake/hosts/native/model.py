@@ -21,6 +21,8 @@ from keepsake.errors import ServiceError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_THREADS = 8
+_CHARACTERS_TOKENIZED_IN_PLACE = 1_000
+"""That takes less time than handing them to a thread."""
 
 SITE_ASSETS = Path(__file__).parents[2] / "site" / "assets"
 """The built page carries the same files, so an installed Keepsake downloads nothing."""
@@ -130,7 +132,7 @@ class LoadedModel:
 
 
 class NativeRuntime:
-    """Loads the model on first use and keeps all its work off the event loop."""
+    """Loads the model on first use and keeps its work off the event loop."""
 
     def __init__(self, threads: int, files: Callable[[], ModelFiles] = model_files) -> None:
         self._files = files
@@ -139,6 +141,8 @@ class NativeRuntime:
         self._model: LoadedModel | None = None
 
     async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        if self._model and sum(map(len, texts)) <= _CHARACTERS_TOKENIZED_IN_PLACE:
+            return self._model.tokenize(texts)
         return await asyncio.wrap_future(self._pool.submit(lambda: self._loaded().tokenize(texts)))
 
     async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
