@@ -9,6 +9,9 @@ from keepsake.model.secrets.values import Span
 _MIN_CARD_DIGITS = 13
 _MAX_CARD_DIGITS = 19
 _MIN_IBAN_CHARACTERS = 15
+_MIN_IBAN_DIGITS = 2
+_MIN_IDENTITY_DIGITS = 9
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 
 _DIGIT_GROUPS = re.compile(
     r"\d(?<![A-Za-z0-9_]\d)(?<!\d\.\d)\d*+(?:[\s.,_/\u2010-\u2015-]{1,3}+\d++)*+"
@@ -32,10 +35,13 @@ _IDENTITY = re.compile(
 
 
 def account_numbers(text: str) -> Iterator[Span]:
-    for run in _DIGIT_GROUPS.finditer(text):
+    # Counting spares most texts the patterns. Digits of other scripts are not counted.
+    digits = len(text.encode().translate(None, _NOT_DIGITS)) if text.isascii() else len(text)
+    for run in _DIGIT_GROUPS.finditer(text) if digits >= _MIN_CARD_DIGITS else ():
         yield from ((run.start() + start, run.start() + end) for start, end in _card_spans(run[0]))
-    yield from (match.span() for match in _IDENTITY.finditer(text))
-    for match in _IBAN.finditer(text):
+    if digits >= _MIN_IDENTITY_DIGITS:
+        yield from (match.span() for match in _IDENTITY.finditer(text))
+    for match in _IBAN.finditer(text) if digits >= _MIN_IBAN_DIGITS else ():
         start = match.start() - 2
         # The last groups may be the words that follow it.
         ends = [group.end() for group in re.finditer(r"\w+", text[start : match.end()])]

@@ -1,7 +1,7 @@
 """Secrets that need no label: vendors' keys, seed phrases, and parts of commands and addresses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from keepsake.language import read_list
@@ -11,12 +11,15 @@ from keepsake.model.secrets.values import Span
 _MIN_KEY_BODY = 14
 _MIN_SEED_WORDS = 12
 _MAX_COMMAND = 300
+_MIN_LONG_WORD = 18
+_MOST_SPLITS = 2_000
+_LOWER_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 
 _KEY_PREFIXES = tuple(read_list("secrets/key_prefixes")[""])
 _SEED_WORDS = frozenset(read_list("secrets/seed_words")[""])
 _COMMANDS = {option: frozenset(names) for option, names in read_list("secrets/commands").items()}
 
-_LONG_WORD = re.compile(r"(?<![\w-])[\w-][\w.~:+/-]{17,}+=*", re.ASCII)
+_LONG_WORD = re.compile(rf"(?<![\w-])[\w-][\w.~:+/-]{{{_MIN_LONG_WORD - 1},}}+=*", re.ASCII)
 _KEY_START = re.compile(r"(?<![\w-])[\w-]", re.ASCII)
 _KEY_BODY = re.compile(r"[\w.~+/-]*[\w-]=*", re.ASCII)
 # Keys that the list of prefixes lacks, or that are known by more than their beginning.
@@ -91,7 +94,9 @@ _PLACES = [
         ),
     )
 ]
+_PLACE_HINTS = [hint for hints, _ in _PLACES for hint in hints]
 # A user's name and a password, side by side.
+_PAIR_HINTS = ("@", "admin", "root", "u:")
 _PAIR = re.compile(
     r"(?:@[\w.-]{1,60}\.[a-z]{2,6}|admin|root)(?: / |:(?!\d+\b|\S{0,60}/)| and )"
     r"(?P<value>[^\s,;]{6,100}+)"
@@ -100,18 +105,33 @@ _PAIR = re.compile(
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
-    yield from _vendor_keys(text)
-    yield from _seed_phrases(text)
-    yield from _options(text)
-    for hints, pattern in _PLACES:
-        if any(hint in text for hint in hints):
+    # Every stored turn is read here, so a quick test spares most texts each pattern.
+    if max(map(len, text.split(" ", _MOST_SPLITS))) >= _MIN_LONG_WORD:
+        yield from _vendor_keys(text)
+    if _may_hold_seed_phrase(text):
+        yield from _seed_phrases(text)
+    if " -" in text:
+        yield from _options(text)
+    for hints, pattern in _PLACES if _holds_any(text, _PLACE_HINTS) else ():
+        if _holds_any(text, hints):
             for match in pattern.finditer(text):
                 if not values.is_placeholder(match["value"].strip("\"'")):
                     yield match.span("value")
-    for match in _PAIR.finditer(text):
+    for match in _PAIR.finditer(text) if _holds_any(text, _PAIR_HINTS) else ():
         group = match.lastgroup or 0
         if values.looks_like_password(value := match[group].rstrip(".)\"'`")):
             yield match.start(group), match.start(group) + len(value)
+
+
+def _holds_any(text: str, hints: Iterable[str]) -> bool:
+    return any(map(text.__contains__, hints))
+
+
+def _may_hold_seed_phrase(text: str) -> bool:
+    words = (
+        text.encode(errors="replace").translate(_LOWER_LETTERS).decode().split(None, _MOST_SPLITS)
+    )
+    return len(words) > _MOST_SPLITS or sum(map(_SEED_WORDS.__contains__, words)) >= _MIN_SEED_WORDS
 
 
 def _vendor_keys(text: str) -> Iterator[Span]:
