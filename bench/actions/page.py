@@ -13,7 +13,7 @@ from bench.actions.script import READING_SECONDS, Page, Props, Values, visit
 from bench.actions.vault import FULL, document
 from bench.agents.corpus import PASSPHRASE
 from bench.speed import corpus as speed_corpus
-from bench.speed.browser import SCRIPTS
+from bench.speed.server import SCRIPTS
 from keepsake.server.access import Access
 from keepsake.server.app import create_app
 from keepsake.server.site import site_app

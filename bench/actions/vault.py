@@ -67,7 +67,7 @@ async def make_vault(path: Path, backup: Path, size: Size) -> None:
 
 def document(chunks: list[str], number: int) -> bytes:
     start = number * _CHUNKS_IN_A_DOCUMENT
-    return "\n\n".join(chunks[start : start + _CHUNKS_IN_A_DOCUMENT]).encode()
+    return "\n\n".join(speed_corpus.english(chunks[start : start + _CHUNKS_IN_A_DOCUMENT])).encode()
 
 
 async def _add_documents(vault: Vault, chunks: list[str], count: int) -> None:
@@ -76,7 +76,8 @@ async def _add_documents(vault: Vault, chunks: list[str], count: int) -> None:
 
 
 async def _add_chats(vault: Vault, chunks: list[str], count: int) -> None:
-    texts = cycle(" ".join(chunk.split()[:_WORDS_IN_A_TURN]) for chunk in chunks)
+    openings = (" ".join(chunk.split()[:_WORDS_IN_A_TURN]) for chunk in chunks)
+    texts = cycle(speed_corpus.english(openings))
     speakers, place = cycle(("user", "assistant")), vault.places.nearest(None)
     async with vault.core.store.change() as change:
         for number in range(count):

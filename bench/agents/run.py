@@ -177,9 +177,13 @@ def mem0_search(store: str, folder: Path) -> Iterator[Callable[[str], float]]:
         yield search
 
 
-async def compare_recall(folder: Path, facts: Texts, size: int) -> dict[str, float]:
+def write_for_mem0(folder: Path, facts: Texts, size: int) -> None:
     (folder / "texts.json").write_text(json.dumps(facts.texts[:size]))
     np.save(folder / "vectors.npy", facts.vectors[:size])
+
+
+async def compare_recall(folder: Path, facts: Texts, size: int) -> dict[str, float]:
+    write_for_mem0(folder, facts, size)
     watch = Stopwatch()
     async with keepsake.open(folder / "vault", passphrase=corpus.PASSPHRASE) as vault:
         memory = vault.scoped(Address(), Policy.for_assistant(keepsake.Level.PRIVATE))

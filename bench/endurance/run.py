@@ -22,8 +22,9 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 
 from bench.plain_chromium import plain_chromium
-from bench.speed.browser import EAGER_COLLECTION, isolated
-from bench.speed.page import RELEASE_MS, megabytes, renderers
+from bench.speed.browser import EAGER_COLLECTION
+from bench.speed.server import isolated
+from bench.waits.memory import RELEASE_MS, megabytes, renderers
 from keepsake.server.access import Access
 from keepsake.server.app import create_app
 from keepsake.server.site import site_app

@@ -1,7 +1,7 @@
 """Large imports in the real page: a 200 MB ChatGPT export, 5,000 memories, 500-chunk documents.
 
-The text is drawn, with a fixed seed, from a vocabulary of 30,000 made-up words in Zipf's
-proportions. Memory is the resident size of Chromium's renderer, which only Linux reports here.
+The export is English prose. Other text is drawn, with a fixed seed, from 30,000 made-up words in
+Zipf's proportions. Memory is the resident size of Chromium's renderer, as Linux reports it.
 """
 
 import json
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Locator, Playwright, expect, sync_playwright
 
+from bench.speed.corpus import stretches
 from tests.support import documents, exports
 from tests.support.gateway import RecordingGateway
 from tests.support.person import Person
@@ -44,13 +45,13 @@ class Writer:
         return " ".join(self._words[rank] for rank in ranks.tolist()) + "."
 
 
-def write_chatgpt_export(path: Path, writer: Writer) -> int:
+def write_chatgpt_export(path: Path, conversations: int = CONVERSATIONS) -> int:
     """Returns its unpacked size."""
+    prompts, replies = stretches(PROMPT_WORDS), stretches(REPLY_WORDS)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("conversations.json", "w") as file:
-            for number in range(CONVERSATIONS):
-                lengths = (PROMPT_WORDS, REPLY_WORDS) * (TURNS // 2)
-                texts = [writer.text(words) for words in lengths]
+            for number in range(conversations):
+                texts = [next(each) for each in (prompts, replies) * (TURNS // 2)]
                 if number == 0:
                     texts[0] = "Where should the quince tree go?"
                 at = exports.MARCH_2021 + number * 3600
@@ -187,7 +188,7 @@ def main() -> None:
                 figures[name] = measure(person, path)
             print(name, figures[name], flush=True)
         path = Path(folder, "chatgpt.zip")
-        size = write_chatgpt_export(path, writer)
+        size = write_chatgpt_export(path)
         with new_account(playwright, gateway.url) as person:
             figures[path.name] = {"unpacked_mb": size // 10**6, **measure_chatgpt(person, path)}
     print(json.dumps(figures))

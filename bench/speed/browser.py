@@ -9,30 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
-from starlette.applications import Starlette
-from starlette.datastructures import MutableHeaders
-from starlette.responses import FileResponse, HTMLResponse
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from playwright.sync_api import Page, Playwright
 
 from bench.speed import corpus as speed_corpus
-from keepsake.server.access import Access
-from keepsake.server.app import create_app
-from keepsake.server.site import SECURITY_HEADERS, site_app
+from bench.speed import server
+from bench.speed.server import SCRIPTS
+from bench.speed.versions import CURRENT, Process, Version
 from tests.support.person import Person
-from tests.support.servers import serving
 from tests.support.vaults import PASSPHRASE
 from tools import paths
 from tools.steps import fingerprint, run, step
 
-SCRIPTS = Path(__file__).parents[1] / "browser"
 EAGER_COLLECTION = "--enable-blink-features=ForceEagerMeasureMemory"
-_PEERS = speed_corpus.FOLDER / "peers.js"
-_DRIVER = '<!doctype html><title>Speed</title><script src="driver.js"></script>'
-# Browsers give fine timers only to a page that is isolated.
-_ISOLATION = {**SECURITY_HEADERS, "Cross-Origin-Embedder-Policy": "require-corp"}
+_PATIENCE_MS = 900_000
 
 
 @dataclass(frozen=True)
@@ -65,10 +54,9 @@ class Worker:
             **self._page.evaluate("(each) => call(...each)", [self._name, command, values])
         )
 
-    def search(self, command: str, queries: Iterable[int]) -> list[float]:
-        """The milliseconds that each query takes."""
+    def search(self, command: str, queries: Iterable[int]) -> list[Answer]:
         given = [self._name, command, [{"query": query} for query in queries]]
-        return [each["ms"] for each in self._page.evaluate("(all) => callEach(...all)", given)]
+        return [Answer(**each) for each in self._page.evaluate("(all) => callEach(...all)", given)]
 
     def stop(self) -> None:
         self._page.evaluate("(name) => stopWorker(name)", self._name)
@@ -87,56 +75,38 @@ def our_empty_vault(page: Page, account: str) -> Worker:
 
 
 @contextmanager
-def browser() -> Iterator[Any]:
-    """A `Person` at the benchmark's page. The real page and its gateway are at that origin too."""
-    _bundle_peers()
-    with (
-        serving(isolated(create_app(Access(), site=_site()))) as origin,
-        sync_playwright() as playwright,
-        tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile,
-    ):
-        person = Person(
-            playwright,
-            profile,
-            f"{origin}/bench/",
-            args=[EAGER_COLLECTION],
-            service_workers="block",
-        )
+def served(version: Version) -> Iterator[Process]:
+    engine = version.bench_file("speed", "engine")
+    with version.running(Path(server.__file__), engine, speed_corpus.FOLDER) as process:
+        yield process
+
+
+@contextmanager
+def person_at(playwright: Playwright, url: str) -> Iterator[Any]:
+    """In a new browser, with its profile on disk."""
+    with tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile:
+        person = Person(playwright, profile, url, args=[EAGER_COLLECTION])
         try:
+            person.context.set_default_timeout(_PATIENCE_MS)
             yield person
         finally:
             person.close_browser()
 
 
-def _bundle_peers() -> None:
+@contextmanager
+def browser(playwright: Playwright, version: Version = CURRENT) -> Iterator[Any]:
+    """A `Person` at the benchmark's page. The real page and its gateway are at that origin too."""
+    with served(version) as site, person_at(playwright, f"{site.read()}/bench/") as person:
+        yield person
+
+
+def bundle_peers() -> None:
+    packages = SCRIPTS / "node_modules"
     step(
-        "Installing Orama and MiniSearch",
+        "Installing the other libraries",
         lambda: run(["npm", "ci", "--include=dev"], folder=SCRIPTS),
-        stamp=SCRIPTS / "node_modules" / ".stamp",
+        stamp=packages / ".stamp",
         inputs=fingerprint(SCRIPTS / "package-lock.json"),
     )
-    options = ["--bundle", "--format=esm", f"--outfile={_PEERS}"]
+    options = ["--bundle", "--format=esm", f"--outfile={packages / 'peers.js'}"]
     run(["npm", "exec", "--no", "--", "esbuild", SCRIPTS / "peers.js", *options], folder=paths.WEB)
-
-
-def _site() -> ASGIApp:
-    own = [
-        Route("/", HTMLResponse(_DRIVER)),
-        Route("/peers.js", FileResponse(_PEERS)),
-        Route("/speed_engine.py", FileResponse(SCRIPTS.with_name("speed_engine.py"))),
-        Mount("/corpus", StaticFiles(directory=speed_corpus.FOLDER)),
-        Mount("/", StaticFiles(directory=SCRIPTS)),
-    ]
-    return Starlette(routes=[Mount("/bench", routes=own), Mount("/", site_app())])
-
-
-def isolated(app: ASGIApp) -> ASGIApp:
-    async def isolating(scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_ISOLATION)
-            await send(message)
-
-        await app(scope, receive, with_headers)
-
-    return isolating

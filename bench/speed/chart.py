@@ -6,7 +6,9 @@ from bench.speed.peers import Comparison
 
 _TITLES = {
     "hybrid": "Hybrid search",
+    "typed": "Typed question",
     "keyword": "Keyword search",
+    "flexsearch": "Keyword search",
     "index": "Indexing",
     "open": "Opening",
     "start": "Start-up",
@@ -15,7 +17,7 @@ _WIDTH = 720
 _ROW_HEIGHT = 60
 _BAR_HEIGHT = 18
 _BARS_START = 150
-_LONGEST_BAR = 380
+_LONGEST_BAR = 320
 _TOP = 44
 _STYLE = """
   text { font: 13px system-ui, sans-serif; fill: #59636e }

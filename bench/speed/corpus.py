@@ -1,27 +1,30 @@
 """Real text that every checkout has after set-up: the prose in its installed packages.
 
-Embedding it takes minutes, so the first run keeps the text and its vectors under .cache/.
+Embedding it takes minutes, so the first run keeps the text and its vectors in the user's cache.
 """
 
 import asyncio
 import json
 import re
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from itertools import chain, count, cycle, filterfalse, islice
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from keepsake.hosts.native.model import native_embedder
+from keepsake.language.detection import needs_multilingual
 from keepsake.ports import Vectors
 from tools import paths
 from tools.steps import say
 
-FOLDER = paths.CACHE / "speed"
+FOLDER = user_cache_path("keepsake") / "speed"
 CHUNKS = 25_000
-QUERIES = 500
+QUERIES = 750
 _WORDS_IN_A_CHUNK = 120
 _WORDS_IN_A_QUERY = range(4, 12)
 _LEAST_SHARE_OF_PLAIN_WORDS = 0.75
@@ -42,12 +45,24 @@ class Texts:
     vectors: Vectors
 
 
+@cache
 def chunks() -> Texts:
     return cached("chunks", _distinct_chunks())
 
 
 def queries(among: Texts) -> Texts:
     return cached("queries", _phrases(among.texts))
+
+
+def english(texts: Iterable[str]) -> Iterator[str]:
+    """One text in another language would have a whole vault embedded by a second model."""
+    return filterfalse(needs_multilingual, texts)
+
+
+def stretches(words: int) -> Iterator[str]:
+    """The chunks' text without end, in parts of this many words."""
+    source = chain.from_iterable(map(str.split, cycle(chunks().texts)))
+    return english(" ".join(islice(source, words)) for _ in count())
 
 
 def cached(name: str, source: Iterator[str]) -> Texts:
@@ -64,7 +79,7 @@ def cached(name: str, source: Iterator[str]) -> Texts:
 
 def _phrases(texts: list[str]) -> Iterator[str]:
     """One from the middle of each of some evenly spread chunks."""
-    for number, text in enumerate(texts[:: len(texts) // QUERIES]):
+    for number, text in enumerate(texts[:: len(texts) // QUERIES][:QUERIES]):
         words = text.split()[_WORDS_IN_A_CHUNK // 2 :]
         yield " ".join(islice(words, _WORDS_IN_A_QUERY[number % len(_WORDS_IN_A_QUERY)]))
 

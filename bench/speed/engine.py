@@ -1,6 +1,6 @@
 """Keepsake's side of the speed benchmark. It runs in the browser's worker, on the real adapters.
 
-Only the embedder is replaced, by a table of the vectors that the peers are given too.
+Except in `typed`, the embedder is replaced by a table of the vectors that the peers are given too.
 """
 
 import asyncio
@@ -31,7 +31,6 @@ from keepsake.memories.history import Turn
 from keepsake.model.levels import Level
 from keepsake.model.records import (
     Chat,
-    Content,
     Document,
     Memory,
     Origin,
@@ -41,11 +40,10 @@ from keepsake.model.records import (
     new_id,
 )
 from keepsake.model.scopes import Place
-from keepsake.ports import Vectors
+from keepsake.ports import Embedder, Vectors
 from keepsake.recall.hits import Hit
 from keepsake.storage.change import Change
 from keepsake.storage.embedded import Embedded
-from keepsake.storage.entries import Entry
 from keepsake.storage.searchable import items_of
 
 LIMIT = 10
@@ -66,11 +64,15 @@ class _Texts:
 class _Precomputed:
     """Gives the vector that it was last handed. With none, it is a model that did not load."""
 
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, real: Embedder) -> None:
+        self.model = real.model
         self.vectors: Vectors | None = None
+        self.runs_model = False
+        self._real = real
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
+        if self.runs_model:
+            return await self._real.embed(texts)
         if self.vectors is None or len(texts) > 1:
             raise ServiceError("No vector was computed for this text.")
         return self.vectors
@@ -93,10 +95,9 @@ class Commands:
 
     def __init__(self) -> None:
         self._host = browser_host()
-        self._embedder, self._cipher = _Precomputed(self._host.embedder.model), _TimedCipher()
+        self._embedder, self._cipher = _Precomputed(self._host.embedder), _TimedCipher()
         host = replace(self._host, embedder=self._embedder, cipher=self._cipher)
         self._accounts = Accounts(BrowserAccounts(), host, None)
-        self._documents: list[tuple[Document, Content, Embedded]] = []
 
     async def ready(self) -> None:
         self._queries = await self._download("queries")
@@ -111,29 +112,24 @@ class Commands:
         self._vault = await self._accounts.create(account, passphrase)
         await self._vault.configure(workspace_memory=True)
 
-    async def prepare_documents(self) -> None:
-        """Deal the chunks into the most documents that an organization holds."""
-        size = len(self._chunks.texts) // MAX_DOCUMENTS
-        for start, level in zip(range(0, len(self._chunks.texts), size), cycle(_LEVELS)):
-            passages = tuple(map(Passage, self._chunks.texts[start : start + size]))
-            document = Document(
-                id=new_id(),
-                name=f"{start}.txt",
-                level=level,
-                place=self._place,
-                added_at=self._vault.core.now(),
-                size=sum(len(passage.text) for passage in passages),
-                chunks=size,
-            )
-            content = Content(id=content_id(document.id), passages=passages)
-            items = items_of([Entry(content.id, "", content)], document)
-            self._documents.append((document, content, self._embedded(items, start)))
-
     async def index(self) -> None:
-        """Index, seal and store the documents with their vectors, in one commit."""
+        """Store the chunks in one commit, as the most documents that an organization holds."""
+        size = len(self._chunks.texts) // MAX_DOCUMENTS
         async with self._vault.core.store.change() as change:
-            for document, content, vectors in self._documents:
-                self._vault.documents.put(change, document, content.passages)
+            for start, level in zip(range(0, len(self._chunks.texts), size), cycle(_LEVELS)):
+                passages = tuple(map(Passage, self._chunks.texts[start : start + size]))
+                document = Document(
+                    id=new_id(),
+                    name=f"{start}.txt",
+                    level=level,
+                    place=self._place,
+                    added_at=self._vault.core.now(),
+                    size=sum(len(passage.text) for passage in passages),
+                    chunks=size,
+                )
+                self._vault.documents.put(change, document, passages)
+                content = change.entries[content_id(document.id)]
+                vectors = self._embedded(items_of([content], document), start)
                 change.offer_vectors(content.id, [vectors])
 
     async def add_memories(self) -> None:
@@ -165,13 +161,15 @@ class Commands:
                 self._offer_vectors(change, start % len(self._chunks.texts))
             store.unload(chat.id for chat in chats)
 
-    async def unlock(self, account: str, passphrase: str) -> float:
-        """Returns the milliseconds that deriving the key took."""
+    async def unlock(self, account: str, passphrase: str) -> None:
         self._vault = await self._accounts.unlock(account, passphrase)
-        return self._cipher.stretch_ms
 
-    async def open(self, account: str, passphrase: str, query: int) -> tuple[float, list[str]]:
-        return await self.unlock(account, passphrase), await self.hybrid(query)
+    async def open(self, account: str, passphrase: str, query: int) -> list[str]:
+        await self.unlock(account, passphrase)
+        return await self.hybrid(query)
+
+    async def derivation_ms(self) -> float:
+        return self._cipher.stretch_ms
 
     async def hybrid(self, query: int) -> list[str]:
         self._embedder.vectors = self._queries.vectors[query : query + 1]
@@ -186,8 +184,9 @@ class Commands:
         text = self._queries.texts[query]
         return _texts(await self._vault.memory().search_sessions(text, limit=LIMIT))
 
-    async def embed(self, query: int) -> None:
-        await self._host.embedder.embed([self._queries.texts[query]])
+    async def typed(self, query: int) -> list[str]:
+        self._embedder.runs_model = True
+        return await self.keyword(query)
 
     @property
     def _place(self) -> Place:

@@ -19,9 +19,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp
 
 from bench.plain_chromium import plain_chromium
+from bench.speed.server import Metered
 from keepsake.server.site import CACHE_FOREVER, SECURITY_HEADERS, site_app
 from keepsake.server.site_files import SITE_FOLDER, write_files
 from tests.support.servers import serving
@@ -73,21 +74,6 @@ class StartUp:
     stock_first_visit_bytes: int
 
 
-class _Metered:
-    """Counts the bytes of the response bodies that an application sends."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        self.sent = 0
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def count(message: Message) -> None:
-            self.sent += len(message.get("body", b""))
-            await send(message)
-
-        await self._app(scope, receive, count)
-
-
 class _Tab:
     """Sends the browser to one page after another. Each reports back, and waits for the next."""
 
@@ -135,7 +121,7 @@ def _measure(rounds: int) -> StartUp:
     tab = _Tab()
     with tempfile.TemporaryDirectory() as folder:
         _build_stock_site(Path(folder))
-        ours, stock = _Metered(_timed_site(SITE_FOLDER)), _Metered(_timed_site(Path(folder)))
+        ours, stock = Metered(_timed_site(SITE_FOLDER)), Metered(_timed_site(Path(folder)))
         routes = [Route("/next", tab.next_page), Mount("/stock", stock), Mount("/", ours)]
         with serving(Starlette(routes=routes)) as origin, tab.opened(origin):
             loads = [(tab.load("/"), tab.load("/stock/"))]
