@@ -514,6 +514,8 @@ def test_a_tab_knows_the_key_file_until_another_tab_writes_it(engine, other_tab)
     assert (engine.run(known), other_tab.run(known)) == ("first", "first")
     other_tab.run(write, text="second")
     assert (engine.run(known), other_tab.run(known)) == ("", "second")
+    with pytest.raises(SnippetError, match="StorageError"):
+        engine.run(write, text="over what it has not seen")
     engine.run(read)
     assert engine.run(known) == "second"
     engine.run("async with shared.exclusive(): await shared.destroy()")
