@@ -1,10 +1,11 @@
 """One private memory for every AI assistant you use."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from keepsake.errors import KeepsakeError
 
+# Importing `typing` would cost every hook a third of a Python start.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from keepsake.exchange.exporter import Selection
     from keepsake.exchange.import_plan import Choices

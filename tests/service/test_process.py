@@ -108,6 +108,16 @@ def test_a_lock_outlasts_the_process_and_stop_ends_it(machine):
     assert not machine.client.files.state.exists()
 
 
+def test_hooks_and_forwarded_commands_import_nothing_slow():
+    light = "keepsake.assistants.hooks.process, keepsake.cli.forwarding"
+    program = f"import sys, {light}; print(*sys.modules)"
+    # Without site-packages, any other package fails to import.
+    settings = {"PYTHONPATH": str(Path(keepsake.__file__).parents[1])}
+    loaded = subprocess.check_output([sys.executable, "-S", "-c", program], env=settings, text=True)
+    slow = {"asyncio", "dataclasses", "http.client", "logging", "ssl", "subprocess", "typing"}
+    assert not slow & set(loaded.split())
+
+
 def test_the_default_folder_is_the_platforms(monkeypatch, tmp_path):
     for variable in ("KEEPSAKE_HOME", "XDG_DATA_HOME"):
         monkeypatch.delenv(variable, raising=False)

@@ -1,16 +1,21 @@
 """Having the service run a command, which saves importing the library and opening the vault."""
 
+from __future__ import annotations
+
 import io
 import os
 import sys
 import time
-from typing import Any
 
 from keepsake.assistants.service import environment
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.files import installation
 from keepsake.cli.failures import Exit
 from keepsake.errors import KeepsakeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # The others change keys or the pairing, read files, or serve.
 FORWARDED = frozenset(

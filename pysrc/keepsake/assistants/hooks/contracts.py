@@ -1,12 +1,17 @@
 """What each client tells a hook, and how it takes the answer.
 
-A hook's process imports this, so it does without `dataclasses`, which is slow to import.
+A hook's process imports this, so it does without `dataclasses` and `typing`, which load slowly.
 """
+
+from __future__ import annotations
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # The moments of a session.
 START, PROMPT, TOOL, REPLY, COMPACT = "start", "prompt", "tool", "reply", "compact"
@@ -19,18 +24,27 @@ MAX_CONTEXT_BYTES = 8000
 CLIENT_SECONDS = 10
 
 
-class HookContract(NamedTuple):
-    moments: Mapping[str, str]
-    """By the client's name for the event."""
-    reply_field: str
-    losses: Mapping[str, tuple[str, ...]]
-    """By the cause of a start or a compaction, the moments whose context the model loses."""
-    foreign_fields: tuple[str, ...]
-    """Fields that only other clients send. Several of them can run Claude Code's hooks."""
-    unheard_starts: tuple[str, ...] = ()
-    """The causes of a start at which it drops a hook's context."""
-    is_flat: bool = False
-    """Cursor's form, of settings and of answers. The others share Claude Code's."""
+class HookContract:
+    def __init__(
+        self,
+        moments: Mapping[str, str],
+        reply_field: str,
+        losses: Mapping[str, tuple[str, ...]],
+        foreign_fields: tuple[str, ...],
+        unheard_starts: tuple[str, ...] = (),
+        is_flat: bool = False,
+    ) -> None:
+        self.moments = moments
+        """By the client's name for the event."""
+        self.reply_field = reply_field
+        self.losses = losses
+        """By the cause of a start or a compaction, the moments whose context the model loses."""
+        self.foreign_fields = foreign_fields
+        """Fields that only other clients send. Several of them can run Claude Code's hooks."""
+        self.unheard_starts = unheard_starts
+        """The causes of a start at which it drops a hook's context."""
+        self.is_flat = is_flat
+        """Cursor's form, of settings and of answers. The others share Claude Code's."""
 
 
 _BOTH = (START, PROMPT)

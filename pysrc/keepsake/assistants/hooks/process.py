@@ -4,6 +4,8 @@ Exit code 2 would block the user's prompt, and Gemini CLI reads standard error a
 whatever happens, this prints one JSON object and exits 0, in time.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import threading
@@ -11,11 +13,14 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
 
 from keepsake.assistants.hooks import contracts
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.errors import KeepsakeError, LockedError, UnreachableError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 PATH = "/hook"
 

@@ -1,8 +1,10 @@
 """Finding, verifying, starting and calling the service.
 
 A hook runs this before every prompt, so it imports little: `http.client` alone takes three times
-as long as Python's start.
+as long as Python's start, and `typing` a third.
 """
+
+from __future__ import annotations
 
 import hmac
 import json
@@ -12,11 +14,14 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from keepsake import errors
 from keepsake.assistants.service import environment
 from keepsake.assistants.service.files import ServiceFiles, installation, open_privately
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 HOST = "127.0.0.1"
 START_SECONDS = 30.0
@@ -87,7 +92,7 @@ class ServiceClient:
             time.sleep(_POLL_SECONDS)
         return True
 
-    def connect(self, deadline: float | None, *, start: bool) -> "ServiceChannel":
+    def connect(self, deadline: float | None, *, start: bool) -> ServiceChannel:
         if channel := self.find(deadline):
             return channel
         if not start:
@@ -104,7 +109,7 @@ class ServiceClient:
                 break
         raise errors.UnreachableError(f"The service has not started. See {self.files.log}.")
 
-    def find(self, deadline: float | None) -> "ServiceChannel | None":
+    def find(self, deadline: float | None) -> ServiceChannel | None:
         """A connection whose other end has proved to be this vault's service."""
         state = self.files.read_json(self.files.state)
         # A copy of the folder has the original's state.
