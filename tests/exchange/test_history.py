@@ -1,9 +1,11 @@
 """What an imported history proposes, and what it may not do."""
 
+import asyncio
 import json
 
 import pytest
 
+import keepsake
 from keepsake.errors import PrivacyError
 from keepsake.model.levels import Level
 from keepsake.model.records import Topic
@@ -17,7 +19,7 @@ from tests.support.exports import (
     claude_code_line,
     mem0_export,
 )
-from tests.support.vaults import connect, home, texts
+from tests.support.vaults import PASSPHRASE, connect, home, texts
 
 DAY = 86_400
 
@@ -99,6 +101,20 @@ async def test_only_rejecting_or_deleting_a_proposal_takes_its_turn_back(vault):
     assert await found() == set()
     await vault.imports.learning.start_over(vault.imports.learning.imported(home(vault)))
     assert await proposed(vault, data) == []
+
+
+async def test_it_goes_on_by_itself_when_the_vault_is_opened_again(tmp_path, cheap_passphrases):
+    async with keepsake.create(tmp_path, passphrase=PASSPHRASE) as vault:
+        await proposed(vault, history("I live in Porto."))
+        with vault.imports.learning.held_back():
+            await bring_in(vault, history("I live in Porto.", "I live in Ghent."))
+    async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault, asyncio.timeout(60):
+        changed = asyncio.Event()
+        vault.on_update(changed.set)
+        while vault.imports.learning.unread():
+            await changed.wait()
+            changed.clear()
+        assert texts(vault.quarantine.waiting(home(vault))) == ["The user lives in Ghent."]
 
 
 async def test_no_model_reads_it_unless_one_is_picked_and_may(vault, chat_server):

@@ -44,6 +44,13 @@ _CHARACTERS_PER_FILE = 300
 _PATHS_PER_SHARED_PATH = 5
 # These take seconds each, so the notes come first.
 _SLOW_EXTENSIONS = (".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif")
+_CAUSES = {
+    "empty": "Empty",
+    "no-text": "No text",
+    "too-large": "Too large",
+    "password": "Needs a password",
+    "unsupported": "Not a kind of file that Keepsake reads",
+}
 _HIGHER_EXPORT = "An export of Keepsake with a higher level than this collection’s"
 _FULL = f"The collection is full, at {MAX_PASSAGES:,} passages"
 
@@ -229,10 +236,10 @@ class _FolderReader:
             return await self._read(file)
         except NoRoomError:
             self._report.lacks_room = True
-            self._skip(file, "Too large")
+            self._skip(file, _CAUSES["too-large"])
             self.given.add(file.path)
         except DocumentError as error:
-            self._skip(file, "Too large" if error.cause == "too-large" else _cause(error))
+            self._skip(file, _cause(error))
         except (OSError, InvalidInputError):
             self._skip(file, UNREADABLE)
         return None
@@ -299,5 +306,5 @@ def _recounted(change: Change, collection: Document) -> Document:
 
 
 def _cause(error: DocumentError) -> str:
-    """A refusal's first sentence. The advice that follows it is for a single file."""
-    return str(error).partition(". ")[0].removesuffix(".")
+    """In a few words. A refusal's advice is written for a single file."""
+    return _CAUSES.get(error.cause) or str(error).partition(". ")[0].removesuffix(".")

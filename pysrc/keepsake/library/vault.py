@@ -40,6 +40,8 @@ class Vault(Services):
         self._unembedded = asyncio.Event()
         self._embedding = asyncio.create_task(self._embed_in_background())
         self._purging = asyncio.create_task(self.quarantine.keep_purging())
+        self._proposing = asyncio.create_task(self.imports.learning.keep_learning())
+        core.router.on_arrival.append(self.imports.learning.wake)
         core.store.on_update.append(self._unembedded.set)
         core.store.on_update.append(self.tracing.upgrade)
         core.router.on_status.append(self._unembedded.set)
@@ -134,6 +136,7 @@ class Vault(Services):
         """Change fields of `Settings`."""
         async with self.core.store.change() as change:
             change.put(with_fields(self.settings, **switches))
+        self.imports.learning.wake()
 
     @property
     def device_settings(self) -> DeviceSettings:
@@ -222,8 +225,9 @@ class Vault(Services):
         await self.tracing.aclose()
         self._embedding.cancel()
         self._purging.cancel()
+        self._proposing.cancel()
         await self.core.router.aclose()
-        await asyncio.wait([self._purging, self._embedding])
+        await asyncio.wait([self._purging, self._embedding, self._proposing])
 
     async def _embed_in_background(self) -> None:
         while await self._unembedded.wait():
