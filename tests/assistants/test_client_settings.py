@@ -159,6 +159,11 @@ def test_an_unreadable_file_is_refused_with_the_cause(tmp_path, client, text, ca
     assert file.path.read_bytes() == before
 
 
+def test_a_byte_order_mark_that_the_client_cannot_read_is_pointed_out(tmp_path):
+    assert "byte order mark" in settings_file(tmp_path, "codex", "\ufeff{}").obstacle()
+    assert settings_file(tmp_path, "cursor").obstacle() is None
+
+
 def test_a_read_only_file_is_refused(tmp_path):
     file = settings_file(tmp_path, "codex", "{}")
     file.path.chmod(0o444)

@@ -211,6 +211,14 @@ async def test_odd_values_in_an_event_cost_only_themselves(hooked):
     assert [len(text) for _, text in await hooked.turns()] == [200, 4]
 
 
+def test_a_folder_that_holds_another_repository_now_is_another_project(tmp_path):
+    earlier = find_checkout(repository(tmp_path / "shop"))
+    assert find_checkout(tmp_path / "shop", earlier=earlier) == earlier
+    (tmp_path / "shop").rename(tmp_path / "old")
+    repository(tmp_path / "new").rename(tmp_path / "shop")
+    assert find_checkout(tmp_path / "shop", earlier=earlier) != earlier
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "lines"),
     [

@@ -123,6 +123,14 @@ def test_doctor_tries_hooks_and_servers_and_says_what_to_mend(user):
     assert "keepsake unlock" in problems(user, Exit.FAILED)["cursor"]
 
 
+def test_hooks_can_be_removed_when_the_vault_no_longer_opens(user):
+    user.run("connect", "gemini", "--yes")
+    for keys in user.home.glob("keys.json*"):
+        keys.write_text("damaged")
+    user.run("disconnect", "gemini")
+    assert not (user.folder / ".gemini").exists()
+
+
 def test_any_other_program_gets_an_address_and_a_key(user):
     user.run("init")
     with ChatServer() as provider:

@@ -47,8 +47,13 @@ class Checkout:
         return path
 
 
-def find_checkout(folder: Path, environment: Mapping[str, str] = os.environ) -> Checkout | None:
-    """None outside a repository, and where git is not installed."""
+def find_checkout(
+    folder: Path, environment: Mapping[str, str] = os.environ, *, earlier: Checkout | None = None
+) -> Checkout | None:
+    """None outside a repository, and where git is not installed.
+
+    An `earlier` result for the folder saves walking its history, if that is still the same one.
+    """
     git = partial(_git, folder, without_secrets(environment))
     wanted = ("--show-toplevel", "--git-common-dir", "--is-shallow-repository")
     try:
@@ -59,7 +64,11 @@ def find_checkout(folder: Path, environment: Mapping[str, str] = os.environ) -> 
     origin = "".join(git("config", "--get", "remote.origin.url"))
     origin = origin and _comparable(origin, Path(home))
     name = (origin or home).rpartition("/")[2][:_LONGEST_NAME].strip() or "Project"
-    roots = () if shallow == "true" else _first_commits(git)
+    known = earlier.repository.roots if earlier else ()
+    if known and git("rev-list", "--no-walk", *known, "--"):
+        roots = known
+    else:
+        roots = () if shallow == "true" else _first_commits(git)
     return Checkout(Path(top), Repository(name, home, roots, origin))
 
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
+from urllib.parse import urlsplit
 
 import click
 
@@ -29,13 +30,20 @@ from keepsake.cli.invocation import (
 )
 from keepsake.cli.unlocking import Need, Unlocked
 from keepsake.cli.vault_commands import passphrase_for_new_vault, recovery_key_lines
-from keepsake.errors import InvalidInputError, NotFoundError, TokenError
+from keepsake.errors import (
+    DamagedError,
+    InvalidInputError,
+    KeyFileMissingError,
+    NotFoundError,
+    TokenError,
+)
 from keepsake.library.vault import Vault
 from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
 from keepsake.model.records import Assistant
 from keepsake.model.validation import assistant_name, valid_name
 from keepsake.providers.addresses import normalize_url
+from keepsake.providers.wire import is_local
 from keepsake.ui.wording import LEVEL_PROMISES, counted
 
 Connected: TypeAlias = tuple[dict[str, object], list[str]]
@@ -100,9 +108,14 @@ for option in PLACE_OPTIONS[:-1]:
 async def disconnect(call: Invocation, name: str) -> None:
     """Revoke an assistant's token, and take Keepsake out of its settings. What it taught stays."""
     app = CLIENT_APPS.get(name.casefold())
-    # Hooks can outlast their vault, and must still be removable.
-    is_revoked = await unlocking.has_vault() and await _revoke(call, name)
     files = app and (connected_files(app, home()) or [SettingsFile(app, home(), app.locate())])
+    try:
+        is_revoked = await unlocking.has_vault() and await _revoke(call, name)
+    except (DamagedError, KeyFileMissingError):
+        # Hooks can outlast their vault, and must still be removable.
+        terminal.tell("The vault cannot be opened, so only this computer's token was deleted.")
+        ServiceFiles(home()).remove_token(app.name if app else name)
+        is_revoked = False
     lines = [f"{name} is disconnected, and its token is revoked."] * is_revoked
     try:
         lines += [f"Took Keepsake out of {each.path}." for each in files or () if each.disconnect()]
@@ -198,8 +211,8 @@ async def _connect_app(
     await _token(unlocked, app.name, level, names)
     settings.connect()
     await _start_service(unlocked)
-    if switch := settings.entries().switched_off_by:
-        terminal.tell(f"{app.title} runs no hooks until you change “{switch}” in {settings.path}.")
+    if obstacle := settings.obstacle():
+        terminal.tell(obstacle)
     headline = f"{app.title} is connected at the level {level.label}, in {' / '.join(names)}."
     last = app.next_step if change else "Its settings needed no change."
     return {"settings": str(settings.path), "changed": bool(change)}, [headline, last]
@@ -210,8 +223,12 @@ async def _connect_proxy(
 ) -> Connected:
     key = given(UPSTREAM_KEY)
     if key is None and not options.yes and terminal.is_attended():
-        key = terminal.ask("The provider's API key, or Enter for no new one", "", hidden=True)
+        key = terminal.ask("The provider's API key (Enter to skip)", "", hidden=True)
     token = await _token(unlocked, options.name, level, names, options.upstream, key)
+    assistants = unlocked.vault.assistants
+    access = assistants.upstream(await assistants.verify(token))
+    if access and not (access.key or is_local(urlsplit(access.url).hostname or "")):
+        terminal.tell(f"The provider gets no API key. If it needs one, set {UPSTREAM_KEY}.")
     at_login = options.start_at_login
     if at_login is None and not login.is_enabled(home()):
         question = f"{options.name} cannot start Keepsake. Start it whenever you log in?"

@@ -24,6 +24,7 @@ class ClientApp:
     timeout: int = CLIENT_SECONDS
     windows_prefix: str = "& "
     """PowerShell needs this to run a quoted path."""
+    reads_byte_order_mark: bool = True
     off_switch: tuple[tuple[str, ...], bool] | None = None
     """A setting, and the value of it that stops every hook."""
 
@@ -95,6 +96,7 @@ _APPS = (
         "Codex",
         lambda: _folder("CODEX_HOME", Path.home() / ".codex") / "hooks.json",
         "Start Codex, and trust Keepsake's hooks under /hooks. It skips them until you do.",
+        reads_byte_order_mark=False,
     ),
     ClientApp(
         "gemini",
@@ -103,6 +105,7 @@ _APPS = (
         "Start a new session in Gemini CLI.",
         JsonDialect(comments=True),
         timeout=CLIENT_SECONDS * 1000,
+        reads_byte_order_mark=False,
         off_switch=(("hooksConfig", "enabled"), False),
     ),
     ClientApp(

@@ -72,14 +72,12 @@ def _findings(assistant: Assistant, home: Path) -> Iterator[str | None]:
 
 
 def _settings_problem(app: ClientApp, file: SettingsFile) -> str | None:
-    entries, mend = file.entries(), f"Run `keepsake connect {app.name}`."
-    if not entries.are_present:
+    mend = f"Run `keepsake connect {app.name}`."
+    if not file.entries().are_present:
         return f"Keepsake is no longer in {file.path}. {mend}"
     if file.pending_change():
         return f"Keepsake's entries in {file.path} are incomplete or out of date. {mend}"
-    if switch := entries.switched_off_by:
-        return f"“{switch}” in {file.path} stops all hooks. Change that."
-    return None
+    return file.obstacle()
 
 
 def _hook_problem(app: ClientApp, home: Path) -> str | None:
@@ -134,6 +132,7 @@ def _proxy_problem(service: ServiceClient, assistant: Assistant, token: str) -> 
     again = f"`keepsake connect {shlex.quote(assistant.name)} --upstream {assistant.upstream}`"
     if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
         return f"The provider refuses its key. Give a new one to {again}."
-    if httpx.codes.is_server_error(status):
+    # Any other answer shows that it is there. Not every provider lists its models.
+    if httpx.codes.BAD_GATEWAY <= status <= httpx.codes.GATEWAY_TIMEOUT:
         return f"{assistant.upstream} does not answer. Start it, or correct the address in {again}."
     return None

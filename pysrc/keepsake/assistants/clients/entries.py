@@ -36,9 +36,14 @@ class Entries:
         return any(self._own_hooks(event) for event in self._events())
 
     @property
-    def switched_off_by(self) -> str | None:
+    def obstacle(self) -> str | None:
+        """What else in the file keeps the client from running hooks. It is the user's to change."""
         switch = self._app.off_switch
-        return ".".join(switch[0]) if switch and self._json.value(switch[0]) is switch[1] else None
+        if switch and self._json.value(switch[0]) is switch[1]:
+            return f"change “{'.'.join(switch[0])}”"
+        if self._json.text.startswith(_BYTE_ORDER_MARK) and not self._app.reads_byte_order_mark:
+            return "remove the byte order mark"
+        return None
 
     def added(self, home: Path) -> str:
         if not self.are_present:

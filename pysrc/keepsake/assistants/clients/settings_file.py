@@ -43,6 +43,10 @@ class SettingsFile:
         with self._explained():
             return Entries(self._app, self._read(), self._undo.displaced)
 
+    def obstacle(self) -> str | None:
+        step = self.entries().obstacle
+        return step and f"{self._app.title} runs no hooks until you {step} in {self.path}."
+
     def pending_change(self) -> list[str]:
         """What `connect` would change, as a diff. Raises if it could not."""
         with self._explained():

@@ -27,6 +27,7 @@ BODY_SECONDS = 60
 
 # Finding a repository's first commit takes seconds where its history is long.
 _CHECKOUT_SECONDS = 60
+_MOST_CHECKOUTS = 200
 
 
 class LocalService:
@@ -67,11 +68,12 @@ class LocalService:
     async def checkout(self, folder: Path) -> Checkout | None:
         """The repository around a folder. Its `repository` is the project of an `Address`."""
         now = time.monotonic()
-        self._checkouts = {key: each for key, each in self._checkouts.items() if each[0] > now}
-        if folder in self._checkouts:
-            return self._checkouts[folder][1]
-        if found := await asyncio.to_thread(find_checkout, folder):
-            self._checkouts[folder] = (now + _CHECKOUT_SECONDS, found)
+        expiry, earlier = self._checkouts.get(folder, (now, None))
+        if expiry > now:
+            return earlier
+        if found := await asyncio.to_thread(find_checkout, folder, earlier=earlier):
+            others = list(self._checkouts.items())[-_MOST_CHECKOUTS:]
+            self._checkouts = dict([*others, (folder, (now + _CHECKOUT_SECONDS, found))])
         return found
 
 
