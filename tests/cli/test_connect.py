@@ -183,11 +183,13 @@ def test_a_hook_ends_though_its_input_stays_open_or_the_service_hangs(machine):
         machine.home.mkdir()
         files = machine.client.files
         files.save_token("claude-code", "a-token")
-        files.write(files.state, json.dumps({"port": silent.getsockname()[1], "secret": "s"}))
+        state = {"home": str(machine.home), "port": silent.getsockname()[1], "secret": "s"}
+        files.write(files.state, json.dumps(state))
         command = [sys.executable, "-m", "keepsake", "hook", "claude-code"]
         options = {"env": machine.environment, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, **options) as open_ended:
             answer = machine.run(*command[3:], typed=json.dumps(ClaudeCode("").prompt(ASK)))
             assert (answer.stdout, open_ended.stdout.read()) == ("{}\n", b"{}\n")
         assert open_ended.returncode == 0
+        silent.settimeout(10)
         assert ASK.encode() not in silent.accept()[0].recv(1 << 16)
