@@ -17,7 +17,6 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from keepsake.documents.catalog import MAX_DOCUMENTS
 from keepsake.errors import ServiceError
 from keepsake.hosts.browser.accounts import BrowserAccounts
 from keepsake.hosts.browser.cipher import BrowserCipher
@@ -47,6 +46,7 @@ from keepsake.storage.embedded import Embedded
 from keepsake.storage.searchable import items_of
 
 LIMIT = 10
+_DOCUMENTS = 50
 # A Private reader sees both, so the filter works and every chunk is still searched.
 _LEVELS = (Level.ANONYMOUS, Level.PRIVATE)
 _RECORDS_IN_A_COMMIT = 5_000
@@ -113,8 +113,8 @@ class Commands:
         await self._vault.configure(workspace_memory=True)
 
     async def index(self) -> None:
-        """Store the chunks in one commit, as the most documents that an organization holds."""
-        size = len(self._chunks.texts) // MAX_DOCUMENTS
+        """Store the chunks in one commit, as documents."""
+        size = len(self._chunks.texts) // _DOCUMENTS
         async with self._vault.core.store.change() as change:
             for start, level in zip(range(0, len(self._chunks.texts), size), cycle(_LEVELS)):
                 passages = tuple(map(Passage, self._chunks.texts[start : start + size]))
