@@ -50,7 +50,7 @@ def secret(variable: str, prompt: str, *, twice: bool = False, may_prompt: bool 
         raise LockedError(
             f"There is no terminal in which to ask for the {prompt.lower()}. Set {variable}"
             + (
-                ", run `keepsake unlock`, or see `keepsake keyring --help`."
+                ", or see `keepsake unlock --help` and `keepsake keyring --help`."
                 if variable == PASSPHRASE
                 else "."
             )

@@ -30,6 +30,7 @@ LOCKED = "Keepsake is locked. Run `keepsake unlock`."
 _POLL_SECONDS = 0.03
 _MAX_HEADER_BYTES = 8192
 _MAX_HELLO_BYTES = 1024
+_MAX_LOG_BYTES = 1 << 20
 
 
 def proof(secret: str, role: str, port: int, nonce: str) -> str:
@@ -222,7 +223,9 @@ def launch(files: ServiceFiles, handover: object) -> Callable[[], bool]:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     reading = pipe_holding(handover)
-    with open(files.log, "w", encoding="utf-8", opener=open_privately) as log:
+    with open(files.log, "ab", opener=open_privately) as log:
+        if log.tell() > _MAX_LOG_BYTES:
+            log.truncate(0)
         process = subprocess.Popen(
             service_command(files.home.absolute(), "--handover"),
             stdin=reading,
