@@ -2,7 +2,7 @@
 
 A command's time is its whole process, with unlocking. A tool's is the round trip through the
 official client. Recall and mem0 take the same questions in turn, so that both meet the same load,
-and each time includes embedding the question.
+and each time includes embedding the question. `service.py` times what the local service does.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -213,6 +214,11 @@ def measure(facts: Texts, size: int, parts: list[str]) -> dict[str, dict[str, fl
             "tools": lambda: asyncio.run(time_tools(folder)),
             "commands": lambda: time_commands(folder),
         }
+        if sys.platform == "linux":
+            from bench.agents.service import time_service
+
+            shutil.copytree(folder / "vault", folder / "service")
+            measures["service"] = lambda: time_service(folder / "service")
         results = {part: run() for part, run in measures.items() if not parts or part in parts}
     for part, figures in results.items():
         say(f"\n{part}, at {size:,} memories (ms)")
@@ -222,7 +228,9 @@ def measure(facts: Texts, size: int, parts: list[str]) -> dict[str, dict[str, fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=["recall", "tools", "commands"])
+    parser.add_argument(
+        "--only", action="append", choices=["recall", "tools", "commands", "service"]
+    )
     parser.add_argument("--size", action="append", type=int, choices=SIZES)
     chosen = parser.parse_args()
     facts, terminal = corpus.facts(), Terminal(paths.ROOT)
