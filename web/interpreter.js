@@ -31,6 +31,12 @@ export async function startInterpreter(folder, packages, layers, options) {
     const linked = new Promise((resolve) => {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
+    const { instantiateWasm } = settings;
+    settings.instantiateWasm = (/** @type {unknown} */ imports, /** @type {Function} */ done) =>
+      instantiateWasm(imports, (/** @type {any} */ instance, /** @type {unknown} */ code) => {
+        putExportsInTable(instance.exports);
+        done(instance, code);
+      });
     const created = (await emscripten).default(settings);
     const [module] = await Promise.all([created, linked, Promise.all(layers)]);
     if (restoring) {
@@ -44,6 +50,22 @@ export async function startInterpreter(folder, packages, layers, options) {
   // Pyodide would wait for a snapshot before it compiled anything, so it is given an empty one.
   const _loadSnapshot = restoring ? new Uint8Array() : undefined;
   return (await loader).loadPyodide({ ...options, createPyodideModule, _loadSnapshot });
+}
+
+/**
+ * Emscripten gives a new address to each export that it does not find in the table. WebKit has one
+ * object for a function's export and another for its table entry, so its addresses would differ
+ * from those in the snapshot. A function's name is its index, in every engine.
+ * @param {Record<string, any>} exports
+ */
+function putExportsInTable(exports) {
+  const table = exports.__indirect_function_table;
+  const byName = new Map(Object.values(exports).map((each) => [each.name, each]));
+  for (let address = 1; address < table.length; address++) {
+    const entry = table.get(address);
+    const exported = entry && byName.get(entry.name);
+    if (exported && exported !== entry) table.set(address, exported);
+  }
 }
 
 /**

@@ -12,7 +12,8 @@ const REQUIREMENTS = {
   WebAssembly: () => "WebAssembly" in globalThis,
   IndexedDB: () => "indexedDB" in globalThis,
   "Web Locks": () => !isSecureContext || "locks" in navigator,
-  "the origin-private file system": () => !isSecureContext || "getDirectory" in navigator.storage,
+  "the origin-private file system": () =>
+    !isSecureContext || "getDirectory" in (navigator.storage ?? {}),
 };
 
 const missing = Object.entries(REQUIREMENTS)
