@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from playwright.sync_api import expect
 
 import keepsake
+from keepsake.hosts.native import http
 from keepsake.hosts.native.host import native_host
 from keepsake.ui.qr import qr_code
 from tests.support.caddy import needs_caddy, running_caddy
@@ -28,6 +29,7 @@ TEA = "The user drinks smoked tea."
 OBOE = "The user plays the oboe."
 KITE = "The user builds box kites."
 BEES = "The user keeps bees."
+AUTHORITY = "caddy/pki/authorities/local"
 
 
 @pytest.fixture
@@ -122,17 +124,25 @@ def test_a_tab_that_does_not_wait_on_the_relay_follows_and_takes_over(tmp_path, 
 
 @needs_postgres
 @needs_caddy
-def test_devices_carry_on_when_one_of_two_relays_is_killed(tmp_path, stack, arrive):
+def test_devices_carry_on_over_https_when_one_of_two_relays_is_killed(
+    tmp_path, stack, arrive, monkeypatch
+):
     site, database = serve(stack, tmp_path).url, stack.enter_context(running_postgres()).url
     command = ("relay", "--database", database, "--allow-origin", site)
     doomed, survivor = (stack.enter_context(running(*command)) for _ in range(2))
     port = free_port()
-    balancer = f"http://{LOOPBACK}:{port}"
+    balancer = f"https://{LOOPBACK}:{port}"
     proxy = f"reverse_proxy {doomed.url} {survivor.url} {{\nlb_policy first\nfail_duration 1m\n}}"
-    stack.enter_context(running_caddy(tmp_path, f"{balancer} {{\n{proxy}\n}}\n", port))
+    stack.enter_context(
+        running_caddy(tmp_path, f"{balancer} {{\ntls internal\n{proxy}\n}}\n", port)
+    )
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / AUTHORITY / "root.crt"))
+    # The trusted certificates are read once in a process.
+    monkeypatch.setattr(http, "_trusted_certificates", http._trusted_certificates.__wrapped__)
+    trusting = [f"--ignore-certificate-errors-spki-list={issuer_fingerprint(tmp_path)}"]
 
     # The laptop and the native vault reach the first instance; the phone reaches the second.
-    laptop, native = arrive("laptop", site), tmp_path / "native"
+    laptop, native = arrive("laptop", site, args=trusting), tmp_path / "native"
     switch_on(laptop, balancer)
     natively(native, code=new_code(laptop), remember=TEA)
     expect(laptop.dialog).to_be_hidden()
@@ -184,7 +194,7 @@ def test_a_phone_joins_from_the_qr_link_by_the_manuals_https_recipe(tmp_path, st
 
 def issuer_fingerprint(folder):
     """Trusting this one key stands in for installing Caddy's root certificate on a phone."""
-    path = folder / "caddy/pki/authorities/local/intermediate.crt"
+    path = folder / AUTHORITY / "intermediate.crt"
     key = x509.load_pem_x509_certificate(path.read_bytes()).public_key()
     encoded = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
     return base64.b64encode(hashlib.sha256(encoded).digest()).decode()
