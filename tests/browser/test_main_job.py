@@ -1,5 +1,6 @@
 """A person tells Keepsake things and imports a document, and a later chat recalls them."""
 
+import re
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -20,6 +21,7 @@ HANDBOOK = make_pdf(
     ]
 )
 PAPER = SHARED_DATA / "documents" / "unstructured--multi-column-2p.pdf"
+MODEL_MS = 600_000
 ABOUT_THE_PAPER = "By how much does the dense retriever outperform Lucene-BM25?"
 
 
@@ -56,7 +58,30 @@ def test_a_real_model_answers_from_the_paper(ada):
         ada.add_connection(url, "encrypted", model=MODEL)
         ada.new_chat()
         ada.send(ABOUT_THE_PAPER)
-        expect(ada.transcript.locator(".prose")).to_contain_text("19%", timeout=600_000)
+        expect(ada.transcript.locator(".prose")).to_contain_text("19%", timeout=MODEL_MS)
+
+
+@needs_real_model
+def test_a_real_model_streams_learns_and_is_told_what_was_learned(ada):
+    with real_model() as url:
+        ada.add_connection(url, "private", model=MODEL)
+        ada.new_chat()
+        ada.send("I keep bees on my allotment. Name three flowers for them.")
+        ada.page.locator("[role=log][aria-busy=true] .prose", has_text=re.compile(r"\w")).wait_for(
+            timeout=MODEL_MS
+        )
+        expect(ada.transcript).to_have_attribute("aria-busy", "false", timeout=MODEL_MS)
+        with ada.context.expect_event("response", is_a_completion, timeout=MODEL_MS) as learning:
+            ada.new_chat()
+        assert learning.value.ok
+        expect(ada.page.get_by_text("Memory updated")).to_be_visible(timeout=MODEL_MS)
+
+        ada.send("Which insects do I keep?")
+        expect(ada.transcript.locator(".prose")).to_contain_text("bees", timeout=MODEL_MS)
+
+
+def is_a_completion(response):
+    return response.request.method == "POST" and response.url.endswith("/chat/completions")
 
 
 @pytest.fixture
