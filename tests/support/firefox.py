@@ -12,25 +12,18 @@ import time
 
 import pytest
 
+from tests.support.driven_browser import PATIENCE_SECONDS, DrivenBrowser
 from tests.support.servers import LOOPBACK, free_port
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-PATIENCE_SECONDS = 90
 COMMAND = 0
-NO_ANSWER_IS_DUE = "//*[@id='app'][@hidden or @data-unanswered='0']"
 # Without this, a release build ignores the preference that keeps it from calling Mozilla.
 ENVIRONMENT = {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
 
 needs_firefox = pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed.")
 
 
-class Firefox:
-    """One run of the browser. Another with the same profile is a restart."""
-
-    def __init__(self, profile, url):
-        self._profile = profile
-        self._url = url
-
+class Firefox(DrivenBrowser):
     def __enter__(self):
         port = free_port()
         self._profile.mkdir(exist_ok=True)
@@ -71,33 +64,16 @@ class Firefox:
         assert not error, error["message"]
         return result
 
-    def find(self, xpath):
-        """Wait for the page's answers and for an element, and give its reference."""
-        self._wait_for_element(NO_ANSWER_IS_DUE)
-        return self._wait_for_element(xpath)
-
     def _wait_for_element(self, xpath):
         found = self.command("WebDriver:FindElement", using="xpath", value=xpath)
         (reference,) = found["value"].values()
         return reference
 
-    def click(self, xpath):
-        self.command("WebDriver:ElementClick", id=self.find(xpath))
+    def _click(self, element):
+        self.command("WebDriver:ElementClick", id=element)
 
-    def press(self, name):
-        self.click(f"(//button | //a)[normalize-space()='{name}' or @aria-label='{name}']")
-
-    def type(self, label, text):
-        """Type into a field, or give a file picker a path."""
-        field = self.find(f"//*[@aria-label='{label}' or @id=//label[.='{label}']/@for]")
-        self.command("WebDriver:ElementSendKeys", id=field, text=text)
-
-    def wait_for(self, text, within="//body"):
-        self.find(f"{within}[contains(., '{text}')]")
-
-    def evaluate(self, expression):
-        script = f"return {expression}"
-        return self.command("WebDriver:ExecuteScript", script=script, args=[])["value"]
+    def _send_keys(self, element, text):
+        self.command("WebDriver:ElementSendKeys", id=element, text=text)
 
 
 def _connection_once_listening(port):
