@@ -137,6 +137,7 @@ def test_any_other_program_gets_an_address_and_a_key(user):
         connect = ["connect", "My chat", "--upstream", provider.url, "--level", "private"]
         proxy = user.json(*connect, "--yes", KEEPSAKE_UPSTREAM_KEY="provider-key")
         assert user.json(*connect) == proxy
+        proxy = user.json("connect", "My chat", "--level", "anonymous")
         assert problems(user) == {"My chat": None}
         asked = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
         headers = {"Authorization": f"Bearer {proxy['api_key']}"}

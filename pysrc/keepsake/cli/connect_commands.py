@@ -46,6 +46,8 @@ from keepsake.providers.addresses import normalize_url
 from keepsake.providers.wire import is_local
 from keepsake.ui.wording import LEVEL_PROMISES, counted
 
+_NEEDS_UPSTREAM = f"Name one of {', '.join(CLIENT_APPS)}, or give --upstream URL for any other."
+
 Connected: TypeAlias = tuple[dict[str, object], list[str]]
 """A result as JSON, and as lines."""
 
@@ -85,6 +87,10 @@ async def connect(call: Invocation, **chosen: Any) -> None:
     async with _entered(call, options) as unlocked, background.synced(unlocked.vault):
         vault = unlocked.vault
         known = vault.assistants.named(options.name)
+        if not (app or options.upstream):
+            if (access := known and vault.assistants.upstream(known)) is None:
+                raise click.UsageError(_NEEDS_UPSTREAM)
+            options = replace(options, upstream=access.url)
         names = _place_names(call, vault, known)
         level = _level(options, known, vault.assistants.counts_by_level(vault.places.find(names)))
         if app:
@@ -145,11 +151,14 @@ def _checked(options: ConnectOptions) -> ConnectOptions:
         raise click.UsageError(f"{name} needs no --upstream. For a proxy, choose another name.")
     if app:
         return replace(options, name=app.name)
-    if options.upstream is None:
-        raise click.UsageError(
-            f"Name one of {', '.join(CLIENT_APPS)}, or give --upstream URL for any other program."
-        )
-    return replace(options, name=name, upstream=normalize_url(options.upstream))
+    if options.upstream is not None:
+        return replace(options, name=name, upstream=normalize_url(options.upstream))
+    try:
+        # One that is connected already keeps its provider.
+        ServiceFiles(home()).token(name)
+    except NotFoundError:
+        raise click.UsageError(_NEEDS_UPSTREAM) from None
+    return replace(options, name=name)
 
 
 @asynccontextmanager

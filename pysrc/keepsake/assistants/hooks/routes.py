@@ -63,15 +63,16 @@ class _Hooks:
             await memory.reader()
             return JSONResponse({"problem": memory.permissions.why_no_reads})
         key, context = f"{assistant.id} {event.session}", ""
-        # A session's hooks can run at the same time.
-        async with self._lock(key, "state"):
-            with self._files.state(key) as state:
-                for moment in event.lost:
-                    state.sent.pop(moment, None)
-                state.lacks_opening |= START in event.lost
-                turns = _turns(event, state)
-                if event.moment in (START, PROMPT):
-                    context = await _context(request, memory, event, state)
+        if event.moment == TOOL:
+            turns = _as_turns(event, brief_lines(event.tool, event.arguments, event.folder))
+        else:
+            # Cursor does not wait for the start's hook before it runs the prompt's.
+            async with self._lock(key, "state"):
+                with self._files.state(key) as state:
+                    state.lose(event.lost)
+                    turns = _as_turns(event, _said(event, state))
+                    if event.moment in (START, PROMPT):
+                        context = await _context(request, memory, event, state)
         recording = self._lock(key, "recording")
         if event.moment == REPLY:
             with suppress(TimeoutError):
@@ -107,17 +108,19 @@ async def _context(
     return "\n\n".join(filter(None, (context.message for context in contexts)))
 
 
-def _turns(event: HookEvent, state: SessionState) -> list[Turn]:
+def _said(event: HookEvent, state: SessionState) -> list[tuple[Role, str]]:
     """A prompt is recorded when it comes, since a reply that is interrupted has no event."""
     said: list[tuple[Role, str]] = []
     if event.moment == PROMPT or (event.moment == REPLY and not state.awaits_reply):
         said.append((Role.USER, _typed(event.prompt)))
     if event.moment == REPLY:
         said.append((Role.ASSISTANT, event.reply))
-    if event.moment == TOOL:
-        said += brief_lines(event.tool, event.arguments, event.folder)
     if event.moment in (PROMPT, REPLY):
         state.awaits_reply = event.moment == PROMPT
+    return said
+
+
+def _as_turns(event: HookEvent, said: list[tuple[Role, str]]) -> list[Turn]:
     return [Turn(_turn_id(event.id, role, text), role, text) for role, text in said if text.strip()]
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
+from keepsake.assistants.hooks.contracts import START
 from keepsake.assistants.service.files import ServiceFiles
 
 _DAY = 24 * 60 * 60
@@ -22,6 +23,11 @@ class SessionState(msgspec.Struct):
     awaits_reply: bool = False
     lacks_opening: bool = False
     """The model lost it at a moment when it could not be sent again."""
+
+    def lose(self, moments: tuple[str, ...]) -> None:
+        for moment in moments:
+            self.sent.pop(moment, None)
+        self.lacks_opening |= START in moments
 
 
 class SessionFiles:
