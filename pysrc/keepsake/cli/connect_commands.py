@@ -88,7 +88,8 @@ async def connect(call: Invocation, **chosen: Any) -> None:
         vault = unlocked.vault
         known = vault.assistants.named(options.name)
         if not (app or options.upstream):
-            if (access := known and vault.assistants.upstream(known)) is None:
+            access = vault.assistants.upstream(known) if known else None
+            if access is None:
                 raise click.UsageError(_NEEDS_UPSTREAM)
             options = replace(options, upstream=access.url)
         names = _place_names(call, vault, known)
