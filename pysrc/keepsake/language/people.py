@@ -1,7 +1,7 @@
 """The people and things that a text names, and what it calls them."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from keepsake.language.english import MONTHS, WEEKDAYS
@@ -32,6 +32,7 @@ def synonyms_of(relation: str) -> tuple[str, ...]:
     return _relations()[relation]
 
 
+@lru_cache(maxsize=1024)
 def tells_of_a_household(text: str) -> bool:
     """Whether it speaks of a partner, a child, a flatmate or a pet."""
     relations = relations_in(text)

@@ -1,8 +1,10 @@
 """One assistant's requests as conversations: memory before each, and learning after it."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -30,6 +32,9 @@ _RECENT_PROMPTS = 20
 # Of a longer prompt, so much of each end is searched for. The question is at one of them.
 _SEARCHED_CHARACTERS = 1000
 _PATIENCE_SECONDS = 1
+_PAUSE_SECONDS = 0.2
+_LONGEST_DELAY_SECONDS = 2
+_POLL_SECONDS = 0.02
 _LONGEST_TURN = MAX_TURN_LENGTH // 3
 
 Spawn = Callable[[Coroutine[Any, Any, object]], None]
@@ -58,12 +63,15 @@ class ProxiedAssistant:
         self._recent: deque[str] = deque(maxlen=_RECENT_PROMPTS)
         self._searched: deque[tuple[str, str]] = deque(maxlen=_RECENT_PROMPTS)
         self._learning: dict[asyncio.Event, str] = {}
+        """The conversation of each prompt that may state something, until it is learned from."""
         self._recording = asyncio.Lock()
+        self._last_active = 0.0
 
     async def read(
         self, memory: ScopedMemory, api: ChatApi, body: JsonBody
     ) -> ProxiedExchange | None:
         """None for a request that neither gets memory nor teaches."""
+        self._last_active = time.monotonic()
         history, previous = api.history(body), text_at(body.get("previous_response_id"))
         prompts = latest_prompts(history)
         typed, system = prompts[-1].text if prompts else "", api.system_text(body)
@@ -104,7 +112,8 @@ class ProxiedAssistant:
             turns.append(Turn(" ".join(marks), Role.ASSISTANT, answer[:_LONGEST_TURN]))
         if turns and (answer or reply.is_complete) and exchange.memory.permissions.writes:
             done = asyncio.Event()
-            if not all(each.endswith("?") for each in sentences(_ends_of(prompt))):
+            self._last_active = time.monotonic()
+            if not _only_asks(prompt):
                 self._learning[done] = exchange.conversation
             self._spawn(self._record(exchange, turns, done))
 
@@ -112,8 +121,10 @@ class ProxiedAssistant:
         self, exchange: ProxiedExchange, turns: list[Turn], done: asyncio.Event
     ) -> None:
         memory, name = exchange.memory, exchange.conversation
+        latest = time.monotonic() + _LONGEST_DELAY_SECONDS
         try:
             async with self._recording:
+                await self._wait_for_a_pause(latest)
                 # A known reply is recorded again only to be found by the id of a new response.
                 known = await (await memory.conversations()).marks_in(name)
                 if new := [
@@ -124,14 +135,19 @@ class ProxiedAssistant:
             self._learning.pop(done, None)
             done.set()
 
+    async def _wait_for_a_pause(self, latest: float) -> None:
+        """Recording shares its thread with the next request, which often follows at once."""
+        while not self._learning:
+            if time.monotonic() >= min(latest, self._last_active + _PAUSE_SECONDS):
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
     async def _wait_for_other_conversations(self, own: str) -> None:
         """So that what was stated a moment ago is known. Its own history holds the rest."""
         waits = [done.wait() for done, name in self._learning.items() if name != own]
         if waits:
-            try:
+            with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(*waits), _PATIENCE_SECONDS)
-            except TimeoutError:
-                return
 
     async def _recognise(
         self, recorded: Conversations, prompts: Sequence[Prompt], previous: str
@@ -170,6 +186,10 @@ def _prompt_turns(exchange: ProxiedExchange) -> list[Turn]:
         asked = (each.text for each in reversed(earlier) if each.previous_reply != reply)
         turns.insert(0, Turn(reply_mark(next(asked, ""), reply), Role.ASSISTANT, questions[-1]))
     return turns
+
+
+def _only_asks(prompt: str) -> bool:
+    return all(each.endswith("?") and "," not in each for each in sentences(_ends_of(prompt)))
 
 
 def _ends_of(text: str) -> str:

@@ -17,7 +17,6 @@ from keepsake.hosts.native.folder import use_folder
 from keepsake.library.vault import Vault
 from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
-from keepsake.recall.searching import HISTORY, KNOWLEDGE
 
 # A locked keyring asks its user at every try.
 _KEYRING_RETRY_SECONDS = 30
@@ -167,7 +166,8 @@ async def _warm_up(vault: Vault) -> None:
     """Load the model and the index now, so that the first prompt does not wait for them."""
     with suppress(KeepsakeError):
         await vault.router.on_device(["ready"])
-        await vault.scoped(Address(), Policy.for_owner()).load(KNOWLEDGE | HISTORY)
+        # The owner's prompt is embedded on this device.
+        await vault.scoped(Address(), Policy.for_owner()).build_context("What should I do today?")
 
 
 def _bytes(text: str) -> bytes:
