@@ -14,7 +14,7 @@ _RULED_OFF = re.compile(
 )
 # How clients that describe their tools in the prompt hand a result back.
 _TOOL_RESULT = re.compile(r"\s*\[\w+(?: for [^\n]{0,500})?\] Result:")
-_CLOSING_TAG = re.compile(r"</([A-Za-z]\w{0,60})>")
+_CLOSING_TAG = re.compile(r"</([A-Za-z][\w-]{0,60})>")
 _TEMPLATE = re.compile(r"\A\s*#{1,4} \S|<context>\s*<source\b")
 
 
@@ -40,8 +40,8 @@ def without_inserted(text: str) -> str:
 
 def _blocks(text: str) -> Iterator[tuple[str, int, str, int]]:
     """The name, start, content and end of each outermost block, but for those in fenced code."""
-    position, unclosed = 0, set[str]()
-    fence = _FENCE.search(text) if "<" in text else None
+    last_closed = {tag[1]: tag.start() for tag in _CLOSING_TAG.finditer(text)}
+    position, fence = 0, _FENCE.search(text) if last_closed else None
     while tag := _OPENING_TAG.search(text, position):
         if fence and fence.start() < position:
             fence = _FENCE.search(text, position)
@@ -49,12 +49,11 @@ def _blocks(text: str) -> Iterator[tuple[str, int, str, int]]:
             position = fence.end()
             continue
         name, position = tag[1], tag.end()
-        if name in unclosed or not ("-" in name or "_" in name or _is_listed(name)):
+        is_the_clients = "-" in name or "_" in name or _is_listed(name)
+        if not is_the_clients or last_closed.get(name, -1) < position:
             continue
         closing = f"</{name}>"
-        if (end := text.find(closing, position)) < 0:
-            unclosed.add(name)
-            continue
+        end = text.find(closing, position)
         yield name.lower(), tag.start(), text[position:end], end + len(closing)
         position = end + len(closing)
 

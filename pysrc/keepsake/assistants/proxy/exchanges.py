@@ -31,6 +31,7 @@ _MOST_MARKS = 5000
 _RECENT_PROMPTS = 20
 # Of a longer prompt, so much of each end is searched for. The question is at one of them.
 _SEARCHED_CHARACTERS = 1000
+_MASKED_CHARACTERS = 5000
 _PATIENCE_SECONDS = 1
 _PAUSE_SECONDS = 0.2
 _LONGEST_DELAY_SECONDS = 2
@@ -195,6 +196,6 @@ def _only_asks(prompt: str) -> bool:
 def _ends_of(text: str) -> str:
     if len(text) <= 2 * _SEARCHED_CHARACTERS:
         return text
-    # Masked first: a cut must not part a secret from its label.
-    masked = reusable_text(text)
-    return f"{masked[:_SEARCHED_CHARACTERS]}\n{masked[-_SEARCHED_CHARACTERS:]}"
+    # More is masked than is kept, so that the cut parts no secret from its label.
+    start, end = reusable_text(text[:_MASKED_CHARACTERS]), reusable_text(text[-_MASKED_CHARACTERS:])
+    return f"{start[:_SEARCHED_CHARACTERS]}\n{end[-_SEARCHED_CHARACTERS:]}"
