@@ -8,8 +8,10 @@ import base64
 import json
 import subprocess
 import sys
+import time
 import unicodedata
 from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import msgspec
@@ -20,6 +22,7 @@ from keepsake.errors import DocumentError
 from keepsake.hosts.reading import read_document
 from tests.support.documents import make_docx, make_pdf, make_pptx, make_xlsx
 from tests.support.engine import Engine, serve_site
+from tests.support.scans import DOTS_PER_INCH, printed, saved
 from tools.chromium import chromium_path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -28,6 +31,7 @@ FOLDERS = ("documents", "more-documents")
 MARKITDOWN_VERSION = "0.1.10"
 MARKITDOWN = f"markitdown[docx,pdf,pptx,xlsx]=={MARKITDOWN_VERSION}"
 ROUNDS = 3
+SCANNED_WORDS = 500
 
 TIMER = """
 import io, json, pathlib, sys, time
@@ -157,6 +161,20 @@ def full_documents() -> dict[str, bytes]:
     }
 
 
+def measure_scan(read: Reader) -> dict[str, float]:
+    """A clean page of the licence's first words. The first reading also loads the engine."""
+    words = (ROOT / "LICENSE").read_text(encoding="utf-8").split()[:SCANNED_WORDS]
+    page = printed(make_pdf([" ".join(words)]), height=11 * DOTS_PER_INCH)
+    data, seconds = saved([page], "PDF", resolution=DOTS_PER_INCH), []
+    for _ in range(2):
+        start = time.perf_counter()
+        found = read("scan.pdf", data).text.split()
+        seconds.append(round(time.perf_counter() - start, 1))
+    matches = SequenceMatcher(None, words, found, autojunk=False).get_matching_blocks()
+    right = sum(match.size for match in matches) / len(words)
+    return {"first_seconds": seconds[0], "next_seconds": seconds[1], "words_right": right}
+
+
 def measure_browser(cases: Sequence[Case]) -> dict[str, object]:
     with serve_site() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
@@ -170,11 +188,13 @@ def measure_browser(cases: Sequence[Case]) -> dict[str, object]:
 
         # These go first, so that their times include loading each reader's code.
         full = {name: read(name, data) for name, data in full_documents().items()}
+        scan = measure_scan(read)
         failed = failures(cases, read)
     longest = max((outcomes[case.file] for case in cases), key=lambda outcome: outcome.chunks)
     return {
         "passed": len(cases) - len(failed),
         "failed": failed,
+        "scan": scan,
         "read_and_chunk": {
             name: {"chunks": outcome.chunks, "seconds": round(outcome.seconds, 2)}
             for name, outcome in (full | {"longest in corpus": longest}).items()
@@ -216,7 +236,11 @@ def main() -> None:
     failed = failures(cases, read_natively)
     result = {
         "files": len(cases),
-        "native": {"passed": len(cases) - len(failed), "failed": failed},
+        "native": {
+            "passed": len(cases) - len(failed),
+            "failed": failed,
+            "scan": measure_scan(read_natively),
+        },
         "browser": measure_browser(cases),
         "speed": measure_speed(cases),
     }

@@ -6,6 +6,7 @@ from PIL import ExifTags, Image, ImageOps
 
 import keepsake
 from keepsake.documents.chunking import chunk
+from keepsake.documents.formats.straightening import cuts
 from keepsake.documents.reading import read_file
 from keepsake.errors import DocumentError
 from keepsake.hosts.native.host import native_host
@@ -95,3 +96,14 @@ def test_a_picture_that_cannot_be_read_is_refused_with_the_cause(read, data, cau
     with pytest.raises(DocumentError) as refusal:
         read("picture", data)
     assert refusal.value.cause == cause
+
+
+def test_a_full_page_is_halved_between_lines_unless_it_has_columns():
+    page = np.full((3000, 2400), 255, np.uint8)
+    for top in range(200, 2800, 60):
+        page[top : top + 35, 200:2200:4] = 0
+    _, middle, _ = cuts(page)
+    assert 1400 < middle < 1600
+    assert page[middle - 2 : middle + 3].min() == 255
+    page[:, 1170:1230] = 255
+    assert cuts(page) == [0, 3000]

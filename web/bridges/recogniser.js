@@ -1,11 +1,12 @@
-// Calls into the recognition worker, one at a time. Its end gives back its memory and the picture.
+// Calls into the recognition workers. A worker's end gives back its memory and the picture.
 
 const IDLE_MILLISECONDS = 20_000;
 
-/** @type {Worker | undefined} */
-let worker;
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let idleTimer;
+/**
+ * The workers that have no job, each with the timer that ends it.
+ * @type {Map<Worker, ReturnType<typeof setTimeout>>}
+ */
+const idle = new Map();
 
 /**
  * @param {Uint8Array} bytes An image file.
@@ -29,33 +30,34 @@ export function recogniseText(bytes, width, language, layout) {
 
 /** @param {{ bytes: Uint8Array } & Record<string, unknown>} request */
 function start(request) {
-  clearTimeout(idleTimer);
-  worker ??= new Worker(new URL("../recognise-worker.js", import.meta.url), { type: "module" });
-  const running = worker;
+  const [free] = idle.keys();
+  const worker =
+    free ?? new Worker(new URL("../recognise-worker.js", import.meta.url), { type: "module" });
+  clearTimeout(idle.get(worker));
+  idle.delete(worker);
+  const stop = () => {
+    idle.delete(worker);
+    worker.terminate();
+  };
   const outcome = new Promise((resolve, reject) => {
     /** @param {string} name */
     const fail = (name) => {
-      stopWorker();
+      stop();
       reject(Object.assign(new Error("Recognition failed."), { name }));
     };
-    running.onmessage = ({ data: { progress, output, failure } }) => {
+    worker.onmessage = ({ data: { progress, output, failure } }) => {
       if (failure) return fail(failure);
-      job.progress = progress;
-      if (!output) return;
-      idleTimer = setTimeout(stopWorker, IDLE_MILLISECONDS);
+      if (!output) return Object.assign(job, { progress });
+      idle.set(worker, setTimeout(stop, IDLE_MILLISECONDS));
+      job.abort = () => {};
       resolve(output);
     };
-    running.onerror = (event) => {
+    worker.onerror = (event) => {
       event.preventDefault();
       fail("NotLoaded");
     };
   });
-  const job = { progress: 0, outcome, abort: stopWorker };
-  running.postMessage(request, [request.bytes.buffer]);
+  const job = { progress: 0, outcome, abort: stop };
+  worker.postMessage(request, [request.bytes.buffer]);
   return job;
-}
-
-function stopWorker() {
-  worker?.terminate();
-  worker = undefined;
 }

@@ -28,8 +28,8 @@ def no_text() -> DocumentError:
 def nothing_recognised() -> DocumentError:
     return DocumentError(
         "no-text",
-        "This file has no text that could be recognised. Recognition reads print in Latin "
-        "letters, not handwriting. Try a sharper scan or photo.",
+        "This file has no text that could be recognised. Recognition reads print in the Latin "
+        "alphabet, not handwriting. Try a sharper scan or photo.",
     )
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import chardet
 
@@ -18,7 +18,13 @@ from keepsake.documents.formats.recognised import (
     sure_letters,
     table_bands,
 )
-from keepsake.documents.formats.straightening import evenly_lit, line_angle, turned, without_rules
+from keepsake.documents.formats.straightening import (
+    cuts,
+    evenly_lit,
+    line_angle,
+    turned,
+    without_rules,
+)
 from keepsake.documents.formats.typesetting import undo_typesetting
 from keepsake.errors import DocumentError, KeepsakeError, ServiceError
 from keepsake.pacing import OnProgress
@@ -78,6 +84,18 @@ class ScanReader:
             lines = await self._with_tables_in_rows(lines, pixels, report)
         return _pieces(lines, scan)
 
+    async def _recognise(self, pixels: Pixels, language: str, report: OnProgress) -> list[Line]:
+        """Tesseract uses one core, so a full page is read in two halves at once."""
+
+        async def read(top: int, bottom: int) -> list[Line]:
+            part = pixels[top:bottom]
+            return parse_lines(
+                await self._recogniser.recognise(part, language, _FIND_COLUMNS, report), top
+            )
+
+        parts = await asyncio.gather(*(read(*span) for span in pairwise(cuts(pixels))))
+        return [line for part in parts for line in part]
+
     async def _find_way_up(
         self, pixels: Pixels, angle: float, report: OnProgress
     ) -> tuple[list[Line], Pixels]:
@@ -85,8 +103,8 @@ class ScanReader:
         tries = []
         for turn in (0, 180, 90, 270):
             picture = without_rules(turned(pixels, angle + turn))
-            table = await self._recogniser.recognise(picture, self._language, _FIND_COLUMNS, report)
-            lines = found if are_level(found := parse_lines(table)) else []
+            found = await self._recognise(picture, self._language, report)
+            lines = found if are_level(found) else []
             tries.append((lines, picture))
             if confidence(lines) >= SURE:
                 break
@@ -101,8 +119,8 @@ class ScanReader:
         if language != self._language and len(text.split()) >= _WORDS_THAT_TELL_LANGUAGE:
             # With no network, the first reading is better than none.
             with suppress(ServiceError):
-                table = await self._recogniser.recognise(pixels, language, _FIND_COLUMNS, report)
-                if confidence(again := parse_lines(table)) > confidence(lines):
+                again = await self._recognise(pixels, language, report)
+                if confidence(again) > confidence(lines):
                     self._language, lines = language, again
         return lines
 

@@ -18,6 +18,11 @@ _MAX_INK_POINTS = 20_000
 # A rule is at least two steps long, which no thin stroke of a letter is.
 _RULE_STEP = 56
 _THICKEST_RULE = 7
+# About 200 words. The other three are in pixels.
+_INK_WORTH_HALVING = 60_000
+_FEW_LINES = 200
+_LINE_GAP = 7
+_NARROWEST_GUTTER = 24
 _ANGLES = np.arange(-45, 135, 0.5)
 # Tesseract follows lines that slope by less, and turning a picture blurs it.
 _HARMLESS_DEGREES = 1.5
@@ -93,6 +98,20 @@ def _is_thick(is_long: NDArray[np.bool_]) -> NDArray[np.bool_]:
         is_long, -_THICKEST_RULE, 0
     )
     return thick
+
+
+def cuts(pixels: Pixels) -> list[int]:
+    """The top, the bottom and, for a full page of one column, a gap between lines halfway."""
+    is_ink = pixels[:, ::_STEP] < _INK_SHARE * _WHITE
+    ink = is_ink.sum(axis=1)
+    if ink.sum() > _INK_WORTH_HALVING:
+        middle = int(np.searchsorted(ink.cumsum(), ink.sum() / 2))
+        near = slice(max(0, middle - _FEW_LINES), middle + _FEW_LINES)
+        blank = near.start + np.flatnonzero(np.convolve(ink[near], np.ones(_LINE_GAP), "same") == 0)
+        widest_gap = np.diff(np.flatnonzero(is_ink[near].any(axis=0))).max(initial=0) * _STEP
+        if len(blank) and widest_gap < _NARROWEST_GUTTER:
+            return [0, int(blank[np.abs(blank - middle).argmin()]), len(pixels)]
+    return [0, len(pixels)]
 
 
 def _sheared(pixels: Pixels, slope: float) -> Pixels:

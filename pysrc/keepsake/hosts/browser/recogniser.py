@@ -1,4 +1,4 @@
-"""Text recognition in a browser: Tesseract's WebAssembly build, in a worker of its own."""
+"""Text recognition in a browser: Tesseract's WebAssembly build, in workers of its own."""
 
 import asyncio
 
@@ -12,22 +12,23 @@ from keepsake.pacing import OnProgress
 from keepsake.ports import MAX_ENLARGEMENT, MAX_PICTURE_PIXELS, PAGE_PIXELS, Pixels
 
 _REPORT_SECONDS = 0.2
+_MAX_WORKERS = 2
 
 
 class BrowserRecogniser:
     def __init__(self) -> None:
-        self._one_at_a_time = asyncio.Lock()
+        self._workers = asyncio.Semaphore(_MAX_WORKERS)
 
     async def decode(self, picture: bytes, report: OnProgress) -> Pixels:
         bounds = MAX_PICTURE_PIXELS, PAGE_PIXELS, MAX_ENLARGEMENT
-        async with self._one_at_a_time:
+        async with self._workers:
             decoded = await _finish(bridge.decodePicture(copy_to_js(picture), *bounds), report)
         return np.frombuffer(decoded.pixels.to_bytes(), np.uint8).reshape(-1, decoded.width)
 
     async def recognise(
         self, pixels: Pixels, language: str, layout: int, report: OnProgress
     ) -> str:
-        async with self._one_at_a_time:
+        async with self._workers:
             job = bridge.recogniseText(
                 copy_to_js(pixels.tobytes()), pixels.shape[1], language, layout
             )
