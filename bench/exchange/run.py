@@ -5,13 +5,14 @@ Zipf's proportions. Memory is the resident size of Chromium's renderer, as Linux
 """
 
 import json
+import os
 import re
 import statistics
 import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -61,15 +62,28 @@ def write_chatgpt_export(path: Path, conversations: int = CONVERSATIONS) -> int:
         return archive.getinfo("conversations.json").file_size
 
 
+def process_fields(process: Path) -> list[str]:
+    """Those of /proc/PID/stat that follow its name."""
+    return (process / "stat").read_text().rpartition(")")[2].split()
+
+
+def renderers() -> Iterator[Path]:
+    """The folders in /proc of the renderers that this process started."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if "--type=renderer" in (process / "cmdline").read_text():
+                ancestor = process.name
+                while ancestor not in ("0", str(os.getpid())):
+                    ancestor = process_fields(Path("/proc", ancestor))[1]
+                if ancestor != "0":
+                    yield process
+
+
 def renderer_megabytes(person: Person, field: str) -> int | None:
     sizes = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            command = (process / "cmdline").read_text()
-            if "--type=renderer" in command and str(person.profile) in command:
-                sizes += re.findall(rf"{field}:\s+(\d+)", (process / "status").read_text())
-        except OSError:
-            continue
+    for process in renderers():
+        with suppress(OSError):
+            sizes += re.findall(rf"{field}:\s+(\d+)", (process / "status").read_text())
     return max(map(int, sizes)) // 1024 if sizes else None
 
 
@@ -111,6 +125,7 @@ def measure_chatgpt(person: Person, path: Path) -> dict[str, object]:
     picker = person.field("Choose exports")
     preview = seconds_until(person.button("Import"), lambda: picker.set_input_files(path))
     after_preview = renderer_megabytes(person, "VmHWM")
+    person.field("Propose memories from these conversations").select_option("never")
     start, waits, sizes = time.perf_counter(), [], []
     person.button("Import").click()
     while not person.button("Dismiss").count():

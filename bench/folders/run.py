@@ -8,14 +8,20 @@ import json
 import os
 import sys
 import tempfile
+import time
 import zipfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from playwright.sync_api import Locator, expect, sync_playwright
 
-from bench.exchange.run import Writer, new_account, renderer_megabytes, seconds_until
+from bench.exchange.run import (
+    Writer,
+    new_account,
+    process_fields,
+    renderer_megabytes,
+    renderers,
+)
 from keepsake.documents.limits import RAISED_LIMITS
 from tests.support.documents import make_docx
 from tests.support.gateway import RecordingGateway
@@ -23,33 +29,39 @@ from tests.support.person import Person
 
 NOTES = 2_000
 NOTE_PARAGRAPHS, PARAGRAPH_WORDS = 4, 60
+PATIENCE_MS = 900_000
 LAST_WORDS = "The quince is last."
-_USER_AND_SYSTEM_TICKS = slice(11, 13)
+_CPU_TICKS = slice(11, 13)
 
 Figures = dict[str, object]
 
 
-def renderer_cpu_seconds(person: Person) -> float:
-    ticks = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            command = (process / "cmdline").read_text()
-            if "--type=renderer" in command and str(person.profile) in command:
-                fields = (process / "stat").read_text().rpartition(")")[2].split()
-                ticks += sum(map(int, fields[_USER_AND_SYSTEM_TICKS]))
+def cpu_seconds(folders: Iterable[Path]) -> float:
+    ticks = sum(int(each) for one in folders for each in process_fields(one)[_CPU_TICKS])
     return ticks / os.sysconf("SC_CLK_TCK") if ticks else 0.0
 
 
 def timed(person: Person, shown: Locator, act: Callable[[], object]) -> Figures:
-    before = renderer_cpu_seconds(person)
-    seconds = seconds_until(shown, act)
-    cpu = round(renderer_cpu_seconds(person) - before, 1)
-    return {"s": seconds, "cpu_s": cpu, "peak_mb": renderer_megabytes(person, "VmHWM")}
+    threads = (thread for each in renderers() for thread in each.glob("task/*"))
+    workers = [
+        each for each in threads if (each / "comm").read_text().startswith("DedicatedWorker")
+    ]
+    watched = {"renderer_cpu_s": [*renderers()], "worker_cpu_s": workers}
+    before, start = {name: cpu_seconds(watched[name]) for name in watched}, time.perf_counter()
+    act()
+    shown.wait_for(timeout=PATIENCE_MS)
+    return {
+        "s": round(time.perf_counter() - start, 1),
+        **{name: round(cpu_seconds(watched[name]) - before[name], 1) for name in watched},
+        "peak_mb": renderer_megabytes(person, "VmHWM"),
+    }
 
 
 def search(person: Person) -> Figures:
     person.new_chat()
-    return timed(person, person.transcript.get_by_text("is last."), lambda: person.send("quince"))
+    return timed(
+        person, person.transcript.get_by_text("is last.").first, lambda: person.send("quince")
+    )
 
 
 def measure_notes(person: Person, folder: Path, writer: Writer) -> Figures:
@@ -64,11 +76,14 @@ def measure_notes(person: Person, folder: Path, writer: Writer) -> Figures:
 
     (folder / "Vault" / "Zuletzt.md").write_text(LAST_WORDS)
     person.visit("memory")
-    first = timed(person, person.page.get_by_text(f"{NOTES + 1:,} files added"), pick)
+    first = timed(person, person.page.locator("#jobs [role=status]"), pick)
     found = search(person)
     path.write_text("Changed.")
     person.visit("memory")
-    again = timed(person, person.page.get_by_text("1 file updated"), pick)
+    person.button("Dismiss").click()
+    expect(person.page.locator("#jobs")).to_be_hidden()
+    again = timed(person, person.page.locator("#jobs [role=status]"), pick)
+    expect(person.page.locator("#jobs")).to_contain_text("1 file updated")
     size = sum(each.stat().st_size for each in folder.rglob("*.md"))
     return {"mb": round(size / 1e6, 1), "import": first, "search": found, "again": again}
 
@@ -77,7 +92,7 @@ def measure_raised(person: Person, paths: list[Path]) -> Figures:
     """From the click that raises the limits until the last file is searchable by keyword."""
     person.visit("memory")
     person.field("Choose documents").set_input_files(paths)
-    expect(person.button("Cancel")).to_have_count(0, timeout=300_000)
+    expect(person.button("Cancel")).to_have_count(0, timeout=PATIENCE_MS)
     row = person.document_row(paths[-1].name)
     imported = timed(person, row, person.button("Raise limits and import").first.click)
     held = " ".join(row.locator(".meta").inner_text().split()[:4])

@@ -18,7 +18,7 @@ from keepsake.documents.folders import (
     opener_of,
     reason_to_skip,
 )
-from keepsake.documents.limits import NoRoomError, check_size
+from keepsake.documents.limits import NoRoomError, check_size, past_limit
 from keepsake.errors import DocumentError, NotFoundError
 from keepsake.exchange.arrivals import Arrival, Arrivals, sort_arrivals
 from keepsake.exchange.import_plan import Choices
@@ -204,6 +204,10 @@ class _ImportRun:
         name = collection.name if collection else folder.name
         self.results.append({"name": name, **held, **result})
         self.lines += import_results.folder_lines(name, report, removed)
+        if collection is None:
+            reasons = "; ".join(report.skipped_by_reason) or "It is empty"
+            refusal = DocumentError("no-text", f"Nothing in this folder can be read: {reasons}.")
+            raise past_limit(refusal, fits_if_raised=report.lacks_room)
 
     def _may_remove(self, paths: Sequence[str]) -> bool:
         if self._options.remove_missing:

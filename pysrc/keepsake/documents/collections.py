@@ -15,6 +15,7 @@ from keepsake.documents.folders import (
     FileTree,
     FolderFile,
     Skipped,
+    read_ahead,
 )
 from keepsake.documents.limits import DocumentLimits, NoRoomError, check_size
 from keepsake.errors import DocumentError, InvalidInputError
@@ -126,8 +127,9 @@ class Collections:
         reader = _FolderReader(self._documents, collection, self.contents(collection.id), report)
         files = sorted(folder.files, key=lambda each: each.path.lower().endswith(_SLOW_EXTENSIONS))
         batch: list[ReadFile] = []
-        pace, weight = Pace(on_progress), 0
-        for done, file in enumerate(files, start=1):
+        pace, weight, done = Pace(on_progress), 0, 0
+        async for file in read_ahead(files):
+            done += 1
             if read := await reader.read(file):
                 batch.append(read)
                 weight += _CHARACTERS_PER_FILE + sum(len(each.text) for each in read.passages)

@@ -1,14 +1,16 @@
 """A folder's files, whether it was picked in a browser, named by its path or zipped."""
 
+import asyncio
 import io
 import os
 import re
 import stat
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from posixpath import dirname, join
 from typing import IO
@@ -33,6 +35,8 @@ _TOO_DEEP = "Its path is too long"
 _DOCUMENT_PARTS = frozenset({"[Content_Types].xml", "mimetype", "META-INF/container.xml"})
 _ZIP_ENDING = re.compile(r"(?: ?\(\d+\))?\.zip$", re.IGNORECASE)
 _UTF8_FLAG = 0x800
+_FILES_AHEAD = 200
+_MOST_BYTES_FETCHED = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class FolderFile:
     size: int
     open: Callable[[], IO[bytes]]
     is_regular: bool = True
+    fetch: Callable[[], Awaitable[bytes]] | None = None
+    """Gives it whole, where a read waits for another process and many can wait together."""
 
     def read(self) -> bytes:
         """No more than its size, since a file may grow and a zip may lie."""
@@ -120,6 +126,21 @@ def folder_at(root: Path) -> FileTree:
         return _Children(files, folders)
 
     return _walk(_plain_path(root.name) or "Folder", list_folder, *_rules_around(root))
+
+
+async def read_ahead(files: Sequence[FolderFile]) -> AsyncIterator[FolderFile]:
+    """The same files, with each small one in memory by its turn."""
+    for start in range(0, len(files), _FILES_AHEAD):
+        for file in await asyncio.gather(*map(_fetched, files[start : start + _FILES_AHEAD])):
+            yield file
+
+
+async def _fetched(file: FolderFile) -> FolderFile:
+    """If that fails, reading it will say why."""
+    if file.fetch and file.size <= _MOST_BYTES_FETCHED:
+        with suppress(KeepsakeError):
+            return replace(file, open=partial(io.BytesIO, await file.fetch()))
+    return file
 
 
 def opener_of(path: Path) -> Callable[[], IO[bytes]]:

@@ -72,8 +72,9 @@ _OPENINGS = {
 
 def labels_in(text: str) -> Iterator[Label]:
     end = 0
-    for word in _WORD.finditer(text):
-        if _may_begin_label(word[0]) and word.start() >= end and (label := _longest(text, word)):
+    openers = set(filter(_may_begin_label, set(_WORD.findall(text))))
+    for word in _WORD.finditer(text) if openers else ():
+        if word[0] in openers and word.start() >= end and (label := _longest(text, word)):
             end = label.end
             if not text.startswith(MASK, label.start - 1):
                 yield label
@@ -82,7 +83,7 @@ def labels_in(text: str) -> Iterator[Label]:
             yield Label(_UNSPACED[match[0]], *match.span())
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 15)
 def _may_begin_label(word: str) -> bool:
     return folded(word) in _OPENINGS or _kind(folded(word)) is not None
 

@@ -44,7 +44,7 @@ def _given(form: Form) -> list[FolderFile | FileTree]:
     loose: list[FolderFile | FileTree] = []
     folders: dict[str, list[FolderFile]] = defaultdict(list)
     for picked, path in zip(form.files, chain(form.all("paths"), repeat("")), strict=False):
-        file = FolderFile(picked.name, picked.size, picked.open)
+        file = FolderFile(picked.name, picked.size, picked.open, fetch=picked.read)
         folder, _, within = path.partition("/")
         if within:
             folders[folder].append(replace(file, path=within))
