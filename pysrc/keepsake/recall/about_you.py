@@ -27,6 +27,7 @@ from keepsake.recall.hits import Hit, hit_of_memory
 from keepsake.recall.searching import Recalling
 from keepsake.recall.topics import CORE, LABELS, topics_in
 from keepsake.storage.record_store import RecordStore
+from keepsake.storage.views import Views
 
 _LINES = {Topic.IDENTITY: 2, Topic.HOME: 1, Topic.PEOPLE: 3, Topic.WORK: 2}
 _CORE_FROM = 0.3
@@ -115,6 +116,25 @@ class AboutYou:
 
 def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> list[CoreLine]:
     """Pinned memories are left out, as they go with every prompt anyway."""
+    # The candidates hold until a memory or the reader's view changes. Expiry is checked anew.
+    ranked = store.view(_candidate_views, Memory).get(
+        _core_candidates, lambda: _core_candidates(store, facts), facts
+    )
+    lines: dict[Topic, list[CoreLine]] = defaultdict(list)
+    current = {hit.id for hit in access.current([hit for hit, _, _ in ranked])}
+    for _, topic, memory in ranked:
+        if memory.id in current and len(lines[topic]) < _LINES[topic]:
+            person = next(iter(_people_of(memory)), "") if topic is Topic.PEOPLE else ""
+            lines[topic].append(CoreLine(memory, topic, person))
+    return [line for topic in _LINES for line in lines[topic]]
+
+
+def _candidate_views(_: object) -> Views:
+    return Views()
+
+
+def _core_candidates(store: RecordStore, facts: IndexView) -> list[tuple[Hit, Topic, Memory]]:
+    """Worthiest first."""
     table, found = topics_in(facts), {}
     rows = table.likely(CORE, _CORE_FROM / 2)
     importance = facts.records(rows)["importance"].astype(np.float32) - DEFAULT_IMPORTANCE
@@ -127,13 +147,7 @@ def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> li
         if memory and _may_be_core(memory) and (topic := _core_topic(memory, chances)):
             found[memory.id] = (worth, topic, memory)
     ranked = sorted(found.values(), key=lambda each: (each[0], each[2].id), reverse=True)
-    lines: dict[Topic, list[CoreLine]] = defaultdict(list)
-    current = {hit.id for hit in access.current([hit_of_memory(each[2]) for each in ranked])}
-    for _, topic, memory in ranked:
-        if memory.id in current and len(lines[topic]) < _LINES[topic]:
-            person = next(iter(_people_of(memory)), "") if topic is Topic.PEOPLE else ""
-            lines[topic].append(CoreLine(memory, topic, person))
-    return [line for topic in _LINES for line in lines[topic]]
+    return [(hit_of_memory(memory), topic, memory) for _, topic, memory in ranked]
 
 
 def _core_topic(memory: Memory, chances: Mapping[str, float]) -> Topic | None:

@@ -54,20 +54,23 @@ def _without_repeats(verdict: Ranking, pool: NDArray[np.intp]) -> tuple[list[Pic
     if np.count_nonzero(covers) == len(pool):
         return picks, []
     times = records["at"].tolist() if candidates.view.kind is Kind.FACT else None
-    return _grouped(picks, covers.tolist(), times)
+    return _grouped(picks, covers, times)
 
 
 def _grouped(
-    picks: list[Pick], covers: list[list[bool]], times: list[float] | None
+    picks: list[Pick], covers: Flags, times: list[float] | None
 ) -> tuple[list[Pick], list[Pick]]:
     """Each group of duplicates keeps its leader's rank. Given `times`, its newest takes that."""
-    distinct, repeats = [], []
-    waiting = list(range(len(picks)))
-    while waiting:
-        leader = waiting[0]
-        group = [each for each in waiting if covers[leader][each]]
-        waiting = [each for each in waiting if not covers[leader][each]]
-        equals = (each for each in group if covers[each][leader])
+    distinct, repeats, grouped = [], [], set[int]()
+    covered: list[list[int]] = [[] for _ in picks]
+    for row, column in np.argwhere(covers).tolist():
+        covered[row].append(column)
+    for leader in range(len(picks)):
+        if leader in grouped:
+            continue
+        group = [each for each in covered[leader] if each not in grouped]
+        grouped.update(group)
+        equals = (each for each in group if covers[each, leader])
         winner = max(equals, key=times.__getitem__) if times else leader
         distinct.append(Pick(picks[winner].candidate, picks[leader].confidence))
         repeats += [picks[each]._replace(repeats_another=True) for each in group if each != winner]
