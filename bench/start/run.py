@@ -160,7 +160,7 @@ def _build_stock_site(folder: Path) -> None:
     files |= {"page.js": STOCK_PAGE.encode(), "worker.js": STOCK_WORKER.encode()}
     assets = add_folder(folder, "stock", files)
     page = f'<!doctype html><script type="module" src="{assets}/page.js"></script>'
-    publish(folder, Folders(assets, assets, assets, assets), page)
+    publish(folder, Folders(*[assets] * 5), page)
 
 
 def _browser_wheels(folder: Path) -> list[Path]:

@@ -13,6 +13,7 @@ from keepsake.server.app import create_app
 from keepsake.server.site import site_app
 from tests.support.documents import make_pdf
 from tests.support.person import PatientPerson
+from tests.support.scans import picture_of, saved
 from tests.support.servers import serving
 from tools.paths import SITE
 from tools.site.offline import publish_offline
@@ -97,6 +98,10 @@ def test_the_app_installs_starts_recalls_and_saves_with_no_network(ada, site):
     assert f"{PATH}/v1/embeddings" in site.paths
     cached = [url.removeprefix(site.url) for url in ada.page.evaluate(CACHED_URLS)]
     assert [path for path in cached if not (site.folder / path).exists()] == []
+    # The recogniser is fetched only for a scan, and is kept from then on.
+    assert not [path for path in site.paths if site.folders.recogniser in path]
+    ada.visit("memory")
+    ada.import_document("gate.png", saved([picture_of("The gate sticks.")], "PNG"))
 
     forget_downloads(ada)
     site.is_up = False
@@ -105,6 +110,7 @@ def test_the_app_installs_starts_recalls_and_saves_with_no_network(ada, site):
     ada.page.reload()
     ada.unlock()
     ada.import_document("shed.pdf", make_pdf(["The tool shed is locked at dusk."]))
+    ada.import_document("pond.png", saved([picture_of("The pond is deep.")], "PNG"))
     ada.add_memory("The user keeps bees.")
     ada.new_chat(level="encrypted")
     # No word of the question is in the memory, so only the on-device model can find it.

@@ -177,3 +177,11 @@ def test_one_group_or_three_header_rows_are_kept_too():
     above = [[None, 2025, None, None, None, 2026], [None, "Q1", None, "Q2", None, "Q1"]]
     three = lines(make_xlsx({"S": [*above, names + names[1:] * 2, [*values, 3, 4, 5, 6]]}))
     assert three[-1].endswith("2025 Q2 Actual: 4 | 2026 Q1 Plan: 5 | 2026 Q1 Actual: 6")
+
+
+def test_a_row_of_words_below_two_header_rows_is_data():
+    header = [[None, "Home", None, "Work"], ["Name", "Town", "Keys", "Town", "Keys"]]
+    rows = [["Ines", "Porto", "Yes", "Porto", "No"], ["Rui", "Faro", "No", "Faro", "No"]]
+    assert lines(make_xlsx({"S": header + rows}))[-1] == (
+        "Name: Rui | Home Town: Faro | Home Keys: No | Work Town: Faro | Work Keys: No"
+    )

@@ -13,7 +13,7 @@ from pathlib import Path
 from keepsake.assistants.service.environment import without_secrets
 from keepsake.cli import terminal
 from keepsake.cli.failures import DeclinedError
-from keepsake.documents.text import decode_text
+from keepsake.documents.decoding import decode_text
 from keepsake.errors import InvalidInputError
 
 _DEFAULT_EDITOR = "notepad" if os.name == "nt" else "vi"

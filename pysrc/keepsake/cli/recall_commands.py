@@ -5,7 +5,7 @@ import click
 from keepsake.cli import terminal, views
 from keepsake.cli.ids import LISTED_STATES, find_memories
 from keepsake.cli.invocation import Invocation, Named, command, confirm, level_option, yes_option
-from keepsake.documents.text import decode_text
+from keepsake.documents.decoding import decode_text
 from keepsake.learning.admission import AdmissionResult
 from keepsake.library.scoped import SearchResult
 from keepsake.model.callers import Policy

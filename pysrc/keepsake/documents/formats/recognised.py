@@ -64,6 +64,11 @@ def sure_letters(lines: Sequence[Line]) -> int:
     return sum(map(str.isalnum, "".join(sure)))
 
 
+def accented_words(lines: Sequence[Line]) -> set[str]:
+    sure = (text for line in lines for text, score in line.words if score >= SURE)
+    return {text for text in sure if not "".join(filter(str.isalpha, text)).isascii()}
+
+
 def table_bands(lines: Sequence[Line], height: int) -> Iterator[tuple[int, int, list[Line]]]:
     """The top, the bottom and the lines of each stretch between prose that has only short lines."""
     prose = sorted((line.top, line.bottom) for line in lines if len(line.text) >= _PROSE_LINE)

@@ -12,6 +12,7 @@ from keepsake.documents.formats.recognised import (
     LEGIBLE,
     SURE,
     Line,
+    accented_words,
     are_level,
     confidence,
     parse_lines,
@@ -39,6 +40,8 @@ _BLURRED = "lines too unclear to recognise"
 
 _LEAST_LETTERS = 3
 _WORDS_THAT_TELL_LANGUAGE = 6
+_DOUBTFUL = 90
+_SAMPLE_PIXELS = 200
 _SHARE_KEPT = 0.95
 """How much of a table's text its second reading must find to be preferred."""
 # Tesseract's page segmentation modes.
@@ -116,9 +119,15 @@ class ScanReader:
         """Another language's data gets the accents wrong, but enough right to tell the language."""
         text = " ".join(line.text for line in lines)
         language = LANGUAGES.get(chardet.detect(text.encode())["language"] or "", self._language)
-        if language != self._language and len(text.split()) >= _WORDS_THAT_TELL_LANGUAGE:
-            # With no network, the first reading is better than none.
-            with suppress(ServiceError):
+        if language == self._language or len(text.split()) < _WORDS_THAT_TELL_LANGUAGE:
+            return lines
+        # Names and lists pass for any language, so the most doubtful lines are tried first.
+        doubtful = max(lines, key=lambda line: sum(score < _DOUBTFUL for _, score in line.words))
+        sample = pixels[max(0, doubtful.top - _SAMPLE_PIXELS) : doubtful.bottom + _SAMPLE_PIXELS]
+        # With no network, the first reading is better than none.
+        with suppress(ServiceError):
+            tried = await self._recognise(sample, language, report)
+            if accented_words(tried) - accented_words(lines):
                 again = await self._recognise(pixels, language, report)
                 if confidence(again) > confidence(lines):
                     self._language, lines = language, again

@@ -83,7 +83,8 @@ def without_rules(pixels: Pixels) -> Pixels:
     is_ink, cleaned = pixels < _INK_SHARE * _WHITE, pixels.copy()
     for ink, view in ((is_ink, cleaned), (is_ink.T, cleaned.T)):
         steps = ink.shape[1] // _RULE_STEP
-        full = ink[:, : steps * _RULE_STEP].reshape(len(ink), steps, _RULE_STEP).all(axis=2)
+        stretches = ink[:, : steps * _RULE_STEP].reshape(len(ink), steps, _RULE_STEP)
+        full = np.asarray(stretches.all(axis=2))
         is_long = full[:, :-1] & full[:, 1:]
         for row, step in np.argwhere(is_long & ~_is_thick(is_long)).tolist():
             # With its blurred edges, and its ends within the steps on either side.

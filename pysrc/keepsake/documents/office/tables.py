@@ -47,6 +47,7 @@ class _HeaderFinder:
         """Each column's name, after those of the groups that it stands under."""
         self._groups: Row = {}
         """The names so far, if the row just above could be one of groups."""
+        self._has_groups = False
         self._header: Row = {}
         self._previous: Row = {}
         self._widest = 0
@@ -58,11 +59,15 @@ class _HeaderFinder:
     def starts_table(self, row: Row) -> bool:
         groups, self._groups = self._groups, {}
         if len(row) < 2:
+            self._has_groups = False
             self._groups = row if self._after_gap and _names_one_group(row) else {}
             self._after_title |= bool(row) and self._after_gap and not self._is_spaced_out
             self._after_gap |= not row
             return False
         is_grouped = bool(groups) and _looks_like_names(row) and _stands_under(groups, row)
+        # Below two rows of names, one of words is more often data than a third.
+        is_grouped &= not self._has_groups or _repeats_a_pattern(row)
+        self._has_groups = is_grouped
         is_header = is_grouped or (self._may_start_here(row) and _looks_like_names(row))
         if is_header:
             names = _under(groups, row) if is_grouped else row
@@ -115,6 +120,15 @@ def _stands_under(groups: Row, row: Row) -> bool:
     # A line such as "Author | Ines" also leaves columns bare, but only those after its end.
     is_detail = first == next(iter(row)) and groups[first] != row[first]
     return bool(bare) and (bare[0] < last or not is_detail)
+
+
+def _repeats_a_pattern(row: Row) -> bool:
+    """Such as "Plan, Actual, Plan, Actual", after any names that stand once."""
+    counts = Counter(row.values())
+    names = [text for text in row.values() if counts[text] > 1]
+    pattern = list(dict.fromkeys(names))
+    has_no_gaps = next(reversed(row)) - next(iter(row)) == len(row) - 1
+    return has_no_gaps and len(pattern) > 1 and names == pattern * (len(names) // len(pattern))
 
 
 def _under(groups: Row, row: Row) -> Row:

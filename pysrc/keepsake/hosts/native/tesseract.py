@@ -1,13 +1,12 @@
 """The child process that recognises one picture: grey pixels in, Tesseract's TSV out."""
 
 import sys
-from typing import cast
 
 import tesserocr
 
 
 def main(language_folder: str, language: str, layout: int, width: int, height: int) -> None:
-    with tesserocr.PyTessBaseAPI(language_folder, language, cast(tesserocr.PSM, layout)) as engine:
+    with tesserocr.PyTessBaseAPI(language_folder, language, layout) as engine:
         engine.SetImageBytes(sys.stdin.buffer.read(), width, height, 1, width)
         sys.stdout.buffer.write(engine.GetTSVText(0).encode() if engine.Recognize() else b"")
 
