@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepsake.errors import DamagedError, InvalidInputError, LimitError
-from keepsake.index.items import Item
+from keepsake.index.items import Item, Kind
 from keepsake.index.postings import SKETCH_SLOTS, Analysis, SegmentPostings, analyse
 from keepsake.index.quantised import Quantised, sign_words
 from keepsake.index.terms import CUE_CODES
-from keepsake.language import WordClass
+from keepsake.language import WordClass, gist
 from keepsake.model.records import Category
 from keepsake.ports import Vectors
 
@@ -47,7 +47,7 @@ ROW = np.dtype(
 def embedding_text(item: Item) -> str:
     """What is embedded for an item. It holds nothing of any other item."""
     heading = item.heading[:_LONGEST_EMBEDDED_HEADING]
-    text = item.text[:LONGEST_EMBEDDED_TEXT]
+    text = (gist(item.text) if item.kind is Kind.FACT else item.text)[:LONGEST_EMBEDDED_TEXT]
     return (f"{heading}\n{text}" if heading else text)[:LONGEST_EMBEDDED_TEXT]
 
 
