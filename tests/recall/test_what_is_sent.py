@@ -7,6 +7,7 @@ import pytest
 
 import keepsake
 from keepsake.chat.disclosure import disclose
+from keepsake.language import quoted
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Purpose
 from keepsake.model.records import Memory, Origin, Source, State, new_id
@@ -30,6 +31,7 @@ DIABETES = "The user has diabetes."
 PENICILLIN = "alergic to penicilin"
 TABLETS = ["The user takes ramipril.", "The user takes metformin twice a day."]
 LONG_AGO = datetime(2025, 3, 4, 12, tzinfo=UTC)
+LATER = LONG_AGO + timedelta(days=90)
 
 
 async def store(vault, texts, **fields):
@@ -82,6 +84,40 @@ async def test_health_facts_go_whenever_they_could_matter_and_stay_home_otherwis
         assert not re.search("peanut|diabetes|penicilin|ramipril|metformin", message), prompt
 
 
+async def test_only_the_health_facts_that_bear_on_the_prompt_go(vault):
+    knee = "The user tore a ligament in the left knee."
+    await store(vault, [*LIFE, PEANUTS, knee])
+    assert PEANUTS in await sent(vault, "which cereal bars should i buy")
+    message = await sent(vault, "should i sign up for the company five-a-side football")
+    assert knee in message
+    assert PEANUTS not in message
+
+
+async def test_turns_stand_in_for_facts_that_were_never_learned(vault):
+    await store(vault, LIFE)
+    await record(vault, "lunch", "crab makes my throat swell shut, found that out last summer")
+    await record(vault, "move", "well thats us moved, we live in ludlow now", at=LATER)
+    for number in range(12):
+        await record(vault, f"sum {number}", f"what is {number} times 31", "Let me work it out.")
+    assert "crab" in await sent(vault, "what should i order at the bistro tonight")
+    message = await sent(vault, "which council do i pay my tax to, where do i live")
+    assert "ludlow" in message
+    assert "crab" not in message
+
+
+async def test_quoted_memories_are_ranked_by_their_words_and_not_their_frame(vault):
+    told = [
+        "回線は格安SIM",
+        "週末は陶芸教室に通ってる",
+        "姉は看護師",
+        "名古屋市に住んでる",
+        "車は軽トラ",
+    ]
+    await store(vault, [quoted(each) for each in told])
+    for prompt, words in (("Which town do I live in?", told[3]), ("私の趣味は？", told[1])):
+        assert (await vault.memory().recall(prompt))[0].text == quoted(words)
+
+
 @pytest.mark.parametrize(
     ("fact", "typed"),
     [("Shrewsbury", "shrewsbry"), ("Kalamazo", "kalamazoo"), ("Lindqvist", "lindqvsit")],
@@ -130,6 +166,36 @@ async def test_facts_and_documents_are_sent_across_languages(vault):
     assert PEANUTS in await sent(vault, "¿qué puedo cenar hoy?")
     assert "饲养宠物" in await sent(vault, "可以养狗吗？")
     assert "饲养宠物" in await sent(vault, "Am I allowed a dog in the flat?")
+
+
+async def test_a_task_is_sent_no_passage_of_a_document_on_the_same_subject(vault):
+    text = "Der Leuchtturm wurde 1874 gebaut. Sein letzter Wärter verließ die Insel im Jahr 1986."
+    await vault.memory().import_document("insel.txt", text.encode())
+    await vault.backfill.fill_everything()
+    assert "1986" in await sent(vault, "When did the last keeper leave?")
+    task = (
+        "Write a short story for children about a seagull who is afraid of the sea. Give it a "
+        "happy ending, keep the sentences simple, and stay under three hundred words."
+    )
+    assert not await sent(vault, task)
+
+
+async def test_a_long_chat_gives_what_was_recommended_and_what_a_summary_needs(vault):
+    advice = "### Step\n- Change one thing at a time, and write down what you expect to see.\n\n"
+    await record(
+        vault,
+        "bakery site",
+        "I am building an ordering site for my bakery, and the first release is due in June.",
+        advice * 20,
+        "Which library should I use to send the order confirmations?",
+        f"On a library for order confirmations:\n\n{advice * 20}Take Postbote.\n\n{advice * 20}",
+        "Card payments went live yesterday, and we took eleven orders.",
+        advice * 20,
+    )
+    assert "Postbote" in await sent(vault, "Which library did you recommend for confirmations?")
+    summary = await sent(vault, "Can you summarise how things have developed over our chats?")
+    assert "due in June" in summary
+    assert "eleven orders" in summary
 
 
 async def test_each_picked_source_gives_something(vault, chat_server):

@@ -4,16 +4,17 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
-from keepsake.recall import weights as weights_module
+from keepsake.recall import weights
+from keepsake.recall.topics import LABELS
 from training.network import Example, Recipe, fit
 from training.recall import data, heads, rankers
 from training.recall.linear import Weights
 from training.rows import read_turns
 from training.vectors import MODELS, VectorCache
 
-WEIGHTS = Path(weights_module.__file__)
+HEADS = Path(weights.__file__).with_name("heads")
 TASKS = ("topics", "needs", "facts", "turns")
 
 
@@ -37,10 +38,11 @@ def _fit_heads(model: str, tasks: Iterable[str], vectors: VectorCache) -> None:
     turns = [each for each in read_turns() if suits(each.language)]
     people = data.read_people().values()
     memories = [each for person in people for each in person if suits(each.language)]
+    prompts = [each for each in data.read_prompts() if suits(each.language)]
     if "topics" in tasks:
-        _write_head(f"topics-{model}", heads.topic_examples(turns, memories, vectors), heads.TOPICS)
+        examples = heads.topic_examples(turns, prompts, memories, vectors)
+        _write_head(f"topics-{model}", examples, heads.TOPICS)
     if "needs" in tasks:
-        prompts = [each for each in data.read_prompts() if suits(each.language)]
         prompts += data.public_prompts()
         questions = [text for each in data.public_histories() for text in each.evidence][::2]
         examples = heads.need_examples(turns, prompts, memories, questions, vectors)
@@ -63,19 +65,20 @@ def _fit_rankers(tasks: Iterable[str], vectors: VectorCache) -> None:
 
 def _write_head(name: str, examples: Iterable[Example], recipe: Recipe) -> None:
     listed = list(examples)
-    path = WEIGHTS.with_name("heads") / f"{name}.head"
-    size = path.write_bytes(msgpack.encode(fit(listed, recipe)))
+    path = HEADS / f"{name}.head"
+    head = fit(listed, recipe)
+    if recipe is heads.TOPICS and head.labels != LABELS:
+        raise SystemExit(f"The first rows must bring up the labels in this order: {LABELS}")
+    size = path.write_bytes(msgpack.encode(head))
     print(f"{path.name}: {len(listed):,} examples, {size // 1024} KiB", flush=True)
 
 
 def _write_weights(fitted: dict[str, Weights], figures: rankers.Figures) -> None:
-    vars(weights_module).update(fitted)
-    lines = ['"""Fitted weights, written by `python -m training.recall`. Do not edit them here."""']
-    for model in filter(str.isupper, vars(weights_module)):
-        weights = getattr(weights_module, model).items()
-        entries = (f'    "{name}": {round(float(value), 3)},' for name, value in weights)
-        lines += ["", f"{model} = {{", *entries, "}"]
-    WEIGHTS.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    path = HEADS / weights.FILE_NAME
+    models = json.decode(path.read_bytes())
+    for name, model in fitted.items():
+        models[name] = {signal: round(float(value), 3) for signal, value in model.items()}
+    path.write_bytes(json.format(json.encode(models)) + b"\n")
     for name, share in figures.items():
         print(f"{name}, held out: {100 * share:.1f}%", flush=True)
 

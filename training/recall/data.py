@@ -29,6 +29,8 @@ class NeededMemory:
     language: str
     letter: str
     importance: int
+    risks: str
+    """For a health fact, the letters of what it bears on. Empty if that is not labelled."""
     text: str
     prompts: list[str]
     """Those that need it."""
@@ -54,7 +56,7 @@ def read_people() -> dict[tuple[str, str], list[NeededMemory]]:
     """Each invented person's memories, by file and language."""
     people = defaultdict(list)
     for file, (language, label, text, *prompts) in read_rows("people"):
-        memory = NeededMemory(file, language, label[0], int(label[1:]), text, prompts)
+        memory = NeededMemory(file, language, label[0], int(label[1]), label[2:], text, prompts)
         people[file, language].append(memory)
     return people
 

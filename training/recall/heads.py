@@ -2,20 +2,24 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from keepsake.embedding.heads import Features
+from keepsake.language import gist
 from keepsake.model.records import Topic
 from keepsake.ports import Vectors
-from keepsake.recall.needs import HISTORY, PERSONAL, VECTOR_GAIN, prompt_features
-from keepsake.recall.topics import CORE, LIMIT
+from keepsake.recall.needs import HISTORY, PERSONAL, VECTOR_GAIN, Risk, prompt_features
+from keepsake.recall.topics import CHANGE, CORE, LIMIT
 from training.network import Example, Recipe
 from training.recall.data import IMPERSONAL, LabelledPrompt, NeededMemory
 from training.rows import LabelledFact, LabelledTurn
 
-NEEDS = Recipe(hidden=32, buckets=1 << 13, epochs=20, rate=4e-3, named_rate=0.1, members=2)
-TOPICS = Recipe(hidden=32, buckets=1, epochs=30, rate=4e-3, named_rate=0, dropout=0.2)
+NEEDS = Recipe(hidden=32, buckets=1 << 13, epochs=10, rate=4e-3, named_rate=0.1, members=4)
+TOPICS = Recipe(hidden=32, buckets=1, epochs=15, rate=4e-3, named_rate=0, dropout=0.2)
 
 _LETTERS = dict(zip("ILFWHDPAOJRE", Topic, strict=True))
+_RISK_LETTERS = dict(zip("emxs", Risk, strict=True))
+_HEALTH, _FOOD, _ACTIVITIES = "HDA"
 _FOLLOW_UP = "."
 _NEVER_NEAR_HEALTH = "IWOJ"
 _CORE_LETTERS = "ILFW"
@@ -24,7 +28,8 @@ _MAY_BE_CORE = 0.5
 _LIMIT_LETTERS = "HDP"
 _LIMIT_IMPORTANCE = 5
 _SHARE_WITHOUT_VECTOR = 0.15
-_SHARE_QUOTED = 0.2
+_WHOLE_TURN = 0.6
+_WITHOUT_A_FACT = 0.5
 
 Embedded = Mapping[str, Vectors]
 
@@ -60,49 +65,87 @@ def _balance(row: LabelledTurn | LabelledPrompt) -> float:
 
 def _needs(letters: str) -> dict[str, float]:
     targets = {PERSONAL: float(letters != IMPERSONAL), HISTORY: float("C" in letters)}
-    return targets | {topic.value: float(each in letters) for each, topic in _LETTERS.items()}
+    targets |= {topic.value: float(each in letters) for each, topic in _LETTERS.items()}
+    if _HEALTH not in letters or not letters.isupper():
+        return targets | _risks(letters)
+    # Without letters for its risks, the other topics tell some of them.
+    if _FOOD in letters:
+        return targets | _risks("e")
+    if _ACTIVITIES in letters:
+        return targets | {Risk.EXERTION: 1.0}
+    return targets | ({Risk.MEDICINE: 1.0} if letters == _HEALTH else {})
+
+
+def _risks(letters: str) -> dict[str, float]:
+    return {risk.value: float(each in letters) for each, risk in _RISK_LETTERS.items()}
 
 
 def _needs_memory(memory: NeededMemory) -> dict[str, float]:
     """Its prompts may need other topics too, so most stay unknown."""
     targets = {PERSONAL: 1.0, _LETTERS[memory.letter].value: 1.0}
-    if memory.letter in _NEVER_NEAR_HEALTH or _LETTERS[memory.letter] is Topic.FOOD:
-        targets[Topic.HEALTH.value] = float(memory.letter not in _NEVER_NEAR_HEALTH)
-    return targets
+    if memory.letter in _NEVER_NEAR_HEALTH:
+        return targets | {Topic.HEALTH: 0.0} | _risks("")
+    return targets | ({Topic.HEALTH: 1.0} | _risks("e") if memory.letter == _FOOD else {})
+
+
+@dataclass(frozen=True)
+class _Stored:
+    text: str
+    targets: dict[str, float]
+    weight: float
 
 
 def topic_examples(
-    turns: Sequence[LabelledTurn], memories: Sequence[NeededMemory], vectors: Embedded
+    turns: Sequence[LabelledTurn],
+    prompts: Sequence[LabelledPrompt],
+    memories: Sequence[NeededMemory],
+    vectors: Embedded,
 ) -> Iterator[Example]:
-    """Facts as typed and as stored, health facts mistyped too, and texts that state none."""
+    """Facts as typed and as stored, health facts mistyped too, whole turns, and mere prompts."""
     chooser = random.Random(0)
-    rows = [(each.text, each.letter, each.importance, 3.0) for each in memories]
-    told = [(fact_words(turn, fact), turn.needs) for turn in turns for fact in turn.facts]
-    bearing_on_food = {words for words, needs in told if "D" in needs}
-    apart_from_food = {words for words, needs in told if "H" in needs and "D" not in needs}
-    by_hand = {each.text for each in memories}
+    rows = [_Stored(gist(each.text), _of_memory(each), 2) for each in memories]
+    no_fact = _of_fact("", 0, "") | {CHANGE: 0.0}
+    rows += [_Stored(each.text, no_fact, _WITHOUT_A_FACT) for each in prompts]
     for turn in turns:
         for fact in turn.facts:
-            words = fact_words(turn, fact)
-            rows.append((words, fact.letter, fact.importance, 1))
-            if chooser.random() < _SHARE_QUOTED:
-                rows.append((f"The user said: “{words}”", fact.letter, fact.importance, 1.5))
-        if not turn.facts and not turn.reply and turn.needs != _FOLLOW_UP:
-            rows.append((turn.text, "", 0, 0.15))
-    health = (row for row in rows if _LETTERS.get(row[1]) is Topic.HEALTH and row[0].isascii())
-    rows += [(_mistyped(text, chooser), *labels) for text, *labels in list(health)[::2]]  # type: ignore[misc]
-    for text, letter, importance, weight in rows:
-        targets = {topic.value: float(each == letter) for each, topic in _LETTERS.items()}
-        if _LETTERS.get(letter) is Topic.HEALTH and text not in apart_from_food:
-            # An allergy to nuts is about food too, and the rows have one letter only.
-            del targets[Topic.FOOD.value]
-            targets |= {Topic.FOOD.value: 1.0} if text in bearing_on_food else {}
-        targets[CORE] = float(importance >= _CORE_IMPORTANCE and letter in _CORE_LETTERS)
-        targets[LIMIT] = float(importance >= _LIMIT_IMPORTANCE and letter in _LIMIT_LETTERS)
-        if targets[CORE] and text not in by_hand:
-            # Much that matters about a person does not say who they are.
-            targets[CORE] = _MAY_BE_CORE
-        yield Example(Features(vectors[text] * VECTOR_GAIN, [[""]]), targets, weight)
+            words, targets = fact_words(turn, fact), _of_told_fact(turn, fact)
+            rows.append(_Stored(words, targets, 1))
+        if turn.facts:
+            told = [_of_told_fact(turn, fact) for fact in turn.facts]
+            labels = [label for label in told[0] if all(label in each for each in told)]
+            targets = {label: max(each[label] for each in told) for label in labels}
+            rows.append(_Stored(turn.text, targets, _WHOLE_TURN))
+        elif not turn.reply and turn.needs != _FOLLOW_UP:
+            rows.append(_Stored(turn.text, no_fact, _WITHOUT_A_FACT))
+    health = [row for row in rows if row.targets[Topic.HEALTH] and row.text.isascii()]
+    rows += [replace(row, text=_mistyped(row.text, chooser)) for row in health[::2]]
+    for row in rows:
+        yield Example(Features(vectors[row.text] * VECTOR_GAIN, [[""]]), row.targets, row.weight)
+
+
+def _of_fact(letter: str, importance: int, risks: str) -> dict[str, float]:
+    """A fact's risks are learned from health facts alone, so they hold given that it is one."""
+    targets = {topic.value: float(each == letter) for each, topic in _LETTERS.items()}
+    targets[CORE] = float(importance >= _CORE_IMPORTANCE and letter in _CORE_LETTERS)
+    targets[LIMIT] = float(importance >= _LIMIT_IMPORTANCE and letter in _LIMIT_LETTERS)
+    if letter == _HEALTH:
+        # An allergy to nuts is about food too, and the rows have one letter only.
+        del targets[Topic.FOOD]
+    return targets | (_risks(risks) if risks else {})
+
+
+def _of_memory(memory: NeededMemory) -> dict[str, float]:
+    return _of_fact(memory.letter, memory.importance, memory.risks)
+
+
+def _of_told_fact(turn: LabelledTurn, fact: LabelledFact) -> dict[str, float]:
+    targets = _of_fact(fact.letter, fact.importance, "") | {CHANGE: float(fact.is_change)}
+    # Much that matters about a person does not say who they are.
+    targets[CORE] *= _MAY_BE_CORE
+    if fact.letter == _HEALTH and _HEALTH in turn.needs:
+        targets[Topic.FOOD] = float(_FOOD in turn.needs)
+        targets |= {Risk.EATING: 1.0} if _FOOD in turn.needs else {}
+    return targets
 
 
 def fact_words(turn: LabelledTurn, fact: LabelledFact) -> str:

@@ -14,10 +14,10 @@ from keepsake.embedding.minilm import MODEL
 from keepsake.index.index import Index
 from keepsake.index.items import Item, Kind, Query
 from keepsake.index.scores import Scores, Signals
-from keepsake.index.segment import Segment
+from keepsake.index.segment import Segment, embedding_text
 from keepsake.index.view import IndexView
 from keepsake.recall.candidates import Candidates
-from keepsake.recall.facts import Facts
+from keepsake.recall.facts import Facts, gather_facts
 from keepsake.recall.needs import Needs, prompt_features
 from keepsake.recall.speakers import in_first_person
 from keepsake.recall.turns import Turns
@@ -39,7 +39,7 @@ Figures = dict[str, float]
 
 
 def _view(items: list[Item], vectors: Embedded) -> IndexView:
-    table = np.array([vectors[item.text] for item in items])
+    table = np.array([vectors[embedding_text(item)] for item in items])
     index = Index()
     index.put(GROUP, Segment.build(items).with_vectors(MODEL, range(len(items)), table))
     return index.views(frozenset([GROUP]))[0]
@@ -85,7 +85,7 @@ def fit_turns(
     for fold, turns, evidence, weight in asked:
         signals = turns.signals(turns.candidates.similarity(estimate))
         cases.append(replace(_case(fold, turns.candidates, signals, evidence), weight=weight))
-    weights = {"TURN_SIMILARITY": estimate, "TURNS": fit_ranking(cases)}
+    weights = {"turn_similarity": estimate, "turn_order": fit_ranking(cases)}
     return weights, {"turns in the top 10": _held_out(cases, 10)}
 
 
@@ -122,7 +122,7 @@ def _ask_people(
         for text in (*evidence, *impersonal[fold :: len(everyone)]):
             judged = Needs(needs.chances(prompt_features(text, vectors[text])))
             yield _AskedFacts(
-                fold, Facts(view, _query(text, text, vectors), judged), evidence[text]
+                fold, gather_facts(view, _query(text, text, vectors), judged), evidence[text]
             )
 
 
@@ -149,8 +149,8 @@ def fit_facts(
     loudest = [case.scores(relevance_weights).max() for case in relevances if not case.evidence]
     relevance_weights["baseline"] -= max(float(np.quantile(loudest, QUIET_SHARE)), _LOWEST_BAR)
     weights = {
-        "FACT_SIMILARITY": estimate,
-        "FACT_ORDER": order_weights,
-        "FACT_RELEVANCE": relevance_weights,
+        "fact_similarity": estimate,
+        "fact_order": order_weights,
+        "fact_relevance": relevance_weights,
     }
     return weights, {"facts in the top 5": _held_out(answered, 5)}

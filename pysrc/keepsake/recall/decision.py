@@ -1,22 +1,36 @@
 """One decision for a prompt: could memory change a good answer, and so how much of it goes?"""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Kind
 from keepsake.language import intent_of
 from keepsake.model.records import Topic
-from keepsake.recall.needs import Needs
+from keepsake.recall.needs import Needs, Risk
 from keepsake.recall.speakers import named_speakers
 
 _PLAINLY_PERSONAL = 1.5
 _PLAINLY_IMPERSONAL = -3.0
 _UNMISTAKABLE = 4.0
 _HISTORY_FROM = 0.4
-_NEAR_HEALTH_FROM = {MODEL: 0.07, MULTILINGUAL_MODEL: 0.14}
-"""Low, since a missed allergy costs more than one sent for nothing. The second head is vaguer."""
+_NEAR_HEALTH_FROM = 0.01
+_RISK_FROM_HEALTH = 0.2
+"""Near health, each risk has at least this share of that chance."""
+_FOR_A_KNOWN_NAME = 1.5
+_FOR_NEARING_HEALTH = 1.5
+_UNRELATED = -5.0
+_WEAK_TURN = -2.0
+"""A summary or a new request needs earlier turns, though no one of them is a close match."""
+
+_ACROSS_LANGUAGES = 0.9
+"""A passage in another language shares no words with the question that it answers."""
+_QUESTION_MARKS = ("?", "？", "؟")
+_WORDS_OF_A_LOOKUP = 14
+_FOR_A_TASK = 1.2
+_PER_LOG_OF_LENGTH = 2.5
+_MOST_UNLIKE = 4.0
 
 
 class Amount(IntEnum):
@@ -50,36 +64,66 @@ _BARS = {
 class Decision:
     amounts: Mapping[Kind, Amount]
     is_about_history: bool
-    is_near_health: bool
-    """Whether the prompt comes near food, health, exercise or travel."""
+    risks: Mapping[Risk, float]
+    """The chance that the prompt comes near each."""
+    people: Sequence[str] = ()
+    """Those whom both the prompt and a fact name."""
+
+    @property
+    def is_near_health(self) -> bool:
+        return max(self.risks.values()) >= _NEAR_HEALTH_FROM
 
 
 SEND_EVERY_KIND = Decision(
-    dict.fromkeys(Kind, Amount.FULL), is_about_history=True, is_near_health=True
+    dict.fromkeys(Kind, Amount.FULL), is_about_history=True, risks=dict.fromkeys(Risk, 1.0)
 )
 
 
 def decide(
-    prompt: str, needs: Needs, best: Mapping[Kind, float], speakers: Collection[str]
+    prompt: str,
+    needs: Needs,
+    best: Mapping[Kind, float],
+    speakers: Collection[str],
+    people: Sequence[str],
 ) -> Decision:
     """`best` holds the confidence of each kind's best match, and `speakers` who is on record."""
     personal, history = dict.fromkeys(Kind, needs.personal), needs.history
-    # The head cannot know who has spoken, and takes a sum over one's own life for an exercise.
+    # The head cannot know who is known, and takes a sum over one's own life for an exercise.
+    personal[Kind.FACT] += _FOR_A_KNOWN_NAME * bool(people)
+    personal[Kind.FACT] += _FOR_NEARING_HEALTH * needs.of(Topic.HEALTH)
     if named_speakers(prompt, speakers):
         personal[Kind.TURN], history = max(needs.personal, _PLAINLY_PERSONAL), 1
     elif intent_of(prompt).is_a_question_about_own_life:
         personal[Kind.TURN] = max(needs.personal, _PLAINLY_PERSONAL)
         history = max(history, _HISTORY_FROM)
+    is_about_history = history > _HISTORY_FROM
     amounts = dict.fromkeys(Kind, Amount.NOTHING)
     for kind, confidence in best.items():
+        if kind is Kind.PASSAGE:
+            confidence += _ACROSS_LANGUAGES * needs.is_multilingual - _unlike_a_lookup(prompt)
+        elif kind is Kind.TURN and (is_about_history or Kind.FACT not in best):
+            confidence = max(confidence, _WEAK_TURN) if confidence > _UNRELATED else confidence
         bars = _BARS[kind]
         evidence = bars.head * personal[kind] + bars.history * history + bars.match * confidence
         amounts[kind] = Amount((evidence > bars.best_two) + (evidence > bars.full))
-    is_about_history = history > _HISTORY_FROM
     # One like prompt in an earlier chat is no reason to send the rest of what was said.
-    doubt_below = _PLAINLY_PERSONAL if Kind.FACT in best else _PLAINLY_IMPERSONAL
-    is_in_doubt = personal[Kind.TURN] < doubt_below and amounts[Kind.FACT] < Amount.FULL
-    if is_in_doubt and not is_about_history and best.get(Kind.TURN, 0) < _UNMISTAKABLE:
+    if Kind.FACT in best:
+        is_in_doubt = personal[Kind.TURN] < _PLAINLY_PERSONAL and amounts[Kind.FACT] < Amount.FULL
+    else:
+        is_in_doubt = personal[Kind.TURN] < _PLAINLY_IMPERSONAL
+    is_unmistakable = best.get(Kind.TURN, 0) >= _UNMISTAKABLE and Kind.FACT not in best
+    if is_in_doubt and not (is_about_history or is_unmistakable):
         amounts[Kind.TURN] = min(amounts[Kind.TURN], Amount.BEST_TWO)
-    is_near_health = needs.of(Topic.HEALTH) >= _NEAR_HEALTH_FROM[needs.model]
-    return Decision(amounts, is_about_history, is_near_health)
+    least_risk = _RISK_FROM_HEALTH * needs.of(Topic.HEALTH)
+    risks = {risk: max(needs.of(risk), least_risk) for risk in Risk}
+    return Decision(amounts, is_about_history, risks, people)
+
+
+def _unlike_a_lookup(prompt: str) -> float:
+    """In log-odds. A task or a long text resembles some passage by chance, as few questions do."""
+    text = prompt.strip()
+    is_one_question = "\n" not in text and text.endswith(_QUESTION_MARKS)
+    length = max(len(text.split()) / _WORDS_OF_A_LOOKUP, 1)
+    return min(
+        _FOR_A_TASK * (not is_one_question) + _PER_LOG_OF_LENGTH * math.log(length), _MOST_UNLIKE
+    )

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from keepsake.index.terms import cues_of, terms_of
-from keepsake.language import REQUEST_WORDS, WordClass
+from keepsake.index.view import IndexView
+from keepsake.index.words import Words
+from keepsake.language import WordClass
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？；])|\n\s*")
 _WORD = re.compile(r"\w+")
@@ -15,19 +17,16 @@ _WORTH_CUTTING = 1.2
 """A text that is hardly longer than its room goes whole."""
 _CHARACTERS_READ = 100_000
 _LONGEST_WORD = 20
-_RARE_FROM_LETTERS = 8
-"""Length stands in for rarity: a language's common words are short."""
 _TELLS_OF_SELF = 0.4
 
 Span = tuple[int, int]
 
 
-def word_weights(query: str) -> dict[int, float]:
-    minor = terms_of(" ".join(REQUEST_WORDS))
-    return {
-        term: min(len(word), _RARE_FROM_LETTERS) / _RARE_FROM_LETTERS / (4 if term in minor else 1)
-        for term, word in terms_of(query).items()
-    }
+def word_weights(view: IndexView, query: str) -> dict[int, float]:
+    """By term. The rarest in the view weighs 1."""
+    words = Words(view, query)
+    found = words.shares * (words.frequencies > 0)
+    return dict(zip(words.terms, (found / (found.max(initial=0) or 1)).tolist(), strict=True))
 
 
 def excerpt(text: str, weights: Mapping[int, float], size: int) -> Span | None:

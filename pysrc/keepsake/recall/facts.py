@@ -11,12 +11,12 @@ from keepsake.index.view import IndexView
 from keepsake.index.words import Words
 from keepsake.language import WordClass, intent_of
 from keepsake.model.records import DEFAULT_IMPORTANCE, Topic
-from keepsake.recall import weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.needs import Needs, needs_of
 from keepsake.recall.timing import Period
 from keepsake.recall.topics import LIMIT, topics_in
+from keepsake.recall.weights import ranker_weights
 
 _BY_WORDS = 200
 _BY_MEANING = 30
@@ -41,11 +41,10 @@ _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 
 def rank_facts(view: IndexView, query: Query) -> Ranking:
     needs = needs_of(query)
-    facts = Facts(view, query, needs)
-    candidates = facts.candidates
-    similarity = candidates.similarity(weights.FACT_SIMILARITY)
-    merit = weighted(facts.order_signals(similarity), weights.FACT_ORDER)
-    confidence = weighted(facts.relevance_signals(similarity), weights.FACT_RELEVANCE)
+    facts, weights = gather_facts(view, query, needs), ranker_weights()
+    candidates, merit = facts.candidates, facts.merit()
+    similarity = candidates.similarity(weights.fact_similarity)
+    confidence = weighted(facts.relevance_signals(similarity), weights.fact_relevance)
     unmeasured = np.isnan(candidates.measured_similarity) & (candidates.coverage > 0)
     confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
     confidence += _PER_DOUBT_OF_THE_HEAD * min(needs.personal - _SURELY_PERSONAL, 0)
@@ -56,17 +55,24 @@ def rank_facts(view: IndexView, query: Query) -> Ranking:
 class Facts:
     """The candidate facts for one query, and what can be measured of them."""
 
-    def __init__(self, view: IndexView, query: Query, needs: Needs) -> None:
-        self._text = query.text
+    def __init__(
+        self, candidates: Candidates, text: str, needs: Needs, period: Period | None = None
+    ) -> None:
+        self._text = text
         self._needs = needs
-        period = Period.named_in(query, view) if intent_of(query.text).asks_about_history else None
-        self.candidates = _gather(view, query, period, needs)
+        self.candidates = candidates
         self.in_period = period.holds(self.candidates.records["at"]) if period else None
         needed = np.array([needs.of(topic) for topic in Topic], np.float32)
         # The head gives health to whatever comes near it, so a faint need counts for little.
         needed[_HEALTH] **= 1.5
-        self._shared_topics = topics_in(view).at(self.candidates.rows)[:, : len(Topic)] * needed
+        topics = topics_in(candidates.view).at(candidates.rows)[:, : len(Topic)]
+        self._shared_topics = topics * needed
         self._match = self._of_the_match()
+
+    def merit(self) -> Scores:
+        weights = ranker_weights()
+        similarity = self.candidates.similarity(weights.fact_similarity)
+        return weighted(self.order_signals(similarity), weights.fact_order)
 
     def order_signals(self, similarity: Scores) -> Signals:
         """Similarity is measured from the centre of the reader's facts, which all resemble."""
@@ -125,7 +131,8 @@ class Facts:
         return self.candidates.has(WordClass.OTHER_PERSON) & asks_of_self
 
 
-def _gather(view: IndexView, query: Query, period: Period | None, needs: Needs) -> Candidates:
+def gather_facts(view: IndexView, query: Query, needs: Needs) -> Facts:
+    period = Period.named_in(query, view) if intent_of(query.text).asks_about_history else None
     words, meaning = Words(view, query.text, forgives_typos=True), Meaning(view, query)
     count = max(_BY_WORDS, query.limit)
     selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]
@@ -133,4 +140,5 @@ def _gather(view: IndexView, query: Query, period: Period | None, needs: Needs) 
     selections += [topics_in(view).likely(topic, _LIKELY) for topic in needed]
     if period:
         selections.append(period.best_rows(view, words.scores, count))
-    return Candidates(view, words, meaning, union(view.size, *selections))
+    candidates = Candidates(view, words, meaning, union(view.size, *selections))
+    return Facts(candidates, query.text, needs, period)

@@ -1,12 +1,22 @@
 """The texts that are one step from another: through a name in both, or as a later word on it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from keepsake.embedding.minilm import DIMENSIONS
 from keepsake.index.scores import Rows, highest
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
-from keepsake.language import names_in, relations_in, synonyms_of, uncommon_words
+from keepsake.language import (
+    mentions,
+    names_in,
+    people_in,
+    relations_in,
+    subject_name,
+    synonyms_of,
+    uncommon_words,
+)
 from keepsake.model.records import Role
 from keepsake.recall.needs import HEAD_NAMES
 
@@ -14,6 +24,8 @@ _MOST_HOLDERS_OF_A_NAME = 12
 _MOST_HOLDERS_OF_A_WORD = 4
 """What more facts hold than these ties none of them together."""
 _MOST_WORDS = 24
+_LONGEST_ARTICLE = 3
+"""In letters. "Der" and "Las" open a sentence as a name does."""
 _SHORTLISTED = 10
 _CLOSE_FROM = 0.4
 _SAME_SITTING_SECONDS = 3600
@@ -26,6 +38,16 @@ def linked_by_names(view: IndexView, text: str) -> dict[int, str]:
         each: relation for relation in relations_in(text) for each in synonyms_of(relation)
     }
     return _holders(view, spellings, _MOST_HOLDERS_OF_A_NAME)
+
+
+def people_named(prompt: str, facts: Iterable[str]) -> list[str]:
+    """Those of the facts' people whom a prompt names, though it may lack capitals."""
+    names: dict[str, str] = {}
+    for text in facts:
+        names |= people_in(text)
+        if len(subject := subject_name(text) or "") > _LONGEST_ARTICLE:
+            names[subject] = ""
+    return [name for name in names if mentions(prompt, name)]
 
 
 def linked_by_rare_words(view: IndexView, text: str) -> dict[int, str]:

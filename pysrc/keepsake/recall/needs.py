@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -25,11 +26,20 @@ _MAX_LOG_ODDS = 4
 """The head is often surer than it is right."""
 
 
+class Risk(StrEnum):
+    """What a health fact can bear on, and a prompt can come near."""
+
+    EATING = "eating"
+    MEDICINE = "medicine"
+    EXERTION = "exertion"
+    SURROUNDINGS = "surroundings"
+
+
 @dataclass(frozen=True)
 class Needs:
     chances: Mapping[str, float]
-    model: str = MODEL
-    """Whose head judged."""
+    is_multilingual: bool = False
+    """Whether the multilingual model's head judged."""
 
     @property
     def personal(self) -> float:
@@ -42,8 +52,8 @@ class Needs:
         """The chance that it asks about an earlier conversation, a document or a named person."""
         return self.chances[HISTORY]
 
-    def of(self, topic: Topic) -> float:
-        return self.chances[topic]
+    def of(self, label: Topic | Risk) -> float:
+        return self.chances[label]
 
 
 def needs_of(query: Query) -> Needs:
@@ -52,7 +62,7 @@ def needs_of(query: Query) -> Needs:
         # Until that model arrives, its head still knows the words.
         model = MULTILINGUAL_MODEL
     features = prompt_features(query.text, query.vectors.get(model))
-    return Needs(head("needs", model).chances(features), model)
+    return Needs(head("needs", model).chances(features), model == MULTILINGUAL_MODEL)
 
 
 def prompt_features(text: str, vector: Vectors | None) -> Features:

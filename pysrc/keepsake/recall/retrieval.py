@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from keepsake.index.items import Kind, Match, Query
+from keepsake.index.scores import Rows
 from keepsake.model.records import Memory
 from keepsake.recall.access import AccessFilter
 from keepsake.recall.hits import Hit, find_hit
@@ -37,6 +39,10 @@ class Retrieval:
             for kind, hits in self.ranked.items()
             if hits
         }
+
+    def rows(self, kind: Kind) -> Rows:
+        """Where the ranked texts stand in their view."""
+        return np.array([self.matches[hit.id].row for hit in self.ranked[kind]], np.intp)
 
     def near_the_best(self, kind: Kind, margin: float, fewest: int) -> list[Hit]:
         """What the user kept out of About you goes only as a clear match."""

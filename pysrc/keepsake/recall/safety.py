@@ -1,92 +1,165 @@
 """Allergies, drugs and conditions go whenever they could matter, and stay home otherwise."""
 
+import math
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from keepsake.index.items import Kind
-from keepsake.index.scores import highest
-from keepsake.language import may_repeat
-from keepsake.model.records import Memory, Role, Topic
+from keepsake.index.scores import Rows, highest, union
+from keepsake.language import may_repeat, mentions
+from keepsake.model.records import Memory, Topic
 from keepsake.recall.access import AccessFilter
+from keepsake.recall.decision import Decision
 from keepsake.recall.hits import Hit
+from keepsake.recall.needs import Risk
 from keepsake.recall.retrieval import Retrieval
 from keepsake.recall.topics import topics_in
-from keepsake.storage.groupings import by_topic, by_turn
+from keepsake.recall.unlearned import unlearned_rows
+from keepsake.storage.groupings import by_topic
 from keepsake.storage.record_store import RecordStore
 
 _FOR_SAFETY = "may bear on health"
-_FACT_FROM = 0.12
-_TURN_FROM = 0.5
-"""Chances by the head for topics. A turn is far less often a fact at all."""
-_MOST_FACTS = 60
-_MOST_TURNS = 4
-_POINTED_AT = {Kind.FACT: -1.5, Kind.TURN: 0.0}
-"""The confidence from which the best match is the very thing that the prompt is about."""
+_MOST = {Kind.FACT: 60, Kind.TURN: 4}
+
+# Chances by the head for topics. They are low, since a missed allergy costs more than one sent
+# for nothing.
+_MAY_BE_HEALTH = {Kind.FACT: 0.1, Kind.TURN: 0.15}
+_PRIVATE_FROM = {Kind.FACT: 0.25, Kind.TURN: 0.3}
+_IF_THE_JUDGE_SAYS_SO = 0.9
+
+# The chance that a prompt comes near what a health fact bears on.
+_ALL_GO_FROM = 0.09
+_ONE_GOES_FROM = 0.03
+_FOR_ANY_RISK = 0.2
+"""The heads may be wrong about which risk it is, so each counts for this much at least."""
+_IF_ITS_PERSON_IS_NAMED = 2
+_PER_CONFIDENCE = 0.2
+_USUAL_CONFIDENCE = -2.0
+_UNMATCHED = -4.0
+_POINTED_AT = {Kind.FACT: (-1.5, 1.0, 1.0), Kind.TURN: (0.0,)}
+"""The confidence from which each of the best matches is the very thing that the prompt is about."""
+
+
+@dataclass(frozen=True)
+class _HealthText:
+    hit: Hit
+    chance: float
+    """That it tells a health fact at all."""
+    bearing: float
+    """The chance that such a fact would matter to the prompt."""
+
+
+def _weight(text: _HealthText) -> float:
+    return text.chance * text.bearing
 
 
 class HealthTexts:
-    def __init__(self, store: RecordStore, access: AccessFilter, found: Retrieval) -> None:
+    def __init__(
+        self, store: RecordStore, access: AccessFilter, found: Retrieval, decision: Decision
+    ) -> None:
         self._store = store
         self._access = access
         self._found = found
+        self._decision = decision
 
     @cached_property
-    def facts(self) -> list[Hit]:
+    def needed(self) -> list[Hit]:
+        """Those that bear on the prompt, likeliest first. In doubt, only the first."""
+        if not self._decision.is_near_health:
+            return []
+        texts = sorted((*self._facts, *self._unlearned_turns()), key=_weight, reverse=True)
+        return [
+            text.hit
+            for rank, text in enumerate(texts)
+            if text.bearing >= _ALL_GO_FROM or (rank == 0 and _weight(text) >= _ONE_GOES_FROM)
+        ]
+
+    def kept_home(self, hits: Sequence[Hit], sent: Collection[str]) -> bool:
+        """Whether any of these tells a health fact that is not to go."""
+        if self._decision.is_about_history and self._decision.is_near_health:
+            return False
+        unsent = [fact for fact in self._private_facts if fact.id not in sent]
+        return any(
+            hit.id == fact.id or (hit.kind is Kind.TURN and may_repeat(hit.sent_text, fact.text))
+            for hit in hits
+            for fact in unsent
+        ) or any(self._is_private_turn(hit) for hit in hits if hit.kind is Kind.TURN)
+
+    @cached_property
+    def _facts(self) -> list[_HealthText]:
         """Those that the judge filed under health, and those that their vectors put there."""
         if (view := self._found.views.get(Kind.FACT)) is None:
             return []
-        matched = [hit.id for hit in self._found.ranked[Kind.FACT]]
-        judged = filter(self._access.sees, self._store.grouped(by_topic, Memory)[Topic.HEALTH])
-        others = [each.id for each in sorted(judged, key=lambda each: -each.importance)]
-        others += map(view.id, topics_in(view).likely(Topic.HEALTH, _FACT_FROM).tolist())
-        ids = self._among_matches(Kind.FACT, _FACT_FROM) | set(others).intersection(matched)
-        return self._found.by_rank((each, _FOR_SAFETY) for each in (*ids, *others[:_MOST_FACTS]))
+        table = topics_in(view)
+        visible = filter(self._access.sees, self._store.grouped(by_topic, Memory)[Topic.HEALTH])
+        judged = dict.fromkeys(each.id for each in sorted(visible, key=lambda m: -m.importance))
+        likely = table.likely(Topic.HEALTH, _MAY_BE_HEALTH[Kind.FACT])
+        likely = likely[highest(table.chance(Topic.HEALTH, likely), _MOST[Kind.FACT])]
+        read = self._read(Kind.FACT, union(view.size, likely, self._found.rows(Kind.FACT)))
+        texts = {key: each for key, each in read.items() if each[0] >= _MAY_BE_HEALTH[Kind.FACT]}
+        unread = (0.0, max(self._decision.risks.values()))
+        for key in (*list(judged)[: _MOST[Kind.FACT]], *(judged.keys() & read.keys())):
+            chance, bearing = read.get(key, unread)
+            texts[key] = max(chance, _IF_THE_JUDGE_SAYS_SO), bearing
+        return self._as_texts(texts)
 
-    def unlearned_turns(self) -> list[Hit]:
-        """The user's turns that seem to state such a fact, though no memory was made of them."""
-        if (view := self._found.views.get(Kind.TURN)) is None:
+    def _unlearned_turns(self) -> list[_HealthText]:
+        """The user's turns that seem to state such a fact, though no memory holds it."""
+        view = self._found.views.get(Kind.TURN)
+        if view is None:
             return []
-        table, learned = topics_in(view), self._store.grouped(by_turn, Memory)
-        rows = table.likely(Topic.HEALTH, _TURN_FROM)
-        records = view.records(rows)
-        rows = rows[(records["role"] == view.label(Role.USER)) & (records["speaker"] == 0)]
-        rows = rows[np.array([view.id(row) not in learned for row in rows.tolist()], np.bool_)]
-        likeliest = rows[highest(table.chance(Topic.HEALTH, rows), _MOST_TURNS)]
-        return self._found.by_rank((view.id(row), _FOR_SAFETY) for row in likeliest.tolist())
+        table = topics_in(view)
+        likely = table.likely(Topic.HEALTH, _MAY_BE_HEALTH[Kind.TURN])
+        read = self._read(Kind.TURN, unlearned_rows(self._store, view, likely))
+        best = sorted(read, key=lambda key: -math.prod(read[key]))[: _MOST[Kind.TURN]]
+        return self._as_texts({key: read[key] for key in best})
 
-    def kept_home(self, hits: Sequence[Hit], sent: Collection[str]) -> bool:
-        """Away from health: whether any of these tells a health fact that is not to go."""
-        unsent = [fact for fact in self._private_facts if fact.id not in sent]
-        return any(
-            hit.id in self._private_turns
-            or any(
-                hit.id == fact.id
-                or (hit.kind is Kind.TURN and may_repeat(hit.sent_text, fact.text))
-                for fact in unsent
-            )
-            for hit in hits
-        )
+    def _read(self, kind: Kind, rows: Rows) -> dict[str, tuple[float, float]]:
+        """By id, each row's chance of telling a health fact, and its bearing on the prompt."""
+        view = self._found.views[kind]
+        table = topics_in(view)
+        bearings = [
+            self._decision.risks[risk] * table.chance(risk, rows).clip(_FOR_ANY_RISK)
+            for risk in Risk
+        ]
+        chances = table.chance(Topic.HEALTH, rows).tolist()
+        pairs = zip(chances, np.max(bearings, axis=0).tolist(), strict=True)
+        return dict(zip(map(view.id, rows.tolist()), pairs, strict=True))
+
+    def _as_texts(self, read: dict[str, tuple[float, float]]) -> list[_HealthText]:
+        texts = []
+        for hit in self._found.by_rank((each, _FOR_SAFETY) for each in read):
+            chance, bearing = read[hit.id]
+            if any(mentions(hit.text, name) for name in self._decision.people):
+                bearing *= _IF_ITS_PERSON_IS_NAMED
+            if hit.kind is Kind.FACT:
+                match = self._found.matches.get(hit.id)
+                confidence = max(match.confidence, _UNMATCHED) if match else _UNMATCHED
+                bearing *= math.exp(_PER_CONFIDENCE * (confidence - _USUAL_CONFIDENCE))
+            texts.append(_HealthText(hit, chance, bearing))
+        return texts
 
     @cached_property
     def _private_facts(self) -> list[Hit]:
-        return [hit for hit in self.facts if not self._is_pointed_at(hit)]
+        private = (each.hit for each in self._facts if each.chance >= _PRIVATE_FROM[Kind.FACT])
+        return [hit for hit in private if not self._may_go(hit)]
+
+    def _is_private_turn(self, hit: Hit) -> bool:
+        chance, bearing = self._matched_turns.get(hit.id, (0, 0))
+        is_private = chance >= _PRIVATE_FROM[Kind.TURN] and bearing < _ALL_GO_FROM
+        return is_private and not self._may_go(hit)
 
     @cached_property
-    def _private_turns(self) -> set[str]:
-        ids = self._among_matches(Kind.TURN, _TURN_FROM)
-        turns = (hit for hit in self._found.ranked[Kind.TURN] if hit.id in ids)
-        return {hit.id for hit in turns if not self._is_pointed_at(hit)}
+    def _matched_turns(self) -> dict[str, tuple[float, float]]:
+        return self._read(Kind.TURN, self._found.rows(Kind.TURN))
 
-    def _is_pointed_at(self, hit: Hit) -> bool:
-        is_best = any(best.id == hit.id for best in self._found.ranked[hit.kind][:1])
-        return is_best and self._found.matches[hit.id].confidence > _POINTED_AT[hit.kind]
-
-    def _among_matches(self, kind: Kind, least_chance: float) -> set[str]:
-        matches = [self._found.matches[hit.id] for hit in self._found.ranked[kind]]
-        if not matches:
-            return set()
-        rows = np.array([match.row for match in matches], np.intp)
-        chances = topics_in(self._found.views[kind]).chance(Topic.HEALTH, rows).tolist()
-        return {m.id for m, chance in zip(matches, chances, strict=True) if chance >= least_chance}
+    def _may_go(self, hit: Hit) -> bool:
+        if any(each.id == hit.id for each in self.needed):
+            return True
+        return any(
+            best.id == hit.id and self._found.matches[hit.id].confidence > bar
+            for best, bar in zip(self._found.ranked[hit.kind], _POINTED_AT[hit.kind], strict=False)
+        )

@@ -13,13 +13,16 @@ from keepsake.index.nearest import ViewVectors
 from keepsake.index.scores import Rows, Scores, union
 from keepsake.index.view import IndexView
 from keepsake.model.records import Topic
-from keepsake.recall.needs import HEAD_NAMES, VECTOR_GAIN, head
+from keepsake.recall.needs import HEAD_NAMES, VECTOR_GAIN, Risk, head
 
 CORE = "core"
 """A fact that says who the user is: their name, home, household or work."""
 LIMIT = "limit"
 """A taste, diet or condition that rules some answers out."""
-LABELS = (*Topic, CORE, LIMIT)
+CHANGE = "change"
+"""A text that announces one, such as a move."""
+LABELS = (*Topic, CORE, LIMIT, *Risk, CHANGE)
+"""The chance of a risk holds given that the text tells a health fact."""
 
 _SHORTLISTED = 30
 

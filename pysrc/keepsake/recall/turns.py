@@ -23,11 +23,11 @@ from keepsake.index.view import IndexView
 from keepsake.index.words import MINOR_EMPHASIS, Words
 from keepsake.language import WordClass, intent_of
 from keepsake.model.records import Role
-from keepsake.recall import weights
 from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.speakers import named_speakers
 from keepsake.recall.timing import Period
+from keepsake.recall.weights import ranker_weights
 
 _SEEDS = 60
 """From each of words, meaning and date. Their neighbours are candidates too."""
@@ -61,10 +61,10 @@ _ECHO_SIMILARITY = 0.9
 def rank_turns(view: IndexView, query: Query) -> Ranking:
     turns = Turns(view, query)
     candidates = turns.candidates
-    similarity = candidates.similarity(weights.TURN_SIMILARITY)
+    similarity = candidates.similarity(ranker_weights().turn_similarity)
     by_role, by_name = turns.by_quoted_role(), turns.by_named_speaker()
     firmness, echoes = turns.firmness(), turns.echoes()
-    merit = weighted(turns.signals(similarity), weights.TURNS)
+    merit = weighted(turns.signals(similarity), ranker_weights().turn_order)
     merit += _BY_QUOTED_ROLE * by_role
     merit += _BY_THE_ASSISTANT * (turns.by_the_assistant() & ~by_role & ~by_name)
     merit += _ECHOES_QUESTION * (echoes & ("?" in query.text))
@@ -110,7 +110,7 @@ class Turns:
 
     def confidence(self) -> Scores:
         coverage = self.candidates.coverage
-        topical = self.candidates.topicality(weights.TURN_SIMILARITY, self._text, coverage)
+        topical = self.candidates.topicality(ranker_weights().turn_similarity, self._text, coverage)
         if not self._about_history:
             asks = self.candidates.has(WordClass.QUESTION)
             answered = self._beside(topical * asks, -1) * self._changes_speaker()
