@@ -1,3 +1,7 @@
+import os
+import time
+from datetime import UTC, datetime
+
 import pytest
 
 import keepsake
@@ -5,6 +9,16 @@ from keepsake.storage import credentials
 from tests.support.chat_server import ChatServer
 from tests.support.gateway import RecordingGateway
 from tests.support.vaults import PASSPHRASE
+
+
+def pytest_configure():
+    """Keep midnight hours away, so that "today" is one day for a whole run.
+
+    Vaults, browsers and commands all take their time zone from this variable.
+    """
+    is_near_midnight = not 2 <= datetime.now(UTC).hour < 22
+    os.environ["TZ"] = "Asia/Dubai" if is_near_midnight else "UTC"
+    time.tzset()
 
 
 @pytest.fixture

@@ -35,6 +35,7 @@ class Machine:
         self.environment = {
             "HOME": str(self.folder),
             "PATH": os.defpath,
+            "TZ": os.environ.get("TZ", "UTC"),
             "KEEPSAKE_HOME": str(self.home),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "GIT_CEILING_DIRECTORIES": str(folder),
