@@ -79,6 +79,7 @@ class NativePage:
         self.regions = {}
         self.drawn = set()
         self.effects = []
+        self.agrees = False
         self._ids = count(1)
         self._answers = {}
         host = native_host()
@@ -107,7 +108,7 @@ class NativePage:
         if answer := self._answers.pop(message["done"], None):
             answer.set_result(message["error"])
         if "dialog-confirm" in message["patches"].get("dialog", ""):
-            self._send("dialog.close", (), {})
+            self._send("dialog.close", (), {"confirmed": str(self.agrees).lower()})
 
     def _send(self, action, files, values):
         event_id = next(self._ids)
@@ -116,7 +117,7 @@ class NativePage:
         return event_id
 
     async def attempt(self, action, /, *files, **values):
-        """Give the error that the page shows, if any. Whatever asks first is declined."""
+        """Give the error that the page shows, if any. What asks is declined, unless `agrees`."""
         answer = asyncio.get_running_loop().create_future()
         self._answers[self._send(action, files, values)] = answer
         async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -1,11 +1,15 @@
 """What the page shows and does about other devices."""
 
+import asyncio
+import shlex
+from contextlib import ExitStack
+
 import pytest
 
 import keepsake
 from keepsake.server.relay.limits import Limits
 from keepsake.sync.syncing import Phase
-from tests.support.native_page import signed_in
+from tests.support.native_page import elements, signed_in
 from tests.support.relay import LocalRelay, device_names, facts, sync
 from tests.support.servers import dead_url
 from tests.support.vaults import PASSPHRASE
@@ -73,3 +77,33 @@ async def test_a_competing_wording_is_announced_and_can_be_restored(tab, phone):
     await tab.act("memory.restore", id=other.id)
     await sync(tab.vault, phone)
     assert await facts(phone) == ["The user drinks green tea."]
+
+
+async def test_the_pairing_dialog_gives_a_command_that_can_be_pasted(tab, tmp_path):
+    await tab.act("sync.invite")
+    copied = [each.get("data-copy", "") for _, each in elements(tab.regions["dialog"])]
+    (command,) = (each for each in copied if each.startswith("keepsake pair "))
+    _, _, code = shlex.split(command)
+    async with keepsake.join(tmp_path / "t", code, passphrase=PASSPHRASE, name="Terminal") as other:
+        assert device_names(other) == ["Laptop", "Terminal"]
+
+
+async def test_removing_a_device_with_the_relay_down_says_that_it_is_still_paired(
+    tmp_path, cheap_passphrases
+):
+    with ExitStack() as running:
+        relay = running.enter_context(LocalRelay(tmp_path))
+        async with signed_in(tmp_path, relay) as tab:
+            await tab.act("sync.start", url=relay.url, device="Laptop", token="")
+            code = await tab.vault.syncing.invite()
+            async with keepsake.join(tmp_path / "p", code, passphrase=PASSPHRASE, name="Phone"):
+                await tab.act("sync.now")
+            await tab.visit("settings/account/sync")
+            await asyncio.to_thread(running.close)
+
+            tab.agrees = True
+            await tab.attempt("sync.remove", id=tab.vault.syncing.status.devices[1].id)
+            assert "still paired" in tab.regions["toasts"]
+            assert "Remove Phone" in tab.regions["main"]
+            await tab.visit("memory")
+            assert "still paired" not in tab.html

@@ -1,8 +1,8 @@
 """Sync as its owner uses it: switching it on, pairing, and keeping a vault in step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -54,6 +54,17 @@ class SyncStatus:
     @property
     def is_paired(self) -> bool:
         return self.phase not in (Phase.OFF, Phase.REMOVED)
+
+
+@contextmanager
+def _if_relay_is_down(consequence: str) -> Iterator[None]:
+    """This address has worked before, so advice on setting up a server would mislead."""
+    try:
+        yield
+    except UnreachableError:
+        raise UnreachableError(
+            f"The relay is not answering, so {consequence}. Try again when it is back."
+        ) from None
 
 
 class Syncing:
@@ -130,15 +141,17 @@ class Syncing:
     async def invite(self, url: str = "") -> str:
         """A code that pairs one device. `url` is the relay's address as that device reaches it."""
         async with self._operation():
-            await self._run()
-            return str(await self._membership.invite(normalize_site_url(url) if url else None))
+            with _if_relay_is_down("no code was made"):
+                await self._run()
+                return str(await self._membership.invite(normalize_site_url(url) if url else None))
 
     async def run(self, *, thorough: bool = False) -> SyncReport:
         """Exchange changes. A thorough run also reads back and checks all that the relay holds."""
         async with self._operation():
             if thorough:
                 await self._engine.schedule_reread()
-            return await self._run()
+            with _if_relay_is_down("changes wait on this device"):
+                return await self._run()
 
     async def move(self, url: str) -> None:
         """Use another address. A relay that does not hold the vault yet is filled.
@@ -162,8 +175,11 @@ class Syncing:
         async with self._operation():
             if device_id == (await self._engine.draft()).link.identity.device.id:
                 raise InvalidInputError("That is this device. Switch sync off to remove it.")
-            await self._membership.remove(device_id)
-            await self._run()
+            with _if_relay_is_down("that device is still paired"):
+                await self._membership.remove(device_id)
+            # It is removed, whether or not the rest of the exchange gets through.
+            with suppress(UnreachableError):
+                await self._run()
 
     async def stop(self) -> bool:
         """Switch sync off here. False means that the relay was not told and still lists it."""

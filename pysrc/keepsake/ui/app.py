@@ -39,11 +39,12 @@ class App:
             self._page.flush(done=event.id, error=failure)
             return
         if failure and not form.flag("showsErrors"):
-            session.toast(failure, is_error=True)
+            session.toast(failure, is_error=True, action=event.action)
         session.show_frame(done=event.id, error=failure)
 
     async def _perform(self, name: str, form: Form) -> None:
         if self._sign_in.session and name in ACTIONS:
+            self._sign_in.session.dismiss_failure(name)
             await ACTIONS[name](self._sign_in.session, form)
         else:
             await self._sign_in.perform(name, form)

@@ -69,6 +69,8 @@ class Toast:
     text: str
     is_error: bool = False
     undo: Sequence[Saved] = ()
+    action: str = ""
+    """For an action's failure, which shows until that is tried again or the screen is left."""
     id: str = field(default_factory=new_id)
 
 
@@ -146,7 +148,10 @@ class Session:
             return
         # A screen that is slow to open would otherwise set its address after the next one's.
         async with self._going:
-            screen = self.screen = SCREENS[max(paths, key=len)]
+            screen = SCREENS[max(paths, key=len)]
+            if screen is not self.screen:
+                self.toasts = [each for each in self.toasts if not each.action]
+            self.screen = screen
             self.close_dialog()
             self.page.effect("address", hash=f"#/{address}", replace=replace, title=screen.title)
             if screen.enter:
@@ -172,12 +177,17 @@ class Session:
             self.dialog.answer.set_result(confirmed)
         self.dialog = None
 
-    def toast(self, text: str, *, is_error: bool = False, undo: Sequence[Saved] = ()) -> None:
-        toast = Toast(text, is_error, undo)
+    def toast(
+        self, text: str, *, is_error: bool = False, undo: Sequence[Saved] = (), action: str = ""
+    ) -> None:
+        toast = Toast(text, is_error, undo, action)
         others = [each for each in self.toasts if each.text != text]
         self.toasts = [*others, toast][-_MAX_TOASTS:]
         if not is_error:
             asyncio.get_running_loop().call_later(_TOAST_SECONDS, self.dismiss_toast, toast.id)
+
+    def dismiss_failure(self, action: str) -> None:
+        self.toasts = [each for each in self.toasts if each.action != action]
 
     def dismiss_toast(self, toast_id: str) -> None:
         self.toasts = [each for each in self.toasts if each.id != toast_id]
