@@ -66,7 +66,7 @@ const EFFECTS = {
     if (hash !== undefined) history.replaceState(null, "", location.pathname + hash);
     reload();
   },
-  reveal: ({ id }) => byId(id)?.scrollIntoView({ block: "center" }),
+  reveal: ({ id, block = "center" }) => byId(id)?.scrollIntoView({ block }),
   async save({ name, text, saved }) {
     if (await saveAs(name, [text])) send("toast.show", { text: [saved] });
   },

@@ -56,6 +56,13 @@ class Conversation:
         await conversation.load_sources()
         return conversation
 
+    def successor(self) -> "Conversation":
+        """A new chat that may recall and send exactly what this one may."""
+        chat, new = self.chat, Conversation.new(self.vault, self.chat.place).chat
+        kept = ("level", "connection", "members", "chip", "sources")
+        settings = {name: getattr(chat, name) for name in kept}
+        return Conversation(self.vault, structs.replace(new, **settings))
+
     @property
     def chat(self) -> Chat:
         return self._chats.find(self._unstored_chat.id) or self._unstored_chat

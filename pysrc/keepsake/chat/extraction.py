@@ -13,6 +13,8 @@ from keepsake.model.records import Connection, Memory, Message, Outcome, Role
 from keepsake.providers.client import complete
 
 REPLIES_PER_EXTRACTION = 3
+PATIENCE_SECONDS = 60.0
+"""The model has just replied, so it is loaded. After so long a silence the judge learns alone."""
 
 
 def is_due(conversation: Conversation) -> bool:
@@ -89,7 +91,12 @@ async def _ask_model(
     room = size - request_tokens(request)
     try:
         return await complete(
-            vault.host.http, connection, request, max_tokens=max_tokens, room=room
+            vault.host.http,
+            connection,
+            request,
+            max_tokens=max_tokens,
+            room=room,
+            patience=PATIENCE_SECONDS,
         )
     except ServiceError:
         return None

@@ -47,6 +47,7 @@ from keepsake.storage.change import Change
 
 # Sync carries a document as one blob of up to 32 MiB, its vectors included.
 _MAX_TEXT_BYTES = 24_000_000
+_VERSIONS_REMEMBERED = 100
 _NUMBER = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)")
 
 
@@ -67,6 +68,11 @@ class Documents:
 
     def require(self, document_id: str) -> Document:
         return self._store.require(Document, document_id)
+
+    def successor(self, document_id: str) -> Document | None:
+        """The present version of a note that was edited, or of a file that was replaced."""
+        documents = self._store.all(Document)
+        return next((each for each in documents if document_id in each.replaces), None)
 
     def limits(self, place: Place) -> DocumentLimits:
         organization = self._store.get(Organization, place.organization)
@@ -211,6 +217,8 @@ class Documents:
         self.require_fit(document.place, passages)
         if replacing:
             change.delete(replacing.id)
+            versions = (*replacing.replaces, replacing.id)[-_VERSIONS_REMEMBERED:]
+            document = structs.replace(document, replaces=versions)
             for chat in self._store.all(Chat):
                 if replacing.id in chat.sources:
                     others = (each for each in chat.sources if each != replacing.id)

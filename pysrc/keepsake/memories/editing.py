@@ -210,6 +210,14 @@ class Memories:
         async with self._store.change() as change:
             await removal.delete_memories(self._store, change, self._existing(memory_ids))
 
+    def count_live(self, place: Place) -> int:
+        """Those within a place that the lists show."""
+        now = self._core.now()
+        return sum(
+            each.state is State.LIVE and place.contains(each.place) and not each.has_expired(now)
+            for each in self._store.all(Memory)
+        )
+
     async def clear(self, place: Place) -> None:
         async with self._store.change() as change:
             await removal.clear(self._store, change, place)

@@ -79,6 +79,9 @@ class Files:
                 memory = self._new_memory(line, caller, name, its_level, source)
                 admitted = self._admit(change, admission, memory)
                 saved.append(admitted)
+                if admitted.result is AdmissionResult.REPEATED and line in changes.added:
+                    changes.added.remove(line)
+                    changes.repeated.append(line)
                 if admitted.result is AdmissionResult.ADDED and line.level is None:
                     plan.grown.append(admitted.memory.id)
             plan.levels.record(change, plan.grown)

@@ -52,12 +52,19 @@ def families(memories: Iterable[Memory]) -> Iterable[list[Memory]]:
 
 def findings(family: list[Memory], now: datetime, age: timedelta) -> Iterator[Finding]:
     """At most one for each memory of a family."""
+    seeds = {_words(each): each for each in family if _is_seed(each)}
     kept: list[Memory] = []
     kept_by_words: dict[frozenset[str], Memory] = {}
     survivors: set[str] = set()
     for memory in sorted(family, key=lambda each: each.last_touched_at, reverse=True):
+        if _is_seed(memory):
+            continue
         if memory.has_expired(now):
             yield Finding(Verdict.EXPIRED, memory)
+            continue
+        seed = seeds.get(_words(memory)) if seeds else None
+        if seed and relation_to_earlier(seed, memory) is Relation.REPEAT:
+            yield Finding(Verdict.REDUNDANT, memory, seed, seed.text)
             continue
         words = _words(memory) if len(family) > _NEIGHBOURS else frozenset()
         twin = [kept_by_words[words]] if words and words in kept_by_words else []
@@ -72,10 +79,12 @@ def findings(family: list[Memory], now: datetime, age: timedelta) -> Iterator[Fi
             yield Finding(Verdict.OLD, memory)
 
 
+def _is_seed(memory: Memory) -> bool:
+    """Seed lines are the user's own list, which only they shorten or reword."""
+    return memory.source.origin is Origin.SEED
+
+
 def _against(memory: Memory, newer: list[Memory]) -> Finding | None:
-    """Seed lines are the user's own list, which only they shorten."""
-    if memory.source.origin is Origin.SEED:
-        return None
     for other in newer:
         if not privacy.may_overrule(other, memory):
             continue

@@ -19,6 +19,8 @@ from keepsake.model.validation import valid_memory_text
 @dataclass
 class FileChanges:
     added: list[Line] = field(default_factory=list)
+    repeated: list[Line] = field(default_factory=list)
+    """New lines that said what was known already, and so added no memory."""
     edited: list[Memory] = field(default_factory=list)
     deleted: list[Memory] = field(default_factory=list)
     conflicting: list[Line] = field(default_factory=list)

@@ -11,7 +11,7 @@ from keepsake.memories.rewording import rewordings
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.records import Connection, Memory, State
-from keepsake.model.scopes import Place, Scope
+from keepsake.model.scopes import Scope
 from keepsake.model.validation import valid_memory_text
 from keepsake.pacing import Pace
 from keepsake.storage.change import Change
@@ -37,15 +37,16 @@ class Tidy:
             for memory in self._store.all(Memory)
             if privacy.is_recallable(memory) and memory.level in permissions.recalls
         ]
-        places = {place for place in {each.place for each in live} if _covers(caller.place, place)}
+        places = {place for place in {each.place for each in live} if caller.place.overlaps(place)}
         found: list[Finding] = []
         pace = Pace()
         for family in families(each for each in live if each.place in places):
-            found += findings(family, now, age)
+            found += filter(_may_tidy, findings(family, now, age))
             await pace.step()
         if model:
             touched = {each.id for one in found for each in (one.memory, one.survivor) if each}
             others = [each for each in live if each.place in places and each.id not in touched]
+            others = [each for each in others if each.place.scope is not Scope.GLOBAL]
             found += await rewordings(self._core, model, others)
         return found
 
@@ -82,6 +83,6 @@ class Tidy:
         change.update(finding.memory, state=State.SUPERSEDED, superseded_by=survivor.id)
 
 
-def _covers(caller: Place, place: Place) -> bool:
-    """Global memories belong to the other profiles too."""
-    return place.scope is not Scope.GLOBAL and caller.overlaps(place)
+def _may_tidy(finding: Finding) -> bool:
+    """Other profiles rely on a global memory too, so it only ever gives way to another."""
+    return finding.memory.place.scope is not Scope.GLOBAL or finding.survivor is not None

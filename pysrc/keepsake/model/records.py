@@ -394,6 +394,8 @@ class Document(Record, frozen=True, kw_only=True):
     """Set for a collection, which has one `Content` for each file of a folder."""
     left_out: tuple[str, ...] = ()
     """What its file held that was not read: "3 pictures"."""
+    replaces: tuple[str, ...] = ()
+    """The ids of its latest earlier versions, which replies may have cited."""
 
 
 class Passage(Struct, frozen=True, array_like=True):

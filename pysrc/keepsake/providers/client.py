@@ -4,6 +4,8 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from functools import partial
+from math import inf
 
 import msgspec
 from msgspec import Struct
@@ -62,35 +64,39 @@ async def complete(
     *,
     max_tokens: int,
     room: int = 0,
+    patience: float = inf,
 ) -> str:
     """The whole answer without its reasoning. It streams too, so that a stall is noticed.
 
     Reasoning counts against `max_tokens`. A model that thinks them away is asked once more, to
-    think less and with all the `room` that its context has left.
+    think less and with all the `room` that its context has left. `patience` is the longest silence
+    to wait through, in seconds, where that is less than for a reply.
     """
     preset, bound = presets.preset_at(connection.url), presets.token_bound(connection.url)
     direct = preset.without_thinking if preset else {}
+    ask = partial(_answer_with, http, connection, messages, patience)
     with suppress(failures.OutOfTokensError):
-        return await _answer_with(http, connection, messages, {bound: max_tokens}, direct)
+        return await ask({bound: max_tokens}, direct)
     roomy = {bound: max(max_tokens, min(room, _MAX_THINKING_TOKENS))}
-    return await _answer_with(http, connection, messages, roomy, direct or _NO_REASONING)
+    return await ask(roomy, direct or _NO_REASONING)
 
 
 async def _answer_with(
     http: Http,
     connection: Connection,
     messages: Sequence[PromptMessage],
+    patience: float,
     fields: Mapping[str, object],
     optional: Mapping[str, object],
 ) -> str:
     """A server that refuses the `optional` fields is asked without them."""
     body = _body(connection, messages, {**fields, **optional})
     try:
-        deltas = [delta async for delta in _with_retries(http, connection, body)]
+        deltas = [delta async for delta in _with_retries(http, connection, body, patience)]
     except failures.BadRequestError:
         if not optional:
             raise
-        return await _answer_with(http, connection, messages, fields, {})
+        return await _answer_with(http, connection, messages, patience, fields, {})
     if deltas[-1].is_cut and any(delta.reasoning for delta in deltas):
         raise failures.OutOfTokensError
     return "".join(delta.text for delta in deltas if not delta.reasoning)
@@ -122,12 +128,12 @@ def _body(
 
 
 async def _with_retries(
-    http: Http, connection: Connection, body: bytes
+    http: Http, connection: Connection, body: bytes, patience: float = inf
 ) -> AsyncGenerator[Delta, None]:
     for usual_wait in (*RETRY_WAITS_SECONDS, None):
         has_shown_text = False
         try:
-            async with aclosing(_attempt(http, connection, body)) as deltas:
+            async with aclosing(_attempt(http, connection, body, patience)) as deltas:
                 async for delta in deltas:
                     has_shown_text = True
                     yield delta
@@ -138,11 +144,13 @@ async def _with_retries(
             await asyncio.sleep(usual_wait if error.wait is None else error.wait)
 
 
-async def _attempt(http: Http, connection: Connection, body: bytes) -> AsyncGenerator[Delta, None]:
+async def _attempt(
+    http: Http, connection: Connection, body: bytes, patience: float
+) -> AsyncGenerator[Delta, None]:
     url = f"{connection.url}/chat/completions"
     headers = presets.chat_headers(connection.url, connection.api_key)
     reader = ReplyReader()
-    deadline = _after(FIRST_TEXT_SECONDS)
+    deadline = _after(min(FIRST_TEXT_SECONDS, patience))
     async with _answer(http, url, headers, body, deadline) as response:
         chunks = response.chunks()
         while not reader.done:
@@ -153,7 +161,7 @@ async def _attempt(http: Http, connection: Connection, body: bytes) -> AsyncGene
                 break
             for delta in reader.feed(chunk):
                 yield delta
-                deadline = _after(STALL_SECONDS)
+                deadline = _after(min(STALL_SECONDS, patience))
     for delta in reader.finish():
         yield delta
 

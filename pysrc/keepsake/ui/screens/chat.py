@@ -191,7 +191,7 @@ async def toggle_incognito(session: Session, form: Form) -> None:
     conversation = conversation_of(session)
     incognito = not conversation.incognito
     if conversation.has_started:
-        conversation = start_new_chat(session)
+        conversation = show(session, conversation.successor())
     conversation.incognito = incognito
     await session.go("chat", replace=True)
 

@@ -109,6 +109,7 @@ async def _confirm_deleting(session: Session, doomed: list[Memory]) -> bool:
 def _outcome(changes: FileChanges) -> str:
     counts = {
         "added": len(changes.added),
+        "known already": len(changes.repeated),
         "edited": len(changes.edited),
         "deleted": len(changes.deleted),
     }

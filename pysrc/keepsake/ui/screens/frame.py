@@ -12,7 +12,7 @@ from keepsake.ui.registry import action, region
 from keepsake.ui.screens.backup import reminder_of
 from keepsake.ui.screens.lifecycle import follow
 from keepsake.ui.screens.offline import OfflineStatus
-from keepsake.ui.screens.open_chat import conversation_of
+from keepsake.ui.screens.open_chat import OpenChat, conversation_of
 from keepsake.ui.session import Session
 
 _CHATS_AT_A_TIME = 40
@@ -47,6 +47,7 @@ def status(session: Session) -> Mapping[str, object]:
         "sync": vault.syncing.status,
         "unembedded": vault.backfill.waiting(),
         "unread": len(vault.imports.learning.unread(session.place.widened(Scope.PERSONAL))),
+        "learning_from": session.state(OpenChat).learning_from,
         "has_update": session.state(OfflineStatus).state == "outdated",
     }
 

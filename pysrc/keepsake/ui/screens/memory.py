@@ -120,6 +120,7 @@ async def set_filter(session: Session, form: Form) -> None:
 @action("memory.page")
 async def turn_page(session: Session, form: Form) -> None:
     session.state(MemoryList).page = max(form.number("page"), 0)
+    session.page.effect("reveal", id="saved", block="start")
 
 
 @action("memory.select")
@@ -174,10 +175,13 @@ def _counts_by_home(session: Session, ids: list[str]) -> list[str]:
 async def clear_all(session: Session, form: Form) -> None:
     organization = Place(session.place.organization)
     name = session.vault.places.path(organization)[0].name
+    memories = session.vault.memories
+    unlisted = memories.count_live(organization) - len(memories.around(session.place))
+    others = f" Other profiles hold {unlisted:,} of those memories." if unlisted else ""
     text = (
         f"This removes {listed(contents_of(session, organization))} from every profile and "
-        "project, seed lines, archive, quarantine and imported conversations "
-        "included. Your chats stay readable but are no longer recalled. This cannot be undone."
+        f"project, with seed lines and imported conversations.{others} "
+        "Your chats stay readable but are no longer recalled. This cannot be undone."
     )
     if await session.confirm(f"Clear all memory in “{name}”?", text, "Clear everything"):
         await session.vault.memories.clear(organization)

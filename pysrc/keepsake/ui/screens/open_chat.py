@@ -1,5 +1,7 @@
 """Which chat is open, and the work that chats have under way."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from keepsake.chat import extraction
@@ -30,6 +32,8 @@ class OpenChat:
     """The chats whose prompt is being stored."""
     answering: dict[str, tuple[Conversation, Replying]] = field(default_factory=dict)
     """By chat id. A reply goes on arriving while another chat is open."""
+    learning_from: list[str] = field(default_factory=list)
+    """The name of the connection of each request for learning that is under way."""
 
 
 def conversation_of(session: Session) -> Conversation:
@@ -92,8 +96,23 @@ async def _answer(session: Session, conversation: Conversation, replying: Replyi
     await extraction.settle_command(conversation, reply)
 
 
+@contextmanager
+def _shown_as_learning(session: Session, model: Connection | None) -> Iterator[None]:
+    if model is None:
+        yield
+        return
+    names = session.state(OpenChat).learning_from
+    names.append(model.name)
+    session.redraw_soon()
+    try:
+        yield
+    finally:
+        names.remove(model.name)
+
+
 async def learn(session: Session, conversation: Conversation, model: Connection | None) -> None:
-    saved = await extraction.extract(conversation, model)
+    with _shown_as_learning(session, model):
+        saved = await extraction.extract(conversation, model)
     if saved and session.state(OpenChat).conversation is not conversation:
         _announce(session, saved)
 

@@ -12,8 +12,13 @@ from keepsake.ui.wording import counted, listed
 
 def contents_of(session: Session, place: Place) -> list[str]:
     """What a place holds, counted, for a question that must name what goes."""
-    nouns = ((Memory, "memory"), (Convention, "convention"), (Document, "document"))
-    return [counted(session.vault.count(kind, place), noun) for kind, noun in nouns]
+    vault = session.vault
+    live = vault.memories.count_live(place)
+    memories = counted(live, "memory")
+    if unlisted := vault.count(Memory, place) - live:
+        memories += f" (and {unlisted:,} more in history, the archive or review)"
+    nouns = ((Convention, "convention"), (Document, "document"))
+    return [memories, *(counted(vault.count(kind, place), noun) for kind, noun in nouns)]
 
 
 @action("places.open")

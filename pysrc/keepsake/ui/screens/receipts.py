@@ -11,7 +11,15 @@ from keepsake.index.items import Kind
 from keepsake.language import parse_command
 from keepsake.learning.wording import sounds_like_statement
 from keepsake.model.receipts import Receipt, Saved, Use
-from keepsake.model.records import Convention, Memory, Message, Role, is_passage_id, owner_of
+from keepsake.model.records import (
+    Convention,
+    Document,
+    Memory,
+    Message,
+    Role,
+    is_passage_id,
+    owner_of,
+)
 from keepsake.recall.hits import Hit
 from keepsake.recall.reasons import LOOSELY_RELATED
 from keepsake.ui.events import Form
@@ -53,6 +61,8 @@ class TurnView:
     standing: list[Hit] = field(default_factory=list)
     deleted: int = 0
     """How many of the texts that it used no longer exist."""
+    rewritten: list[Document] = field(default_factory=list)
+    """The present versions of documents that it used, and that were edited or replaced since."""
     unlisted: int = 0
     withheld: list[Hit] = field(default_factory=list)
     saved: list[SavedView] = field(default_factory=list)
@@ -116,6 +126,9 @@ def _resolve(session: Session, view: TurnView, prompt: Message | None) -> None:
             (view.standing if use.standing else view.matches).append(
                 structs.replace(hit, reasons=use.reasons, excerpt=use.excerpt, is_core=use.is_core)
             )
+        elif document := vault.documents.successor(owner_of(use.id) or ""):
+            if document not in view.rewritten:
+                view.rewritten.append(document)
         else:
             view.deleted += 1
     view.withheld = [hit for each in receipt.withheld if (hit := vault.receipts.find(each))]
