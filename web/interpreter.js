@@ -28,6 +28,7 @@ export async function startInterpreter(folder, packages, layers, options) {
 
   /** @param {any} settings Emscripten's settings. */
   async function createPyodideModule(settings) {
+    settings.preRun.unshift(keepStaticData);
     const linked = new Promise((resolve) => {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
@@ -41,6 +42,7 @@ export async function startInterpreter(folder, packages, layers, options) {
     const [module] = await Promise.all([created, linked, Promise.all(layers)]);
     if (restoring) {
       const header = restoreHeap(module, await Promise.all(layers.splice(0)));
+      if (!options._makeSnapshot) module.staticData = undefined;
       const { restoreSnapshot } = module.API;
       module.API.restoreSnapshot = () => restoreSnapshot(header);
     }
@@ -66,6 +68,15 @@ function putExportsInTable(exports) {
     const exported = entry && byName.get(entry.name);
     if (exported && exported !== entry) table.set(address, exported);
   }
+}
+
+/**
+ * The data that the WebAssembly file itself brings, before any code has changed it. It is the same
+ * on every engine, so no layer need hold it.
+ * @param {any} module
+ */
+function keepStaticData(module) {
+  module.staticData = module.HEAPU32.slice(0, module.___stack_low / WORD_BYTES);
 }
 
 /**
@@ -97,7 +108,8 @@ function restoreHeap(module, layers) {
   const trampolineWord = (module.__PyRuntime + offset) / WORD_BYTES;
   const trampoline = module.HEAPU32[trampolineWord];
 
-  module.HEAPU32.fill(0);
+  module.HEAPU32.set(module.staticData);
+  module.HEAPU32.fill(0, module.staticData.length);
   module.growMemory(Math.max(...layers.map(heapBytes)));
   const headers = layers.map((layer) => applyLayer(layer, module.HEAPU32));
   module.HEAPU32[trampolineWord] = trampoline;

@@ -1,6 +1,7 @@
 // A memory snapshot, stored as layers. Each holds the runs of bytes in which it differs from the
-// one below, and the lowest differs from zeros. So the libraries' layer skips the empty third of the
-// heap, and Keepsake's own is small, quick to build, and all that an update has to download.
+// one below, and the lowest differs from the interpreter's static data followed by zeros. So the
+// libraries' layer skips a third of the heap, and Keepsake's own is small, quick to build, and all
+// that an update has to download.
 //
 // A layer is 32-bit words: the heap's length, the header's length, Pyodide's header, and then for
 // each run its start, its length and its words.
@@ -13,14 +14,16 @@ const BLOCK_WORDS = 16;
 
 /**
  * @param {Uint8Array} snapshot What Pyodide's `makeMemorySnapshot` gave.
+ * @param {Uint32Array} staticData
  * @param {Uint8Array[]} below
  * @returns {Uint32Array[]} The new layer, in pieces.
  */
-export function makeLayer(snapshot, below) {
+export function makeLayer(snapshot, staticData, below) {
   const words = wordsOf(snapshot);
   const header = words.subarray(0, words[HEADER_LENGTH_WORD] / WORD_BYTES);
   const heap = words.subarray(header.length);
   const before = new Uint32Array(heap.length);
+  before.set(staticData);
   for (const layer of below) applyLayer(layer, before);
 
   /** @param {number} start */

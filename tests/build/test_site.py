@@ -59,7 +59,9 @@ def test_only_assets_that_exist_are_cached_for_good(client, app):
     assert (missing.status_code, missing.headers.get("Cache-Control")) == (404, None)
 
 
-@pytest.mark.parametrize(("accepted", "used"), [("br, gzip", "gzip"), ("identity", None)])
+@pytest.mark.parametrize(
+    ("accepted", "used"), [("gzip, br", "br"), ("zstd, gzip", "gzip"), ("identity", None)]
+)
 def test_a_file_is_compressed_only_for_clients_that_accept_it(client, app, accepted, used):
     response = client.get(f"/{app}/main.js", headers={"Accept-Encoding": accepted})
     assert (response.content, response.headers.get("Content-Encoding")) == (SCRIPT, used)

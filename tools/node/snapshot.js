@@ -48,6 +48,6 @@ const snapshot = pyodide.makeMemorySnapshot({
     return "bridge";
   },
 });
-const pieces = makeLayer(snapshot, below);
+const pieces = makeLayer(snapshot, pyodide._module.staticData, below);
 const bytes = pieces.map((words) => Buffer.from(words.buffer, words.byteOffset, words.byteLength));
 await writeFile(layer, Buffer.concat(bytes));

@@ -4,7 +4,7 @@ import json
 from dataclasses import astuple
 from pathlib import Path
 
-from keepsake.server.site_files import write_files
+from keepsake.server.site_files import folder_urls, write_files
 from tools.paths import WEB_ROOT
 from tools.site.publish import Folders
 
@@ -30,7 +30,5 @@ def publish_offline(site: Path, folders: Folders) -> None:
 
 
 def _listed(site: Path, folder: str, zones: str) -> list[str]:
-    """A browser needs one time zone of the hundreds, and asks for no compressed copy by name."""
-    files = (path for path in (site / folder).rglob("*") if path.is_file())
-    paths = sorted(path.relative_to(site).as_posix() for path in files)
-    return [path for path in paths if not path.endswith(".gz") and not path.startswith(zones)]
+    """A browser needs one time zone of the hundreds."""
+    return [url for url in folder_urls(site, folder) if not url.startswith(zones)]

@@ -49,7 +49,16 @@ EXTENSIONS = (
 STEMMERS = [f"*/{name}_stemmer.py" for name in ("arabic", "english", "greek", "hindi", "russian")]
 DATA = ("chardet/models/*.bin",)
 LEFT_OUT_OF_NUMPY = ("f2py", "fft", "polynomial", "random", "testing")
+# Servers, mail, processes and tools for developers. None of them can serve a page in a browser.
+LEFT_OUT_OF_THE_LIBRARY = """
+    antigravity bdb cmd compileall ftplib http/cookiejar http/server imaplib logging/config
+    logging/handlers mailbox modulefinder optparse pickletools plistlib poplib pty pyclbr pydoc
+    smtplib socketserver tabnanny trace wave zipapp asyncio/proactor_events asyncio/windows_events
+    asyncio/windows_utils concurrent/futures/process
+"""
 LEFT_OUT = (
+    *(f"{name}.py" for name in LEFT_OUT_OF_THE_LIBRARY.split()),
+    *("multiprocessing/*", "sqlite3/*", "numpy/ctypeslib/*"),
     *(f"numpy/{name}/*" for name in LEFT_OUT_OF_NUMPY),
     *("*/tests/*", "*/conftest.py", "*/cli/*", "numpy/_pyinstaller/*"),
     *("__phello__/*", "_pyrepl/*", "unittest/*", "wsgiref/*", "xmlrpc/*"),

@@ -73,6 +73,6 @@ def _caddy() -> list[str]:
         f'header @keepsake_asset Cache-Control "{CACHE_FOREVER}"',
         f'header @keepsake_page Cache-Control "{CACHE_REVALIDATED}"',
         "file_server {",
-        "\tprecompressed gzip",
+        "\tprecompressed br gzip",
         "}",
     ]

@@ -1,6 +1,7 @@
 """Serves the built page, with the headers that its security rests on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from keepsake.server.site_files import ASSETS, PAGE, SITE_FOLDER, require_built
+from keepsake.server.site_files import ASSETS, COPY_SUFFIXES, PAGE, SITE_FOLDER, require_built
 
 PAGE_POLICY = "; ".join(
     [
@@ -78,19 +79,14 @@ class _SiteFiles(StaticFiles):
         return response
 
     async def _smallest_copy(self, file: Path, scope: Scope) -> Response:
-        if _accepts_gzip(Headers(scope=scope)):
-            try:
-                response = await super().get_response(f"{file}.gz", scope)
-            except HTTPException:
-                pass  # The build compresses only the files that gain by it.
-            else:
-                response.headers["Content-Encoding"] = "gzip"
+        accepted = Headers(scope=scope).get("Accept-Encoding", "").replace(" ", "").split(",")
+        for coding in filter(accepted.__contains__, COPY_SUFFIXES):
+            # The build compresses only the files that gain by it.
+            with suppress(HTTPException):
+                response = await super().get_response(f"{file}{COPY_SUFFIXES[coding]}", scope)
+                response.headers["Content-Encoding"] = coding
                 return response
         return await super().get_response(str(file), scope)
-
-
-def _accepts_gzip(request: Headers) -> bool:
-    return "gzip" in (coding.strip() for coding in request.get("Accept-Encoding", "").split(","))
 
 
 def _describe(file: Path, headers: MutableHeaders) -> None:

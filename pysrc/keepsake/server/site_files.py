@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+import brotli
+
 from keepsake.errors import NotFoundError
 
 Files: TypeAlias = Mapping[str, bytes]
@@ -18,8 +20,11 @@ ASSETS = "assets"
 
 _SMALLEST_COMPRESSED_BYTES = 4096
 _ALREADY_COMPRESSED = (".png", ".whl", ".woff2", ".zip")
-# Level 9 takes several times as long, for one percent.
-_GZIP_LEVEL = 6
+# Higher levels take ten times as long, for a twentieth.
+_LEVEL = 6
+_LARGEST_BROTLI_WINDOW = 24
+COPY_SUFFIXES = {"br": ".br", "gzip": ".gz"}
+"""Of the compressed copies, by content coding, smallest first."""
 
 
 def require_built(site: Path) -> None:
@@ -33,10 +38,15 @@ def current_folders(site: Path) -> dict[str, str]:
     return folders
 
 
+def folder_urls(site: Path, folder: str) -> list[str]:
+    """Without the compressed copies, which nobody asks for by name."""
+    files = (path for path in (site / folder).rglob("*") if path.is_file())
+    kept = (path for path in files if path.suffix not in COPY_SUFFIXES.values())
+    return sorted(path.relative_to(site).as_posix() for path in kept)
+
+
 def folder_files(site: Path, folder: str) -> dict[str, bytes]:
-    """One asset folder's files by their URLs, without the compressed copies."""
-    paths = (path for path in (site / folder).rglob("*") if path.is_file() and path.suffix != ".gz")
-    return {path.relative_to(site).as_posix(): path.read_bytes() for path in sorted(paths)}
+    return {url: (site / url).read_bytes() for url in folder_urls(site, folder)}
 
 
 def current_files(site: Path) -> dict[str, bytes]:
@@ -50,11 +60,14 @@ def current_files(site: Path) -> dict[str, bytes]:
 
 
 def compressed_copies(files: Files) -> Files:
-    return {
-        f"{name}.gz": gzip.compress(content, _GZIP_LEVEL, mtime=0)
-        for name, content in files.items()
-        if len(content) >= _SMALLEST_COMPRESSED_BYTES and not name.endswith(_ALREADY_COMPRESSED)
-    }
+    copies = {}
+    for name, content in files.items():
+        if len(content) >= _SMALLEST_COMPRESSED_BYTES and not name.endswith(_ALREADY_COMPRESSED):
+            copies[f"{name}.gz"] = gzip.compress(content, _LEVEL, mtime=0)
+            copies[f"{name}.br"] = brotli.compress(
+                content, quality=_LEVEL, lgwin=_LARGEST_BROTLI_WINDOW
+            )
+    return copies
 
 
 def write_files(folder: Path, files: Files) -> None:
