@@ -1,14 +1,28 @@
 """Long work on the one thread that also answers the page."""
 
 import asyncio
+import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 OnProgress: TypeAlias = Callable[[float], None]
 
 # How long work may keep the event loop from a click on Cancel.
 _SLICE_SECONDS = 0.04
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Python 3.14's would walk a growing list of records again and again, in quadratic time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Pace:

@@ -18,6 +18,7 @@ from keepsake.errors import InvalidInputError, KeepsakeError, StorageError
 from keepsake.learning.merging import after_merge, wording_without
 from keepsake.model.records import Memory, Organization, Profile, Project
 from keepsake.model.validation import valid_path
+from keepsake.pacing import collector_paused
 from keepsake.ports import Age
 from keepsake.storage import damage
 from keepsake.storage.merge import merge_replicas
@@ -96,11 +97,12 @@ class Backups:
         has_places = any(isinstance(entry.record, Profile) for entry in entries)
         starters = [*self._store.all(Organization), *self._store.all(Profile)]
         try:
-            async with self._store.change() as change:
-                await merge_replicas(self._store, change, backup.replicas, wording_without)
-                for starter in starters if has_places else ():
-                    change.delete(starter.id)
-                change.update(self._core.settings, backed_up_at=backup.created_at)
+            with collector_paused():
+                async with self._store.change() as change:
+                    await merge_replicas(self._store, change, backup.replicas, wording_without)
+                    for starter in starters if has_places else ():
+                        change.delete(starter.id)
+                    change.update(self._core.settings, backed_up_at=backup.created_at)
         except (KeepsakeError, asyncio.CancelledError):
             await self._store.sealed.destroy()
             raise

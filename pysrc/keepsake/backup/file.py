@@ -1,11 +1,9 @@
 """A backup: an age passphrase file of NDJSON, laid out in docs/reference/backups.md."""
 
-import gc
 import io
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, BinaryIO, Literal
@@ -15,6 +13,7 @@ from msgspec import Meta, Struct
 
 from keepsake.errors import DamagedError, InvalidInputError, LimitError, WrongKeyError
 from keepsake.model.records import Content, Message, owner_of
+from keepsake.pacing import collector_paused
 from keepsake.ports import Age
 from keepsake.storage.credentials import Passphrase
 from keepsake.storage.entries import ENTRY_FORMAT, Entry
@@ -66,20 +65,8 @@ async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
             "Use the one that was chosen when the backup was made."
         )
     lines = io.BytesIO(plain)
-    with _collector_paused():
+    with collector_paused():
         return Backup(_read_header(lines.readline()).created_at, list(_read_replicas(lines)))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python 3.14's would walk a growing list of records again and again, in quadratic time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 async def _lines(store: RecordStore, now: datetime) -> bytes:

@@ -20,6 +20,8 @@ _FEWEST_LEADERS = 20
 _MOST_SHORTLISTED_PER_LEADER = 200
 _BLOCK = 16
 _SAMPLE = 256
+_ROWS_IN_CACHE = 256
+"""As floats, this many fit in the processor's cache."""
 _MOST_WORDS_IN_A_BYTE = 7
 """The compared signs of that many 64-bit words can all differ, and be counted in one byte."""
 
@@ -56,12 +58,24 @@ class ViewVectors:
         return self.rows.take(near)
 
     def cosines(self, rows: Rows, vector: NDArray[np.float32]) -> Scores:
-        entries = self.entries.take(rows)
-        codes = self.space.codes.values.take(entries, 0).astype(np.float32)
-        cosines: Scores = np.einsum("ij,j->i", codes, vector) * self.space.scales.values.take(
-            entries
-        )
+        entries, codes = self.entries.take(rows), self.space.codes.values
+        cosines: Scores = self.space.scales.values.take(entries)
+        for start in range(0, len(entries), _ROWS_IN_CACHE):
+            part = slice(start, start + _ROWS_IN_CACHE)
+            widened = codes.take(entries[part], 0).astype(np.float32)
+            cosines[part] *= np.einsum("ij,j->i", widened, vector)
         return cosines
+
+    def cosines_to_centre(self, rows: Rows) -> Scores:
+        """They are the same for every query, so each is computed once."""
+        known = self._cosines_to_centre
+        new = rows[np.isnan(known.take(rows))]
+        known[new] = self.cosines(new, self.centre)
+        return known.take(rows)
+
+    @cached_property
+    def _cosines_to_centre(self) -> Scores:
+        return np.full(len(self.entries), np.nan, np.float32)
 
     def at(self, rows: Rows) -> Vectors:
         """Unit vectors, and zeros for rows that have none."""

@@ -77,7 +77,7 @@ class Meaning:
         typicality = np.zeros(len(rows))
         for each in reversed(self._comparisons):
             held = each.held
-            excess = held.cosines(rows, held.centre) - held.centre @ held.centre
+            excess = held.cosines_to_centre(rows) - held.centre @ held.centre
             trust = len(held.rows) / (len(held.rows) + _ROWS_FOR_HALF_TRUST)
             scaled = excess * trust / (1 - each.floor)
             np.copyto(typicality, scaled, where=held.entries[rows] >= 0)
