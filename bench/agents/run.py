@@ -37,6 +37,7 @@ from tools.steps import say
 
 SIZES = (100, 25_000)
 MEM0 = ("mem0ai==2.2.1", "qdrant-client==1.21.0", "faiss-cpu==1.15.1")
+_SHARED_PACKAGES = ("msgspec", "onnxruntime", "tokenizers")
 MEM0_STORES = ("qdrant", "faiss")
 """Qdrant, embedded, is its default. FAISS is a faster local store."""
 COMMAND_ROUNDS = 3
@@ -154,7 +155,7 @@ async def time_tools(folder: Path) -> dict[str, float]:
 
 @contextmanager
 def mem0_search(store: str, folder: Path) -> Iterator[Callable[[str], float]]:
-    same_runtime = [f"{name}=={version(name)}" for name in ("onnxruntime", "tokenizers")]
+    same_runtime = [f"{name}=={version(name)}" for name in _SHARED_PACKAGES]
     python = python_with("mem0", [*MEM0, *same_runtime])
     settings = {
         "MEM0_TELEMETRY": "False",

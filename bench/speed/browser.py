@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import Page, Playwright
+from playwright.sync_api import Page, Playwright, expect
 
 from bench.speed import corpus as speed_corpus
 from bench.speed import server
@@ -85,9 +85,10 @@ def served(version: Version) -> Iterator[Process]:
 def person_at(playwright: Playwright, url: str) -> Iterator[Any]:
     """In a new browser, with its profile on disk."""
     with tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile:
-        person = Person(playwright, profile, url, args=[EAGER_COLLECTION])
+        person = Person(playwright, profile, url, args=["--js-flags=--expose-gc"])
         try:
             person.context.set_default_timeout(_PATIENCE_MS)
+            expect.set_options(timeout=_PATIENCE_MS)
             yield person
         finally:
             person.close_browser()

@@ -63,7 +63,7 @@ CURRENT = Version("current", paths.ROOT)
 
 
 def built_commit(commit: str) -> Version:
-    root = FOLDER / f"commit-{commit}"
+    root = (FOLDER / f"commit-{commit}").resolve()
     if not (root / "build.py").exists():
         with tempfile.TemporaryDirectory() as folder:
             archive = Path(folder, "commit.tar")
@@ -72,6 +72,7 @@ def built_commit(commit: str) -> Version:
     say(f"Setting up {commit}...")
     run([sys.executable, "build.py", "setup"], folder=root)
     # Version 0.1.0 looks for the embedded texts inside its checkout.
-    if not (corpus := root / ".cache" / "speed").exists():
-        corpus.symlink_to(FOLDER)
+    corpus = root / ".cache" / "speed"
+    corpus.unlink(missing_ok=True)
+    corpus.symlink_to(FOLDER)
     return Version(commit, root)

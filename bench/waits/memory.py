@@ -25,7 +25,7 @@ def megabytes(processes: list[int]) -> int | None:
 
 
 def megabytes_after_collection(person: Any) -> int | None:
-    # This collects the garbage of the page and its workers. Its own figure leaves out WebAssembly.
-    person.page.evaluate("performance.measureUserAgentSpecificMemory()")
+    for context in (person.page, *person.page.workers):
+        context.evaluate("gc()")
     person.page.wait_for_timeout(RELEASE_MS)
     return megabytes(renderers(person))

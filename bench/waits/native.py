@@ -15,6 +15,7 @@ _CHILD = Path(__file__).with_name("child.py")
 _TURNS = 50_000
 _WORDS_IN_A_TURN = 10
 _LONG_TURN_CHARACTERS = 4_000_000
+FEW_FACTS = 100
 _QUESTIONS = 1_000
 
 
@@ -41,7 +42,7 @@ def long_turn(side: Side) -> Rounds:
 
 def recall(size: int, side: Side) -> Rounds:
     """Warm recall, and mem0's search on FAISS. Each time includes embedding the question."""
-    facts, size = corpus.facts(), side.scaled(size)
+    facts, size = corpus.facts(), max(side.scaled(size), FEW_FACTS)
     with tempfile.TemporaryDirectory() as name:
         folder, maker = Path(name), side.version.bench_file("agents", "corpus")
         write_for_mem0(folder, facts, size)
