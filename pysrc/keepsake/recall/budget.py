@@ -15,6 +15,11 @@ class Budget:
         self.taken: dict[str, Hit] = {}
         self._headings: set[object] = set()
 
+    def may_fit(self, hit: Hit, *, leaving: int = 0) -> bool:
+        """A quick first test, which leaves out its label and what must go along."""
+        least = len(hit.sent_text) + _BYTES_AROUND_A_LINE
+        return hit.id in self.taken or least <= self.bytes_left - leaving
+
     def take(self, hits: Sequence[Hit], *, leaving: int = 0) -> bool:
         """All of them or none, and only if `leaving` bytes remain."""
         new = {hit.id: hit for hit in hits if hit.id not in self.taken}

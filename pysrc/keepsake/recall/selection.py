@@ -98,6 +98,8 @@ class BudgetFiller:
         return near if amount is Amount.FULL else near[:2]
 
     def _take(self, hit: Hit, *, leaving: int = 0) -> bool:
+        if not self._budget.may_fit(hit, leaving=leaving):
+            return False
         newer = self._updates.needed_by(hit)
         if newer is None:
             return False

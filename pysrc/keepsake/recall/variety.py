@@ -81,7 +81,8 @@ def _covers(candidates: Candidates, pool: NDArray[np.intp], sketches: NDArray[np
     """Whether each row says what each column says, and has every query word that it has."""
     filled = sketches > 0
     equal = _count((sketches[:, None] == sketches) & filled)
-    alike: Flags = (equal >= _SAME_WORDS * _count(filled[:, None] | filled)) & (equal > 0)
+    slots = np.packbits(filled, axis=1).view(np.uint16)
+    alike: Flags = (equal >= _SAME_WORDS * np.bitwise_count(slots | slots.T)) & (equal > 0)
     if candidates.view.kind is Kind.FACT:
         alike |= candidates.meaning.mutual_similarity(candidates.rows[pool]) >= _SAME_MEANING
     presence = candidates.presence.take(pool, axis=1)

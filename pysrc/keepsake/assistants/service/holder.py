@@ -1,6 +1,7 @@
 """Keeping the vault open: unlocking it, locking it, and syncing it meanwhile."""
 
 import asyncio
+import gc
 import hmac
 import time
 from collections.abc import Coroutine
@@ -140,6 +141,7 @@ class VaultHolder:
                 task.cancel()
             await asyncio.gather(*held.tasks, return_exceptions=True)
             await held.resources.aclose()
+            gc.unfreeze()
 
 
 async def _is_still_open(held: HeldVault) -> bool:
@@ -168,6 +170,8 @@ async def _warm_up(vault: Vault) -> None:
         await vault.router.on_device(["ready"])
         # The owner's prompt is embedded on this device.
         await vault.scoped(Address(), Policy.for_owner()).build_context("What should I do today?")
+        # Otherwise a full collection walks every record, in the middle of some prompt.
+        gc.freeze()
 
 
 def _bytes(text: str) -> bytes:
