@@ -153,3 +153,41 @@ def test_an_export_is_previewed_reviewed_exported_and_deleted(ada):
     expect(ada.dialog).to_contain_text("No project is active")
     ada.confirm("Delete")
     expect(ada.page.get_by_text("0 memories")).to_be_visible()
+
+
+def test_a_folder_is_picked_then_dropped_again_and_a_history_teaches_across_a_reload(ada, tmp_path):
+    notes = tmp_path / "Notes"
+    files = {"a/kiln.md": "Cone six.", "oars.md": "Ash.", "out.log": "x", ".gitignore": "*.log"}
+    for path, text in files.items():
+        (notes / path).parent.mkdir(parents=True, exist_ok=True)
+        (notes / path).write_text(text)
+    ada.visit("memory")
+    ada.field("Choose a folder").set_input_files(notes)
+    expect(ada.page.locator("#jobs")).to_contain_text("Ignored by git: out.log")
+    expect(ada.document_row("Notes")).to_contain_text("2 files")
+    (notes / "oars.md").unlink()
+    drop_from_disk(ada.page, notes)
+    ada.button("Remove…").click()
+    expect(ada.dialog).to_contain_text("oars.md")
+    ada.confirm("Remove")
+    expect(ada.document_row("Notes")).to_contain_text("1 file")
+
+    held = []
+    ada.context.route("**/model.onnx", lambda route: held.append(route))
+    prompts = ["I live in Porto.", "I see.", "I live in Ghent."]
+    ada.pick_file("conversations.json", as_json([chatgpt_conversation("Me", prompts)]))
+    ada.button("Import").click()
+    ada.page.get_by_role("link", name="Review proposals").click()
+    expect(ada.page.get_by_text("Reading your history")).to_be_visible()
+    ada.context.unroute("**/model.onnx")
+    ada.page.reload()
+    ada.unlock()
+    expect(ada.page.locator("#review li")).to_contain_text(["The user lives in Ghent."])
+    expect(ada.page.locator("#review li")).to_have_count(1)
+
+
+def drop_from_disk(page, path):
+    devtools = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})

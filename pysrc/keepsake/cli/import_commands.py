@@ -1,6 +1,8 @@
 """`keepsake import` and `keepsake review`."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,8 @@ from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
 from keepsake.ui.wording import counted
+
+_PROPOSING_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -222,11 +226,24 @@ async def _finish_proposing(vault: Vault) -> bool:
     if unread := len(learning.unread()):
         terminal.tell(
             f"Proposing memories from {counted(unread, 'conversation')}. "
-            "If you stop it, `keepsake review` goes on from there."
+            "If you stop it, it goes on from there the next time."
         )
         with terminal.progress("Reading history") as advance:
             await learning.learn(on_progress=advance)
     return bool(unread)
+
+
+async def _propose_briefly(vault: Vault) -> None:
+    """A long history must not keep the user from what is there to review."""
+    learning = vault.imports.learning
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PROPOSING_SECONDS):
+            await learning.learn()
+    if unread := len(learning.unread()):
+        terminal.tell(
+            f"More may follow from {counted(unread, 'imported conversation')}. "
+            "To wait for all of it, import the same file again."
+        )
 
 
 @command()
@@ -242,7 +259,7 @@ async def review(
     async with call.memory() as memory:
         queue = ReviewQueue(call.vault, memory)
         if verdict is None:
-            await _finish_proposing(call.vault)
+            await _propose_briefly(call.vault)
         waiting = await queue.waiting()
         if verdict is None:
             call.report(map(views.waiting_json, waiting), views.waiting_lines(waiting))

@@ -120,6 +120,7 @@ class ExportPart(StrEnum):
     INSERTED = "text that the program inserted"
     INSTRUCTIONS = "custom instructions"
     SUBAGENT = "messages between agents"
+    UNKNOWN = "entries of a kind that Keepsake does not know"
     DELETED = "memories that you had deleted"
 
 

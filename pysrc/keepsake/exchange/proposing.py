@@ -17,6 +17,7 @@ from keepsake.core import Core
 from keepsake.errors import KeepsakeError
 from keepsake.exchange.products import CHAT_PRODUCTS
 from keepsake.exchange.proposals import Proposals
+from keepsake.language import parse_command
 from keepsake.learning.extraction import MAX_REPLY_TOKENS, MAX_TURNS, LanguageModel, ask_model
 from keepsake.learning.observing import Model, Observer
 from keepsake.learning.settling import Settling
@@ -36,6 +37,8 @@ from keepsake.storage.groupings import by_product, by_turn
 _SECONDS_PER_COMMIT = 2.0
 # Lets a program pass its own model first, and the page open first.
 _QUIET_SECONDS = 1.0
+# A longer "Remember this…" is a paste for that chat to work on.
+_LONGEST_REQUEST = 1_000
 _BOOKMARKED = "bookmarked"
 
 
@@ -193,6 +196,7 @@ class HistoryLearning:
             each.id: structs.replace(each, text=privacy.reusable_text(each.text))
             for each in due
             if each.searchable
+            and not (len(each.text) > _LONGEST_REQUEST and parse_command(each.text))
             and lineage.allows(each)
             and not any(memory.source.quote for memory in taught[each.id])
         }

@@ -135,6 +135,8 @@ class ClaudeCodeTranscript(Transcript):
             self._say(session, event.uuid, event.type, content, event.timestamp)
             if event.type == "user" and len(session.turns) > before:
                 self._follow_parent(session, event.parent_uuid)
+        elif content:
+            self._left_out[ExportPart.UNKNOWN] += 1
         self._turns_up_to[event.uuid] = len(session.turns)
 
     def _follow_parent(self, session: _Dialogue, parent: str | None) -> None:
@@ -203,6 +205,8 @@ class CodexTranscript(Transcript):
             message = shaped(item, _CodexItem)
             self._messages += 1
             self._say(session, str(self._messages), message.role, message.content, self._time)
+        elif "content" in item:
+            self._left_out[ExportPart.UNKNOWN] += 1
 
     def _roll_back(self, session: _Dialogue, prompts: int) -> None:
         kept = len(session.turns)

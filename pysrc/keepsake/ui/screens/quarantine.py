@@ -60,8 +60,8 @@ def _profile(session: Session) -> Place:
 @screen("settings/privacy/imports", "Imported memory review", position=1)
 def view(session: Session) -> Mapping[str, object]:
     review, vault = session.state(QuarantineView), session.vault
-    subjects = []
-    for topic, memories in vault.quarantine.by_subject(session.place).items():
+    subjects, groups = [], vault.quarantine.by_subject(session.place)
+    for topic, memories in groups.items():
         key = topic or "files"
         shown = memories[: review.shown.get(key, _SHOWN_AT_FIRST if topic else _SHOWN_MORE)]
         subjects.append(Subject(key, _SUBJECTS[topic], shown, len(memories)))
@@ -69,6 +69,7 @@ def view(session: Session) -> Mapping[str, object]:
     return {
         "review": review,
         "subjects": subjects,
+        "levels": {each.level for memories in groups.values() for each in memories},
         "is_rule": privacy.is_instruction,
         "total": sum(each.total for each in subjects),
         "days": QUARANTINE_DAYS,
@@ -85,7 +86,7 @@ async def show_more(session: Session, form: Form) -> None:
 
 @action("quarantine.reveal")
 async def reveal(session: Session, form: Form) -> None:
-    session.page.effect("reveal", id=f"subject-{form['subject']}")
+    session.page.effect("reveal", id=f"subject-{form['subject']}-title")
     session.page.effect("focus", id=f"subject-{form['subject']}-title")
 
 
@@ -105,6 +106,8 @@ async def start_learning(session: Session, form: Form) -> None:
 async def accept_shown(session: Session, form: Form) -> None:
     """By the ids that were on the screen, since more may have been proposed meanwhile."""
     count = await session.vault.quarantine.accept(form["ids"].split())
+    # The next ones take their place, and are read from the top.
+    await reveal(session, form)
     session.toast(f"Accepted {counted(count, 'memory')}.")
 
 
