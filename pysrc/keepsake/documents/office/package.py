@@ -39,7 +39,9 @@ class Package:
         except ZIP_ERRORS:
             raise refusals.damaged() from None
         self._entries = {_normal_name(entry.filename): entry for entry in self._archive.infolist()}
-        limits.check_unpacked_size(sum(entry.file_size for entry in self._entries.values()))
+        # Pictures do not pack, so a large file is allowed twice its own size.
+        unpacked = sum(entry.file_size for entry in self._entries.values())
+        limits.check_unpacked_size(unpacked, max(limits.MAX_UNPACKED_BYTES, 2 * len(data)))
 
     def part(self, name: str) -> "Part | None":
         name = _normal_name(name)
