@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from keepsake.errors import DocumentError
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 IGNORE_FILE = ".gitignore"
 MAX_IGNORE_BYTES = 256 * 1024
@@ -59,12 +59,12 @@ class SkipRules:
                 "Import a copy of the folder with only the files that you want.",
             )
         spec = self._ignored.get(folder) or GitIgnoreSpec([])
-        usable: list[Pattern] = []
+        usable = [*spec.patterns]
         for rule in rules:
             # Git too passes over a pattern that is not valid.
             with suppress(ValueError, re.error):
                 usable += GitIgnoreSpec.from_lines([rule], backend="simple").patterns
-        self._ignored[folder] = GitIgnoreSpec([*spec.patterns, *usable], backend="simple")
+        self._ignored[folder] = GitIgnoreSpec(usable, backend="simple")
 
     def reason(self, path: str, *, is_folder: bool = False) -> str | None:
         name = basename(path)
