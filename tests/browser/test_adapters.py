@@ -148,6 +148,7 @@ def test_every_module_of_the_browser_package_imports(other_tab):
         from importlib import import_module
         from keepsake.hosts.browser.packages import require
         await require("pypdfium2")
+        await require("keepsake.documents.formats")
         [import_module(name).__name__ for name in names]
     """
     assert other_tab.run(code, names=names) == names

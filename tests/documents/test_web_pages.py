@@ -60,3 +60,8 @@ def test_text_that_an_open_comment_swallows_is_named(read):
     lines, left_out = read("a.html", "<p>Kept<!-- lost" + "<a " * 50_000)
     assert lines == ["Kept"]
     assert left_out == ["text after a tag or comment that is never closed (1)"]
+
+
+def test_a_formula_keeps_its_exponents_and_fractions(read):
+    power = "<msup><mn>10</mn><mrow><mo>-</mo><mn>3</mn></mrow></msup>"
+    assert read("a.html", f"<math><mfrac>{power}<mn>2</mn></mfrac></math>")[0] == ["(10^(-3))/2"]

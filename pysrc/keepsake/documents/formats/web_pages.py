@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits
@@ -34,6 +35,7 @@ _NO_CONTENT = frozenset(
 _EMBEDDED = frozenset({"iframe", "frame", "object", "embed", "video", "audio", "canvas"})
 _NAVIGATION_ROLES = frozenset({"navigation", "search", "menu", "menubar"})
 _MENU_NAME = re.compile(r"nav|menu|dropdown|breadcrumb", re.IGNORECASE)
+_MAX_MENU_TAGS = 2_000
 _LINKED_SHARE_OF_MENU = 0.8
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _SHIFTING_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.IGNORECASE)
@@ -137,18 +139,26 @@ class _Flow:
             self._add(f" [{alt}] " if (alt := element.get("alt", "").strip()) else "")
         elif tag == "input":
             self._add(_filled_in(element))
-        elif tag in ("del", "s", "strike"):
-            self._add(f"~~{text}~~" if (text := self._text_of(element)) else "")
+        elif tag in ("del", "s", "strike") and any(map(str.strip, element.itertext())):
+            self._enclose("~~", element, "~~")
         elif tag in _FORMULAS:
-            marks = ["", *_FORMULAS[tag]]
-            for mark, part in zip(marks, map(self._text_of, element), strict=False):
-                self._add(mark + (part if part.isalnum() else f"({part})"))
+            for mark, part in zip_longest(["", *_FORMULAS[tag]][: len(element)], element):
+                opening, closing = "()" if len(part) else ("", "")
+                self._enclose(f"{mark or ''}{opening}", part, closing)
         else:
             outer = self._baseline
             shifted = _SHIFTING_STYLE.search(element.get("style", ""))
             self._baseline = _BASELINES.get(shifted[1].lower() if shifted else tag, outer)
             self._content(element)
             self._baseline = outer
+
+    def _enclose(self, opening: str, element: Element, closing: str) -> None:
+        self._add(opening)
+        if element.tag in _FORMULAS:
+            self._inline(element)
+        else:
+            self._content(element)
+        self._add(closing)
 
     def _add(self, text: str | None) -> None:
         if text:
@@ -205,12 +215,14 @@ def _is_navigation(element: Element) -> bool:
     name = element.get("class", "") + element.get("id", "")
     if element.tag not in ("div", "ul", "ol") or not _MENU_NAME.search(name):
         return False
+    if next(islice(element.iter(), _MAX_MENU_TAGS, None), None) is not None:
+        return False
     linked = sum(map(_visible_length, element.iter("a")))
     return linked > _LINKED_SHARE_OF_MENU * _visible_length(element)
 
 
 def _visible_length(element: Element) -> int:
-    return len("".join("".join(element.itertext()).split()))
+    return sum(len(text.strip()) for text in element.itertext())
 
 
 def _is_hidden(element: Element) -> bool:
