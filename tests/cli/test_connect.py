@@ -150,6 +150,13 @@ def test_any_other_program_gets_an_address_and_a_key(user):
     assert not any(started_at_login.iterdir())
 
 
+def test_a_level_does_not_carry_over_to_another_provider(user):
+    connect = ["connect", "app", "--yes", "--no-start-at-login", "--upstream"]
+    with ChatServer() as trusted, ChatServer() as other:
+        user.run(*connect, trusted.url, "--level", "encrypted")
+        assert user.json(*connect, other.url)["level"] == "anonymous"
+
+
 def test_what_cannot_be_connected_is_refused_before_a_vault_is_made(user):
     (user.folder / ".codex").mkdir()
     (user.folder / Codex.settings).write_text('{"hooks": ')

@@ -70,7 +70,7 @@ class ConnectOptions:
 @click.option(
     "--start-at-login/--no-start-at-login",
     default=None,
-    help="With --upstream: whether the service starts when you log in.",
+    help="With --upstream: start the service when you log in. --yes agrees to that.",
 )
 @yes_option
 async def connect(call: Invocation, **chosen: Any) -> None:
@@ -204,7 +204,9 @@ def _level(options: ConnectOptions, known: Assistant | None, counts: dict[Level,
     for level in Level:
         seen = counted(counts[level], "memory")
         terminal.tell(f"  {level:<14}{LEVEL_PROMISES[level]:<32}would see {seen}")
-    default = known.level if known else Level.ANONYMOUS
+    # The earlier level says how far the earlier provider was trusted.
+    keeps_provider = known is not None and known.upstream == (options.upstream or "")
+    default = known.level if known and keeps_provider else Level.ANONYMOUS
     if options.level or options.yes:
         return options.level or default
     question = f"How far do you trust the provider behind {options.name}?"
