@@ -19,7 +19,6 @@ from keepsake.model.levels import Level
 from keepsake.model.records import Chat
 from tests.support.chat_server import DEFAULT_REPLY, DONE, ChatServer, Reply, delta
 from tests.support.providers import anthropic_reply, in_any_api, responses_reply
-from tests.support.servers import dead_url
 from tests.support.service import running_service
 from tests.support.vaults import PASSPHRASE, home, texts
 
@@ -286,11 +285,14 @@ async def test_each_refusal_is_in_its_apis_shape_and_says_what_to_do(proxy):
         assert by_anthropic.value.body["type"] == "error"
         return by_anthropic.value.body["error"]["type"]
 
-    await proxy.vault.assistants.pause(proxy.assistant.id)
-    assert await refused(403, "paused") == "permission_error"
     await proxy.vault.assistants.revoke(proxy.assistant.id)
     assert await refused(401, "revoked") == "authentication_error"
-    await proxy.connect(upstream=dead_url())
+    _, proxy.token = await proxy.vault.assistants.connect(
+        "codex", Level.PRIVATE, home(proxy.vault), passphrase=PASSPHRASE
+    )
+    assert await refused(403, "no provider") == "permission_error"
+    with ChatServer() as stopped:
+        await proxy.connect(upstream=stopped.url)
     answer = await proxy.post("responses", input=ASK_BEES)
     assert (answer.status_code, answer.json()["error"]["type"]) == (502, "api_error")
     for encoding, status in (("br", 415), ("gzip", 400)):
@@ -300,6 +302,15 @@ async def test_each_refusal_is_in_its_apis_shape_and_says_what_to_do(proxy):
     proxy.service.files.locked.touch()
     await refused(423, "keepsake unlock")
     assert proxy.provider.requests == []
+
+
+async def test_a_paused_program_still_reaches_its_provider_but_not_the_memory(proxy):
+    await proxy.vault.assistants.pause(proxy.assistant.id)
+    assert await proxy.chat(user(f"I live in Leeds. {ASK_BEES}")) == ""
+    assert (await proxy.http.get(f"{proxy.url}/models")).status_code == 200
+    assert await proxy.recorded() == []
+    await proxy.vault.assistants.pause(proxy.assistant.id, False)
+    assert BEES in await proxy.chat(user(ASK_BEES))
 
 
 async def test_a_stream_arrives_as_it_is_made_and_ends_for_both_sides_together(proxy):
@@ -407,9 +418,8 @@ HOUSEKEEPING = [
     f"### Task:\nSuggest what the user might ask next.\n<chat_history>\nUSER: {SAID}\n"
     "ASSISTANT: Noted.\n</chat_history>",
     "### Task:\nComplete the text.\n<chat_history>\n</chat_history>\n<text>my bees are</text>",
-    f"Gib fünf Wörter aus.\n\nUser: {SAID}\nAI: Noted.",
-    f'History:\nUSER: """{SAID}"""\nQuery: {SAID}',
-    f"Wymyśl krótki nagłówek dla tej wiadomości:\n{SAID}",
+    f"Five words, as a title.\n\nUser: {SAID}\nAI:",
+    f"Three keywords for these: {json.dumps([user(SAID)])}",
     "Write a concise title for this conversation:\nI keep wasps and bees.",
     {
         "messages": [
@@ -417,11 +427,22 @@ HOUSEKEEPING = [
             user(SAID),
         ]
     },
-    {"messages": [user(SAID), model("Noted."), user("Now summarize the conversation so far.")]},
     {"messages": [user("I keep wasps and bees.")], "response_format": FIELDS},
     {"messages": [user("I keep wasps and bees.")], "max_tokens": 4},
 ]
+DOUBTFUL = [
+    [user(f"Gib fünf Wörter aus.\n\nUser: {SAID}\nAI: Noted.")],
+    [user(f'History:\nUSER: """{SAID}"""\nQuery: {SAID}')],
+    [user(f"Wymyśl krótki nagłówek dla tej wiadomości:\n{SAID}")],
+    [user(f"Answer this one in French, please: {SAID}")],
+    [user(f"I got this log:\nUser: I keep wasps\nBot: Sorry\n{ASK_BEES}")],
+    [user(f"Summarize this thread: Anna says that I keep wasps. {ASK_BEES}")],
+    [user(f"<question_text>I keep wasps. {ASK_BEES}</question_text>")],
+    [user(SAID), model(DEFAULT_REPLY), user("Now summarize the conversation so far.")],
+    [user(SAID), model(DEFAULT_REPLY), user("Name our conversation without any quotation marks.")],
+]
 PROMPTS = [
+    f"## Bug\n{ASK_BEES}\n<details>A log.</details>",
     "Suggest a title for my book about my bees.",
     "What should I put on the tags of my bees' hives? Keep this chat short.",
     "My bees' monitor says:\nUser: admin\nStatus: offline\nWhere are they kept?",
@@ -431,6 +452,8 @@ PROMPTS = [
 PERSONAS = [
     "Stay on the topic of the conversation.",
     "You are kind. Suggest follow-up questions for the conversation.",
+    "You are the librarian of a chat app. Suggest book titles when asked.",
+    "Keep the conversation friendly. Give each section a title.",
     "Talk like this.\nUser: Hello\nAssistant: Ahoy!",
 ]
 
@@ -447,6 +470,26 @@ async def test_a_clients_own_requests_neither_get_memory_nor_teach(proxy):
         assert BEES in await proxy.chat({"role": "system", "content": persona}, user(ASK_BEES))
     for prompt in PROMPTS:
         assert "bees" in await proxy.chat(user(prompt)), prompt
+
+
+async def test_a_request_that_may_be_the_clients_gets_memory_and_teaches_nothing(proxy):
+    await proxy.chat(user(SAID))
+    before = await proxy.recorded()
+    await proxy.vault.seeds.save(home(proxy.vault).organization, "Answer briefly.")
+    for messages in DOUBTFUL:
+        system = await proxy.chat(*messages)
+        assert (BEES if ASK_BEES in messages[-1]["content"] else "Answer briefly.") in system
+    assert await proxy.recorded() == before
+
+
+async def test_a_history_that_is_packed_into_one_prompt_is_a_conversation(proxy):
+    packed = "A friendly talk between a human and an AI.\n\nHuman: I live in Leeds.\nAI:"
+    await proxy.chat(user(packed))
+    packed += f" {DEFAULT_REPLY}\nHuman: {ASK_BEES}\nAI: "
+    assert BEES in await proxy.chat(user(packed))
+    assert proxy.sent["messages"][1] == user(packed)
+    assert await proxy.recorded() == [["I live in Leeds.", DEFAULT_REPLY, ASK_BEES, DEFAULT_REPLY]]
+    assert await proxy.learned() == ["The user lives in Leeds."]
 
 
 async def test_a_short_answer_is_read_with_its_question_and_examples_are_not_learned(proxy):

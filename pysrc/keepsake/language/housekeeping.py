@@ -8,13 +8,26 @@ from keepsake.language.word_lists import read_list
 
 _OPENING_CHARACTERS = 400
 _END_OF_INSTRUCTION = re.compile(r"\n|:\s")
+_SENTENCE_END = re.compile(r"[.!?]\s")
+_JSON_TURN = re.compile(r'"role":\s*"user"')
 
 
 def holds_transcript(text: str) -> bool:
     """Whether it quotes a conversation, with its speakers labelled."""
     user = re.search(rf'(?im)^[\W\d]{{0,6}}{_any("users")}\W{{0,2}}:\s*(""")?', text)
     model = user and re.search(rf"(?im)^[\W\d]{{0,6}}{_any('models')}\W{{0,2}}:", text)
-    return bool(model or (user and user[1]))
+    return bool(model or (user and user[1]) or _JSON_TURN.search(text))
+
+
+def packed_turns(text: str) -> list[tuple[bool, str]]:
+    """Of a transcript that the model is to continue: whether each is the user's, and its text."""
+    if not text.rstrip().endswith(":"):
+        return []
+    speaker = rf"(?im)^[#* ]{{0,4}}(?:({_any('users')})|{_any('models')})\**:"
+    instruction, *parts = re.split(speaker, text)
+    turns = [(bool(user), said.strip()) for user, said in zip(parts[::2], parts[1::2], strict=True)]
+    awaits_reply = len(turns) > 1 and turns[-2][0] and turns[-1] == (False, "")
+    return turns[:-1] if awaits_reply and not names_label(instruction) else []
 
 
 def holds_history_tag(text: str) -> bool:
@@ -22,29 +35,58 @@ def holds_history_tag(text: str) -> bool:
     return any(f"<{name}>" in text and f"</{name}>" in text for name in _lists()["history_tags"])
 
 
+def names_label(text: str) -> bool:
+    """Whether it opens, in nobody's voice, with a title, tags or the like."""
+    return _holds(_any("titles", "labels"), _impersonal_opening(text))
+
+
 def asks_for_label(text: str) -> bool:
     """Whether it opens by asking, in nobody's voice, for this conversation's title or the like."""
-    parts = _END_OF_INSTRUCTION.split(text[:_OPENING_CHARACTERS])
-    opening = next((each for each in parts if len(each.split()) > 2), "")
-    label = rf"{_any('makes')}[^.!?]{{0,60}}{_any('titles', 'labels')}|{_any('labelling')}"
-    subject = rf"(?:{_any('pointers')} )+{_any('conversations')}(?! {_any('elsewhere')})"
-    is_asked = re.search(rf"(?i)(?:{label})[^.!?]{{0,90}}{subject}", opening)
-    return bool(is_asked) and not re.search(rf"(?i){_any('first_person')}", opening)
+    return _holds(_request_for("titles", "labels"), _impersonal_opening(text))
+
+
+def may_ask_for_label(text: str) -> bool:
+    """Whether it opens with a conversation and a label or summary, in any order and grammar."""
+    label = _any("titles", "labels", "summaries", "summarising", "vague_labels")
+    subject = _subject("pointers", "vague_pointers")
+    sentences = _SENTENCE_END.split(_impersonal_opening(text))
+    return any(_holds(label, each) and _holds(subject, each) for each in sentences)
 
 
 def sets_labelling_task(system: str) -> bool:
     """A persona may be told to summarise or to suggest follow-ups too, but not before all else."""
     opening = system[:_OPENING_CHARACTERS]
-    title = rf"{_any('makes')}[^.!?]{{0,60}}{_any('titles')}|{_any('titles')} generator"
-    is_titling = all(re.search(each, opening, re.I) for each in (title, _any("conversations")))
-    return is_titling or asks_for_label(opening.partition(". ")[0])
+    titling = rf"{_request_for('titles')}|{_any('titles')} generator"
+    summarising = rf"{_any('summarising')}[^.!?]{{0,90}}{_subject('pointers')}"
+    labelling = f"{_request_for('labels', 'summaries')}|{summarising}"
+    is_titling = _holds(titling, opening) and _holds(_any("conversations"), opening)
+    return is_titling or _holds(labelling, _impersonal_opening(opening.partition(". ")[0]))
 
 
 def are_label_fields(names: Collection[str]) -> bool:
     """Whether an answer with these fields can be nothing but a title, tags or the like."""
     lists, fields = _lists(), {name.lower() for name in names}
-    labels = {*lists["titles"], *lists["labels"]}
+    labels = {*lists["titles"], *lists["labels"], *lists["summaries"]}
     return bool(fields & labels) and fields <= labels.union(lists["other_fields"])
+
+
+def _impersonal_opening(text: str) -> str:
+    """Its first line of words, up to any material. Empty if someone speaks of themselves there."""
+    parts = _END_OF_INSTRUCTION.split(text[:_OPENING_CHARACTERS])
+    opening = next((each for each in parts if len(each.split()) > 2), "")
+    return "" if _holds(_any("first_person"), opening) else opening
+
+
+def _request_for(*labels: str) -> str:
+    return rf"{_any('makes')}[^.!?]{{0,60}}{_any(*labels)}[^.!?]{{0,90}}{_subject('pointers')}"
+
+
+def _subject(*pointers: str) -> str:
+    return rf"(?:{_any(*pointers)} )+{_any('conversations')}(?! {_any('elsewhere')})"
+
+
+def _holds(pattern: str, text: str) -> bool:
+    return bool(re.search(pattern, text, re.IGNORECASE))
 
 
 @cache

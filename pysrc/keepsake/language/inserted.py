@@ -49,7 +49,7 @@ def _blocks(text: str) -> Iterator[tuple[str, int, str, int]]:
             position = fence.end()
             continue
         name, position = tag[1], tag.end()
-        is_the_clients = "-" in name or "_" in name or _is_listed(name)
+        is_the_clients = "-" in name or "_" in name or _is_listed(name) or name in _tags("folded")
         if not is_the_clients or last_closed.get(name, -1) < position:
             continue
         closing = f"</{name}>"

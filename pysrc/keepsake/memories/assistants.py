@@ -94,21 +94,21 @@ class Assistants:
             self._put_keys(change, [*others, key])
         return assistant, token
 
-    async def verify(self, token: str) -> Assistant:
+    async def verify(self, token: str, *, even_paused: bool = False) -> Assistant:
         """Whose token it is. Raises `TokenError`, or `PausedError`, which is one."""
         await self._store.refresh()
         await self.destroy_revoked_keys()
         hashed = _hashed(token)
         for key in self._keys:
             if hmac.compare_digest(key.token_hash, hashed):
-                return self.require_active(key.assistant)
+                return self.require_active(key.assistant, even_paused=even_paused)
         raise TokenError(_UNKNOWN)
 
-    def require_active(self, assistant_id: str) -> Assistant:
+    def require_active(self, assistant_id: str, *, even_paused: bool = False) -> Assistant:
         assistant = self._find(assistant_id)
         if assistant is None:
             raise TokenError(_REVOKED)
-        if assistant.paused:
+        if assistant.paused and not even_paused:
             raise PausedError(_PAUSED)
         return assistant
 

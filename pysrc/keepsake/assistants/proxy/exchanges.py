@@ -11,13 +11,15 @@ from typing import Any
 
 from keepsake.assistants.proxy.apis import ChatApi, ModelReply
 from keepsake.assistants.proxy.bodies import JsonBody, text_at
-from keepsake.assistants.proxy.housekeeping import is_housekeeping
+from keepsake.assistants.proxy.housekeeping import RequestKind, kind_of
 from keepsake.assistants.proxy.prompts import (
     Prompt,
     answer_in,
     digest_of,
     latest_prompts,
     reply_mark,
+    unpacked,
+    untyped_prompts,
 )
 from keepsake.language import sentences
 from keepsake.library.scoped import ScopedMemory
@@ -48,6 +50,7 @@ class ProxiedExchange:
     prompts: Sequence[Prompt]
     """The latest, oldest first. None of them, if the request only answers a stored tool call."""
     previous_response: str
+    is_recorded: bool
 
     @property
     def prompt_mark(self) -> str:
@@ -73,19 +76,22 @@ class ProxiedAssistant:
     ) -> ProxiedExchange | None:
         """None for a request that neither gets memory nor teaches."""
         self._last_active = time.monotonic()
-        history, previous = api.history(body), text_at(body.get("previous_response_id"))
+        history, previous = unpacked(api.history(body)), text_at(body.get("previous_response_id"))
         prompts = latest_prompts(history)
         typed, system = prompts[-1].text if prompts else "", api.system_text(body)
-        if not history or is_housekeeping(body, system, history, typed, self._recent):
+        kind = kind_of(body, system, history, typed, self._recent)
+        if not history or kind is RequestKind.HOUSEKEEPING:
             return None
-        if typed and typed not in self._recent:
+        if not prompts and (prompts := untyped_prompts(history)):
+            kind = RequestKind.DOUBTFUL
+        if typed and kind is RequestKind.PROMPT and typed not in self._recent:
             self._recent.append(typed)
         stored = body.get("conversation")
         if named := text_at(stored) or text_at(stored, "id"):
             name = digest_of("conversation", named)
         else:
             name = await self._recognise(await memory.conversations(), prompts, previous)
-        exchange = ProxiedExchange(memory, name, prompts, previous)
+        exchange = ProxiedExchange(memory, name, prompts, previous, kind is RequestKind.PROMPT)
         if previous or (prompts and prompts[-1].previous_reply):
             self._know(name, [exchange.prompt_mark])
         return exchange
@@ -108,6 +114,8 @@ class ProxiedAssistant:
         marks = [reply_mark(prompt, answer)] if answer else []
         marks += [digest_of("response", reply.id)] if reply.id else []
         self._know(exchange.conversation, marks)
+        if not exchange.is_recorded:
+            return
         turns = _prompt_turns(exchange)
         if answer and reply.is_complete and not reply.calls_tools:
             turns.append(Turn(" ".join(marks), Role.ASSISTANT, answer[:_LONGEST_TURN]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from enum import Enum, auto
 
 from keepsake.assistants.proxy.apis import HistoryItem
 from keepsake.assistants.proxy.bodies import JsonBody, at, list_at
@@ -10,6 +11,8 @@ from keepsake.language import (
     asks_for_label,
     holds_history_tag,
     holds_transcript,
+    may_ask_for_label,
+    names_label,
     sets_labelling_task,
 )
 from keepsake.model.records import Role
@@ -24,27 +27,41 @@ _QUOTED_CHARACTERS = 100
 _SETS_OFF = re.compile(r"[:\n>\"“'`]\s*\Z")
 
 
-def is_housekeeping(
+class RequestKind(Enum):
+    PROMPT = auto()
+    DOUBTFUL = auto()
+    """It gets memory, which does a client's own request no harm, and teaches nothing."""
+    HOUSEKEEPING = auto()
+
+
+def kind_of(
     body: JsonBody,
     system: str,
     history: Sequence[HistoryItem],
     prompt: str,
     recent_prompts: Collection[str],
-) -> bool:
+) -> RequestKind:
     """Judged by the answer that it allows, and by whether it is about a conversation."""
-    if _is_probe(body) or asks_for_label(prompt):
-        return True
-    if body.get("previous_response_id") or any(item.role is not Role.USER for item in history):
-        # A request with a history of its own has no need to quote one.
-        return not body.get("tools") and sets_labelling_task(system)
-    text = "\n".join(item.text for item in history)
-    return (
-        holds_transcript(prompt)
-        or holds_history_tag(text)
-        or any(_quotes(prompt, each) for each in recent_prompts)
-        or are_label_fields(_answer_fields(body))
-        or (not body.get("tools") and _is_about_a_conversation(system, recent_prompts))
+    # A request with a history of its own has no need to quote one.
+    is_first = not body.get("previous_response_id") and all(
+        item.role is Role.USER for item in history
     )
+    is_template = is_first and (
+        holds_history_tag("\n".join(item.text for item in history))
+        or are_label_fields(_answer_fields(body))
+    )
+    quotes = is_first and (
+        holds_transcript(prompt)
+        or _quotes_any(prompt, recent_prompts)
+        # A transcript alone does not tell here: a persona often comes with a sample of dialogue.
+        or (holds_transcript(system) and _quotes_any(system, recent_prompts))
+    )
+    wants_label = not body.get("tools") and (
+        sets_labelling_task(system) or asks_for_label(prompt) or (quotes and names_label(prompt))
+    )
+    if _is_probe(body) or is_template or wants_label:
+        return RequestKind.HOUSEKEEPING
+    return RequestKind.DOUBTFUL if quotes or may_ask_for_label(prompt) else RequestKind.PROMPT
 
 
 def _is_probe(body: JsonBody) -> bool:
@@ -52,10 +69,8 @@ def _is_probe(body: JsonBody) -> bool:
     return any(isinstance(each, int) and 0 <= each <= _MOST_TOKENS_OF_A_PROBE for each in limits)
 
 
-def _is_about_a_conversation(system: str, recent_prompts: Collection[str]) -> bool:
-    """A transcript alone does not tell here: a persona often comes with a sample of dialogue."""
-    quotes_user = holds_transcript(system) and any(_quotes(system, each) for each in recent_prompts)
-    return quotes_user or sets_labelling_task(system)
+def _quotes_any(text: str, prompts: Collection[str]) -> bool:
+    return any(_quotes(text, each) for each in prompts)
 
 
 def _quotes(text: str, prompt: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from keepsake.assistants.proxy.apis import HistoryItem
-from keepsake.language import without_inserted
+from keepsake.language import packed_turns, without_inserted
 from keepsake.model.records import Role
 from keepsake.recall.message import without_memory_message
 
@@ -46,9 +46,22 @@ def answer_in(reply: str) -> str:
     return _REASONING.sub("", reply).strip()
 
 
+def unpacked(history: list[HistoryItem]) -> list[HistoryItem]:
+    """Some programs write the whole conversation into one prompt."""
+    is_alone = len(history) == 1 and history[0].role is Role.USER
+    turns = packed_turns(history[0].text) if is_alone else []
+    items = [HistoryItem(Role.USER if is_user else Role.ASSISTANT, text) for is_user, text in turns]
+    return items or history
+
+
 def latest_prompts(history: Sequence[HistoryItem]) -> list[Prompt]:
     """Oldest first. A message that holds only what the client inserted is no prompt."""
     return list(islice(_backwards(history), _EARLIER_PROMPTS + 1))[::-1]
+
+
+def untyped_prompts(history: Sequence[HistoryItem]) -> list[Prompt]:
+    """What to search for where a program puts all that it says in tags."""
+    return [Prompt(item.text) for item in history if item.role is Role.USER and item.text][-1:]
 
 
 def _backwards(history: Sequence[HistoryItem]) -> Iterator[Prompt]:

@@ -43,15 +43,17 @@ class Proxy:
             return refusal(request, error)
 
     async def _forward(self, request: Request) -> Response:
-        await self._service.assistant(request)
+        await self._service.assistant(request, even_paused=True)
         api = APIS.get(path_of(request)) if request.method == "POST" else None
         data = await request.body()
         # The vault may have been locked while the body came.
-        vault, assistant = await self._service.assistant(request)
+        vault, assistant = await self._service.assistant(request, even_paused=True)
         if (provider := vault.assistants.upstream(assistant)) is None:
             raise PrivacyError(_NO_UPSTREAM)
         client, proxied = self._state_of(assistant, provider.url)
-        body = decoded(data, request.headers.get("content-encoding")) if api else None
+        # A pause takes away the memory, and leaves the program its provider.
+        is_read = api and not assistant.paused
+        body = decoded(data, request.headers.get("content-encoding")) if is_read else None
         listen = message = None
         vault.deliveries.note(assistant.id, [])
         if (

@@ -41,11 +41,13 @@ class LocalService:
         self.open_requests = 0
         self._checkouts: dict[Path, tuple[float, Checkout]] = {}
 
-    async def assistant(self, request: Request) -> tuple[Vault, Assistant]:
+    async def assistant(
+        self, request: Request, *, even_paused: bool = False
+    ) -> tuple[Vault, Assistant]:
         """Raises if the vault is locked, or the token is missing, unknown, revoked or paused."""
         token = token_of(request)
         vault = await self.holder.vault()
-        return vault, await vault.assistants.verify(token)
+        return vault, await vault.assistants.verify(token, even_paused=even_paused)
 
     def is_owner(self, request: Request) -> bool:
         """The secret shows that the caller can read the user's files. It opens no memory."""
