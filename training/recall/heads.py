@@ -15,7 +15,7 @@ from training.recall.data import IMPERSONAL, LabelledPrompt, NeededMemory
 from training.rows import LabelledFact, LabelledTurn
 
 NEEDS = Recipe(hidden=32, buckets=1 << 13, epochs=10, rate=4e-3, named_rate=0.1, members=4)
-TOPICS = Recipe(hidden=32, buckets=1, epochs=15, rate=4e-3, named_rate=0, dropout=0.2)
+TOPICS = Recipe(hidden=32, buckets=1, epochs=28, rate=4e-3, named_rate=0, dropout=0.15)
 
 _LETTERS = dict(zip("ILFWHDPAOJRE", Topic, strict=True))
 _RISK_LETTERS = dict(zip("emxs", Risk, strict=True))
@@ -28,7 +28,8 @@ _MAY_BE_CORE = 0.5
 _LIMIT_LETTERS = "HDP"
 _LIMIT_IMPORTANCE = 5
 _SHARE_WITHOUT_VECTOR = 0.15
-_WHOLE_TURN = 0.6
+_BY_HAND = 4
+_WHOLE_TURN = 0.5
 _WITHOUT_A_FACT = 0.5
 
 Embedded = Mapping[str, Vectors]
@@ -103,8 +104,10 @@ def topic_examples(
 ) -> Iterator[Example]:
     """Facts as typed and as stored, health facts mistyped too, whole turns, and mere prompts."""
     chooser = random.Random(0)
-    rows = [_Stored(gist(each.text), _of_memory(each), 2) for each in memories]
+    rows = [_Stored(gist(each.text), _of_memory(each), _BY_HAND) for each in memories]
     no_fact = _of_fact("", 0, "") | {CHANGE: 0.0}
+    # Only memories can be the core, so turns and prompts teach nothing of it.
+    del no_fact[CORE]
     rows += [_Stored(each.text, no_fact, _WITHOUT_A_FACT) for each in prompts]
     for turn in turns:
         for fact in turn.facts:
@@ -114,6 +117,7 @@ def topic_examples(
             told = [_of_told_fact(turn, fact) for fact in turn.facts]
             labels = [label for label in told[0] if all(label in each for each in told)]
             targets = {label: max(each[label] for each in told) for label in labels}
+            del targets[CORE]
             rows.append(_Stored(turn.text, targets, _WHOLE_TURN))
         elif not turn.reply and turn.needs != _FOLLOW_UP:
             rows.append(_Stored(turn.text, no_fact, _WITHOUT_A_FACT))

@@ -28,6 +28,7 @@ _MOST = {Kind.FACT: 60, Kind.TURN: 4}
 # for nothing.
 _MAY_BE_HEALTH = {Kind.FACT: 0.1, Kind.TURN: 0.15}
 _PRIVATE_FROM = {Kind.FACT: 0.25, Kind.TURN: 0.3}
+_PRIVATE_IN_HISTORY_FROM = 0.7
 _IF_THE_JUDGE_SAYS_SO = 0.9
 
 # The chance that a prompt comes near what a health fact bears on.
@@ -79,8 +80,6 @@ class HealthTexts:
 
     def kept_home(self, hits: Sequence[Hit], sent: Collection[str]) -> bool:
         """Whether any of these tells a health fact that is not to go."""
-        if self._decision.is_about_history and self._decision.is_near_health:
-            return False
         unsent = [fact for fact in self._private_facts if fact.id not in sent]
         return any(
             hit.id == fact.id or (hit.kind is Kind.TURN and may_repeat(hit.sent_text, fact.text))
@@ -148,9 +147,12 @@ class HealthTexts:
         return [hit for hit in private if not self._may_go(hit)]
 
     def _is_private_turn(self, hit: Hit) -> bool:
+        is_about_history = self._decision.is_about_history
+        if is_about_history and self._decision.is_near_health:
+            return False
         chance, bearing = self._matched_turns.get(hit.id, (0, 0))
-        is_private = chance >= _PRIVATE_FROM[Kind.TURN] and bearing < _ALL_GO_FROM
-        return is_private and not self._may_go(hit)
+        bar = _PRIVATE_IN_HISTORY_FROM if is_about_history else _PRIVATE_FROM[Kind.TURN]
+        return chance >= bar and bearing < _ALL_GO_FROM and not self._may_go(hit)
 
     @cached_property
     def _matched_turns(self) -> dict[str, tuple[float, float]]:

@@ -30,7 +30,7 @@ from keepsake.storage.groupings import STANDING, if_standing
 from keepsake.storage.record_store import RecordStore
 
 # In tokens. With the message's own words, all of it comes to about 1,500.
-BUDGET = 1440
+BUDGET = 1450
 FACT_BUDGET = 690
 """Standing memories count against it, for up to a quarter."""
 
@@ -45,17 +45,17 @@ _MOST_CHANGES = 2
 _MOST_TURNS_BESIDE_FACTS = 8
 """Unless earlier chats are asked about. The facts already hold most of what they told."""
 _FEW_FACTS = 8
-_PER_LOG_OF_SIZE = 0.5
+_PER_LOG_OF_SIZE = 0.9
 _FOR_AN_UNASKED_REPLY = 1.5
 """A few words of a reply mostly restate the turn before it."""
 
 # In bytes.
 _PASSAGE = 1200
-_BEST_TURNS = (480, 260, 260)
+_BEST_TURNS = (400, 135, 135)
 _BEST_REPLIES = (2200, 700, 400)
 """Where one is asked for. What it recommends seldom stands beside the words of the question."""
 _LEADING_REPLY = 700
-_LATER_TURN = 150
+_LATER_TURN = 135
 _ONE_OF_TWO = 110
 _ROOM_FOR_A_LABEL = 100
 _AROUND_A_STANDING_LINE = 12
