@@ -20,6 +20,8 @@ _RISK_FROM_HEALTH = 0.2
 """Near health, each risk has at least this share of that chance."""
 _FOR_A_KNOWN_NAME = 1.5
 _FOR_NEARING_HEALTH = 1.5
+_WEAK_FACT = -1.0
+"""A personal prompt needs the core, though no fact resembles it."""
 _UNRELATED = -5.0
 _WEAK_TURN = -2.0
 """A summary or a new request needs earlier turns, though no one of them is a close match."""
@@ -99,7 +101,9 @@ def decide(
     is_about_history = history > _HISTORY_FROM
     amounts = dict.fromkeys(Kind, Amount.NOTHING)
     for kind, confidence in best.items():
-        if kind is Kind.PASSAGE:
+        if kind is Kind.FACT:
+            confidence = max(confidence, _WEAK_FACT)
+        elif kind is Kind.PASSAGE:
             confidence += _ACROSS_LANGUAGES * needs.is_multilingual - _unlike_a_lookup(prompt)
         elif kind is Kind.TURN and (is_about_history or Kind.FACT not in best):
             confidence = max(confidence, _WEAK_TURN) if confidence > _UNRELATED else confidence

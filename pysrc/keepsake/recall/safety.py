@@ -32,14 +32,14 @@ _PRIVATE_IN_HISTORY_FROM = 0.7
 _IF_THE_JUDGE_SAYS_SO = 0.9
 
 # The chance that a prompt comes near what a health fact bears on.
-_ALL_GO_FROM = 0.09
+_ALL_GO_FROM = 0.095
 _ONE_GOES_FROM = 0.03
 _FOR_ANY_RISK = 0.2
 """The heads may be wrong about which risk it is, so each counts for this much at least."""
 _IF_ITS_PERSON_IS_NAMED = 2
 _PER_CONFIDENCE = 0.2
 _USUAL_CONFIDENCE = -2.0
-_UNMATCHED = -4.0
+_UNMATCHED = -2.5
 _POINTED_AT = {Kind.FACT: (-1.5, 1.0, 1.0), Kind.TURN: (0.0,)}
 """The confidence from which each of the best matches is the very thing that the prompt is about."""
 
