@@ -23,6 +23,7 @@ _HEADERS = ("Subject", "From", "To", "Cc", "Date")
 _CONTAINERS = re.compile(rb"content-type:\s*+(?:multipart|message)/", re.IGNORECASE)
 _MAILBOX_SEPARATOR = re.compile(rb"^From \S++ .*+\n(?=[\w-]++:)", re.MULTILINE)
 _TAG = re.compile(rb"<[^<>]*+>")
+_ENCODED_LINE_BYTES = 64
 _MAX_HEADER_CHARACTERS = 16 * 1024
 # Each may unpack to as much as a whole file.
 _MAX_ATTACHMENTS = 20
@@ -61,7 +62,8 @@ def read_mail(
     limits.check_count(data.count(b"\n--"), limits.MAX_PARTS, "parts")
     # The parser tests each line against the boundary of each container that is open.
     lines = max(data.count(b"\n"), data.count(b"\r"))
-    limits.check_count(lines, limits.MAX_XML_TAGS // max(2, containers // 4), "lines")
+    allowed = limits.MAX_BLOCKS + len(data) // _ENCODED_LINE_BYTES
+    limits.check_count(lines, allowed // max(1, containers // 16), "lines")
     try:
         yield from _read(
             message_from_bytes(data.lstrip(), policy=_Policy()),
