@@ -92,9 +92,12 @@ def measure_raised(person: Person, paths: list[Path]) -> Figures:
     """From the click that raises the limits until the last file is searchable by keyword."""
     person.visit("memory")
     person.field("Choose documents").set_input_files(paths)
-    expect(person.button("Cancel")).to_have_count(0, timeout=PATIENCE_MS)
+    expect(person.button("Raise limits and import")).to_be_attached(timeout=PATIENCE_MS)
+    expect(person.page.locator("#jobs progress, #more-jobs :text('Cancel all')")).to_have_count(
+        0, timeout=PATIENCE_MS
+    )
     row = person.document_row(paths[-1].name)
-    imported = timed(person, row, person.button("Raise limits and import").first.click)
+    imported = timed(person, row, person.button("Raise limits and import").click)
     held = " ".join(row.locator(".meta").inner_text().split()[:4])
     return {"last": held, "import": imported, "search": search(person)}
 

@@ -101,10 +101,10 @@ async def _import(session: Session, job: DocumentJob, *, replace: bool = False) 
         job.error, job.copy = str(error), earlier_copy
         job.lacks_room = isinstance(error, NoRoomError)
     finally:
-        if job.is_over:
-            session.page.effect("reveal", id=f"job-{job.id}")
-        else:
+        if not job.is_over:
             imports.jobs.pop(job.id, None)
+        elif not (job.lacks_room and sum(each.lacks_room for each in imports.jobs.values()) > 1):
+            session.page.effect("reveal", id=f"job-{job.id}")
         if imports.unannounced and all(each.is_over for each in imports.jobs.values()):
             _announce(session, imports)
 
@@ -130,6 +130,7 @@ async def _import_file(
     # Checked before reading, so that a huge file never enters memory.
     check_size(file.size, documents.limits(job.place).file_bytes)
     job.namesake = documents.named(job.name, job.place, workbench=job.workbench)
+    documents.require_room(job.place, job.namesake if replace else None)
     document = await documents.add(
         job.name,
         file.read(),
@@ -212,6 +213,14 @@ async def cancel(session: Session, form: Form) -> None:
     job = session.state(DocumentJobs).jobs.pop(form["id"], None)
     if job and job.task and job.task.cancel() and job.arrival.folder:
         session.toast("Stopped. What was imported stays, and importing again adds the rest.")
+
+
+@action("documents.cancel_all")
+async def cancel_all(session: Session, form: Form) -> None:
+    jobs = session.state(DocumentJobs).jobs
+    while jobs:
+        if task := jobs.popitem()[1].task:
+            task.cancel()
 
 
 @action("documents.pause")
