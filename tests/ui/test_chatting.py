@@ -83,8 +83,8 @@ async def test_a_model_that_hangs_while_learning_is_shown_and_given_up(
     chat_server.script = lambda request: silence if "max_tokens" in request.body else None
     for said in ("I live in Ghent.", "Any news?", "Is it raining?"):
         await connected.act("chat.send", message=said)
-    assert any("what to learn…" in html for html in connected.drawn)
-    assert "what to learn…" not in connected.regions["status"]
+    assert any("Learning from a chat…" in html for html in connected.drawn)
+    assert "Learning from a chat…" not in connected.regions["status"]
     assert "Keepsake judged alone" in connected.regions["main"]
     assert texts(await connected.session.memory.all()) == ["The user lives in Ghent."]
 

@@ -47,7 +47,7 @@ def status(session: Session) -> Mapping[str, object]:
         "sync": vault.syncing.status,
         "unembedded": vault.backfill.waiting(),
         "unread": len(vault.imports.learning.unread(session.place.widened(Scope.PERSONAL))),
-        "learning_from": session.state(OpenChat).learning_from,
+        "is_learning": session.state(OpenChat).learning > 0,
         "has_update": session.state(OfflineStatus).state == "outdated",
     }
 

@@ -1,7 +1,5 @@
 """Which chat is open, and the work that chats have under way."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from keepsake.chat import extraction
@@ -32,8 +30,8 @@ class OpenChat:
     """The chats whose prompt is being stored."""
     answering: dict[str, tuple[Conversation, Replying]] = field(default_factory=dict)
     """By chat id. A reply goes on arriving while another chat is open."""
-    learning_from: list[str] = field(default_factory=list)
-    """The name of the connection of each request for learning that is under way."""
+    learning: int = 0
+    """How many chats are being learned from through a model, which can take a while."""
 
 
 def conversation_of(session: Session) -> Conversation:
@@ -96,24 +94,16 @@ async def _answer(session: Session, conversation: Conversation, replying: Replyi
     await extraction.settle_command(conversation, reply)
 
 
-@contextmanager
-def _shown_as_learning(session: Session, model: Connection | None) -> Iterator[None]:
-    if model is None:
-        yield
-        return
-    names = session.state(OpenChat).learning_from
-    names.append(model.name)
+async def learn(session: Session, conversation: Conversation, model: Connection | None) -> None:
+    state = session.state(OpenChat)
+    asks_model = model is not None and conversation.chat.unlearned_from is not None
+    state.learning += asks_model
     session.redraw_soon()
     try:
-        yield
-    finally:
-        names.remove(model.name)
-
-
-async def learn(session: Session, conversation: Conversation, model: Connection | None) -> None:
-    with _shown_as_learning(session, model):
         saved = await extraction.extract(conversation, model)
-    if saved and session.state(OpenChat).conversation is not conversation:
+    finally:
+        state.learning -= asks_model
+    if saved and state.conversation is not conversation:
         _announce(session, saved)
 
 
