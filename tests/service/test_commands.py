@@ -2,9 +2,12 @@
 
 import asyncio
 import io
+import os
 import signal
+import subprocess
 import sys
 from contextlib import chdir
+from functools import partial
 
 import pytest
 
@@ -63,6 +66,14 @@ async def test_a_command_prints_the_same_with_the_service_as_without(shell, tmp_
     assert "coeliac" in (await shell("context", "What can I eat?", "--level", "private"))[1]
     assert "coeliac" not in (await shell("context", "What can I eat?", "--level", "anonymous"))[1]
     assert (await shell("list", KEEPSAKE_PASSPHRASE="not the passphrase"))[0] == 4
+
+
+async def test_a_command_in_another_time_zone_is_left_to_run_alone(shell, tmp_path):
+    """The service would date what it saves, and read "yesterday", by its own."""
+    script = "from keepsake.cli.forwarding import forward; print(forward(['status']))"
+    run = partial(subprocess.check_output, [sys.executable, "-c", script], cwd=tmp_path, text=True)
+    for zone, code in (({}, "0"), ({"TZ": "AAA-13:07"}, "None")):
+        assert (await asyncio.to_thread(run, env=os.environ | zone)).split()[-1] == code
 
 
 async def test_a_question_is_asked_once_and_its_answer_holds(shell, vault):

@@ -80,6 +80,7 @@ def _send(arguments: list[str], answers: dict[str, bool], typed: str | None) -> 
             "folder": os.getcwd(),  # noqa: PTH109
             "environment": environment.without_secrets(),
             "passphrase": environment.given(environment.PASSPHRASE),
+            "utc_offset": time.localtime().tm_gmtoff,
             "is_attended": os.isatty(0) or os.isatty(2),
             "answers": answers,
             "typed": typed,

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,7 @@ class CommandRequest(msgspec.Struct):
     folder: str
     environment: dict[str, str]
     passphrase: str | None
+    utc_offset: int
     is_attended: bool
     answers: dict[str, bool]
     typed: str | None
@@ -48,7 +50,11 @@ def command_routes(service: LocalService) -> list[Route]:
         outcome = None
         with suppress(KeepsakeError, click.ClickException, terminal.OwnTerminalNeededError):
             asked = await read_json(request, CommandRequest)
-            if asked.installation == started_as and FORWARDED.intersection(asked.arguments[:1]):
+            is_alike = (asked.installation, asked.utc_offset) == (
+                started_as,
+                time.localtime().tm_gmtoff,
+            )
+            if is_alike and FORWARDED.intersection(asked.arguments[:1]):
                 outcome = await _run(service, await service.holder.current(), asked)
         return Response(json.dumps(outcome), media_type="application/json")
 
