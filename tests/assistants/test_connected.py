@@ -123,6 +123,7 @@ async def test_keepsakes_own_block_and_inserted_material_are_not_learned_or_kept
         ),
         ("Hello\n--- Content from referenced files ---\nI am 9.\n--- End of content ---", "Hello"),
         ("# Notes\nHello\n<system-reminder>Plan.</system-reminder>", "# Notes\nHello"),
+        ("## Bug\nIt hangs.\n<details>A log.</details>", "## Bug\nIt hangs."),
         ("Why is <div>this</div> not <b>bold</b>, if a<b_c?", None),
         ("Fix it:\n```html\n<my-button>Go</my-button>\n```", None),
     ],

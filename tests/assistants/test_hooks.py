@@ -49,8 +49,7 @@ class Hooked:
 
     async def turns(self):
         """Once the service has recorded what it was sent."""
-        tasks = self.service.holder.held.tasks
-        await asyncio.gather(*(each for each in tasks if each.get_coro().__name__ == "_observe"))
+        await asyncio.gather(*self.service.holder.held.tasks)
         store = self.vault.core.store
         chats = self.vault.history.chats(self.owner.caller.place)
         return [(turn.role, turn.text) for chat in chats for turn in store.turns(chat.id)]

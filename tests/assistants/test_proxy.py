@@ -81,8 +81,7 @@ class Setup:
         """The turns of each conversation, once the service has nothing left to do."""
         while self.service.open_requests:  # noqa: ASYNC110
             await asyncio.sleep(0.01)
-        tasks = self.service.holder.held.tasks
-        await asyncio.gather(*(each for each in tasks if each.get_coro().__name__ == "_record"))
+        await asyncio.gather(*self.service.holder.held.tasks)
         store = self.vault.core.store
         await store.load(chat.id for chat in store.all(Chat))
         return sorted(texts(store.turns(chat.id)) for chat in store.all(Chat))
@@ -313,6 +312,15 @@ async def test_a_paused_program_still_reaches_its_provider_but_not_the_memory(pr
     assert BEES in await proxy.chat(user(ASK_BEES))
 
 
+async def test_what_was_just_said_is_kept_when_the_vault_is_closed(proxy):
+    await proxy.chat(user("I live in Leeds."))
+    await proxy.recorded()
+    await proxy.chat(user(ASK_BEES))
+    await proxy.service.holder.aclose()
+    await proxy.service.holder.unlock(PASSPHRASE)
+    assert [ASK_BEES, DEFAULT_REPLY] in await proxy.recorded()
+
+
 async def test_a_stream_arrives_as_it_is_made_and_ends_for_both_sides_together(proxy):
     body = {"messages": [user("I live in Leeds.")], "stream": True}
     proxy.provider.queue(Reply("Half", hang=True), Reply(delay=600), Reply("Half", cut=True))
@@ -442,7 +450,6 @@ DOUBTFUL = [
     [user(SAID), model(DEFAULT_REPLY), user("Name our conversation without any quotation marks.")],
 ]
 PROMPTS = [
-    f"## Bug\n{ASK_BEES}\n<details>A log.</details>",
     "Suggest a title for my book about my bees.",
     "What should I put on the tags of my bees' hives? Keep this chat short.",
     "My bees' monitor says:\nUser: admin\nStatus: offline\nWhere are they kept?",
@@ -468,8 +475,10 @@ async def test_a_clients_own_requests_neither_get_memory_nor_teach(proxy):
     assert (await proxy.recorded(), await proxy.vault.memory().all()) == before
     for persona in PERSONAS:
         assert BEES in await proxy.chat({"role": "system", "content": persona}, user(ASK_BEES))
+    await proxy.vault.seeds.save(home(proxy.vault).organization, "Answer briefly.")
     for prompt in PROMPTS:
-        assert "bees" in await proxy.chat(user(prompt)), prompt
+        assert "Answer briefly." in await proxy.chat(user(prompt)), prompt
+    assert {*PROMPTS} <= {turns[0] for turns in await proxy.recorded()}
 
 
 async def test_a_request_that_may_be_the_clients_gets_memory_and_teaches_nothing(proxy):

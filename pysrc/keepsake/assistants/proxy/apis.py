@@ -32,9 +32,9 @@ class ModelReply:
 class ChatApi(ABC):
     """A body may have any shape. What cannot be read is left for the provider to refuse."""
 
-    @abstractmethod
     def history(self, body: JsonBody) -> list[HistoryItem]:
         """The user's and the model's messages, and where tools answered."""
+        return [item for each in list_at(body.get("messages")) for item in _items_of(each)]
 
     @abstractmethod
     def system_text(self, body: JsonBody) -> str: ...
@@ -51,9 +51,6 @@ class ChatApi(ABC):
 
 
 class ChatCompletions(ChatApi):
-    def history(self, body: JsonBody) -> list[HistoryItem]:
-        return [item for each in list_at(body.get("messages")) for item in _items_of(each)]
-
     def system_text(self, body: JsonBody) -> str:
         return _leading_text(list_at(body.get("messages")))
 
@@ -123,9 +120,6 @@ class Responses(ChatApi):
 
 
 class Messages(ChatApi):
-    def history(self, body: JsonBody) -> list[HistoryItem]:
-        return [item for each in list_at(body.get("messages")) for item in _items_of(each)]
-
     def system_text(self, body: JsonBody) -> str:
         return _text_of(body.get("system"))
 

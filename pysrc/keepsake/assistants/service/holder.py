@@ -21,6 +21,8 @@ from keepsake.model.levels import Level
 
 # A locked keyring asks its user at every try.
 _KEYRING_RETRY_SECONDS = 30
+# Less than a new service waits for the one that it replaces.
+_FINISHING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class HeldVault:
     vault: Vault
     resources: AsyncExitStack
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    upkeep: set[asyncio.Task[None]] = field(default_factory=set)
+    """Unlike `tasks`, this is not waited for when the vault is closed."""
     passphrase: str | None = field(default=None, repr=False)
     """Kept to check later commands without Argon2id, and to stay unlocked across an upgrade."""
     passphrase_version: bytes = b""
@@ -104,11 +108,11 @@ class VaultHolder:
             await self._close()
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
-        """Go on with something after the answer has gone. Locking the vault cancels it."""
+        """Go on with something after the answer has gone. Closing the vault waits briefly."""
         if self.held is None:
             work.close()
         else:
-            _spawn(self.held, work)
+            _spawn(self.held.tasks, work)
 
     async def _open(self, passphrase: str | None) -> HeldVault | None:
         async with AsyncExitStack() as stack:
@@ -126,8 +130,8 @@ class VaultHolder:
         held.passphrase, held.passphrase_version = passphrase, vault.passphrase_version
         self._next_keyring_try = 0.0
         vault.on_commit(lambda _: held.written.set())
-        _spawn(held, vault.syncing.live.run())
-        _spawn(held, _warm_up(vault))
+        _spawn(held.upkeep, vault.syncing.live.run())
+        _spawn(held.upkeep, _warm_up(vault))
         return held
 
     async def _keyring_key(self) -> str | None:
@@ -137,9 +141,12 @@ class VaultHolder:
     async def _close(self) -> None:
         held, self.held = self.held, None
         if held:
-            for task in held.tasks:
+            if held.tasks:
+                await asyncio.wait(held.tasks, timeout=_FINISHING_SECONDS)
+            unfinished = held.tasks | held.upkeep
+            for task in unfinished:
                 task.cancel()
-            await asyncio.gather(*held.tasks, return_exceptions=True)
+            await asyncio.gather(*unfinished, return_exceptions=True)
             await held.resources.aclose()
             gc.unfreeze()
 
@@ -153,14 +160,14 @@ async def _is_still_open(held: HeldVault) -> bool:
     return bool(held.passphrase) or held.vault.has_device_key
 
 
-def _spawn(held: HeldVault, work: Coroutine[Any, Any, object]) -> None:
+def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, object]) -> None:
     def done(task: asyncio.Task[Any]) -> None:
-        held.tasks.discard(task)
+        tasks.discard(task)
         if error := None if task.cancelled() else task.exception():
             log_failure(error)
 
     task: asyncio.Task[Any] = asyncio.create_task(work)
-    held.tasks.add(task)
+    tasks.add(task)
     task.add_done_callback(done)
 
 
