@@ -34,6 +34,13 @@ ENGLISH = [
     "non je ne regrette rien lyrics",
     "huevos rancheros con frijoles",
     "priya sharma rahul verma ankit gupta",
+    "Cien años de soledad",
+    "à la recherche du temps perdu",
+    "im westen nichts neues",
+    "千と千尋の神隠し",
+    "Преступление и наказание",
+    '"Je pense, donc je suis."',
+    "“Ich bin ein Berliner” - John F. Kennedy",
     "",
     "?!",
 ]

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 
+from keepsake.language.people import relations_in
+
 ENGLISH = "en"
 BORROWED = "borrowed"
 SPELLING = "spelling"
@@ -23,6 +25,8 @@ _WORDS_WITHOUT_GRAMMAR = 5
 """Titles and dishes are short, and mostly nouns and articles."""
 _LEAST_KNOWN_SHARE = 0.25
 """Of a text's words. In a list of names or of abbreviations, a few match any language."""
+_LONGEST_TITLE = 6
+"""In words. Two letters of a script without spaces count as one."""
 _ACCENT_WEIGHT = 4
 _UNLISTED_WEIGHT = 3
 _LOWEST_SPELLING_WEIGHT = -2
@@ -43,6 +47,11 @@ _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _INDIC = "\u0900-\u0963\u0970-\u0dff"
 _TOKEN = re.compile(
     rf"(?P<unspaced>[{_UNSPACED}]+)|(?P<word>(?:[^\W{_UNSPACED}]|[{_INDIC}'])+)|[.!?\n]"
+)
+# The end of a sentence, or the speaker in a script whose words are not listed.
+_SIGN_OF_SPEECH = re.compile(
+    r"[?？؟¿.。।]$|[我吗怎么私僕]|ます|です|てる|[요다어]$|मैं|मेर|मुझ|(?:^|\s)(?:أ\w+|انا|عندي)\b"
+    r"|(?i:\b(?:я|мы|мо[йяеёи]|меня|мне|[а-я]{2,}[ую])\b)"
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652]")
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "đ": "d", "ø": "o", "æ": "ae", "œ": "oe"})
@@ -99,6 +108,8 @@ def needs_multilingual(text: str) -> bool:
         # As in "Translate: …", what follows is quoted.
         text = text if fits_multilingual(lead_in) else lead_in
     evidence = _evidence(text)
+    if _may_be_title_or_quotation(text[:_CHARACTERS_READ].strip(), evidence):
+        return False
     return evidence.other_scripts + evidence.english >= _CERTAIN_WEIGHT or any(
         map(evidence.is_sentence_in, evidence.listed)
     )
@@ -138,6 +149,16 @@ def own_words(text: str) -> Iterator[str]:
 def trigrams(word: str) -> list[str]:
     padded = f"<{word}>"
     return [padded[at : at + 3] for at in range(len(word))]
+
+
+def _may_be_title_or_quotation(text: str, evidence: _Evidence) -> bool:
+    """Whoever speaks the language soon asks something, speaks of their life or says more."""
+    if _QUOTED.fullmatch(re.sub(r"\s[-–—]+ ?[^\n\"”]{3,40}$", "", text)):
+        return True
+    speaks_of_self = any(FIRST_PERSON_WEIGHT in each for each in evidence.listed.values())
+    if speaks_of_self or relations_in(text) or _SIGN_OF_SPEECH.search(text):
+        return False
+    return len(text.split()) + len(_UNSPACED_LETTER.findall(text)) // 2 <= _LONGEST_TITLE
 
 
 def _evidence(text: str) -> _Evidence:
