@@ -14,7 +14,7 @@ from tools.lock import write_locks
 from tools.steps import BuildError, say
 
 INTERRUPTED = 130
-TYPED_SOURCE = ["pysrc", "tools", "bench", "build.py"]
+TYPED_SOURCE = ["pysrc", "tools", "bench", "training", "build.py"]
 # More would starve each other: every browser test keeps more than one core busy.
 TWO_FILES_AT_A_TIME = ("--numprocesses=2", "--dist=loadfile")
 

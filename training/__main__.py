@@ -9,16 +9,16 @@ from pathlib import Path
 from msgspec import msgpack
 
 import keepsake.learning
-from keepsake.embedding.heads import Head, load_head
+from keepsake.embedding.heads import Head
 from keepsake.learning.clauses import Clause, clauses_of
 from keepsake.learning.own_words import split_sentences
-from training import clauses, judge
+from training import clauses, comparisons, judge
 from training.network import Example, Recipe, fit
-from training.rows import LabelledTurn, read_pairs, read_turns
+from training.rows import LabelledTurn, read_changes, read_pairs, read_turns
 from training.vectors import CACHE, MODELS, VectorCache
 
 HEADS = Path(keepsake.learning.__file__).parent / "heads"
-TASKS = ("clauses", "lasting", "kinds", "pairs")
+TASKS = ("clauses", "lasting", "kinds", "subjects", "attributes", "pairs")
 
 _FOLDS = 3
 
@@ -47,27 +47,44 @@ def _fit_judge(model: str, tasks: Sequence[str], vectors: VectorCache) -> None:
     # The multilingual heads learn from the English rows too.
     turns = [each for each in read_turns() if model != "english" or each.language == "en"]
     pairs = [each for each in read_pairs() if model != "english" or each.language == "en"]
+    people = [each for each in read_changes() if model != "english" or each.language == "en"]
     examples: Iterable[Example]
     if "lasting" in tasks:
-        cut = held_out_clauses(turns)
+        cut = _held_out_clauses(turns)
+        told = [*pairs, *chain.from_iterable(map(comparisons.pairs_of, people))]
         examples = chain(
             judge.lasting_examples(turns, cut, vectors),
-            judge.composed_examples(turns, pairs, cut, vectors),
+            judge.composed_examples(turns, told, cut, vectors),
         )
         _write(HEADS / f"lasting-{model}.head", examples, judge.LASTING)
     if "kinds" in tasks:
-        examples = judge.kind_examples(turns, pairs, vectors)
-        _write(HEADS / f"kinds-{model}.head", examples, judge.KINDS)
+        _write(HEADS / f"kinds-{model}.head", judge.kind_examples(turns, vectors), judge.KINDS)
+    if "subjects" in tasks:
+        rows = comparisons.subject_examples(turns, pairs, people, vectors)
+        _write_with_folds(f"subjects-{model}", list(rows), comparisons.SUBJECTS)
+    if "attributes" in tasks:
+        rows = comparisons.attribute_examples(people, vectors)
+        _write_with_folds(f"attributes-{model}", list(rows), comparisons.ATTRIBUTE)
     if "pairs" in tasks:
-        kinds = load_head(keepsake.learning.__name__, f"kinds-{model}")
-        examples = judge.pair_examples(pairs, turns, vectors, kinds)
-        _write(HEADS / f"pairs-{model}.head", examples, judge.PAIRS)
+        folds = [
+            [_read(CACHE / f"{task}-{model}-{fold}.head") for task in ("subjects", "attributes")]
+            for fold in range(comparisons.FOLDS)
+        ]
+        facts = comparisons.Facts(vectors, _read(HEADS / f"kinds-{model}.head"), folds)
+        examples = comparisons.pair_examples(pairs, people, turns, facts)
+        _write(HEADS / f"pairs-{model}.head", examples, comparisons.PAIRS)
 
 
-def held_out_clauses(turns: Sequence[LabelledTurn]) -> dict[str, list[Clause]]:
+def _write_with_folds(name: str, rows: Sequence[tuple[int, Example]], recipe: Recipe) -> None:
+    _write(HEADS / f"{name}.head", (each for _, each in rows), recipe)
+    for held_out in range(comparisons.FOLDS):
+        others = (each for fold, each in rows if fold != held_out)
+        _write(CACHE / f"{name}-{held_out}.head", others, recipe)
+
+
+def _held_out_clauses(turns: Sequence[LabelledTurn]) -> dict[str, list[Clause]]:
     """Each turn as cut by a head that never saw it, so that the judge meets real mistakes."""
-    paths = (CACHE / f"clauses-{fold}.head" for fold in range(_FOLDS))
-    heads = [msgpack.decode(path.read_bytes(), type=Head) for path in paths]
+    heads = [_read(CACHE / f"clauses-{fold}.head") for fold in range(_FOLDS)]
     return {turn.text: clauses_of(_in_lines(turn.text), heads[_fold_of(turn)]) for turn in turns}
 
 
@@ -77,6 +94,10 @@ def _in_lines(text: str) -> str:
 
 def _fold_of(turn: LabelledTurn) -> int:
     return zlib.crc32(turn.file.encode()) % _FOLDS
+
+
+def _read(path: Path) -> Head:
+    return msgpack.decode(path.read_bytes(), type=Head)
 
 
 def _write(path: Path, examples: Iterable[Example], recipe: Recipe) -> None:

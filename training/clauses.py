@@ -36,7 +36,8 @@ def _labelled_gaps(turn: LabelledTurn) -> Iterator[Example]:
 
 def _joined_turns(turns: Sequence[LabelledTurn]) -> Iterator[Example]:
     """A clause also ends wherever one turn is run into another."""
-    chooser, facts, texts = random.Random(0), defaultdict(list), defaultdict(list)
+    chooser = random.Random(0)
+    facts, texts = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for turn in turns:
         facts[turn.language] += [turn.text[each.start : each.end] for each in turn.facts]
         texts[turn.language].append(turn.text)

@@ -40,7 +40,7 @@ def fit(examples: Sequence[Example], recipe: Recipe) -> Head:
         labels,
         Matrix.of(np.hstack([each.hidden for each in members])),
         tuple(np.hstack([each.hidden_bias for each in members]).tolist()),
-        Matrix.of(np.vstack([each.output for each in members]) / len(members)),
+        Matrix.of(np.vstack([each.output / len(members) for each in members])),
         Matrix.of(np.mean([each.named for each in members], axis=0)),
         tuple(np.mean([each.bias for each in members], axis=0).tolist()),
     )
@@ -109,7 +109,9 @@ class _Network:
 
     def _move_names(self, rows: np.ndarray, parts: Vectors) -> None:
         touched, index = np.unique(rows, return_inverse=True)
-        gradient = np.stack([np.bincount(index, column) for column in parts.T], axis=1)
+        columns = parts.shape[1]
+        cells = index[:, None] * columns + np.arange(columns)
+        gradient = np.bincount(cells.ravel(), parts.ravel()).reshape(-1, columns)
         self._named_squares[touched] += gradient**2
         step = self._recipe.named_rate * gradient / np.sqrt(self._named_squares[touched])
         self.named[touched] -= step

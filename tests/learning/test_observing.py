@@ -10,11 +10,13 @@ from keepsake.model.levels import Level
 from keepsake.model.privacy import is_instruction
 from keepsake.model.records import State, Topic
 from tests.support.exports import accept_all, bring_in, mem0_export
+from tests.support.learning_cases import SAID_AT
 from tests.support.vaults import home, texts
 
 CHANGES = [
     ("I live in Leeds", "we moved to harrogate last weekend!!"),
     ("I live in Leeds", "Big news: I just moved to Berlin!"),
+    ("I live in Wigan", "I live in Stroud"),
     ("I work at Aviva", "i started at bupa today"),
     ("I have a cat called Mabel", "mabel had to be put down on monday"),
     ("I drive a Honda Jazz", "sold the honda, we got a kia niro now"),
@@ -22,6 +24,25 @@ CHANGES = [
     ("The staging database is MySQL.", "Correction: the staging database is Postgres, not MySQL."),
     ("I work on Project Heron.", "I was reassigned from Project Heron to Project Kestrel."),
     ("The attic server runs Debian.", "The attic server now runs Fedora."),
+]
+ASIDES = [
+    ("I was told I am allergic to penicillin", "The user is allergic to penicillin."),
+    ("is it ok to take ibuprofen with my sertraline", "The user takes sertraline."),
+    ("I am a branch manager at Barclays", "The user is a branch manager at Barclays."),
+    ("Tom is a secondary school teacher.", "Tom is a secondary school teacher."),
+    ("yes, two kids", "The user has two children."),
+    ("dont drink btw", "The user does not drink."),
+]
+NO_FACTS = [
+    ("I'm all ears", "I'm all ears", "The user is all ears."),
+    ("i live in hope", "i live in hope", "The user lives in hope."),
+    ("My boss is killing me.", "My boss is killing me", "The user's boss is killing them."),
+    (
+        "Here is what my tenant wrote. I have two ferrets.",
+        "I have two ferrets",
+        "The user has two ferrets.",
+    ),
+    ("make it sound less formal", "less formal", "The user wants replies to be less formal."),
 ]
 
 
@@ -57,14 +78,12 @@ async def test_only_new_turns_of_the_user_are_learned_from(vault):
     assert (await memory.search_sessions("bees"))[0].id == "0"
 
 
-async def test_the_judge_alone_sees_nearly_every_change(vault):
-    missed = []
+async def test_the_judge_alone_sees_each_change(vault):
     for number, (earlier, later) in enumerate(CHANGES):
         memory = vault.memory(profile=str(number))
         (old,) = await memory.learn(earlier)
         await memory.learn(later)
-        missed += [later] if vault.memories.find(old.id).state is State.LIVE else []
-    assert len(missed) <= 1, missed
+        assert vault.memories.find(old.id).state is State.SUPERSEDED, later
 
 
 async def test_a_model_says_what_a_change_replaces(vault):
@@ -74,6 +93,21 @@ async def test_a_model_says_what_a_change_replaces(vault):
         model = proposing((later, f"The user reports: {later}", [old.text]))
         (new,) = await memory.observe("chat", exchange(later), model=model)
         assert await memory.all() == [new], later
+
+
+async def test_a_model_may_word_asides_and_answers(vault):
+    for number, (turn, text) in enumerate(ASIDES):
+        turns = exchange("hi", "Do you have children?" if "kids" in turn else "Hello.", turn)
+        memory = vault.memory(profile=str(number))
+        await memory.observe("chat", turns, model=proposing((turn, text, [])))
+        assert await live(memory) == [text]
+
+
+async def test_a_model_cannot_make_facts_of_idioms_pastes_or_passing_orders(vault):
+    memory = vault.memory()
+    for number, (turn, quote, text) in enumerate(NO_FACTS):
+        await memory.observe(str(number), exchange(turn), model=proposing((quote, text, [])))
+        assert await live(memory) == [], turn
 
 
 async def test_a_model_cannot_replace_an_unrelated_memory(vault):
@@ -167,6 +201,29 @@ async def test_what_is_forgotten_in_the_same_call_is_never_learned(vault):
     turns = exchange("I earn 91000 a year.", "Noted.", "Forget that I earn 91000 a year")
     assert await vault.memory().observe("chat", turns) == []
     assert await vault.memory().search_sessions("91000") == []
+
+
+@pytest.mark.parametrize("is_learned", [False, True])
+async def test_forget_reaches_what_was_said_in_other_words(vault, is_learned):
+    turns = exchange("I keep bees.", "Nice.", "I earn 91000 a year.", "Noted.")
+    turns += exchange("Forget what I said about my pay", first=4)
+    memory = vault.memory()
+    if is_learned:
+        await memory.observe("chat", turns[:-1])
+    await memory.observe("chat", turns)
+    assert await live(memory) == ["The user keeps bees."]
+    assert all("91000" not in hit.text for hit in await memory.search_sessions("91000"))
+
+
+async def test_all_that_an_import_brings_is_settled(vault):
+    memory = vault.memory()
+    (old,) = await memory.learn("I have a cat called Mabel", at=SAID_AT)
+    others = [f"Shelf {number} holds box {number * 7}." for number in range(35)]
+    await bring_in(vault, mem0_export("The user's cat Mabel died."), level=Level.PRIVATE)
+    later = mem0_export(*others, created_at="2025-01-01T00:00:00Z")
+    await bring_in(vault, later, level=Level.PRIVATE)
+    await accept_all(vault)
+    assert old.text not in await live(memory)
 
 
 async def test_an_old_import_does_not_replace_the_present(vault):

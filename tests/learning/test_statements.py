@@ -161,6 +161,29 @@ async def test_a_pronoun_is_quoted_with_whom_it_means():
     assert fact.text == "About the user's son Dre: “hes dyslexic”"
 
 
+@pytest.mark.parametrize(
+    ("earlier", "turn", "who"),
+    [
+        ("ask gustav to review it, then fix the lint", "he works from portugal", "“gustav”"),
+        ("my tutor at college is annelise", "she is deaf", "the user's tutor annelise"),
+        ("rosalind handed the keys to bartek", "he is allergic to cats", "“bartek”"),
+        ("我妈下周来，带她去哪玩", "她对海鲜过敏", "“我妈”"),
+    ],
+)
+async def test_a_name_is_found_however_it_is_typed(earlier, turn, who):
+    (fact,) = await judged(turn, earlier=earlier)
+    assert fact.text == f"About {who}: “{turn}”"
+
+
+async def test_a_pointer_is_quoted_with_what_it_points_at():
+    (fact,) = await judged("i bought it on a five year loan", earlier="tyres for a ducato van")
+    assert fact.text.startswith("After “tyres for a ducato van”, ")
+
+
+async def test_nothing_is_kept_about_somebody_whom_nobody_could_identify():
+    assert await judged("he works from portugal") == []
+
+
 async def test_an_illness_does_not_expire_but_a_pregnancy_does():
     assert (await only("I am sick with lupus")).expires_at is None
     assert (await only("I'm pregnant.")).expires_at > SAID_AT

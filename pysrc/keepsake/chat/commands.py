@@ -8,6 +8,7 @@ from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
 from keepsake.index.items import Kind
 from keepsake.language import Forget, Remember, restates
+from keepsake.learning.forgetting import turns_about
 from keepsake.model.receipts import Receipt
 from keepsake.model.records import Memory, Message, Role
 from keepsake.recall.searching import HISTORY
@@ -89,10 +90,11 @@ async def _take_back_unlearned(
     ]
     texts = [turn.text for turn in waiting]
     are_about = await conversation.vault.tracing.are_about(command.words, texts)
+    named = await turns_about(conversation.vault.settling, command.words, waiting)
     said = [
         turn.id
         for turn, is_about in zip(waiting, are_about, strict=True)
-        if is_about or restates(turn.text, command.words)
+        if is_about or turn.id in named
     ]
     await conversation.vault.history.take_back(said)
     return said

@@ -43,10 +43,6 @@ MONTH_OR_SHORT = any_of(" ".join((*MONTHS, "Sept", *(name[:3] for name in MONTHS
 SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 """The first month of each, north of the equator."""
 WEEKDAY = any_of(" ".join(WEEKDAYS))
-RELATIVE = any_of(
-    """wife husband partner girlfriend boyfriend daughter son baby sister brother mother father mum
-    mom dad dog cat puppy kitten"""
-)
 NUMBER_WORDS = (
     *("zero", "one", "two", "three", "four", "five", "six"),
     *("seven", "eight", "nine", "ten", "eleven", "twelve"),

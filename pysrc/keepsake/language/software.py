@@ -1,4 +1,4 @@
-"""The words for software, which mark a project and are no address and no employer."""
+"""The words for software, which mark a project."""
 
 from keepsake.language.english import any_of
 
@@ -12,15 +12,4 @@ DEVELOPMENT_TOOL = any_of(
     fastapi flask rails laravel postgres(?:ql)? mysql sqlite redis mongo(?:db)? dynamodb kafka
     supabase firebase docker kubernetes k8s aws azure gcp heroku vercel terraform git github gitlab
     jenkins jira pytest jest vitest webpack vite eslint npm pnpm node graphql"""
-)
-APPLICATION = any_of(
-    """linux windows mac macos android ios vim neovim emacs vs_?code xcode firefox chrome excel
-    outlook gmail notion obsidian figma photoshop salesforce slack teams zoom"""
-)
-# One joins these as a member, and seldom as an employee.
-ONLINE_SERVICE = any_of(
-    """reddit twitter x facebook instagram tiktok snapchat linkedin youtube twitch discord mastodon
-    bluesky threads whatsapp telegram signal pinterest tumblr substack medium patreon etsy tinder
-    bumble hinge strava duolingo goodreads letterboxd coursera upwork fiverr netflix spotify audible
-    peloton"""
 )

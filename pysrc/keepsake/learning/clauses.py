@@ -13,6 +13,8 @@ _STATEMENT = phrase(r"(?:\w+,? )?(?:I|im|we|just|my \w+ (?:is|has))\b")
 _NEXT_STATEMENT = phrase(
     r"(?:and|but) (?:I|im|we|my \w+ (?:is|has))\b|(?<=, )(?:any|what|how|which|can you) .*\?"
 )
+_OWN_STATE = phrase(r"(?<=\w, )(?:I (?:am|have)|I['’]?m|I['’]?ve)\b")
+_DEPENDS = phrase(r"(?:if|when\w*|since|because|as|although|while)\b|(?:\S+ ){0,2}\S+,$")
 _EDGES = " \t\n,.;:!…—–-，。！；、：،।"
 
 
@@ -54,6 +56,8 @@ def clauses_of(text: str, head: Head | None = None) -> list[Clause]:
 def _opens_statement(gap: re.Match[str]) -> bool:
     """ "I have epilepsy and I love jazz" tells two things. "My wife and I keep bees" tells one."""
     before = gap.string[: gap.start()].rpartition("\n")[2]
+    if _OWN_STATE.match(gap.string, gap.end()) and not _DEPENDS.match(before):
+        return True
     return bool(_NEXT_STATEMENT.match(gap.string, gap.end()) and _STATEMENT.match(before))
 
 

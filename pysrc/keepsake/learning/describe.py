@@ -78,6 +78,8 @@ class Statement:
     asked: bool = False
     """The user asked for it with "Remember that…"."""
     certainty: float = 1
+    is_tentative: bool = False
+    """It is kept only if it replaces a memory."""
     replaces: tuple[str, ...] | None = None
     """The memories that a language model says it replaces. None leaves that to the judge."""
 

@@ -7,21 +7,11 @@ from difflib import get_close_matches
 
 from keepsake.embedding.heads import tokens_of
 from keepsake.language.english import MONTH, NUMBER_WORDS, QUOTED, WEEKDAY, any_of, phrase
+from keepsake.language.negation import NEGATION, is_negated
 from keepsake.language.overlap import terms
 from keepsake.learning.judge import JudgedClause
 from keepsake.learning.wording import RELATIVE, opens_with_pronoun, person_in
 
-_NEGATION = phrase(
-    r"\b"
-    + any_of(
-        r"""not no never none nor neither cannot \w+n['’]t (?:do|does|did|is|are|was|ca|wo|ai)nt
-        (?:have|has|could|should|would)nt used_to nicht nie niemals kein\w* nunca jam[aá]i?s ni pas
-        ohne sin sans
-        aucun\w* não nem non mai не нет никогда ни niet geen nooit tidak bukan gak nggak değil yok
-        لا ما مش لم ليس không"""
-    )
-    + r"\b|[不没别勿]|नहीं|ない|ません|않|없|못"
-)
 # These say no in one wording and need none in another: "gave up meat", "does not eat meat".
 _LIKE_NEGATION = phrase(
     r"\b"
@@ -64,14 +54,10 @@ def quoted_clauses(quote: str, clauses: Sequence[JudgedClause]) -> list[JudgedCl
     return list(dict.fromkeys(found))
 
 
-def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(text))
-
-
 def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
     """`said` is the whole clauses that the quotation lies in, lest it leave out their "not"."""
-    if _NEGATION.search(text):
-        return bool(_NEGATION.search(turn or said) or _LIKE_NEGATION.search(said))
+    if NEGATION.search(text):
+        return bool(NEGATION.search(turn or said) or _LIKE_NEGATION.search(said))
     for one, other in ((_LIKING, _DISLIKING), (_DISLIKING, _LIKING)):
         if not is_negated(said) and _objects(one, text) & _objects(other, said) - _objects(
             one, said
@@ -79,10 +65,10 @@ def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
             return False
     leading = said.casefold().partition(quote.casefold())[0] if quote else ""
     near = " ".join(re.split(r"[,.;，。]", leading)[-1].split()[-3:])[-20:] + " " + (quote or said)
-    denials = [each for each in re.split(r"[,.;!，。]| but | and ", near) if _NEGATION.search(each)]
+    denials = [each for each in re.split(r"[,.;!，。]| but | and ", near) if NEGATION.search(each)]
     words = terms(text)
     for denial in denials:
-        following = tokens_of(_NEGATION.split(denial)[1])
+        following = tokens_of(NEGATION.split(denial)[1])
         denied = [each for each in map(terms, following) if each][:2]
         if denied and all(each <= words or min(each) in text for each in denied):
             return bool(_LIKE_NEGATION.search(text))

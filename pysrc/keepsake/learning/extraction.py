@@ -31,6 +31,8 @@ _ASSISTANT_CHARACTERS = 200
 
 # Below this the judge is sure that the words are pasted, played or passing.
 _POSSIBLE_ABOVE = 0.012
+_LITERAL_ABOVE = 0.3
+_IDIOM_TERMS = 4
 _CLOSE_ABOVE = 0.15
 
 LanguageModel = Callable[[list[dict[str, str]]], Awaitable[str]]
@@ -125,6 +127,9 @@ async def supported(
         # A model that only echoes the words has not judged them.
         is_echo = comparable(proposal.text) == comparable(proposal.quote)
         needed = LASTING_ABOVE if is_echo else _POSSIBLE_ABOVE
+        # Nor has one that takes a whole short turn at its word, as with an idiom.
+        if len(terms(text)) <= _IDIOM_TERMS and terms(text) - {"user"} == terms(exchange.text):
+            needed = max(needed, _LITERAL_ABOVE)
         if not text or MASK in text or not any(each.lasting > needed for each in source):
             continue
         whole = source[0].clause.whole

@@ -7,9 +7,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from keepsake.embedding.heads import Features, letter_grams, tokens_of, word_grams
+from keepsake.embedding.heads import Features, Head, letter_grams, tokens_of, word_grams
 from keepsake.language.english import word_set
-from keepsake.language.overlap import terms
+from keepsake.language.negation import is_negated
+from keepsake.language.overlap import terms, words_only_in
+from keepsake.language.people import relations_in, synonyms_of
+from keepsake.language.word_lists import read_list
 from keepsake.learning.clauses import Clause
 from keepsake.model.records import Topic
 from keepsake.ports import Vectors
@@ -17,15 +20,46 @@ from keepsake.ports import Vectors
 Embedded = Mapping[str, Vectors]
 """Vectors by their text."""
 
+ATTRIBUTES = sorted(
+    word_set(
+        """age bank body boss car carrier commute computer condition date db diet dish drug faith
+        feature goal habit hobby host hours instruction job kin lang limit money name partner person
+        pet phone place residence stack status study taste thing tool trip version"""
+    )
+)
+"""What a fact can give a value to. They are finer than topics."""
+
 # Unit vectors have tiny entries. This brings them near the size of the other numbers.
 _GAIN = 6
+_NO_ATTRIBUTE = 0.05
 _FIRST_PERSON = word_set(
     """i im ive id me my we weve our us ich mein meine wir yo mi mis soy je j mon ma eu meu minha
     io mio mia я мой моя меня мы 我 私 僕 나 내 저 saya aku मैं मेरा मेरी أنا انا ben"""
 )
-_TOLD = (*Topic, "importance", "change")
 _FRAME = frozenset({"user"})
 _QUOTE_MARKS = re.compile(r"[\"“”„«»「」]")
+
+
+class Fact:
+    """A text, with what the heads for single facts made of it."""
+
+    def __init__(
+        self, text: str, vectors: Embedded, kinds: Head, subjects: Head, attributes: Head
+    ) -> None:
+        features = fact_features(text, vectors)
+        self.text, self.vector = text, vectors[text]
+        self.chances = kinds.chances(features) | subjects.chances(features)
+        self.topics = np.array([self.chances[each] for each in Topic])
+        chances = attributes.chances(attribute_features(text, vectors))
+        self.attributes = np.array([chances[each] for each in ATTRIBUTES])
+        # Each label is rare, so the head doubts even the right one.
+        self.attributes /= self.attributes.sum() + _NO_ATTRIBUTE
+        self.terms = terms(text) - _FRAME
+        words = words_only_in(text, "user")
+        self.ordered = [term for word in words for term in terms(word)]
+        self.letters = set(letter_grams(" ".join(words), ""))
+        self.numbers = set(re.findall(r"\d+", text))
+        self.relatives = {synonyms_of(each) for each in relations_in(text)}
 
 
 def clause_features(
@@ -82,54 +116,67 @@ def fact_features(text: str, vectors: Embedded) -> Features:
     return Features(_joined([vectors[text]], []), names)
 
 
-def pair_features(
-    old: str, new: str, vectors: Embedded, kinds: Mapping[str, Mapping[str, float]]
-) -> Features:
-    """`kinds` holds, by text, what the head for single facts made of it."""
-    one, other = vectors[old], vectors[new]
-    old_kind, new_kind = (np.array([kinds[text][each] for each in _TOLD]) for text in (old, new))
-    old_words, new_words = terms(old) - _FRAME, terms(new) - _FRAME
-    shared, dropped, added = old_words & new_words, old_words - new_words, new_words - old_words
-    rare = [word for word in shared if is_rare(word)]
-    old_numbers, new_numbers = (set(re.findall(r"\d+", text)) for text in (old, new))
-    closeness, change = float((one * other).sum()), kinds[new]["change"]
-    topic_agreement = float((old_kind * new_kind)[: len(Topic)].sum())
+def attribute_features(text: str, vectors: Embedded) -> Features:
+    return Features(_joined([vectors[text]], []), [["", *tokens_of(text)]])
+
+
+def pair_features(old: Fact, new: Fact) -> Features:
+    shared = old.terms & new.terms
+    dropped, added = old.terms - shared, new.terms - shared
+    rare, uncommon = list(filter(is_rare, shared)), shared - _common_terms()
+    closeness, news = float((old.vector * new.vector).sum()), new.chances["news"]
+    topics, attributes = old.topics * new.topics, old.attributes * new.attributes
+    agreement, letters = float(np.sqrt(attributes).sum()), old.letters & new.letters
     signs = {
-        "other number": bool(old_numbers - new_numbers and new_numbers - old_numbers),
-        "same number": bool(old_numbers & new_numbers),
+        "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
+        "same number": bool(old.numbers & new.numbers),
         "other rare word": any(map(is_rare, dropped)) and any(map(is_rare, added)),
         "same rare word": bool(rare),
+        "same uncommon word": bool(uncommon),
         "shares": bool(shared),
         "shares several": len(shared) > 1,
+        "shares its first word": not shared.isdisjoint(old.ordered[:1]),
+        "shares a later word": not uncommon.isdisjoint(old.ordered[1:]),
+        "shares its last word": not shared.isdisjoint(old.ordered[-1:]),
+        "same first word": old.ordered[:1] == new.ordered[:1],
         "drops nothing": not dropped,
+        "drops no rare word": not any(map(is_rare, dropped)),
         "adds nothing": not added,
-        "same opening": tokens_of(old)[:4] == tokens_of(new)[:4],
-        "same topic": topic_agreement > 0.3,
-        "changes": change > 0.3,
+        "same opening": tokens_of(old.text)[:4] == tokens_of(new.text)[:4],
+        "same relative": bool(old.relatives & new.relatives),
+        "new relative": bool(new.relatives - old.relatives),
+        "old relative": bool(old.relatives - new.relatives),
+        "other polarity": is_negated(old.text) != is_negated(new.text),
+        "same topic": topics.sum() > 0.3,
+        "same attribute": agreement > 0.5,
+        "news": news > 0.5,
     }
+    likeness = [
+        2 * closeness,
+        agreement,
+        topics.sum(),
+        bool(rare),
+        bool(uncommon),
+        *(len(shared) / max(len(each.terms), 1) for each in (old, new)),
+        *(len(letters) / max(len(each.letters), 1) for each in (old, new)),
+    ]
     numbers = [
         *signs.values(),
-        *(4 * max(closeness - floor, 0) for floor in (0, 0.2, 0.4, 0.6, 0.8)),
-        *(2 * len(shared) / max(len(each), 1) for each in (old_words, new_words)),
+        *(4 * max(closeness - floor, 0) for floor in (0.2, 0.4, 0.6, 0.8)),
         *(min(len(each), 4) / 2 for each in (shared, rare, dropped, added)),
-        *(2 * change * each for each in (1, 2 * closeness, bool(rare), topic_agreement)),
-        2 * topic_agreement,
-        *old_kind,
-        *new_kind,
-        *(2 * old_kind * new_kind),
+        *(2 * each * factor for each in likeness for factor in (1, news)),
+        *(2 * fact.chances[label] for fact in (old, new) for label in ("news", "change", "own")),
+        2 * abs(old.chances["own"] - new.chances["own"]),
+        *(*old.topics, *new.topics, *(2 * topics), *(2 * np.sqrt(attributes))),
     ]
-    shown = [name for name, is_set in signs.items() if is_set]
-    old_tokens, new_tokens = set(tokens_of(old)), set(tokens_of(new))
-    return Features(
-        _joined([one * other * 4], numbers),
-        [
-            word_grams(new, "new"),
-            [f"added {word}" for word in sorted(new_tokens - old_tokens)],
-            [f"shared {word}" for word in sorted(old_tokens & new_tokens)],
-            [f"{first} {second}" for first in shown for second in shown if first <= second],
-            _around(new, shared),
-        ],
-    )
+    # Given the vectors or the other words, the head learns its rows by heart and carries over less.
+    new_words = set(tokens_of(new.text)) - set(tokens_of(old.text))
+    small_words = (f"added {word}" for word in sorted(new_words) if not terms(word))
+    return Features(_joined([], numbers), [["", *small_words]])
+
+
+def speaks_of_self(text: str) -> bool:
+    return not _FIRST_PERSON.isdisjoint(tokens_of(text))
 
 
 def is_rare(term: str) -> bool:
@@ -142,12 +189,9 @@ def _frequent_terms() -> frozenset[str]:
     return terms((files(__package__) / "heads" / "frequent.txt").read_text("utf-8"))
 
 
-def _around(text: str, shared: frozenset[str]) -> list[str]:
-    """The words next to those that both texts have: "sold the …", "… died"."""
-    words = ["^", "^", *re.findall(r"\w+", text.casefold()), "$"]
-    places = [at for at, word in enumerate(words) if terms(word) & shared]
-    before = (f"before {word}" for at in places for word in words[max(at - 3, 0) : at])
-    return [*before, *(f"after {word}" for at in places for word in words[at + 1 : at + 4])]
+@cache
+def _common_terms() -> frozenset[str]:
+    return terms(" ".join(read_list("common_words")[""]))
 
 
 def _joined(vectors: Sequence[Vectors], numbers: Sequence[float]) -> Vectors:

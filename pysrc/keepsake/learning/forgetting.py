@@ -1,14 +1,37 @@
 """A "Forget…" in a conversation held elsewhere, where nobody can be asked to confirm it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from keepsake.core import Core
 from keepsake.language.commands import Forget, parse_command
 from keepsake.language.overlap import restates
+from keepsake.language.people import names_in, relations_in
+from keepsake.learning.judge import JudgeUnavailableError
+from keepsake.learning.own_words import own_sentences
+from keepsake.learning.settling import Settling
+from keepsake.learning.statements import LASTING_ABOVE
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.records import Memory, Message, Role, State
 from keepsake.storage import removal
+
+_MOST_TURNS_JUDGED = 20
+
+
+async def turns_about(settling: Settling, subject: str, turns: Sequence[Message]) -> list[str]:
+    """Those that tell of a subject, in its words or else in others."""
+    found = [turn.id for turn in turns if restates(turn.text, subject)]
+    # "My sister" and "my job at Acme" name one thing among others of their kind.
+    if found or names_in(subject) or relations_in(subject):
+        return found
+    judge = settling.judge_for(subject)
+    with suppress(JudgeUnavailableError):
+        for turn in turns[-_MOST_TURNS_JUDGED:]:
+            judged = await judge.clauses(own_sentences(turn.text), "")
+            told = [each.clause.text for each in judged if each.lasting > LASTING_ABOVE]
+            found += [turn.id] if any(await judge.share_attribute(subject, told)) else []
+    return found
 
 
 async def obey_forget(
@@ -20,9 +43,10 @@ async def obey_forget(
         return
     earlier = [turn for turn in chat if turn.role is Role.USER and turn.position < order.position]
     if command.words:
-        said = [turn.id for turn in earlier if restates(turn.text, command.words)]
+        said = await turns_about(Settling(core), command.words, earlier)
     else:
         said = [turn.id for turn in earlier[-1:]]
+    is_named = any(restates(turn.text, command.words) for turn in earlier)
     async with core.store.change() as change:
         levels = core.permissions(caller.situation).recalls
         named = [
@@ -33,8 +57,7 @@ async def obey_forget(
             and caller.place.sees(memory.place)
             and (
                 restates(memory.text, command.words)
-                if command.words
-                else any(each in memory.turns for each in said)
+                or (not is_named and any(each in memory.turns for each in said))
             )
         ]
         if command.may_be_idiom and len(named) > 1:

@@ -2,22 +2,28 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from keepsake.embedding.heads import Head, load_head
-from keepsake.language.overlap import terms
-from keepsake.language.word_lists import read_list
 from keepsake.learning.clauses import Clause, clauses_of
 from keepsake.learning.features import (
+    ATTRIBUTES,
     Embedded,
+    Fact,
     clause_features,
     fact_features,
-    is_rare,
     pair_features,
 )
 from keepsake.learning.own_words import split_sentences
 from keepsake.model.records import MAX_IMPORTANCE, Topic
 
+NEWS_ABOVE = 0.5
+
+_ATTRIBUTE_ABOVE = 0.3
+_SURE_ABOVE = 0.8
+_ONE_AT_A_TIME = [
+    ATTRIBUTES.index(each)
+    for each in ("residence", "car", "phone", "computer", "carrier", "diet", "hours", "commute")
+]
 # More than anybody types about themselves in one turn. It bounds the time that a paste takes.
 _MAX_CLAUSES = 40
 _MAX_QUESTION_CHARACTERS = 300
@@ -38,6 +44,8 @@ class JudgedClause:
     lasting: float
     continues: float
     """The chance that it goes on with the fact of the clause before."""
+    cut_off: float
+    """The chance that its fact began in the clause before, whether or not that seems lasting."""
     answers: float
     """For a turn's first clause: the chance that it answers the assistant's question."""
 
@@ -62,9 +70,10 @@ class Comparison:
     closeness: float
     change: float
     """That the new fact announces a change of some kind."""
-    shares_name: bool
-    shares_word: bool
-    """One that is neither rare nor among the commonest."""
+    is_alike: bool
+    """Whether they share a word or, most likely, their attribute."""
+    takes_its_place: bool
+    """Whether it is surely a new value for something that the user has one of."""
 
 
 class Judge:
@@ -92,26 +101,43 @@ class Judge:
         return FactKind(topic, chances[topic], importance)
 
     async def compare(self, new: str, olds: Sequence[str]) -> list[Comparison]:
-        vectors, head = await self.embed([new, *olds]), self._head("kinds")
-        kinds = {text: head.chances(fact_features(text, vectors)) for text in (new, *olds)}
+        vectors = await self.embed([new, *olds])
+        fact, *others = (self._fact(text, vectors) for text in (new, *olds))
         return [
             Comparison(
-                **self._head("pairs").chances(pair_features(old, new, vectors, kinds)),
-                closeness=float((vectors[old] * vectors[new]).sum()) - _BASE_CLOSENESS[self.name],
-                change=kinds[new]["news"],
-                shares_name=any(map(is_rare, terms(old) & terms(new))),
-                shares_word=bool(terms(old) & terms(new) - _common_terms()),
+                **self._head("pairs").chances(pair_features(old, fact)),
+                closeness=float((old.vector * fact.vector).sum()) - _BASE_CLOSENESS[self.name],
+                change=fact.chances["news"],
+                is_alike=bool(old.terms & fact.terms) or old.attributes @ fact.attributes > 0.5,
+                takes_its_place=_takes_place(old, fact),
             )
-            for old in olds
+            for old in others
         ]
+
+    async def subjects(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """The chances that a fact is "news", and that a word is a "given name" of either sex."""
+        vectors, head = await self.embed(texts), self._head("subjects")
+        return [head.chances(fact_features(text, vectors)) for text in texts]
+
+    async def share_attribute(self, subject: str, texts: Sequence[str]) -> list[bool]:
+        """Whether each text gives a value to a subject: "I earn 50k" does to "my pay"."""
+        vectors = await self.embed([subject, *texts])
+        named, *read = (self._fact(text, vectors).attributes for text in (subject, *texts))
+        return [(named * each).sum() > _ATTRIBUTE_ABOVE for each in read]
+
+    def _fact(self, text: str, vectors: Embedded) -> Fact:
+        return Fact(text, vectors, *map(self._head, ("kinds", "subjects", "attributes")))
 
     def _head(self, task: str) -> Head:
         return load_head(__package__, f"{task}-{self.name}")
 
 
-@cache
-def _common_terms() -> frozenset[str]:
-    return terms(" ".join(["user", *read_list("common_words")[""]]))
+def _takes_place(old: Fact, new: Fact) -> bool:
+    """Such a change often shares no word with the old fact, which makes the pair head doubt it."""
+    is_own = min(old.chances["own"], new.chances["own"]) > _SURE_ABOVE
+    agreement = (old.attributes * new.attributes)[_ONE_AT_A_TIME].max() ** 0.5
+    is_sure = min(agreement, new.chances["news"]) > _SURE_ABOVE
+    return bool(is_sure and is_own and not (old.relatives or new.relatives))
 
 
 def question_in(reply: str) -> str:

@@ -18,7 +18,7 @@ from keepsake.learning.features import is_rare
 from keepsake.learning.judge import Judge, JudgeUnavailableError, question_in
 from keepsake.learning.own_words import own_sentences
 from keepsake.learning.proposals import read_proposals
-from keepsake.learning.replacing import Ruling
+from keepsake.learning.replacing import Effect, Ruling
 from keepsake.learning.settling import Settling
 from keepsake.learning.statements import Exchange, statements
 from keepsake.model import privacy
@@ -108,7 +108,9 @@ class Observer:
             )
             judge = self._settling.judge_for(exchange.text, [each.text for each in before])
             try:
-                found += [(exchange, each) for each in await statements(judge, exchange)]
+                found += [
+                    (exchange, each) for each in await statements(judge, exchange, tentative=True)
+                ]
                 exchanges += [] if is_command else [(exchange, judge)]
             except JudgeUnavailableError:
                 waiting.append(turn)
@@ -121,9 +123,11 @@ class Observer:
         for exchange, statement in found:
             memory = self.memory_of(caller, statement, exchange.turn, assistant, trusted=trusted)
             pending = [each.memory for each in lessons[-_LATEST_LESSONS:]]
-            lessons.append(
-                Lesson(*await self._settling.judged(memory, pending, statement.replaces))
-            )
+            memory, rulings = await self._settling.judged(memory, pending, statement.replaces)
+            if not statement.is_tentative or any(
+                each.effect is Effect.REPLACES for each in rulings
+            ):
+                lessons.append(Lesson(memory, rulings))
         return Observation(lessons, chat, waiting, model_failed=proposed is None)
 
     def save(

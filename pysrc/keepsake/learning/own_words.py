@@ -47,6 +47,7 @@ _WORK_ON_TEXT = phrase(
 _POINTS_AT_MATERIAL = phrase(
     rf"\b(?:the following|as follows|(?:given|provided|attached) {_TEXT}|{_TEXT}s? below"
     rf"|you(?: are|['’]re| will be) (?:given|provided)|here(?: is| are|['’]s) .{{0,30}}\b{_TEXT}s?"
+    r"|here(?: is|['’]s) what .{1,30} (?:wrote|said|sent|says)"
     rf"|(?:got|received|found|sent(?: me)?|wrote|pasted?|pasting) this)\b"
 )
 _POINTS_BACK = phrase(r"\b(?:this|that|it|above)\b|^\W*\w+ (?:in)?to \w+\W*$")

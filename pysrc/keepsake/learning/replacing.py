@@ -5,30 +5,29 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from math import cbrt
 
 from keepsake.language.english import phrase
 from keepsake.language.grammar import finished
+from keepsake.language.negation import is_negated
 from keepsake.language.overlap import terms
 from keepsake.language.quotations import gist, is_quoted, quoted_words
-from keepsake.learning.evidence import is_negated
-from keepsake.learning.judge import Comparison, Judge
-from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together, subject_of
-from keepsake.learning.wording import stands_alone
+from keepsake.learning.claims import claim_of
+from keepsake.learning.features import speaks_of_self
+from keepsake.learning.judge import NEWS_ABOVE, Comparison, Judge
+from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together
+from keepsake.learning.wording import stands_alone, worded
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Origin, Topic
 
-REPLACES_ABOVE = 0.66
-# For a second memory that one fact replaces, and for text that is stored as given.
-_SURE_ABOVE = 0.86
-_DOUBT_ABOVE = 0.5
+REPLACES_ABOVE = 0.44
+# A further memory about the same person often stays true.
+_SECOND_ABOVE = 0.8
+# For text that is stored as given, and against a language model.
+_SURE_ABOVE = 0.65
+_DOUBT_ABOVE = 0.28
+_POSSIBLE_ABOVE = 0.05
+_ALIKE_ABOVE = 0.6
 _HEALTH_CLOSE_ABOVE = 0.33
-_NAME_CLOSENESS = 0.25
-_SINGLE_CLOSENESS = 0.15
-_WORD_CLOSENESS = 0.12
-_NEWS = 0.5
-_FAR = 0.15
-_NEAR = 0.55
 _REPEATS_ABOVE = 0.7
 # A model's word that a memory is replaced holds unless the two have nothing to do with each other.
 _RELATED_ABOVE = 0.5
@@ -69,14 +68,14 @@ async def rulings(
             # It arrives late, as from an import, so the news of a change may be in the other.
             both = [comparisons[position], *await judge.compare(_readable(old), [_readable(new)])]
             comparisons[position] = max(both, key=lambda each: each.replaces * each.change)
-    best = max(_strength(each, new, old) for each, old in zip(comparisons, nearest, strict=True))
+    best = max(map(_strength, comparisons))
     found = []
     for old, comparison in zip(nearest, comparisons, strict=True):
-        needed = _RELATED_ABOVE / 2 if comparison.change > _NEWS else _RELATED_ABOVE
+        needed = _RELATED_ABOVE / 2 if comparison.change > NEWS_ABOVE else _RELATED_ABOVE
         if claimed and old.id in claimed and comparison.related > needed:
             effect: Effect | None = Effect.REPLACES
         else:
-            is_best = _strength(comparison, new, old) >= best
+            is_best = _strength(comparison) >= best
             effect = _effect(new, old, comparison, is_best=is_best, is_alone=claimed is None)
         if effect is Effect.REPLACES:
             rest = await _remainder(judge, new, old, comparison)
@@ -107,7 +106,8 @@ def _readable(memory: Memory) -> str:
     quote, years = memory.source.quote, re.findall(r"\b20\d\d\b", memory.text)
     is_dated = quote and memory.edited_at is None and any(year not in quote for year in years)
     is_whole = is_dated and not memory.derived_from and stands_alone(quote)
-    return gist(privacy.reusable_text(quote if is_whole else memory.text))
+    text = worded(quote, in_english=True).text if is_whole else memory.text
+    return gist(privacy.reusable_text(text))
 
 
 def _effect(
@@ -122,46 +122,36 @@ def _effect(
     is_passing = new.expires_at is not None and old.expires_at is None
     if is_same_turn or is_passing or stand_together(new, old):
         return None
-    strength = _strength(comparison, new, old)
+    strength = _strength(comparison)
     if not is_alone:
         return Effect.MAY_REPLACE if is_best and strength > _SURE_ABOVE else None
-    needed = REPLACES_ABOVE if is_best and new.source.quote else _SURE_ABOVE
+    needed = REPLACES_ABOVE if new.source.quote else _SURE_ABOVE
+    needed = needed if is_best else _SECOND_ABOVE
     # Losing an allergy costs more than any question.
     is_safe = old.topic is not Topic.HEALTH or comparison.closeness > _HEALTH_CLOSE_ABOVE
-    # What is added by hand is judged after it was announced, so no Undo could be offered.
-    if is_safe and strength > needed and new.source.origin is not Origin.HAND:
+    # Any news looks a little like a replacement, and people also move to programs and teams.
+    is_safe = is_safe and (comparison.is_alike or strength > _SECOND_ABOVE)
+    # Notes that are stored as given often look alike, and anybody may be their "I".
+    is_meant = new.source.origin is not Origin.HAND or (
+        comparison.change > NEWS_ABOVE and not speaks_of_self(new.text)
+    )
+    if is_safe and is_meant and strength > needed:
         return Effect.REPLACES
     return Effect.MAY_REPLACE if is_best and strength > _DOUBT_ABOVE else None
 
 
-def _strength(comparison: Comparison, new: Memory, old: Memory) -> float:
-    """The head's verdict, weighed by two things that any replacement needs.
-
-    The new fact announces a change or is worded like the old one, and both are about one thing.
-    """
-    is_single = new.topic is old.topic and _is_home_or_job(old)
-    closeness = comparison.closeness + _NAME_CLOSENESS * comparison.shares_name
-    closeness += _WORD_CLOSENESS * (comparison.shares_word and not comparison.shares_name)
-    # A new home or job has another name than the old, and so lies far from it.
-    closeness += _SINGLE_CLOSENESS * (is_single and not comparison.shares_name)
-    is_news = max(
-        min(comparison.change / _NEWS, 1),
-        _ramp(comparison.closeness, 0.55, 0.75) * comparison.replaces,
-    )
-    # The head learned from pairs that were written to be hard, which makes it too doubtful.
-    return cbrt(comparison.replaces) * is_news * _ramp(closeness, _FAR, _NEAR)
-
-
-def _is_home_or_job(memory: Memory) -> bool:
-    return subject_of(memory.text) in ("lives in", "works at")
-
-
-def _ramp(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / (high - low), 0), 1)
+def _strength(comparison: Comparison) -> float:
+    """A replacement either announces a change or is worded like what it replaces."""
+    if comparison.change < NEWS_ABOVE / 2 and comparison.closeness < _ALIKE_ABOVE:
+        return 0
+    is_likely = comparison.takes_its_place and comparison.replaces > _POSSIBLE_ABOVE
+    return comparison.replaces + REPLACES_ABOVE * is_likely
 
 
 def _adds_specifics(new: str, old: str) -> bool:
     """A repeat keeps only the older wording, so it must bring no name, number or negation."""
+    if claim_of(new).negated != claim_of(old).negated:
+        return True
     new, old = quoted_words(new), gist(old)
     specifics = re.findall(r"(?<=\w )[A-Z]\w+|\w*\d\w*", new)
     is_new = any(each.casefold() not in old.casefold() for each in specifics)
@@ -176,11 +166,13 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
         return ""
     compared = await judge.compare(_readable(new), parts)
     changed = max(range(len(parts)), key=lambda at: compared[at].replaces + compared[at].closeness)
-    kept = [at for at in range(len(parts)) if at != changed and compared[at].replaces < 0.5]
+    kept = [
+        at for at in range(len(parts)) if at != changed and compared[at].replaces < _DOUBT_ABOVE
+    ]
     if whole.partly < _PARTLY_ABOVE:
         kept = [at for at in kept if await _is_other_fact(judge, new, joints[at], parts[at])]
     rest = "".join(joints[at] + parts[at] for at in kept)
-    if not terms(rest):
+    if not terms(rest) or (len(terms(rest)) < 2 and is_quoted(old.text)):
         return ""
     if is_quoted(old.text):
         rest = rest if kept[0] == 0 else "… " + rest.lstrip(" ,;.，；。")

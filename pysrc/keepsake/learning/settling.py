@@ -1,7 +1,7 @@
 """Finding a memory's nearest neighbours, and letting the judge settle it among them."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from heapq import nlargest
 from itertools import chain, zip_longest
@@ -30,12 +30,10 @@ from keepsake.storage.searchable import AccessGroup
 
 _MODELS = {"english": MODEL, "multilingual": MULTILINGUAL_MODEL}
 _NEAREST = 6
-_LATEST_OF_TOPIC = 3
+_LATEST_OF_TOPIC = 4
 _SHOWN_TO_A_MODEL = 24
 _VECTORS_KEPT = 1024
 _LONGEST_JUDGED = 2000
-# Each costs several embeddings. Of a larger arrival, the older are left to grammar and to Tidy.
-_MOST_SETTLED = 30
 
 
 class Settling:
@@ -64,6 +62,8 @@ class Settling:
         memory: Memory,
         pending: Sequence[Memory] = (),
         claimed: Collection[str] | None = None,
+        *,
+        among: Callable[[Memory], bool] = bool,
     ) -> tuple[Memory, list[Ruling]]:
         """The memory with its topic, and what it does to those stored and those `pending`."""
         text = gist(privacy.reusable_text(memory.text))
@@ -78,7 +78,9 @@ class Settling:
                 *await self._near(judge, memory, text),
                 *pending,
             ]
-            rivals = {each.id: each for each in near if self._may_settle(memory, each)}
+            rivals = {
+                each.id: each for each in near if among(each) and self._may_settle(memory, each)
+            }
             if foreign := next((each for each in rivals.values() if self._is_foreign(each)), None):
                 judge = self.judge_for(gist(foreign.text))
             return memory, await rulings(judge, memory, list(rivals.values()), claimed)
@@ -86,22 +88,28 @@ class Settling:
             return memory, []
 
     async def settle(
-        self, memory_ids: Collection[str], rivals: Collection[str] | None = None
+        self,
+        memory_ids: Collection[str],
+        rivals: Collection[str] | None = None,
+        *,
+        announced: bool = False,
     ) -> None:
-        """Settle memories that are stored already, among all others or only among `rivals`."""
+        """Settle memories that are stored already, among all others or only among `rivals`.
+
+        What was `announced` as saved can offer no Undo any more, so it asks and never replaces.
+        """
         arrived = filter(None, (self._store.get(Memory, each) for each in memory_ids))
         live = [each for each in arrived if each.state is State.LIVE]
-        pace = Pace()
-        for memory in sorted(live, key=lambda each: each.last_said_at)[-_MOST_SETTLED:]:
+        pace, ids = Pace(), frozenset(memory_ids)
+
+        def is_rival(other: Memory) -> bool:
+            return other.id not in ids and (rivals is None or other.id in rivals)
+
+        for memory in sorted(live, key=lambda each: each.last_said_at):
             await pace.step()
-            judged, found = await self.judged(memory)
-            kept = [
-                each
-                for each in found
-                if each.effect is not Effect.REPEATS
-                and each.old.id not in memory_ids
-                and (rivals is None or each.old.id in rivals)
-            ]
+            judged, found = await self.judged(memory, among=is_rival)
+            kept = [each for each in found if each.effect is not Effect.REPEATS]
+            kept = [Ruling(each.old, Effect.MAY_REPLACE) for each in kept] if announced else kept
             if kept or (rivals is None and judged != memory):
                 async with self._store.change() as change:
                     if change.get(Memory, memory.id) == memory:

@@ -1,24 +1,27 @@
 """What one turn of the user's teaches, with no language model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from keepsake.language.commands import Remember, parse_command
 from keepsake.language.english import phrase
-from keepsake.language.grammar import third_person
 from keepsake.language.quotations import gist, is_quoted
 from keepsake.language.speech import repaired
 from keepsake.learning.clauses import Clause
 from keepsake.learning.describe import Statement, describe, is_teamwork
-from keepsake.learning.judge import Judge, JudgedClause
+from keepsake.learning.features import speaks_of_self
+from keepsake.learning.judge import NEWS_ABOVE, Judge, JudgedClause
 from keepsake.learning.own_words import own_sentences
-from keepsake.learning.reconcile import ends_a_state
+from keepsake.learning.references import person_meant
 from keepsake.learning.wording import (
     Wording,
     asked_wording,
+    names_nobody,
     needs_what_precedes,
+    open_pronoun,
+    opens_with_pronoun,
     stands_alone,
     worded,
 )
@@ -27,11 +30,13 @@ from keepsake.model.secrets import MASK
 
 LASTING_ABOVE = 0.42
 # What the surest clause of a fact must reach, by judge.
-_NEEDED = {"english": 0.47, "multilingual": 0.62}
+_NEEDED = {"english": 0.46, "multilingual": 0.62}
 # Tidy prose in which the user does not appear is mostly a task.
 _IMPERSONAL_ABOVE = 0.75
 # A clause that goes on with a lasting one needs less to be kept with it.
 _ATTACHED_ABOVE = 0.12
+_TERSE_MARGIN = 0.1
+_TENTATIVE_ABOVE = 0.06
 # A rule goes with every prompt, so a wrong one costs more than a wrong fact.
 _RULE_ABOVE = 0.6
 _MAX_FACT_CHARACTERS = 260
@@ -60,7 +65,10 @@ class Exchange:
     """The user's last few turns, latest first."""
 
 
-async def statements(judge: Judge, exchange: Exchange) -> list[Statement]:
+async def statements(
+    judge: Judge, exchange: Exchange, *, tentative: bool = False
+) -> list[Statement]:
+    """`tentative` adds doubtful news, since a missed change leaves a false memory live."""
     if command := parse_command(exchange.text):
         is_asked = isinstance(command, Remember)
         return [asked_statement(command.words, exchange.at)] if is_asked else []
@@ -75,8 +83,14 @@ async def statements(judge: Judge, exchange: Exchange) -> list[Statement]:
         list(filter(None, told)), exchange.question.quote if exchange.question else ""
     )
     needed = _IMPERSONAL_ABOVE if _is_impersonal_prose(exchange) else _NEEDED[judge.name]
-    for run in _runs(judged, needed):
-        statement = await _statement(judge, exchange, run)
+    for run in _runs(judged):
+        certainty = max(each.lasting for each in run)
+        is_tentative = certainty <= needed + _TERSE_MARGIN * _is_terse(judge, exchange, run)
+        if is_tentative and not (tentative and await _is_news(judge, run)):
+            continue
+        if (statement := await _statement(judge, exchange, run)) is None:
+            continue
+        statement = replace(statement, certainty=certainty, is_tentative=is_tentative)
         # Where a slip was put right, only the whole sentence is still the user's own words.
         typed = (
             each for mended, each in told.items() if mended != each and statement.quote in mended
@@ -109,22 +123,27 @@ def _is_personal(words: str) -> bool:
     return bool(re.match(r"(?i)(?:i|my|we|our)\b", words))
 
 
-def _runs(judged: Sequence[JudgedClause], needed: float) -> Iterator[list[JudgedClause]]:
-    """The neighbouring clauses that tell each fact."""
+def _runs(judged: Sequence[JudgedClause]) -> list[list[JudgedClause]]:
+    """The neighbouring clauses that may tell each fact."""
     runs: list[list[JudgedClause]] = []
     for each in judged:
         runs.append([*runs.pop(), each] if runs and _goes_on(runs[-1], each) else [each])
-    for run in runs:
-        if any(_lasts(each, needed) for each in run):
-            yield run
+    return [
+        run
+        for run in runs
+        if any(each.lasting > _TENTATIVE_ABOVE and MASK not in each.clause.text for each in run)
+    ]
 
 
-def _lasts(judged: JudgedClause, needed: float) -> bool:
-    """A missed change leaves a false memory live, so one that grammar can read needs less."""
-    text = judged.clause.text
-    if MASK in text or judged.lasting <= _ATTACHED_ABOVE:
-        return False
-    return judged.lasting > needed or (stands_alone(text) and ends_a_state(third_person(text)))
+def _is_terse(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> bool:
+    """English words with no "I" that answer no question often only steer the task."""
+    is_own = any(speaks_of_self(each.clause.text) for each in run)
+    return judge.name == "english" and not (is_own or exchange.question)
+
+
+async def _is_news(judge: Judge, run: Sequence[JudgedClause]) -> bool:
+    read = await judge.subjects([each.clause.text for each in run])
+    return any(each["news"] > NEWS_ABOVE for each in read)
 
 
 def _goes_on(run: Sequence[JudgedClause], following: JudgedClause) -> bool:
@@ -141,19 +160,30 @@ def _goes_on(run: Sequence[JudgedClause], following: JudgedClause) -> bool:
         return True
     if stands_alone(text) and min(last.lasting, following.lasting) > LASTING_ABOVE:
         return False
+    if following.lasting > LASTING_ABOVE and following.cut_off > 0.5 and not stands_alone(text):
+        return True
     return following.continues > 0.5 and min(last.lasting, following.lasting) > _ATTACHED_ABOVE
 
 
-async def _statement(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> Statement:
+async def _statement(
+    judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]
+) -> Statement | None:
+    """None if nobody could tell whom it is about."""
     first = run[0].clause
     clause = Clause(first.whole, first.start, run[-1].clause.end)
-    words = re.sub(r",? (?:and|but|so|because|since)$", "", " ".join(clause.text.split()))
+    words = re.sub(r"(?:,? (?:and|but|so|also|because|since))+$", "", " ".join(clause.text.split()))
     answers = len(clause.before.split()) < 3 and (run[0].answers > 0.5 or bool(clause.before))
     question = exchange.question if answers else None
     kind = await judge.kind(f"{question.quote} {words}" if question else words)
     is_rule = kind.topic is Topic.RULE and kind.certainty * run[0].lasting > _RULE_ABOVE**2
     is_rule = is_rule or words.casefold().startswith("call me ")
     before = Source(Origin.CHAT, turn=exchange.turn, quote=" ".join(clause.before.split()))
+    earlier = [before, *exchange.earlier] if before.quote else exchange.earlier
+    # "Six", after "How old is she?", needs to know who she is too.
+    pronoun = open_pronoun(words) or (open_pronoun(question.quote) if question else "")
+    about = await person_meant(judge, pronoun, earlier) if pronoun else None
+    if not (pronoun or question) and kind.topic is Topic.PEOPLE and names_nobody(words):
+        about = await person_meant(judge, "", earlier[:2])
     wording = worded(
         words,
         in_english=judge.name == "english",
@@ -161,8 +191,16 @@ async def _statement(judge: Judge, exchange: Exchange, run: Sequence[JudgedClaus
         is_rule=is_rule,
         team=kind.topic is Topic.PROJECT and is_teamwork(words),
         question=question,
-        earlier=[before, *exchange.earlier] if before.quote else exchange.earlier,
+        about=about,
+        previous=earlier[0] if earlier and earlier[0].quote else None,
     )
+    if (
+        opens_with_pronoun(words)
+        and pronoun
+        and not wording.context
+        and kind.topic is not Topic.HEALTH
+    ):
+        return None
     category = None
     if not is_quoted(wording.text):
         if is_rule and wording.text.startswith("The user wants"):
@@ -170,8 +208,7 @@ async def _statement(judge: Judge, exchange: Exchange, run: Sequence[JudgedClaus
         elif not question and _corrects(clause):
             category = Category.CORRECTIONS
         kind = kind if is_rule else await judge.kind(gist(wording.text))
-    statement = describe(wording, words, exchange.at, kind, category)
-    return replace(statement, certainty=max(each.lasting for each in run))
+    return describe(wording, words, exchange.at, kind, category)
 
 
 def _corrects(clause: Clause) -> bool:

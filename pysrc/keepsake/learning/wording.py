@@ -1,19 +1,20 @@
 """Putting what the user said into a memory's words: the third person, or else a quotation."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from keepsake.embedding.heads import tokens_of
-from keepsake.language.english import MONTH, WEEKDAY, any_of, phrase, spelled_out
+from keepsake.language.english import any_of, phrase, spelled_out
 from keepsake.language.english_cues import is_english
 from keepsake.language.grammar import finished, third_person
 from keepsake.language.instructions import standing_instruction
 from keepsake.language.overlap import terms
+from keepsake.language.people import relations_in
 from keepsake.language.quotations import quoted
 from keepsake.language.speech import made_explicit
-from keepsake.learning.features import is_rare
+from keepsake.learning.features import is_rare, speaks_of_self
 from keepsake.learning.own_words import own_sentences
+from keepsake.learning.references import Reference
 from keepsake.model.records import Source
 
 _FILLER = any_of(
@@ -40,6 +41,12 @@ _REQUEST = phrase(
 )
 _POINTS_BACK = phrase(r"(?:\S+ ){0,4}?(?:it|them|that|those|there|one|ones|both)\W*$")
 _OPENS_WITH_POINTER = phrase(r"(?:(?:and|but|so) )?(?:it|its|that|thats|which|where|who|such as)\b")
+# An object that only earlier words explain: "sold it in May", "lo compré", "l'ai vendue".
+_POINTER = phrase(
+    r"(?:(?:and|but|so) )?(?:(?:I|we|ive|weve) (?:\w+ )?\w+|\w+ed|got|sold|bought) "
+    r"(?:it|them|that(?= (?:out|up|off|in|on|for)\b)|there)\b(?! (?:when|if|is|are)\b)"
+    r"|(?:y )?(?:ya )?(?:l[oa]s? \w+[éí]\b|lo (?!que)\w+)|je l['’]|l['’]ho "
+)
 _NEXT_SUBJECT = phrase(r"([\w'’]+) (?=(?:I|we|s?he|s?hes|they)\b|it['’]?s\b)")
 _LINK = phrase(
     any_of(
@@ -50,7 +57,8 @@ _LINK = phrase(
 _PRONOUN = phrase(
     r"\b(?:s?he|s?hes|him|his|her|er|ihn|ihm|ihr|él|ella|elle|lui|lei|ele|ela|она?|его|ему|е[её]|ей"
     r"|dia|هو|هي|वह|वो)\b|\b(?-i:sie)\b"
-    r"|^(?:sie|il|el(?= (?:es|no|tiene|vive)\b))\b|(?<!其)[他她它]|彼女?|그녀|걔"
+    r"|^(?:sie|il|el(?= (?:es|no|tiene|vive)\b)|d(?:ie|er)(?= (?:ist|hat|will|mag|kann)\b))\b"
+    r"|(?<!其)[他她它]|彼女?|그녀|걔"
 )
 RELATIVE = any_of(
     """wife husband hubby partner fianc[eé]e? (?:girl|boy)?friend gf bf ex (?:grand|step)?daughter
@@ -59,9 +67,6 @@ RELATIVE = any_of(
     niece nephew boss manager colleague coworker (?:room|flat|house)mate neighbou?r landlord tenant
     teacher mentor coach doctor supervisor advis[eo]r client dog cat puppy kitten horse"""
 )
-_KIN = any_of(
-    "wife husband hubby gf bf daughter son sister brother mum mom dad nan grand[mp]a boss"
-)
 _NAME = r"(?-i:[A-ZÀ-ÞА-Я][^\W\dA-Z]+)"
 _PERSON = phrase(
     rf"\b(?:my|our) (?P<relative>(?:[\w-]+ ){{0,3}}?{RELATIVE}(?:[- ]in[- ]law)?\b(?:,? {_NAME})?)"
@@ -69,16 +74,6 @@ _PERSON = phrase(
     rf" (?:(?:beste?r?|kleiner?|mejor|meilleure?) )?\w{{3,}}(?:,? {_NAME})?"
     r"|我的?(?:老[公婆板]|[儿女孩][子儿]|[男女]朋友|[爸妈哥姐弟妹爷奶]{{1,2}})"
 )
-_BARE_PERSON = phrase(
-    rf"\b(?P<relative>{_KIN})\b(?: {_NAME})?|(?<=[a-z,] )(?!{MONTH}|{WEEKDAY})"
-    r"(?<!\bin )(?<!\bat )(?<!\bthe )(?-i:[A-Z][a-z]+)(?=\W*$|['’]s|[,.]| [a-z])"
-)
-_FEMININE = phrase(r"(?:shes?|her|ella|elle|ela|она|她)$")
-_MASCULINE = phrase(r"(?:hes?|him|his|er|ihn|ihm|él|ele|он|他)$")
-_FEMALE = phrase(
-    r"wife|girl|\bgf|daughter|sister|mother|\bm[uoa]m|aunt|niece|^meine\b|[妈姐妹女婆]"
-)
-_MALE = phrase(r"husband|boy|\bbf|son\b|brother|father|dad|uncle|nephew|^mein\b|[爸哥弟男公]|儿子")
 _LONGEST_CONTEXT = 120
 
 
@@ -97,25 +92,35 @@ def worded(
     is_rule: bool = False,
     team: bool = False,
     question: Source | None = None,
-    earlier: Sequence[Source] = (),
+    about: Reference | None = None,
+    previous: Source | None = None,
 ) -> Wording:
-    """`question` is what the words answer, and `earlier` is what the user said, latest first."""
-    pronoun = _PRONOUN.search(words)
-    if pronoun and _names_somebody(words[: pronoun.start()]):
-        pronoun = None
-    is_plain = in_english and not pronoun
+    """`question` is what the words answer, and `previous` is what the user said before them."""
+    pronoun = open_pronoun(words)
+    whom, mention = (about.who, (about.source,)) if about else ("", ())
+    points_back = previous and _POINTER.match(words) and not question
+    is_plain = in_english and not pronoun and not points_back
     if is_plain and (sentence := _sentence(words, is_rule, team, bool(question), is_tidy)):
         return Wording(sentence)
-    # "Six", after "How old is she?", needs to know who she is too.
-    unresolved = pronoun or (_PRONOUN.search(question.quote) if question else None)
-    whom, mention = _person_meant(unresolved[0], earlier) if unresolved else ("", ())
-    if pronoun and whom:
-        return Wording(quoted(words, about=whom), mention)
-    if question and len(question.quote) <= _LONGEST_CONTEXT:
+    if question and len(question.quote) <= _LONGEST_CONTEXT and not (pronoun and whom):
         return Wording(quoted(words, question=question.quote, about=whom), (question, *mention))
-    if pronoun and earlier and (before := _clause_with_a_name(earlier[0])):
-        return Wording(quoted(words, after=before.quote), (before,))
+    if whom:
+        return Wording(quoted(words, about=whom), mention)
+    if previous and points_back and len(previous.quote) <= _LONGEST_CONTEXT:
+        return Wording(quoted(words, after=previous.quote), (previous,))
     return Wording(quoted(words))
+
+
+def open_pronoun(words: str) -> str:
+    """A "he" or "she" whom the words themselves do not name, or nothing."""
+    pronoun = _PRONOUN.search(words)
+    return pronoun[0] if pronoun and not _names_somebody(words[: pronoun.start()]) else ""
+
+
+def names_nobody(words: str) -> bool:
+    """As in languages that leave the subject out: "vive sola"."""
+    has_name = re.search(_NAME, words)
+    return not (has_name or relations_in(words) or speaks_of_self(words) or is_english(words))
 
 
 def asked_wording(words: str, *, team: bool) -> tuple[str, bool]:
@@ -177,40 +182,5 @@ def _sentence(words: str, is_rule: bool, team: bool, answers: bool, is_tidy: boo
 
 def _names_somebody(words: str) -> bool:
     has_name = re.search(rf"(?<=\w ){_NAME}", words) or any(map(is_rare, terms(words)))
-    return bool(_PERSON.search(words) or has_name or re.search(rf"(?i)\b{RELATIVE}s?\b", words))
-
-
-def _person_meant(pronoun: str, earlier: Sequence[Source]) -> tuple[str, tuple[Source, ...]]:
-    """The latest person mentioned whom the pronoun can mean, and that mention."""
-    other_sex = (
-        _MALE if _FEMININE.match(pronoun) else _FEMALE if _MASCULINE.match(pronoun) else None
-    )
-    for source in earlier:
-        people = [*_PERSON.finditer(source.quote)] or [*_BARE_PERSON.finditer(source.quote)]
-        for person in reversed(people):
-            if other_sex and other_sex.search(person[0]):
-                continue
-            name = _name_after(person)
-            relative = person.groupdict().get("relative")
-            who = f"the user's {relative}{name}" if relative else f"“{person[0]}{name}”"
-            context = Source(source.origin, turn=source.turn, quote=person[0] + name)
-            return who, (context,)
-    return "", ()
-
-
-def _clause_with_a_name(source: Source) -> Source | None:
-    """Failing a relative, the last clause that has a rare word is likely to name the person."""
-    clauses = [each.strip() for each in re.split(r"[,.;!?，。！？]", source.quote)]
-    named = [
-        each for each in clauses if any(map(is_rare, terms(each))) and not _PRONOUN.match(each)
-    ]
-    quote = next((each for each in reversed(named) if len(each) <= _LONGEST_CONTEXT), "")
-    return Source(source.origin, turn=source.turn, quote=quote) if quote else None
-
-
-def _name_after(person: re.Match[str]) -> str:
-    """A name in lower case, as in "my son dre", shows only in being a rare word."""
-    following = re.match(
-        r" [a-z]+(?<!ed)(?<!ing)(?<!ly)(?<![^au]s)\b", person.string[person.end() :]
-    )
-    return following[0] if following and any(map(is_rare, terms(following[0]))) else ""
+    # In a script without spaces most pairs of letters are rare.
+    return bool(_PERSON.search(words) or relations_in(words) or (has_name and " " in words))

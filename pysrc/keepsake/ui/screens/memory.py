@@ -106,7 +106,7 @@ async def add(session: Session, form: Form) -> None:
     repeated = admitted.result is AdmissionResult.REPEATED
     text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
     announce_saving(session, text, session.vault.replacements.made_by([admitted]))
-    session.spawn(session.vault.settling.settle([admitted.memory.id]))
+    session.spawn(session.vault.settling.settle([admitted.memory.id], announced=True))
 
 
 @action("memory.filter")
