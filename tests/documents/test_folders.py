@@ -88,6 +88,19 @@ async def test_hidden_ignored_and_key_files_are_named_and_secrets_are_masked(vau
     assert "b3Blbn" not in stored
 
 
+async def test_a_secret_is_masked_across_paragraphs_and_passages(vault):
+    locked = PRIVATE_KEY.replace("KEY-----\n", "KEY-----\nProc-Type: 4,ENCRYPTED\n\n", 1)
+    files = {
+        "Server.md": f"The key:\n\n{locked}\n\nKept.",
+        "Home.md": "# Wifi password\n\nhunter2Xk9",
+    }
+    report = await vault.memory().import_folder(folder_of(files))
+    stored = repr(vault.collections.contents(report.collection.id))
+    assert "b3Blbn" not in stored
+    assert "hunter2Xk9" not in stored
+    assert "Kept." in stored
+
+
 def test_a_subfolder_follows_its_repositorys_rules_and_no_link_is_followed(tmp_path):
     files = {".git/info/exclude": "*.tmp", ".gitignore": "/docs/draft.md", "outside.md": "x"}
     inside = {f"docs/{name}": "x" for name in ("draft.md", "a.tmp", "kept.md")}

@@ -40,7 +40,7 @@ from keepsake.model.records import (
     new_id,
 )
 from keepsake.model.scopes import Place
-from keepsake.model.secrets import mask_secrets, secrets_in
+from keepsake.model.secrets import mask_parts, mask_secrets
 from keepsake.model.validation import valid_file, valid_name, valid_text, with_fields
 from keepsake.pacing import OnProgress
 from keepsake.storage.change import Change
@@ -287,12 +287,15 @@ class Documents:
     ) -> ReadText:
         reading = await read_file(self._core.host, name, data, on_progress)
         blocks = reading.blocks
-        whole = BLOCK_SEPARATOR.join(each.text for each in blocks) if masks_secrets else ""
-        if is_masked := bool(whole and secrets_in(whole)):
-            # Before the cut, which could halve a key, and after it, for a label in another block.
-            blocks = [with_changes(each, text=mask_secrets(each.text)) for each in blocks]
+        if masks_secrets:
+            texts = mask_parts([each.text for each in blocks], BLOCK_SEPARATOR)
+            blocks = [
+                each if text == each.text else with_changes(each, text=text)
+                for each, text in zip(blocks, texts, strict=True)
+            ]
         passages = chunk(blocks, limits.chunks)
-        if is_masked:
+        if is_masked := blocks != reading.blocks:
+            # Locations and repeated column names were copied from the text before it was masked.
             passages = [
                 Passage(*map(mask_secrets, (each.text, each.location))) for each in passages
             ]

@@ -7,10 +7,18 @@ ids are left alone. Every pattern is anchored or bounded, which keeps the time l
 
 from keepsake.model.secrets.masking import (
     hands_over_credential,
+    mask_parts,
     mask_secrets,
     repeats_secret,
     secrets_in,
 )
 from keepsake.model.secrets.values import MASK
 
-__all__ = ["MASK", "hands_over_credential", "mask_secrets", "repeats_secret", "secrets_in"]
+__all__ = [
+    "MASK",
+    "hands_over_credential",
+    "mask_parts",
+    "mask_secrets",
+    "repeats_secret",
+    "secrets_in",
+]

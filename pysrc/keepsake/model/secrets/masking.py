@@ -1,7 +1,10 @@
 """Putting the finders together."""
 
 import re
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from unicodedata import normalize
 
 from keepsake.model.secrets.labelled import (
@@ -22,6 +25,20 @@ _OWN = re.compile(r"(?i)(?:\b(?:my|our|his|her|their|as)|['’]s)(?: \w+){0,2} $
 
 def mask_secrets(text: str) -> str:
     return _split(text)[0]
+
+
+def mask_parts(parts: Sequence[str], separator: str) -> list[str]:
+    """Mask them as one text, since a key may run on and a label may stand in the part before."""
+    masked = [*parts]
+    for find in (_unlabelled, _labelled):
+        spans, offset = deque(_spans(find, separator.join(masked))), 0
+        for number, part in enumerate(masked):
+            while spans and spans[0][1] <= offset:
+                spans.popleft()
+            shifted = ((max(start - offset, 0), end - offset) for start, end in spans)
+            masked[number] = _without(part, shifted)
+            offset += len(part) + len(separator)
+    return masked
 
 
 def secrets_in(text: str) -> list[str]:
@@ -64,15 +81,23 @@ def _split(text: str) -> tuple[str, list[str]]:
     """The masked text, and what was taken out. Shapes go first, as they may hold a label."""
     secrets = []
     for find in (_unlabelled, _labelled):
-        # Each full-width character has a plain form of the same length, so the spans still fit.
-        plain = text if text.isascii() else _FULL_WIDTH.sub(_narrowed, text)
-        kept, position = [], 0
-        for start, end in _joined(find(plain)):
-            kept.append(text[position:start])
-            secrets.append(text[start:end])
-            position = end
-        text = MASK.join([*kept, text[position:]])
+        spans = _spans(find, text)
+        secrets += [text[start:end] for start, end in spans]
+        text = _without(text, spans)
     return text, secrets
+
+
+def _spans(find: Callable[[str], list[Span]], text: str) -> list[Span]:
+    # Each full-width character has a plain form of the same length, so the spans still fit.
+    return _joined(find(text if text.isascii() else _FULL_WIDTH.sub(_narrowed, text)))
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    kept, position = [], 0
+    for start, end in takewhile(lambda span: span[0] < len(text), spans):
+        kept.append(text[position:start])
+        position = end
+    return MASK.join([*kept, text[position:]])
 
 
 def _narrowed(run: re.Match[str]) -> str:
