@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keepsake.errors import DocumentError
+
 LINES = ["Fruit | Price", "Fruit: Pears | Price: 1,50", "Fruit: Figs | Price: 12,25"]
 
 
@@ -33,3 +35,20 @@ def test_every_cell_comes_back_under_its_name(read, rows, separator):
     assert read("a.csv", file.getvalue())[0][1:] == [
         f"A: {a} | B: {b} | C: {c}" for a, b, c in rows
     ]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_stray_quotation_mark_is_text_and_swallows_no_rows(read, separator):
+    text = 'Item,Size\n"Big" TV,55"\nRadio,"small\nLamp,4\n"Desk\nset",9\nMat,"2'
+    assert read("a.csv", text.replace(",", separator))[0][1:] == [
+        'Item: "Big" TV | Size: 55"',
+        'Item: Radio | Size: "small',
+        "Item: Lamp | Size: 4",
+        "Item: Desk\nset | Size: 9",
+        'Item: Mat | Size: "2',
+    ]
+
+
+def test_endless_open_quotations_are_refused(read):
+    with pytest.raises(DocumentError, match="never closed"):
+        read("a.csv", "sep=,\n" + 'a","b\n' * 1_000)

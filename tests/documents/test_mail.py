@@ -47,3 +47,8 @@ def test_attachments_within_attachments_have_an_end(read):
     for _ in range(5):
         mail = make_mail("Wrapper", attachments={"inner.eml": mail})
     assert read("a.eml", mail)[1] == ["attachments that could not be read: inner.eml"]
+
+
+def test_the_plain_text_is_read_when_the_rich_version_has_no_words(read):
+    mail = make_mail("The room is 4411.", "<style>p { color: red }</style>&nbsp;<img src=a.png>")
+    assert read("a.eml", mail)[0] == [HEAD, "The room is 4411."]

@@ -65,3 +65,23 @@ def test_text_that_an_open_comment_swallows_is_named(read):
 def test_a_formula_keeps_its_exponents_and_fractions(read):
     power = "<msup><mn>10</mn><mrow><mo>-</mo><mn>3</mn></mrow></msup>"
     assert read("a.html", f"<math><mfrac>{power}<mn>2</mn></mfrac></math>")[0] == ["(10^(-3))/2"]
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<math><mn>2</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "2 1/2"),
+        ("<math><mn>3</mn><msqrt><mn>2</mn></msqrt></math>", "3√(2)"),
+        ("<math><mroot><mn>8</mn><mn>3</mn></mroot></math>", "(8)^(1/(3))"),
+        ("<svg><text>10</text><text>20</text></svg><button>1</button>2", "10 20 1 2"),
+        ("<ol reversed><li>Silver<li>Gold</ol>", "2. Silver\n1. Gold"),
+    ],
+)
+def test_a_number_stays_what_the_page_shows(read, page, text):
+    assert "\n".join(read("a.html", page)[0]) == text
+
+
+@pytest.mark.parametrize("charset", ["utf-16", "unicode_escape", "no-such"])
+def test_a_charset_that_the_page_cannot_be_in_is_not_believed(read, charset):
+    for padding in ("", " "):
+        assert read("a.html", f"<meta charset={charset}>C:\\new{padding}")[0] == ["C:\\new"]

@@ -16,6 +16,8 @@ from keepsake.documents.office.tables import Row, table_lines
 # Of two that fit equally the first wins: commas also stand within numbers and sentences.
 _SEPARATORS = "\t;|,"
 _SAMPLE_CHARACTERS = 64 * 1024
+# A quotation that is never closed is read to its end, and its lines are then read again.
+_MAX_READINGS = 10
 _NAMED_SEPARATOR = re.compile(r'"?sep=([^\w\r\n"])"?[^\w\r\n]*+(?:\r\n?|\n)')
 
 
@@ -26,12 +28,25 @@ def read_delimited(data: bytes) -> Iterator[Block]:
     else:
         separator = max(_SEPARATORS, key=partial(_fit, text[:_SAMPLE_CHARACTERS]))
     stream = io.StringIO(text, newline=None)
-    for line in table_lines(_rows(stream, separator)):
+    for line in table_lines(_rows(_records(stream, separator))):
         yield Block(line, stream.tell() / len(text), Location())
 
 
 def _records(stream: io.StringIO, separator: str) -> Iterator[list[str]]:
-    return csv.reader(stream, delimiter=separator, skipinitialspace=True)
+    """A line whose quotation marks do not enclose cells, as in `"Big" TV`, keeps them as text."""
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    allowance, start = _MAX_READINGS * len(stream.getvalue()), 0
+    while True:
+        with suppress(csv.Error):
+            for record in read(stream, strict=True):
+                start = stream.tell()
+                yield record
+            return
+        if (allowance := allowance - (stream.tell() - start)) < 0:
+            raise csv.Error
+        stream.seek(start)
+        yield from read([stream.readline()], quoting=csv.QUOTE_NONE)
+        start = stream.tell()
 
 
 def _fit(sample: str, separator: str) -> int:
@@ -46,10 +61,10 @@ def _fit(sample: str, separator: str) -> int:
     return max(widths.values(), default=0) - sum('"' in "".join(record) for record in records)
 
 
-def _rows(stream: io.StringIO, separator: str) -> Iterator[Row]:
+def _rows(records: Iterator[list[str]]) -> Iterator[Row]:
     cells = 0
     try:
-        for record in _records(stream, separator):
+        for record in records:
             row = {column: text for column, cell in enumerate(record) if (text := cell.strip())}
             cells += max(1, len(row))
             limits.check_count(cells, limits.MAX_CELLS, "cells")
@@ -57,5 +72,5 @@ def _rows(stream: io.StringIO, separator: str) -> Iterator[Row]:
     except csv.Error:
         raise refusals.too_large(
             f"a cell has more than {csv.field_size_limit():,} characters, "
-            "or a quotation mark is never closed"
+            "or many quotation marks are never closed"
         ) from None

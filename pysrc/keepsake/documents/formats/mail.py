@@ -22,7 +22,7 @@ AttachmentReader: TypeAlias = Callable[[str, bytes], Iterator[Piece]]
 _HEADERS = ("Subject", "From", "To", "Cc", "Date")
 _CONTAINERS = re.compile(rb"content-type:\s*+(?:multipart|message)/", re.IGNORECASE)
 _MAILBOX_SEPARATOR = re.compile(rb"^From \S++ .*+\n(?=[\w-]++:)", re.MULTILINE)
-_TAG = re.compile(rb"<[^<>]*+>")
+_MARKUP = re.compile(rb"<(?:style|script|title)\b[^<]*+|<[^<>]*+>|&nbsp;", re.IGNORECASE)
 _ENCODED_LINE_BYTES = 64
 _MAX_HEADER_CHARACTERS = 16 * 1024
 # Each may unpack to as much as a whole file.
@@ -70,10 +70,8 @@ def read_mail(
             read_attachment,
             numbers or count(1),
         )
-    except (
-        ValueError,
-        TypeError,
-    ):  # How the parser meets parameters that it cannot piece together.
+    except (ValueError, TypeError):
+        # The parser raises these for parameters that it cannot piece together.
         raise refusals.damaged() from None
 
 
@@ -122,7 +120,7 @@ def _is_text(part: Message) -> bool:
 
 
 def _is_blank(part: Message) -> bool:
-    return _is_text(part) and not _TAG.sub(b"", _content(part)).strip()
+    return _is_text(part) and not _MARKUP.sub(b"", _content(part)).strip()
 
 
 def _is_resource(part: Message) -> bool:

@@ -42,6 +42,8 @@ _SHIFTING_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.IGNORECASE)
 _BASELINES = {"sup": Baseline.RAISED, "sub": Baseline.LOWERED}
 # How MathML sets an element's children after the first.
 _FORMULAS = {"msup": "^", "msub": "_", "msubsup": "_^", "mfrac": "/"}
+# Each is drawn in a box of its own, so its digits must not join those beside it.
+_BOXES = frozenset({"button", "select", "textarea", "text", "mtd"})
 _SPACE = re.compile(r"\s+")
 _PARSED = 0.8
 """The share of the work that parsing takes."""
@@ -89,12 +91,14 @@ class _Flow:
 
     def _content(self, element: Element) -> None:
         self._add(element.text)
-        number = whole_number(element.get("start"), 1) - 1
+        step = 1 if element.get("reversed") is None else -1
+        first = 1 if step > 0 else len(element.findall("li"))
+        number = whole_number(element.get("start"), first) - step
         for child in element:
             if self._is_shown(child):
                 if child.tag == "li":
                     self._end_paragraph()
-                    number = whole_number(child.get("value"), number + 1)
+                    number = whole_number(child.get("value"), number + step)
                     self._label = f"{number}. " if element.tag == "ol" else f"{BULLET} "
                 if child.tag in BLOCKS:
                     self._block(child)
@@ -141,10 +145,18 @@ class _Flow:
             self._add(_filled_in(element))
         elif tag in ("del", "s", "strike") and any(map(str.strip, element.itertext())):
             self._enclose("~~", element, "~~")
+        elif tag in _BOXES:
+            self._enclose(" ", element, " ")
+        elif tag == "msqrt":
+            self._enclose("√(", element, ")")
+        elif tag == "mroot" and len(element) == 2:
+            self._operand("(", element[0], ")")
+            self._operand("^(1/(", element[1], "))")
         elif tag in _FORMULAS:
+            self._add(" " if tag == "mfrac" and self._follows_digit() else "")
             for mark, part in zip_longest(["", *_FORMULAS[tag]][: len(element)], element):
                 opening, closing = "()" if len(part) else ("", "")
-                self._enclose(f"{mark or ''}{opening}", part, closing)
+                self._operand(f"{mark or ''}{opening}", part, closing)
         else:
             outer = self._baseline
             shifted = _SHIFTING_STYLE.search(element.get("style", ""))
@@ -152,12 +164,17 @@ class _Flow:
             self._content(element)
             self._baseline = outer
 
+    def _follows_digit(self) -> bool:
+        return bool(self._runs) and self._runs[-1][0][-1].isdigit()
+
     def _enclose(self, opening: str, element: Element, closing: str) -> None:
         self._add(opening)
-        if element.tag in _FORMULAS:
-            self._inline(element)
-        else:
-            self._content(element)
+        self._content(element)
+        self._add(closing)
+
+    def _operand(self, opening: str, element: Element, closing: str) -> None:
+        self._add(opening)
+        self._inline(element)
         self._add(closing)
 
     def _add(self, text: str | None) -> None:
