@@ -22,6 +22,7 @@ from keepsake.storage.groupings import by_topic
 from keepsake.storage.record_store import RecordStore
 
 _FOR_SAFETY = "may bear on health"
+_IN_CASE = "loosely related"
 _MOST = {Kind.FACT: 60, Kind.TURN: 4}
 
 # Chances by the head for topics. They are low, since a missed allergy costs more than one sent
@@ -80,12 +81,18 @@ class HealthTexts:
 
     def kept_home(self, hits: Sequence[Hit], sent: Collection[str]) -> bool:
         """Whether any of these tells a health fact that is not to go."""
-        unsent = [fact for fact in self._private_facts if fact.id not in sent]
+        private = self._private_facts
         return any(
-            hit.id == fact.id or (hit.kind is Kind.TURN and may_repeat(hit.sent_text, fact.text))
+            (hit.id in private and hit.id not in sent)
+            or (hit.kind is Kind.TURN and self._gives_away(hit, sent))
             for hit in hits
-            for fact in unsent
-        ) or any(self._is_private_turn(hit) for hit in hits if hit.kind is Kind.TURN)
+        )
+
+    def _gives_away(self, turn: Hit, sent: Collection[str]) -> bool:
+        if self._is_private_turn(turn):
+            return True
+        text, facts = turn.sent_text, self._private_facts.values()
+        return any(fact.id not in sent and may_repeat(text, fact.text) for fact in facts)
 
     @cached_property
     def _facts(self) -> list[_HealthText]:
@@ -130,7 +137,11 @@ class HealthTexts:
 
     def _as_texts(self, read: dict[str, tuple[float, float]]) -> list[_HealthText]:
         texts = []
-        for hit in self._found.by_rank((each, _FOR_SAFETY) for each in read):
+        reasons = (
+            (key, _FOR_SAFETY if chance >= _PRIVATE_FROM[Kind.FACT] else _IN_CASE)
+            for key, (chance, _) in read.items()
+        )
+        for hit in self._found.by_rank(reasons):
             chance, bearing = read[hit.id]
             if any(mentions(hit.text, name) for name in self._decision.people):
                 bearing *= _IF_ITS_PERSON_IS_NAMED
@@ -142,9 +153,9 @@ class HealthTexts:
         return texts
 
     @cached_property
-    def _private_facts(self) -> list[Hit]:
+    def _private_facts(self) -> dict[str, Hit]:
         private = (each.hit for each in self._facts if each.chance >= _PRIVATE_FROM[Kind.FACT])
-        return [hit for hit in private if not self._may_go(hit)]
+        return {hit.id: hit for hit in private if not self._may_go(hit)}
 
     def _is_private_turn(self, hit: Hit) -> bool:
         is_about_history = self._decision.is_about_history

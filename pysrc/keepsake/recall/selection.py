@@ -39,6 +39,8 @@ _FURTHEST_BEHIND = {Kind.FACT: 9.0, Kind.PASSAGE: 0.3, Kind.TURN: 10.0}
 _FEWEST_FACTS = 5
 _LEAST_IN_DOUBT = -1.3
 _LEADING = 3
+_NEXT_BEST = 5
+_SUREST = 6
 _READ_FOR_NAMES = 10
 _MOST_LINKED = 6
 _MOST_CHANGES = 2
@@ -120,7 +122,7 @@ class BudgetFiller:
                     self._take_as_fact(hit)
             return
         leading, rest = ranked[:_LEADING], ranked[_LEADING:]
-        for hit in (*leading, *safety):
+        for hit in (*leading, *safety[:_SUREST], *rest[:_NEXT_BEST], *safety[_SUREST:]):
             self._take_as_fact(hit)
         named, linked = self._linked(leading)
         kept_for_others = (BUDGET - FACT_BUDGET) * BYTES_PER_TOKEN + self._standing_bytes()
@@ -131,7 +133,7 @@ class BudgetFiller:
     def _take_as_fact(self, hit: Hit, *, leaving: int = 0) -> None:
         if hit.kind is Kind.FACT:
             self._take(hit, leaving=leaving)
-        elif hit.id not in self._budget.taken:
+        elif hit.id not in self._budget.taken and self._budget.bytes_left > leaving:
             self._take_turn(hit, _LATER_TURN, leaving=leaving)
 
     def _standing_bytes(self) -> int:

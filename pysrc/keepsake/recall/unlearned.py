@@ -26,6 +26,7 @@ _MAY_BE_HEALTH = 0.3
 _LEAST_CHANCE_OF_A_FACT = 0.15
 _PER_LOG_OF_THAT_CHANCE = 1.5
 _FOR_A_CHANGE = 3.0
+_FOR_BEING_PASSED_OVER = -1.5
 
 
 def unlearned_rows(store: RecordStore, turns: IndexView, rows: Rows) -> Rows:
@@ -40,7 +41,7 @@ def unlearned_rows(store: RecordStore, turns: IndexView, rows: Rows) -> Rows:
         return quoted < _MOSTLY * len(turn.text)
 
     rows = rows[(records["role"] == turns.label(Role.USER)) & (records["speaker"] == 0)]
-    return rows[np.array([is_unlearned(row) for row in rows.tolist()], np.bool_)]
+    return np.array(list(filter(is_unlearned, rows.tolist())), np.intp)
 
 
 def unlearned_turns(
@@ -63,7 +64,7 @@ def unlearned_turns(
         return {}
     candidates = Candidates(view, Words(view, query.text), Meaning(view, query), rows)
     merit = Facts(candidates, query.text, needs).merit()
-    merit += _PER_LOG_OF_THAT_CHANCE * np.log(tells_a_fact)
+    merit += _FOR_BEING_PASSED_OVER + _PER_LOG_OF_THAT_CHANCE * np.log(tells_a_fact)
     merit += _FOR_A_CHANGE * table.chance(CHANGE, rows)
     best = highest(merit - merit.min() + 1, _MOST).tolist()
     return {view.id(rows.item(at)): merit.item(at) for at in best}
