@@ -122,12 +122,13 @@ class BudgetFiller:
                     self._take_as_fact(hit)
             return
         leading, rest = ranked[:_LEADING], ranked[_LEADING:]
-        for hit in (*leading, *safety[:_SUREST], *rest[:_NEXT_BEST], *safety[_SUREST:]):
+        surest, doubtful = safety[:_SUREST], safety[_SUREST:]
+        for hit in (*leading, *surest, *self._core(), *rest[:_NEXT_BEST], *doubtful):
             self._take_as_fact(hit)
         named, linked = self._linked(leading)
         kept_for_others = (BUDGET - FACT_BUDGET) * BYTES_PER_TOKEN + self._standing_bytes()
         changes = self._changes(self._best(Kind.TURN))
-        for hit in (*named, *self._core(), *linked, *changes, *self._with_unlearned(rest)):
+        for hit in (*named, *linked, *changes, *self._with_unlearned(rest)):
             self._take_as_fact(hit, leaving=kept_for_others)
 
     def _take_as_fact(self, hit: Hit, *, leaving: int = 0) -> None:
