@@ -15,9 +15,11 @@ import openai
 import pytest
 
 import keepsake
+from keepsake.embedding.download import DownloadState
 from keepsake.model.levels import Level
 from keepsake.model.records import Chat
 from tests.support.chat_server import DEFAULT_REPLY, DONE, ChatServer, Reply, delta
+from tests.support.hub import local_hub
 from tests.support.providers import anthropic_reply, in_any_api, responses_reply
 from tests.support.service import running_service
 from tests.support.vaults import PASSPHRASE, home, texts
@@ -319,6 +321,15 @@ async def test_what_was_just_said_is_kept_when_the_vault_is_closed(proxy):
     await proxy.service.holder.aclose()
     await proxy.service.holder.unlock(PASSPHRASE)
     assert [ASK_BEES, DEFAULT_REPLY] in await proxy.recorded()
+
+
+async def test_no_prompt_waits_for_a_model_to_be_downloaded(monkeypatch, tmp_path, proxy):
+    with local_hub(monkeypatch, tmp_path) as hub:
+        hub.slow_from = 0
+        await proxy.chat(user("Ich habe einen Hund, der Bruno heißt."))
+        assert BEES in await proxy.chat(user(ASK_BEES))
+        assert proxy.vault.core.router.download.state is DownloadState.RUNNING
+        await proxy.vault.languages.cancel_download()
 
 
 async def test_a_stream_arrives_as_it_is_made_and_ends_for_both_sides_together(proxy):

@@ -133,6 +133,12 @@ class Router:
             self._announce()
         return vectors
 
+    async def is_downloading(self) -> bool:
+        """Whether the multilingual model is on its way. It starts a download that is due."""
+        if self.is_multilingual:
+            await self.download.ensure(wait=False)
+        return self.download.state is DownloadState.RUNNING
+
     async def prepare_device(self) -> None:
         """Load the on-device model ahead of need."""
         await self.on_device(["ready"])

@@ -114,7 +114,7 @@ class AssistantSession:
 
     async def _build(self, prompt: str, earlier_prompts: Sequence[str]) -> Context:
         return await self._sessions.contexts.build(
-            self._caller, prompt, [*earlier_prompts], lists_withheld=False
+            self._caller, prompt, [*earlier_prompts], lists_withheld=False, awaits_download=False
         )
 
     def _access(self) -> AccessFilter:

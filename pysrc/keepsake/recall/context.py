@@ -65,11 +65,14 @@ class Contexts:
         *,
         for_a_model: bool = True,
         lists_withheld: bool = True,
+        awaits_download: bool = True,
     ) -> Context:
         """Without a model to read it, the matches are the answer, so only clear ones count."""
         wants_everything = intent_of(prompt).asks_for_everything
         text = "" if wants_everything else question_text(prompt, earlier_prompts)
-        question = await self._recalling.ask(caller, text, EVERYTHING)
+        question = await self._recalling.ask(
+            caller, text, EVERYTHING, awaits_download=awaits_download
+        )
         access = self._recalling.access(caller, EVERYTHING)
         if not access.permissions.reads:
             return Context()

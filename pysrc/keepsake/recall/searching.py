@@ -62,7 +62,9 @@ class Recalling:
         access = self.access(caller, kinds)
         return self.rank(question, access, access.allowed, limit)
 
-    async def ask(self, caller: Caller, text: str, kinds: frozenset[Kind]) -> Question:
+    async def ask(
+        self, caller: Caller, text: str, kinds: frozenset[Kind], *, awaits_download: bool = True
+    ) -> Question:
         """Load what the reader can reach, and embed the text wherever its level allows."""
         question = Question(text)
         await self._store.refresh()
@@ -70,18 +72,20 @@ class Recalling:
             return question
         await self.load(caller, kinds)
         self._languages.notice([text])
-        # Where vectors cannot be stored, keywords still find the texts that lack them.
-        with suppress(StorageError):
-            if Kind.FACT in kinds:
-                await self._backfill.fill_fresh_facts()
-            await self._backfill.fill_small_multilingual_backlog()
+        skips_model = not awaits_download and await self._core.router.is_downloading()
+        if not skips_model:
+            # Where vectors cannot be stored, keywords still find the texts that lack them.
+            with suppress(StorageError):
+                if Kind.FACT in kinds:
+                    await self._backfill.fill_fresh_facts()
+                await self._backfill.fill_small_multilingual_backlog()
         access = self.access(caller, kinds)
         if text and (access.allowed or access.withheld):
             wording = text
             if kinds == HISTORY:
                 wording = question_to_embed(self._store.index.views(access.allowed), text)
             await self._embed(question, wording, caller, access, for_heads=Kind.FACT in kinds)
-            if self._core.router.is_multilingual:
+            if self._core.router.is_multilingual and not skips_model:
                 await self._embed_multilingual(question, wording, caller, access)
             if Kind.TURN in kinds and kinds != HISTORY:
                 await self._embed_for_turns(question, access)
