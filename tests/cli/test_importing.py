@@ -34,6 +34,13 @@ def test_a_refusal_for_size_names_the_flag_that_lifts_it(terminal, tmp_path):
     assert terminal.json("import", "wide.txt", "--raise-limits")["passages"] == 1
 
 
+def test_json_that_does_not_parse_is_a_document_unless_it_is_named_as_an_export(terminal, tmp_path):
+    for name in ("tsconfig.json", "conversations.json"):
+        (tmp_path / name).write_text('{\n  // Strict, for the kiln.\n  "strict": true,\n}')
+    assert terminal.json("import", "tsconfig.json")["passages"] == 1
+    assert "Export it again" in terminal.run("import", "conversations.json", code=2).stderr
+
+
 def test_a_transcript_leaves_its_proposals_for_review(terminal, tmp_path):
     line = claude_code_line("a", None, "user", "I am allergic to peanuts.")
     (tmp_path / "session.jsonl").write_bytes(as_lines(line))

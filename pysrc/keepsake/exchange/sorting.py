@@ -43,8 +43,10 @@ def product_of_file(name: str, stream: IO[bytes], *, offered_as_export: bool = F
     except NotAnExportError:
         is_meant = offered_as_export and (is_text or lowered.endswith(JSON_EXTENSIONS))
         return UNREADABLE_EXPORT if is_meant else None
-    except DocumentError:
-        return UNREADABLE_EXPORT
+    except DocumentError as error:
+        # Settings files with comments and logs that are cut short are no valid JSON either.
+        is_document = error.cause == "damaged" and not _MAIN_FILE.fullmatch(name)
+        return None if is_document and not offered_as_export else UNREADABLE_EXPORT
 
 
 def product_of_folder(folder: FileTree, *, offered_as_export: bool = False) -> str | None:
