@@ -131,6 +131,18 @@ async def test_no_model_reads_it_unless_one_is_picked_and_may(vault, chat_server
     assert "chess" not in repr(chat_server.requests)
 
 
+@pytest.mark.parametrize("learn", [True, False])
+async def test_a_model_picked_earlier_does_not_get_a_later_imports_turns(vault, chat_server, learn):
+    connection = await connect(vault, chat_server, Level.PRIVATE)
+    turns = ["I live in Porto.", "I see.", "My cello teacher is Ines.", "I see."]
+    first, longer = (as_json([chatgpt_conversation("c", each)]) for each in (turns[:2], turns))
+    with vault.imports.learning.held_back():
+        await bring_in(vault, first, connection=connection.id)
+        await bring_in(vault, longer, learn=learn)
+    assert await proposed(vault)
+    assert "Ines" not in repr(chat_server.requests)
+
+
 async def test_a_programs_model_words_the_proposals(vault):
     async def model(_):
         fact = {"text": "Ines teaches the user the cello.", "quote": "My cello teacher is Ines"}

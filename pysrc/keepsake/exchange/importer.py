@@ -145,10 +145,14 @@ class Importer:
         ]
         chat = History(self._core).add_turns(change, chat, turns)
         self._chats[item.id] = chat.id
+        connection = self._choices.connection if self._choices.learn else None
+        if chat.bookmark and chat.bookmark.connection != connection:
+            # A model that was picked for an earlier import was not picked for these turns.
+            chat = change.update(chat, bookmark=structs.replace(chat.bookmark, connection=None))
         if self._choices.learn and product in CHAT_PRODUCTS:
             ids = (recorded_turn_id(chat.id, turn.id) for turn in item.turns)
             added = (change.get(Message, each) for each in ids if not self._store.entry(each))
-            mark = bookmark_at([*filter(None, added)], self._choices.connection)
+            mark = bookmark_at([*filter(None, added)], connection)
             change.update(chat, bookmark=chat.bookmark or mark)
 
     async def _put_files(
