@@ -44,3 +44,22 @@ def test_a_long_answer_is_shown_from_its_start(ada):
     reply = ada.say("What do you know about me?")
     expect(reply.get_by_text("Here is what I remember")).to_be_in_viewport()
     expect(reply.get_by_text("Used")).not_to_be_in_viewport()
+
+
+def test_cards_and_controls_fit_a_laptop_large_text_and_a_small_phone(ada):
+    page = ada.page
+    ada.add_memory("The user keeps bees.")
+    for width, font_size in ((1280, 16), (1280, 24), (1600, 16), (320, 16)):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate(f"document.documentElement.style.fontSize = '{font_size}px'")
+        tops = [card.bounding_box()["y"] for card in page.locator(".charts .card").all()]
+        assert len({tops.count(top) for top in tops}) == 1, "every row holds as many cards"
+        label = page.locator("#add-memory label", has_text="Importance")
+        assert label.bounding_box()["height"] < 2 * font_size, "the word is on one line"
+
+    ada.visit("chat")
+    expect(ada.field("Connection")).to_be_visible()
+    assert ada.field("Connection").bounding_box()["width"] >= 140
+    for button in page.locator(".chat .bar button").all():
+        box = button.bounding_box()
+        assert min(box["width"], box["height"]) >= 40
