@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keepsake import read_document
 from keepsake.errors import DocumentError
 
 LINES = ["Fruit | Price", "Fruit: Pears | Price: 1,50", "Fruit: Figs | Price: 12,25"]
@@ -52,3 +53,8 @@ def test_a_stray_quotation_mark_is_text_and_swallows_no_rows(read, separator):
 def test_endless_open_quotations_are_refused(read):
     with pytest.raises(DocumentError, match="never closed"):
         read("a.csv", "sep=,\n" + 'a","b\n' * 1_000)
+
+
+def test_one_column_of_decimal_commas_keeps_its_numbers():
+    text = read_document("prices.csv", b"Preis\n1,50\n12,75\n3,00\n")
+    assert text.split() == ["Preis", "1,50", "12,75", "3,00"]

@@ -54,6 +54,9 @@ def _fit(sample: str, separator: str) -> int:
 
     `csv.Sniffer` is misled by title rows and by decimal commas.
     """
+    if separator == "," and not re.search(r"\D,|,\D", sample):
+        # These may all be decimal commas, and lines that are kept whole lose nothing.
+        return -1
     records: list[list[str]] = []
     with suppress(csv.Error):
         records.extend(_records(io.StringIO(sample, newline=None), separator))
