@@ -46,16 +46,16 @@ def read_odt(content: Part) -> Iterator[Block]:
     body = root.find("body/text")
     if body is None:
         raise refusals.unsupported()
-    running = _Story(content, [shared])
+    running = _OdtText(content, [shared])
     yield from running.lines(shared, "header")
-    story, outline = _Story(content, [shared, root]), Outline()
+    story, outline = _OdtText(content, [shared, root]), Outline()
     for count, element in enumerate(body, start=1):
         for paragraph in story.paragraphs([element]):
             yield outline.place(paragraph, count / len(body))
     yield from running.lines(shared, "footer")
 
 
-class _Story:
+class _OdtText:
     def __init__(self, part: Part, sheets: list[Element]) -> None:
         self._omissions = part.package.omissions
         self._styles = {

@@ -17,7 +17,7 @@ _LEAST_CELLS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class RecognisedLine:
     paragraph: tuple[int, ...]
     top: int
     bottom: int
@@ -30,7 +30,7 @@ class Line:
         return " ".join(word for word, _ in self.words)
 
 
-def parse_lines(table: str, top: int = 0) -> list[Line]:
+def parse_lines(table: str, top: int = 0) -> list[RecognisedLine]:
     """From the TSV of a picture, or of a band of it that starts at `top`."""
     rows = (row.split("\t") for row in table.splitlines())
     words = (row for row in rows if row[0] == _WORD_LEVEL and row[-1].strip())
@@ -38,7 +38,7 @@ def parse_lines(table: str, top: int = 0) -> list[Line]:
     for (block, paragraph, _), group in groupby(words, lambda row: row[2:5]):
         line = list(group)
         lines.append(
-            Line(
+            RecognisedLine(
                 (top, int(block), int(paragraph)),
                 top + min(int(row[7]) for row in line),
                 top + max(int(row[7]) + int(row[9]) for row in line),
@@ -49,27 +49,29 @@ def parse_lines(table: str, top: int = 0) -> list[Line]:
     return lines
 
 
-def are_level(lines: Sequence[Line]) -> bool:
+def are_level(lines: Sequence[RecognisedLine]) -> bool:
     """Tesseract also reads lines that run down the picture, but in no useful order."""
     return sum(line.width for line in lines) > sum(line.bottom - line.top for line in lines)
 
 
-def confidence(lines: Sequence[Line]) -> float:
+def confidence(lines: Sequence[RecognisedLine]) -> float:
     words = [word for line in lines for word in line.words]
     return fmean([score for _, score in words], [len(text) for text, _ in words]) if words else 0
 
 
-def sure_letters(lines: Sequence[Line]) -> int:
+def sure_letters(lines: Sequence[RecognisedLine]) -> int:
     sure = (text for line in lines for text, score in line.words if score >= SURE)
     return sum(map(str.isalnum, "".join(sure)))
 
 
-def accented_words(lines: Sequence[Line]) -> set[str]:
+def accented_words(lines: Sequence[RecognisedLine]) -> set[str]:
     sure = (text for line in lines for text, score in line.words if score >= SURE)
     return {text for text in sure if not "".join(filter(str.isalpha, text)).isascii()}
 
 
-def table_bands(lines: Sequence[Line], height: int) -> Iterator[tuple[int, int, list[Line]]]:
+def table_bands(
+    lines: Sequence[RecognisedLine], height: int
+) -> Iterator[tuple[int, int, list[RecognisedLine]]]:
     """The top, the bottom and the lines of each stretch between prose that has only short lines."""
     prose = sorted((line.top, line.bottom) for line in lines if len(line.text) >= _PROSE_LINE)
     start = 0

@@ -11,7 +11,7 @@ from keepsake.documents.blocks import Block, Omission, Piece, Scan
 from keepsake.documents.formats.recognised import (
     LEGIBLE,
     SURE,
-    Line,
+    RecognisedLine,
     accented_words,
     are_level,
     confidence,
@@ -87,10 +87,12 @@ class ScanReader:
             lines = await self._with_tables_in_rows(lines, pixels, report)
         return _pieces(lines, scan)
 
-    async def _recognise(self, pixels: Pixels, language: str, report: OnProgress) -> list[Line]:
+    async def _recognise(
+        self, pixels: Pixels, language: str, report: OnProgress
+    ) -> list[RecognisedLine]:
         """Tesseract uses one core, so a full page is read in two halves at once."""
 
-        async def read(top: int, bottom: int) -> list[Line]:
+        async def read(top: int, bottom: int) -> list[RecognisedLine]:
             part = pixels[top:bottom]
             return parse_lines(
                 await self._recogniser.recognise(part, language, _FIND_COLUMNS, report), top
@@ -101,7 +103,7 @@ class ScanReader:
 
     async def _find_way_up(
         self, pixels: Pixels, angle: float, report: OnProgress
-    ) -> tuple[list[Line], Pixels]:
+    ) -> tuple[list[RecognisedLine], Pixels]:
         """Lines look the same upside down, so each way up is tried until one reads."""
         tries = []
         for turn in (0, 180, 90, 270):
@@ -114,8 +116,8 @@ class ScanReader:
         return max(tries, key=lambda each: sure_letters(each[0]))
 
     async def _in_own_language(
-        self, lines: list[Line], pixels: Pixels, report: OnProgress
-    ) -> list[Line]:
+        self, lines: list[RecognisedLine], pixels: Pixels, report: OnProgress
+    ) -> list[RecognisedLine]:
         """Another language's data gets the accents wrong, but enough right to tell the language."""
         text = " ".join(line.text for line in lines)
         language = LANGUAGES.get(chardet.detect(text.encode())["language"] or "", self._language)
@@ -134,8 +136,8 @@ class ScanReader:
         return lines
 
     async def _with_tables_in_rows(
-        self, lines: list[Line], pixels: Pixels, report: OnProgress
-    ) -> list[Line]:
+        self, lines: list[RecognisedLine], pixels: Pixels, report: OnProgress
+    ) -> list[RecognisedLine]:
         """Tesseract reads a table column by column, and overlooks the narrow ones."""
         for top, bottom, cells in list(table_bands(lines, len(pixels))):
             band = pixels[top:bottom]
@@ -147,7 +149,7 @@ class ScanReader:
         return lines
 
 
-def _pieces(lines: list[Line], scan: Scan) -> list[Piece]:
+def _pieces(lines: list[RecognisedLine], scan: Scan) -> list[Piece]:
     legible = [line for line in lines if confidence([line]) >= LEGIBLE]
     if confidence(lines) < LEGIBLE:
         # Among much that is not text, a stray word or two scores well by chance.
