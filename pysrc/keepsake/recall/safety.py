@@ -54,6 +54,11 @@ class _HealthText:
     """The chance that such a fact would matter to the prompt."""
 
 
+def is_sent_for_safety(hit: Hit) -> bool:
+    """Of those needed: whether it likely tells a health fact, and is not sent just in case."""
+    return _FOR_SAFETY in hit.reasons
+
+
 def _weight(text: _HealthText) -> float:
     return text.chance * text.bearing
 

@@ -23,7 +23,7 @@ from keepsake.recall.links import (
 )
 from keepsake.recall.needs import needs_of
 from keepsake.recall.retrieval import Retrieval
-from keepsake.recall.safety import HealthTexts
+from keepsake.recall.safety import HealthTexts, is_sent_for_safety
 from keepsake.recall.unlearned import unlearned_turns
 from keepsake.recall.updates import Updates, adds_to_memories
 from keepsake.storage.groupings import STANDING, if_standing
@@ -40,7 +40,6 @@ _FEWEST_FACTS = 5
 _LEAST_IN_DOUBT = -1.3
 _LEADING = 3
 _NEXT_BEST = 5
-_SUREST = 6
 _READ_FOR_NAMES = 10
 _MOST_LINKED = 6
 _MOST_CHANGES = 2
@@ -61,6 +60,8 @@ _LATER_TURN = 135
 _ONE_OF_TWO = 110
 _ROOM_FOR_A_LABEL = 100
 _AROUND_A_STANDING_LINE = 12
+_BEFORE_A_HEALTH_TURN = 400
+"""Turns stand after all facts, so fewer facts go where a small context must still reach one."""
 
 
 class BudgetFiller:
@@ -122,11 +123,14 @@ class BudgetFiller:
                     self._take_as_fact(hit)
             return
         leading, rest = ranked[:_LEADING], ranked[_LEADING:]
-        surest, doubtful = safety[:_SUREST], safety[_SUREST:]
-        for hit in (*leading, *surest, *self._core(), *rest[:_NEXT_BEST], *doubtful):
+        for hit in (*leading, *filter(is_sent_for_safety, safety)):
             self._take_as_fact(hit)
-        named, linked = self._linked(leading)
         kept_for_others = (BUDGET - FACT_BUDGET) * BYTES_PER_TOKEN + self._standing_bytes()
+        if any(hit.kind is Kind.TURN for hit in self._budget.taken.values()):
+            kept_for_others += _BEFORE_A_HEALTH_TURN
+        for hit in (*self._core(), *rest[:_NEXT_BEST], *safety):
+            self._take_as_fact(hit, leaving=kept_for_others)
+        named, linked = self._linked(leading)
         changes = self._changes(self._best(Kind.TURN))
         for hit in (*named, *linked, *changes, *self._with_unlearned(rest)):
             self._take_as_fact(hit, leaving=kept_for_others)
