@@ -149,7 +149,9 @@ async def supported(
                 statement = replace(statement, context=context)
             if proposal.replaces is not None:
                 claimed = (by_text.get(comparable(each)) for each in proposal.replaces)
-                statement = replace(statement, replaces=tuple(filter(None, claimed)))
+                ids = tuple(filter(None, claimed))
+                # If it names only memories that do not exist, the judge looks for what it meant.
+                statement = replace(statement, replaces=ids or (None if proposal.replaces else ()))
             found.append(statement)
     return found
 

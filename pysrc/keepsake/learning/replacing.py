@@ -183,7 +183,7 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
 async def _is_other_fact(judge: Judge, new: Memory, joint: str, part: str) -> bool:
     """Whether a part is plainly about something else, as the household is in a move."""
     kind = await judge.kind(part)
-    is_joined = joint.strip(", ") in ("and", "with")
+    is_joined = joint.strip(", ") in ("and", "with") or speaks_of_self(part)
     return is_joined and kind.topic is not new.topic and kind.certainty > _OTHER_TOPIC_ABOVE
 
 

@@ -30,14 +30,15 @@ _AFTERTHOUGHT = phrase(
     r"|\s*[:;]-?[)(D]|[\s.!…\U0001f300-\U0001faff\u2600-\u27bf\ufe0f])+$"
 )
 _OWN_SUBJECT = phrase(
-    r"(?:I|we) (?!need|want (?!to )|think)\w"
+    r"(?:I|we) (?!need|want (?!to )|think|(?:under|over|at|in|on|with|from) )\w"
     r"|(?:my|our) .*? (?:is|are|was|were|has|have|had|will|can|got|\w+(?:s|ed))\b"
 )
 _NAMED_SUBJECT = re.compile(r"(?!(?:He|She|It|They|This|That|His|Her|Its|Their|There)\b)[A-Z]")
 _FINITE_VERB = phrase(r" (?:is|are|was|were|has|have|will|[a-z]{2,}(?:s|ed)) \w")
 _REQUEST = phrase(
     r"\?|\b(?:you|your|u|ur|please|help me|(?:can|should|do|shall) I"
-    r"|what['’]?s|so (?:keep|go|be|make)|any (?:tips|ideas))\b"
+    r"|what['’]?s|so (?:keep|go|be|make)|(?:any )?(?:tips|ideas) for|any (?:tips|ideas)"
+    r"|which (?:\w+ ){1,2}is)\b"
 )
 _POINTS_BACK = phrase(r"(?:\S+ ){0,4}?(?:it|them|that|those|there|one|ones|both)\W*$")
 _OPENS_WITH_POINTER = phrase(r"(?:(?:and|but|so) )?(?:it|its|that|thats|which|where|who|such as)\b")
