@@ -35,7 +35,9 @@ _PARTLY_ABOVE = 0.3
 _OTHER_TOPIC_ABOVE = 0.6
 _MOST_PARTS = 8
 
-_JOINT = phrase(r"(,? (?:and|but|with|und|mit|y|con|et|avec|e|com|и) |[,;.] |[，；。])")
+_JOINT = phrase(
+    r"(,? (?:and|but|with|und|mit|y|con|et|avec|e|com|и) |(?:[,;]|(?<!\d)\.) |[，；。])"
+)
 _HOUSEHOLD = phrase(r"(The user lives) in .+? (with .+)")
 _PREDICATE = phrase(r"(?:is|has|was|does|[a-z]+(?:s|ed)) ")
 
@@ -76,7 +78,15 @@ async def rulings(
             effect: Effect | None = Effect.REPLACES
         else:
             is_best = _strength(comparison) >= best
-            effect = _effect(new, old, comparison, is_best=is_best, is_alone=claimed is None)
+            # The judge may have quoted the same fact that the model worded and now replaces.
+            is_twin = bool(claimed) and is_quoted(old.text)
+            effect = _effect(
+                new,
+                old,
+                comparison,
+                is_best=is_best or is_twin,
+                is_alone=claimed is None or is_twin,
+            )
         if effect is Effect.REPLACES:
             rest = await _remainder(judge, new, old, comparison)
             topic = (await judge.kind(gist(rest))).topic if rest else None
