@@ -20,6 +20,8 @@ _RISK_FROM_HEALTH = 0.2
 """Near health, each risk has at least this share of that chance."""
 _FOR_A_KNOWN_NAME = 1.5
 _FOR_NEARING_HEALTH = 1.5
+_FOR_SPEAKING_OF_SELF = 0.8
+"""Only towards the best two: "my bees" may want a fact, though the head sees a general question."""
 _WEAK_FACT = -1.0
 """A personal prompt needs the core, though no fact resembles it."""
 _UNRELATED = -5.0
@@ -109,7 +111,8 @@ def decide(
             confidence = max(confidence, _WEAK_TURN) if confidence > _UNRELATED else confidence
         bars = _BARS[kind]
         evidence = bars.head * personal[kind] + bars.history * history + bars.match * confidence
-        amounts[kind] = Amount((evidence > bars.best_two) + (evidence > bars.full))
+        doubt = _FOR_SPEAKING_OF_SELF * (kind is Kind.FACT and intent_of(prompt).speaks_of_self)
+        amounts[kind] = Amount((evidence + doubt > bars.best_two) + (evidence > bars.full))
     # One like prompt in an earlier chat is no reason to send the rest of what was said.
     if Kind.FACT in best:
         is_in_doubt = personal[Kind.TURN] < _PLAINLY_PERSONAL and amounts[Kind.FACT] < Amount.FULL
