@@ -121,3 +121,16 @@ def test_the_request_is_bounded_and_holds_no_secret(paste):
     assert "Which hive?" in request
     assert "hunter2" not in request
     assert len(extraction_prompt(turns * 6, [])[1]) < MAX_PROMPT_CHARACTERS + 1000
+
+
+@pytest.mark.parametrize(
+    ("turn", "text", "is_believed"),
+    [
+        ("comecei a trabalhar num hotel do centro", "A usuária trabalha no hotel do centro.", True),
+        ("je pars vivre à lille, fin du mois 5", "L'utilisateur part vivre à Lille en mai.", True),
+        ("como carne todos los días", "El usuario no come carne.", False),
+        ("eu como carne todos os dias", "O usuário não come carne.", False),
+    ],
+)
+async def test_a_word_says_no_only_in_its_own_language(turn, text, is_believed):
+    assert await believed(turn, text) == [text] * is_believed

@@ -122,6 +122,15 @@ def fits_multilingual(text: str) -> bool:
     return max([in_any_language, *map(evidence.weight_in, evidence.listed)]) > _LIKELY_WEIGHT
 
 
+def language_of(text: str) -> str | None:
+    """The code of the language other than English that clearly leads, if one does."""
+    evidence = _evidence(text)
+    weights = {language: evidence.weight_in(language) for language in list(evidence.listed)}
+    best = max([_LIKELY_WEIGHT + 1, *weights.values()])
+    leading = [language for language, weight in weights.items() if weight == best]
+    return leading[0] if len(leading) == 1 else None
+
+
 def fold(word: str) -> str:
     """In lower case and without accents, as many people type."""
     if word.isascii():

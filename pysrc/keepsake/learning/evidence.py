@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from keepsake.embedding.heads import tokens_of
+from keepsake.language.detection import language_of
 from keepsake.language.english import MONTH, NUMBER_WORDS, QUOTED, WEEKDAY, any_of, phrase
-from keepsake.language.negation import NEGATION, is_negated
+from keepsake.language.negation import NEGATION, is_negated, without_homonyms
 from keepsake.language.overlap import terms
 from keepsake.learning.judge import JudgedClause
 from keepsake.learning.wording import RELATIVE, opens_with_pronoun, person_in
@@ -56,6 +57,10 @@ def quoted_clauses(quote: str, clauses: Sequence[JudgedClause]) -> list[JudgedCl
 
 def negation_agrees(text: str, quote: str, said: str, turn: str = "") -> bool:
     """`said` is the whole clauses that the quotation lies in, lest it leave out their "not"."""
+    language = language_of(f"{text}\n{turn or said}")
+    text, quote, said, turn = (
+        without_homonyms(each, language) for each in (text, quote, said, turn)
+    )
     if NEGATION.search(text):
         return bool(NEGATION.search(turn or said) or _LIKE_NEGATION.search(said))
     for one, other in ((_LIKING, _DISLIKING), (_DISLIKING, _LIKING)):

@@ -48,8 +48,8 @@ or an aside in a request. Skip tasks, passing moods and needs, jokes, role play,
 other people's text, what only the assistant said, and what is already known.
 
 "text" is one fact as one third-person sentence in the user's language, clear to a stranger: say \
-whom a pronoun means and what an answer is about. Keep every negation, name and number, and add \
-none. "quote" is the user's words that tell it, copied exactly. "replaces" lists the known \
+whom a pronoun means and what an answer is about. Keep every negation, name and number, and \
+invent none. "quote" is the user's words that tell it, copied exactly. "replaces" lists the known \
 memories that are no longer true, copied exactly.
 
 Reply with JSON only. If "The user keeps two hives." is known and the user says "got a third hive \
