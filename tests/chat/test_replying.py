@@ -48,6 +48,13 @@ async def test_remember_saves_at_once_without_a_model(vault):
     assert texts(await vault.memory().all()) == [ALLERGY]
 
 
+async def test_forget_does_not_offer_a_memory_on_a_like_subject(vault):
+    saved = await vault.memory().remember(ALLERGY)
+    await vault.memory().remember("The user is vegetarian.")
+    reply = await say(await start_chat(vault), "Forget that I am allergic to peanuts")
+    assert reply.receipt.to_forget == (saved.id,)
+
+
 async def test_forget_shows_its_match_and_deletes_nothing(vault, chat_server):
     saved = await vault.memory().remember(ALLERGY)
     conversation = await start_chat(vault, await connect(vault, chat_server))

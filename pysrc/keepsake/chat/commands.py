@@ -7,7 +7,7 @@ from msgspec import structs
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
 from keepsake.index.items import Kind
-from keepsake.language import Forget, Remember, restates
+from keepsake.language import Forget, Remember, may_repeat, restates
 from keepsake.learning.forgetting import turns_about
 from keepsake.model.receipts import Receipt
 from keepsake.model.records import Memory, Message, Role
@@ -41,6 +41,9 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
         recalling.rank(question, access, groups, _FORGET_CANDIDATES, only_relevant=True)
         for groups in (access.allowed, access.withheld)
     )
+    if any(restates(hit.text, command.words) for hit in found):
+        # The user has named one, so a memory that is only on a like subject is not meant.
+        found = [hit for hit in found if may_repeat(hit.text, command.words)] or found
     offered = [hit.id for hit in found]
     if not command.may_be_idiom or command.is_about_the_user:
         taught = {
