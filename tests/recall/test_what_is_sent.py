@@ -340,3 +340,12 @@ async def test_an_order_to_remember_is_found_unless_it_is_held_back(
     gate = next(each for each in await vault.memory().all() if "gate" in each.text)
     await vault.memory().forget(gate.id)
     assert not await found("allotment")
+
+
+async def test_advice_for_tonight_is_no_question_about_what_was_said_today(vault):
+    memory = vault.memory()
+    await memory.record("work", [keepsake.Turn("1", "user", "Rename the quokka branch.")])
+    (ahead,) = await memory.search_sessions("Which branch should I merge tonight?")
+    (back,) = await memory.search_sessions("Which branch did I mention tonight?")
+    assert not any(reason.startswith("said on") for reason in ahead.reasons)
+    assert any(reason.startswith("said on") for reason in back.reasons)

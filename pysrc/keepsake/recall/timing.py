@@ -7,7 +7,7 @@ import numpy as np
 from keepsake.index.items import Query
 from keepsake.index.scores import Flags, Rows, Scores, highest
 from keepsake.index.view import IndexView
-from keepsake.language import named_time
+from keepsake.language import intent_of, named_time
 
 _NEAR_SECONDS = 7 * 86_400
 _TINY = 1e-6
@@ -24,6 +24,11 @@ class Period:
         """The likeliest reading of the query's date in or shortly after which anything was said."""
         named = named_time(query.text, query.now.date())
         if named is None:
+            return _NEVER
+        intent = intent_of(query.text)
+        looks_ahead = intent.asks_for_advice and not intent.asks_about_history
+        if looks_ahead and all(days.last >= query.now.date() for days in named.readings):
+            # "What should I cook tonight?" does not ask what was said today.
             return _NEVER
         phrase = query.text[named.start : named.end]
         periods = [cls(phrase, *days.timestamps(query.now.tzinfo)) for days in named.readings]
