@@ -67,7 +67,9 @@ def create_venv() -> None:
 def _install_python_packages() -> None:
     def install_locked() -> None:
         create_venv()
-        run([*PIP, "install", "--require-hashes", "--no-deps", "-r", paths.NATIVE_LOCK])
+        # Compiling every module takes most of the time, and few of them are ever imported.
+        options = ["--require-hashes", "--no-deps", "--no-compile"]
+        run([*PIP, "install", *options, "-r", paths.NATIVE_LOCK])
 
     step(
         "Installing Python packages",
