@@ -46,7 +46,7 @@ _ID_FIELDS: dict[type, tuple[str, ...]] = {
     records.Pattern: ("signals",),
     records.Signal: ("source",),
     records.Convention: ("id", "place", "signals"),
-    records.Document: ("id", "place"),
+    records.Document: ("id", "place", "replaces"),
     records.Content: ("id",),
     records.Chat: ("id", "place", "connection", "members", "sources", "bookmark"),
     records.Bookmark: ("connection",),
