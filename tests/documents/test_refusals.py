@@ -146,7 +146,7 @@ def test_empty_paragraphs_count_towards_the_limit():
     ("name", "make", "detail"),
     [
         ("a.html", lambda: b"<a " + b"b " * limits.MAX_XML_NODES_HELD + b">", "tags"),
-        ("a.csv", lambda: (b"1," * 999 + b"1\n") * (limits.MAX_CELLS // 1000 + 1), "cells"),
+        ("a.csv", lambda: (b"a," * 999 + b"a\n") * (limits.MAX_CELLS // 1000 + 1), "cells"),
         ("a.csv", lambda: b"a," + b"b" * 200_000, "a cell has more than"),
         ("a.eml", lambda: b"Content-Type: message/rfc822\n\n" * 200, "nested"),
         ("a.eml", lambda: b"A: b\n" + b"\n--b" * (limits.MAX_PARTS + 1), "parts"),
