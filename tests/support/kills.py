@@ -156,9 +156,11 @@ class Kills:
         return Response()
 
     def _kill(self):
+        # Playwright starts a browser in a new group, whose leader may be a wrapping script.
+        group = os.getpgid(self._process)
+        assert group != os.getpgrp()
         self._reached["killed"] = time.monotonic()
-        # Playwright starts a browser as the leader of a new group, which holds all its processes.
-        os.killpg(self._process, signal.SIGKILL)
+        os.killpg(group, signal.SIGKILL)
 
 
 async def _make_backup(folder, path):
