@@ -26,7 +26,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def test(arguments: Sequence[str]) -> int:
-    """[pytest arguments]: set up, then run every test"""
+    """[pytest arguments]: set up, then run the tests"""
     set_up()
     ensure_chromium()
     return _hand_over([paths.PYTHON, "-m", "pytest", *TWO_FILES_AT_A_TIME, *arguments])

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.chat_server import Reply
 from tests.support.relay import running
+from tests.support.thorough import thorough
 from tests.support.tour import tour
 from tools.paths import ROOT
 
@@ -46,6 +47,7 @@ def test_every_screen_and_dialog_meets_wcag_and_fits_its_window(visitor, chat_se
     assert found == []
 
 
+@thorough
 def test_the_fixed_names_each_find_one_element_even_as_substrings(visitor):
     page = visitor.page
 
@@ -70,6 +72,7 @@ def test_the_fixed_names_each_find_one_element_even_as_substrings(visitor):
         expect(page.get_by_label(label)).to_have_count(1)
 
 
+@thorough
 def test_focus_moves_on_when_its_control_goes(ada, chat_server):
     page = ada.page
     ada.add_memory("The user keeps bees.")
@@ -101,6 +104,7 @@ def test_focus_moves_on_when_its_control_goes(ada, chat_server):
     expect(ada.button("Make a backup")).to_be_visible()
 
 
+@thorough
 def test_a_selection_and_a_draft_survive_a_streaming_reply_and_another_tab(ada, chat_server):
     ada.add_connection(chat_server.url, "private")
     ada.new_chat(connection="Scripted")

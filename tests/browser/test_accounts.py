@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 
 FACT = "The user keeps bees on the roof."
@@ -20,6 +21,7 @@ def test_the_sign_in_form_shows_before_python_has_started(visitor):
     expect(visitor.field("Name")).to_have_value("Ada")
 
 
+@thorough
 def test_a_wrong_passphrase_and_a_missing_key_file_have_their_own_error(ada):
     ada.add_memory(FACT)
     ada.wait_for_vectors()
@@ -58,6 +60,7 @@ def test_changing_recovering_and_deleting(ada):
     expect(ada.page.get_by_role("complementary", name="Memory panel")).not_to_contain_text(FACT)
 
 
+@thorough
 def test_staying_signed_in_lasts_until_it_is_locked(visitor):
     visitor.create_account(stay=True)
     visitor.restart_browser()
@@ -68,6 +71,7 @@ def test_staying_signed_in_lasts_until_it_is_locked(visitor):
     expect(visitor.page.get_by_role("alert")).to_contain_text("passphrase is wrong")
 
 
+@thorough
 def test_an_idle_page_locks_itself(visitor):
     visitor.page.clock.install()
     visitor.create_account()
@@ -77,6 +81,7 @@ def test_an_idle_page_locks_itself(visitor):
     expect(visitor.button("Unlock")).to_be_visible()
 
 
+@thorough
 def test_two_tabs_agree_and_lock_together(ada):
     ada.add_memory(FACT)
     first_tab = ada.new_tab()

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tests.support.person import PATIENCE_MS
 from tests.support.relay import running
 from tests.support.terminal import Terminal, call
+from tests.support.thorough import thorough
 
 
 @contextmanager
@@ -42,6 +43,7 @@ def gateway(tmp_path):
         yield server
 
 
+@thorough
 def test_an_agents_fact_reaches_the_browser_and_an_encrypted_one_is_withheld(ada, tmp_path):
     ada.visit("settings/account/sync")
     ada.button("Switch on sync").click()

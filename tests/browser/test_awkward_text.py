@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.awkward import AWKWARD, HALF_AN_EMOJI
+from tests.support.thorough import thorough
 
 SHOWN = "<blink onblur=x>{{ 7*7 }}"
 PASTE = """(field, json) => {
@@ -25,6 +26,7 @@ def expect_as_text(person, part):
     expect(person.page.locator("blink, [onblur], [href^=javascript]")).to_have_count(0)
 
 
+@thorough
 def test_awkward_text_stays_text_and_a_huge_paste_is_drawn_short(ada):
     main, cut = ada.page.get_by_role("main"), AWKWARD + HALF_AN_EMOJI
     prompts = (f"Remember that I keep bees {cut}", "The hive hums. " * 140_000)

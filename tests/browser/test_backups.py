@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import keepsake
 from tests.support.backups import BACKUP_PASSPHRASE, download_backup, submit_backup
+from tests.support.thorough import thorough
 from tests.support.vaults import texts
 
 BEES, UNITS = "The user keeps bees.", "The user prefers metric units."
@@ -49,6 +50,7 @@ def test_a_backup_from_the_page_rescues_a_clear_all_and_opens_natively(ada, tmp_
     assert natively(restore()) == [BEES, UNITS]
 
 
+@thorough
 def test_a_native_backup_restores_from_the_sign_in_screen(visitor, tmp_path):
     async def back_up():
         async with keepsake.create(tmp_path / "vault", passphrase="the vault's own") as vault:

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.chat_server import MODELS, Reply
+from tests.support.thorough import thorough
 
 HOSTILE = '<img src=x onerror="alert(1)"> {{ 7*7 }} </textarea><script>alert(2)</script>'
 
@@ -44,6 +45,7 @@ def test_a_connection_needs_a_level_and_is_contacted_only_on_request(ada, chat_s
     expect(ada.field("Base URL")).to_have_value(chat_server.url)
 
 
+@thorough
 def test_chats_are_kept_renamed_deleted_and_purged(ada):
     ada.say("Remember that I keep bees")
     ada.field("Message").fill("A draft for the first chat")
@@ -70,6 +72,7 @@ def test_chats_are_kept_renamed_deleted_and_purged(ada):
     expect(ada.memory_row("keeps bees")).to_be_visible()
 
 
+@thorough
 def test_forget_and_approval_each_wait_for_the_user(ada):
     panel = ada.page.get_by_role("complementary", name="Memory panel")
     ada.set_switch("Require approval before saving memory", on=True)
@@ -98,6 +101,7 @@ def test_markup_in_any_field_stays_text(visitor, chat_server):
     expect(visitor.page.locator("#app :is(img, script, [href^=javascript])")).to_have_count(0)
 
 
+@thorough
 def test_a_second_prompt_sent_in_the_same_instant_stays_in_the_field(ada):
     ada.field("Message").evaluate(
         """(field) => {

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.backups import download_backup, submit_backup
 from tests.support.reader import OPEN_DATABASE, Reader, browser_bytes, row_id
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 
 BEES = "The user keeps bees."
@@ -29,6 +30,7 @@ SPOIL_KEY_FILE = """async (name) => {
 }"""
 
 
+@thorough
 def test_each_row_damaged_in_turn_is_named_and_a_backup_repairs_it(ada, tmp_path):
     def stored():
         return Reader(*browser_bytes(ada.page), passphrase=PASSPHRASE)

@@ -13,6 +13,7 @@ from keepsake.cli.main import main
 from tests.support.gateway import RecordingGateway
 from tests.support.person import PatientPerson
 from tests.support.servers import LOOPBACK
+from tests.support.thorough import thorough
 
 TOKEN = "the-operators-own-token"
 PATH = "/people/ada/memory/"
@@ -73,6 +74,7 @@ def test_a_plain_host_is_asked_for_nothing_but_the_sites_files(visit_site, host)
         assert (method, path.startswith(PATH), status < 400) == ("GET", True, True), path
 
 
+@thorough
 def test_a_gateway_elsewhere_gets_text_once_its_token_is_entered(visit_site, host):
     guarded = RecordingGateway(token=TOKEN, origins=[host.origin])
     relay = "https://relay.example.org"

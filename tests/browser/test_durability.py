@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.kills import KINDS, Kills
 from tests.support.reader import browser_bytes
 from tests.support.remains import every_byte, readers_of, recoverable, traces, vectors_of
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 
 BEES, ROWS = "The user keeps bees.", "The user rows."
@@ -24,6 +25,7 @@ def noise(name, words):
     return " ".join(random.Random(f"{name}{at}").randbytes(4).hex() for at in range(words)).encode()
 
 
+@thorough
 def test_a_full_disk_loses_nothing_and_can_be_freed_by_deleting(ada):
     ada.add_memory(BEES, level="encrypted")
     ada.import_document("first.txt", noise("first", 12_000))

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.documents import make_docx, make_pdf, make_zip
 from tests.support.exports import as_json, as_lines, chatgpt_conversation
+from tests.support.thorough import thorough
 
 DROP = """async ([name, text]) => {
     const dataTransfer = new DataTransfer();
@@ -74,6 +75,7 @@ def test_documents_import_together_can_be_cancelled_and_resume_after_a_reload(ad
     expect(ada.page.locator("[id^=document-]")).to_have_count(3)
 
 
+@thorough
 def test_a_reply_cites_the_note_that_its_chat_picked(ada, chat_server):
     ada.visit("workbench")
     ada.button("Add a note").click()
@@ -97,6 +99,7 @@ def test_a_reply_cites_the_note_that_its_chat_picked(ada, chat_server):
     assert "990 degrees" in chat_server.requests[0].text
 
 
+@thorough
 def test_an_export_is_previewed_reviewed_exported_and_deleted(ada):
     memories = as_lines(*({"memory": f"The user keeps {pet}."} for pet in ("bees", "koi", "hens")))
     archive = make_zip(

@@ -1,6 +1,9 @@
 from playwright.sync_api import expect
 
+from tests.support.thorough import thorough
 
+
+@thorough
 def test_sample_data_gives_a_first_recall_and_is_removed_whole(ada):
     ada.button("try it with sample data").click()
     ada.button("What should I cook tonight?").click()
@@ -17,6 +20,7 @@ def test_sample_data_gives_a_first_recall_and_is_removed_whole(ada):
     expect(ada.button("try it with sample data")).to_be_visible()
 
 
+@thorough
 def test_the_palette_reaches_screens_memories_and_actions_by_keyboard(ada):
     def run(typed, *keys):
         ada.page.keyboard.press("Control+k")

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.chat_server import ChatServer, Reply
+from tests.support.thorough import thorough
 
 
 def panel_of(person):
@@ -11,6 +12,7 @@ def within(locator, name):
     return locator.get_by_role("button", name=name, exact=True)
 
 
+@thorough
 def test_conventions_are_learned_applied_and_reviewed(ada, chat_server):
     ada.add_connection(chat_server.url, "private")
     ada.new_chat(connection="Scripted")
@@ -64,6 +66,7 @@ def test_the_files_are_edited_in_the_page_and_tidy_merges_what_that_repeats(ada)
     expect(ada.page.get_by_text("No memories yet")).to_be_visible()
 
 
+@thorough
 def test_a_fusion_shows_each_answer_and_can_be_stopped_and_retried(ada, chat_server):
     with ChatServer("Take the ferry.") as second:
         ada.add_connection(chat_server.url, "encrypted", name="Near")
@@ -87,6 +90,7 @@ def test_a_fusion_shows_each_answer_and_can_be_stopped_and_retried(ada, chat_ser
         expect(ada.dialog).to_contain_text("To Near, to merge the answers")
 
 
+@thorough
 def test_the_switcher_the_panel_and_the_chip_decide_what_a_chat_knows(ada):
     panel = panel_of(ada)
     ada.page.locator(".switcher").click()

@@ -2,9 +2,12 @@
 
 from playwright.sync_api import expect
 
+from tests.support.thorough import thorough
+
 LONG_PASTE = "A line of a long log.\n" * 3000
 
 
+@thorough
 def test_a_long_paste_is_held_beside_the_composer_and_sent_with_it(ada):
     held = ada.page.get_by_text("Pasted text")
 
@@ -29,6 +32,7 @@ def test_a_long_paste_is_held_beside_the_composer_and_sent_with_it(ada):
     expect(held).to_be_hidden()
 
 
+@thorough
 def test_a_desktop_shows_saved_memories_and_both_ways_of_adding_without_scrolling(ada):
     ada.add_memory("The user keeps bees.")
     expect(ada.memory_row("bees")).to_be_in_viewport(ratio=0.99)
@@ -36,6 +40,7 @@ def test_a_desktop_shows_saved_memories_and_both_ways_of_adding_without_scrollin
     expect(ada.field("Choose documents")).to_be_in_viewport()
 
 
+@thorough
 def test_a_long_answer_is_shown_from_its_start(ada):
     for habit in ("keeps bees", "rows on Sundays", "plays the oboe", "builds kites"):
         ada.add_memory(f"The user {habit}.")

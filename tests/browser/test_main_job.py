@@ -12,6 +12,7 @@ from tests.support.documents import make_pdf
 from tests.support.person import PatientPerson
 from tests.support.reader import Reader, browser_bytes
 from tests.support.real_model import MODEL, needs_real_model, real_model
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE, SHARED_DATA, needs_shared_data
 
 HANDBOOK = make_pdf(
@@ -42,6 +43,7 @@ def test_a_fact_and_a_pdf_are_recalled_after_a_restart(ada):
 
 
 @needs_shared_data
+@thorough
 def test_a_real_paper_gives_the_right_passage(ada):
     ada.import_document(PAPER.name, PAPER.read_bytes())
     ada.new_chat()

@@ -1,11 +1,13 @@
 from playwright.sync_api import expect
 
 from tests.support.reader import Reader, browser_bytes
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 
 FACTS = ["The user keeps bees.", "The user rows on Sundays.", "The user's café is Le Chat."]
 
 
+@thorough
 def test_memories_are_searched_edited_changed_in_bulk_and_cleared(ada):
     for fact in FACTS:
         ada.add_memory(fact, importance=7)
@@ -54,6 +56,7 @@ def test_a_deleted_memory_is_gone_from_everything_after_a_reload(ada):
     assert b"bees" not in Reader(*browser_bytes(ada.page), passphrase=PASSPHRASE).plain_bytes()
 
 
+@thorough
 def test_a_document_is_paused_resumed_and_deleted_as_a_whole(ada):
     def recalled():
         ada.new_chat(incognito=True)
@@ -78,6 +81,7 @@ def test_a_document_is_paused_resumed_and_deleted_as_a_whole(ada):
     expect(ada.document_row("long.txt")).to_be_hidden()
 
 
+@thorough
 def test_a_namesake_is_replaced_on_request_and_a_scope_stays_in_its_profile(ada):
     ada.import_document("README.md", b"The tiller is varnished every spring.")
     ada.button("Pause").click()

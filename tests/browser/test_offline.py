@@ -15,6 +15,7 @@ from tests.support.documents import make_pdf
 from tests.support.person import PatientPerson
 from tests.support.scans import picture_of, saved
 from tests.support.servers import serving
+from tests.support.thorough import thorough
 from tools.paths import SITE
 from tools.site.offline import publish_offline
 from tools.site.publish import FOLDERS_FILE, Folders, publish
@@ -123,6 +124,7 @@ def test_the_app_installs_starts_recalls_and_saves_with_no_network(ada, site):
     expect(ada.document_row("shed.pdf")).to_be_visible()
 
 
+@thorough
 def test_an_update_waits_to_be_asked_for_and_never_mixes_versions(ada, site):
     old, offer = running_version(ada), ada.button("Update Keepsake")
     site.update()

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.thorough import thorough
+
 LEVELS = ("anonymous", "private", "confidential", "encrypted")
 QUESTION = "What are my canoes called?"
 KEY = "sk-proj-Zq8vN2xLr5Tt7YwB1cDe9FgH"
@@ -23,6 +25,7 @@ def stocked(ada, chat_server):
     return ada
 
 
+@thorough
 def test_each_level_recalls_embeds_and_learns_as_the_table_says(stocked, gateway, chat_server):
     rows = [
         (True, "anonymous", LEVELS[:1], True, True),
@@ -48,6 +51,7 @@ def test_each_level_recalls_embeds_and_learns_as_the_table_says(stocked, gateway
     assert marked(" ".join(gateway.texts)) == ["anonymous", "private"]
 
 
+@thorough
 def test_each_state_reads_and_writes_as_the_table_says(stocked, gateway, chat_server):
     def reads():
         stocked.say(QUESTION)
@@ -124,6 +128,7 @@ def test_the_invariants_hold_in_the_page(stocked, gateway, chat_server):
     assert "private" not in marked(" ".join(gateway.forwarded_texts))
 
 
+@thorough
 def test_with_the_gateway_down_everything_goes_on_locally(ada, gateway):
     gateway.down()
     ada.say("Remember that I am allergic to peanuts")

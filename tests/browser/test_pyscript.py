@@ -13,6 +13,7 @@ import pytest
 from keepsake.server.site_files import write_files
 from tests.support.example import NotebookUser
 from tests.support.servers import serving
+from tests.support.thorough import thorough
 from tools.example.assembly import example_files
 from tools.example.serving import example_app
 from tools.paths import ROOT
@@ -45,6 +46,7 @@ def filled_notebook(playwright, profile, url):
     assert user.problems == []
 
 
+@thorough
 def test_a_note_is_sealed_and_found_by_meaning_after_a_reload(playwright, example_url, tmp_path):
     asked = []
     with filled_notebook(playwright, tmp_path, example_url) as user:

@@ -3,6 +3,8 @@ from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
+from tests.support.thorough import thorough
+
 QUESTION = "What did we decide about the database schema last week?"
 DECISION = "Agreed: we will keep one table per tenant in the database schema."
 
@@ -88,6 +90,7 @@ def test_a_decision_is_found_on_the_page_in_the_panel_and_from_chat(ada):
     expect(results.filter(has_text=DECISION)).to_have_count(0)
 
 
+@thorough
 def test_a_new_model_re_embeds_by_itself_and_shows_its_progress(ada, gateway):
     fact = "The user plays the oboe."
     ada.add_memory(fact)

@@ -22,6 +22,7 @@ from tests.support.person import PatientPerson
 from tests.support.postgres import needs_postgres, running_postgres
 from tests.support.relay import facts, running
 from tests.support.servers import LOOPBACK, free_port
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 from tools.paths import ROOT
 
@@ -106,6 +107,7 @@ def test_two_browsers_and_a_native_vault_stay_in_step_through_a_removal(tmp_path
     expect(phone.memory_row(BEES)).to_be_hidden()
 
 
+@thorough
 def test_a_tab_that_does_not_wait_on_the_relay_follows_and_takes_over(tmp_path, stack, arrive):
     laptop, native = arrive("laptop", serve(stack, tmp_path).url), tmp_path / "native"
     switch_on(laptop)
@@ -163,6 +165,7 @@ def test_devices_carry_on_over_https_when_one_of_two_relays_is_killed(
 
 
 @needs_caddy
+@thorough
 def test_a_phone_joins_from_the_qr_link_by_the_manuals_https_recipe(tmp_path, stack, arrive):
     url, port = serve(stack, tmp_path, "--allow-host", "laptop.local").url, free_port()
     manual = (ROOT / "docs" / "guide" / "devices.md").read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.chat_server import Reply
 from tests.support.reader import Reader, browser_bytes
+from tests.support.thorough import thorough
 from tests.support.vaults import PASSPHRASE
 
 # Keeps events from Python until `release()`, as a busy worker would.
@@ -70,6 +71,7 @@ def test_a_tab_keeps_its_account_idleness_locks_one_and_lock_locks_all(visitor):
     expect_to_stay_locked(visitor, "Grace")
 
 
+@thorough
 def test_a_recovery_key_shows_until_it_is_saved_and_the_screen_follows_the_address(visitor):
     page = visitor.page
     key = begin_account(visitor, "Ada", stay=True)
@@ -93,6 +95,7 @@ def test_a_recovery_key_shows_until_it_is_saved_and_the_screen_follows_the_addre
     expect(visitor.field("Pairing code")).to_have_value(code)
 
 
+@thorough
 def test_a_reload_during_join_leaves_nothing(visitor):
     page = visitor.page
     page.get_by_role("link", name="Join my other devices").click()
