@@ -78,8 +78,12 @@ def test_a_real_model_streams_learns_and_is_told_what_was_learned(ada):
         assert learning.value.ok
         expect(ada.page.get_by_text("Memory updated")).to_be_visible(timeout=MODEL_MS)
 
-        ada.send("Which insects do I keep?")
-        expect(ada.transcript.locator(".prose")).to_contain_text("bees", timeout=MODEL_MS)
+        # So small a model may answer anything, and without end, so the request is checked.
+        with ada.context.expect_event("response", is_a_completion, timeout=MODEL_MS) as asking:
+            ada.send("Which insects do I keep?")
+        assert asking.value.ok
+        assert "keeps bees" in asking.value.request.post_data_json["messages"][0]["content"]
+        ada.button("Stop").click()
 
 
 def is_a_completion(response):
