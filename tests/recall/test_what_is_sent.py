@@ -278,7 +278,7 @@ async def test_the_core_is_made_for_each_reader_and_holds_no_health_fact(vault):
     reader, about = await vault.memory().reader(), vault.about_you
 
     def core(caller=reader):
-        return [line.memory.text for line in about.core(caller)]
+        return [line.memory.text for line in about.lines(caller)]
 
     assert set(LIFE[:3]) <= set(core()) <= set(LIFE[:5])
     assert core(await vault.memory(level="anonymous").reader()) == []

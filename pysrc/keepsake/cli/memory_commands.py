@@ -99,7 +99,7 @@ async def reset(call: Invocation, only_project: bool, yes: bool) -> None:
             "on every paired device?",
             yes=yes,
         )
-        await call.vault.memories.clear(place)
+        await memory.clear(place)
         call.report({"deleted": live}, [f"Reset {what}."])
 
 
@@ -171,9 +171,7 @@ async def set_fields(
         raise click.UsageError("Say what to change, as with --level.")
     async with call.memory(needs=level) as memory:
         chosen = [each.id for each in await find_memories(memory, ids)]
-        await call.vault.memories.edit(
-            chosen, level=level, importance=importance, category=category, pinned=pin
-        )
+        await memory.edit(chosen, level=level, importance=importance, category=category, pinned=pin)
         call.report({"changed": chosen}, [f"Changed {counted(len(chosen), 'memory')}."])
 
 
@@ -183,7 +181,7 @@ async def unarchive(call: Invocation, ids: tuple[str, ...]) -> None:
     """Make archived or superseded memories live again."""
     async with call.memory() as memory:
         chosen = [each.id for each in await find_memories(memory, ids)]
-        await call.vault.memories.restore(*chosen)
+        await memory.restore(chosen)
         await call.vault.backfill.fill_fresh_facts()
         call.report({"restored": chosen}, [f"Brought back {counted(len(chosen), 'memory')}."])
 

@@ -61,7 +61,7 @@ async def remember(
         )
         await call.vault.backfill.fill_fresh_facts()
         await call.vault.settling.settle([admitted.memory.id])
-        saved, replaced = admitted.memory, call.vault.replacements.made_by([admitted])
+        saved, replaced = admitted.memory, call.vault.memories.replaced_by([admitted])
         call.report(
             {
                 "result": admitted.result.name.lower(),
@@ -146,7 +146,7 @@ async def forget(call: Invocation, ids: tuple[str, ...], yes: bool) -> None:
         amount = counted(len(doomed), "memory")
         confirm("\n".join([*views.memory_lines(doomed), f"Delete {amount} for good?"]), yes=yes)
         deleted = [each.id for each in doomed]
-        await call.vault.memories.delete(deleted)
+        await memory.delete(deleted)
         call.report({"deleted": deleted}, [f"Deleted {amount}."])
 
 

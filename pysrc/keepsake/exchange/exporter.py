@@ -190,7 +190,7 @@ class Exporter:
         records = StoredRecords(self._store, turns)
         lineages = {
             level: Lineage(records, Audience(privacy.levels_up_to(level)))
-            for level in sorted(self._levels)
+            for level in privacy.in_order(self._levels)
         }
         portable = []
         for turn in (each for each in turns if each.searchable and each.text):
@@ -213,7 +213,7 @@ class Exporter:
 def _levels_in(items: Sequence[Portable | Memory]) -> list[Level]:
     conversations = (each for each in items if isinstance(each, PortableConversation))
     of_turns = {turn.level for each in conversations for turn in each.turns if turn.level}
-    return sorted({each.level for each in items} | of_turns)
+    return privacy.in_order({each.level for each in items} | of_turns)
 
 
 def _name_of(turn: Message) -> str:

@@ -1,7 +1,5 @@
 """The chat servers that the user has set up. Saving one contacts nobody."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -9,9 +7,7 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.errors import InvalidInputError
-from keepsake.model import privacy
-from keepsake.model.levels import Level
-from keepsake.model.records import Chat, Connection, Document, Memory
+from keepsake.model.records import Connection
 from keepsake.model.validation import MAX_NAME_LENGTH, valid_name, valid_text
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.context_size import (
@@ -91,15 +87,3 @@ class Connections:
     async def delete(self, connection_id: str) -> None:
         async with self._store.change() as change:
             change.delete(self.require(connection_id).id)
-
-    def reach(self, records: Iterable[Memory | Document | Chat]) -> dict[Level, int]:
-        """How many of these a chat of each level could recall, with memory on."""
-        counts = Counter(record.level for record in records)
-        settings = structs.replace(self._core.settings, workspace_memory=True)
-        return {
-            level: sum(
-                counts[each]
-                for each in privacy.permissions(settings, privacy.Situation(level)).recalls
-            )
-            for level in Level
-        }

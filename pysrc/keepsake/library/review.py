@@ -38,14 +38,14 @@ class ReviewQueue:
 
     async def accept(self, waiting: Sequence[Reviewable], on_progress: OnProgress) -> None:
         await self._review_conventions(waiting, accepted=True)
-        await self._vault.memories.approve(_ids(waiting, State.AWAITING_APPROVAL))
+        await self._memory.approve(_ids(waiting, State.AWAITING_APPROVAL))
         await self._vault.quarantine.accept(
             _ids(waiting, State.QUARANTINED), on_progress=on_progress
         )
 
     async def reject(self, waiting: Sequence[Reviewable]) -> None:
         await self._review_conventions(waiting, accepted=False)
-        await self._vault.memories.delete(_ids(waiting, State.AWAITING_APPROVAL))
+        await self._memory.delete(_ids(waiting, State.AWAITING_APPROVAL))
         await self._vault.quarantine.reject(_ids(waiting, State.QUARANTINED))
 
     async def _review_conventions(self, waiting: Sequence[Reviewable], *, accepted: bool) -> None:

@@ -1,10 +1,10 @@
 """The one door to memory, for the page, chats, the command line, assistants and programs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 from os import PathLike
+from typing import Unpack
 
 from msgspec import structs
 
@@ -13,43 +13,38 @@ from keepsake.documents.folders import FileTree, opened_folder
 from keepsake.errors import NotFoundError, PrivacyError
 from keepsake.index.items import Kind
 from keepsake.language import Remember, parse_command
-from keepsake.learning.admission import AdmissionResult, Admitted
-from keepsake.learning.conventions.corrections import corrections_in
-from keepsake.learning.extraction import LanguageModel, ask_model
-from keepsake.learning.forgetting import obey_forget
+from keepsake.learning.admission import Admitted
+from keepsake.learning.extraction import LanguageModel
 from keepsake.library.addresses import Locator
 from keepsake.library.exporting import Export, Selection
 from keepsake.library.services import Services
 from keepsake.memories import assistant_writes
+from keepsake.memories.editing import Memories, MemoryEdits
 from keepsake.memories.findings import DEFAULT_AGE, Finding
 from keepsake.memories.history import Turn
 from keepsake.memories.line_edits import FileChanges
 from keepsake.memories.markdown import FileName
+from keepsake.memories.recording import Author
 from keepsake.memories.sessions import AssistantSession, Conversations
 from keepsake.model import privacy
 from keepsake.model.callers import Address, Caller, CallerKind, Policy
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Lineage
+from keepsake.model.receipts import Saved
 from keepsake.model.records import (
     DEFAULT_IMPORTANCE,
-    Assistant,
     Category,
-    Chat,
+    Connection,
     Convention,
-    Cue,
     Document,
     Memory,
     Message,
     Origin,
-    Role,
     Source,
     State,
-    new_id,
-    owner_of,
 )
 from keepsake.model.scopes import Place, Scope
 from keepsake.model.validation import (
-    assistant_name,
     valid_age,
     valid_limit,
     valid_list,
@@ -86,6 +81,7 @@ class ScopedMemory:
         self.policy = policy
         self._services = services
         self._core = services.core
+        self._assistants = services.assistants
         self._locator = Locator(services.core, where)
 
     @property
@@ -107,10 +103,12 @@ class ScopedMemory:
 
     @property
     def caller(self) -> Caller:
-        """As of the last refresh. `reader` first takes in what other processes wrote."""
-        return self._caller_at(self._locator.find())
+        """As of the last refresh. Raises for an assistant that the user has stopped."""
+        self._assistants.behind(self.policy)
+        return self.policy.at(self._locator.find())
 
     async def reader(self) -> Caller:
+        """The caller, after taking in what other processes wrote."""
         await self._core.store.refresh()
         caller = self.caller
         await self._locator.bind_repository(caller.place)
@@ -120,11 +118,11 @@ class ScopedMemory:
         """Raises if this caller may not write. Creates its place if that is new."""
         async with self._core.store.sealed.exclusive():
             await self._core.store.refresh()
-            self._assistant()
+            self._assistants.behind(self.policy)
             self.permissions.require_writes()
             place = await self._locator.ensure(scope)
             await self._locator.bind_repository(place)
-            return self._caller_at(place)
+            return self.policy.at(place)
 
     async def load(self, kinds: frozenset[Kind]) -> None:
         """Read what this caller can reach from disk now, so that its first search is fast."""
@@ -161,7 +159,7 @@ class ScopedMemory:
                 text,
                 place=place,
                 level=level,
-                agent=self._name(agent),
+                agent=self._assistants.name_of(self.policy, agent),
             )
         admitted = await memories.add(
             text, place=place, level=level, importance=importance, category=category, pinned=pinned
@@ -181,11 +179,12 @@ class ScopedMemory:
     async def learn(self, text: str, *, at: datetime | None = None) -> list[Memory]:
         """Like `observe` for one turn of the user's, which is not recorded."""
         text, at = valid_turn_text(text, may_be_empty=True), valid_time(at, self._core.now())
-        turn = Message(id=new_id(), position=0, role=Role.USER, text=text, at=at, level=self.level)
         await self._core.store.refresh()
         if not isinstance(parse_command(text), Remember) and not self.permissions.extracts:
             return []
-        return await self._learn(await self.writer(), [turn], [turn], None, "")
+        learned = await self._services.recorder.learn_unrecorded(await self._author(), text, at)
+        await self._embed(MEMORIES)
+        return learned
 
     async def observe(
         self,
@@ -199,24 +198,16 @@ class ScopedMemory:
 
         `model` takes chat messages and returns its reply. A known turn teaches nothing again.
         """
-        store, caller = self._core.store, await self.writer()
-        chat, added = await self._record(conversation, turns, agent)
-        for turn in added:
-            await obey_forget(
-                self._core, caller, store.turns(chat.id), turn, trusted=self._is_trusted
-            )
-        held, new = store.turns(chat.id), {turn.id for turn in added}
-        fresh = [turn for turn in held if _awaits_learning(turn, chat, is_new=turn.id in new)]
-        learned = await self._learn(caller, held, fresh, model, agent) if fresh else []
-        await self._embed(chat.id)
+        author, recorder = await self._author(agent), self._services.recorder
+        recorded = await recorder.record(author, conversation, turns)
+        learned = await recorder.observe(author, recorded, model)
+        await self._embed(MEMORIES)
+        await self._embed(recorded.chat.id)
         return learned
 
     async def recall(self, query: str, *, limit: int = 5) -> list[Hit]:
         """The memories and document passages that match best, best first."""
-        query = valid_turn_text(query, may_be_empty=True)
-        caller = await self.reader()
-        hits = await self._services.recalling.search(caller, query, KNOWLEDGE, valid_limit(limit))
-        return self._handed_out(hits)
+        return await self._find(query, KNOWLEDGE, limit)
 
     async def search(self, query: str, kinds: frozenset[Kind], limit: int) -> SearchResult:
         """Like `recall` and `search_sessions`, with a count of what was withheld."""
@@ -224,7 +215,8 @@ class ScopedMemory:
         caller, recalling = await self.reader(), self._services.recalling
         question = await recalling.ask(caller, text, kinds)
         access = recalling.access(caller, kinds)
-        hits = self._handed_out(recalling.rank(question, access, access.allowed, limit))
+        hits = recalling.rank(question, access, access.allowed, limit)
+        self._services.deliveries.note_for(self.policy, hits)
         above = access.withheld_at(privacy.levels_up_to(self.policy.unlocked))
         withheld = recalling.rank(question, access, above, limit, only_relevant=True)
         return SearchResult(hits, len(withheld), access.permissions.why_no_reads)
@@ -232,7 +224,7 @@ class ScopedMemory:
     async def context(self, prompt: str) -> str | None:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
         context = await self.build_context(valid_turn_text(prompt, may_be_empty=True))
-        self._handed_out(context.used)
+        self._services.deliveries.note_for(self.policy, context.used)
         return context.message
 
     async def build_context(
@@ -246,12 +238,13 @@ class ScopedMemory:
     async def session(self, conversation: str) -> AssistantSession:
         """Memory for one conversation of a connected assistant, by the name given to `observe`."""
         caller, name = await self.reader(), valid_name(conversation)
-        return AssistantSession(self._services.sessions, self._connected(), caller, name)
+        assistant = self._assistants.require_connected(self.policy)
+        return AssistantSession(self._services.sessions, assistant, caller, name)
 
     async def conversations(self) -> Conversations:
         """Those that a connected assistant has recorded here."""
         caller = await self.reader()
-        return Conversations(self._core, self._connected(), caller)
+        return Conversations(self._core, self._assistants.require_connected(self.policy), caller)
 
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
@@ -278,9 +271,33 @@ class ScopedMemory:
             raise NotFoundError("No memory here has that id. Take one from recall() or all().")
         await memories.delete([memory.id])
 
+    async def edit(self, memory_ids: Collection[str], **edits: Unpack[MemoryEdits]) -> None:
+        if level := edits.get("level"):
+            privacy.require_unlocked(level, self.policy.situation.ceiling)
+        await self._editor(memory_ids).edit(memory_ids, **edits)
+
+    async def delete(self, memory_ids: Collection[str]) -> None:
+        """The owner's `forget`: for memories in any state and place."""
+        await self._editor(memory_ids).delete(memory_ids)
+
+    async def approve(self, memory_ids: Collection[str]) -> None:
+        await self._editor(memory_ids).approve(memory_ids)
+
+    async def restore(self, memory_ids: Collection[str]) -> None:
+        await self._editor(memory_ids).restore(*memory_ids)
+
+    async def undo(self, saved: Saved) -> None:
+        await self._editor([saved.memory]).undo(saved)
+
+    async def lower(self, text_id: str, level: Level) -> None:
+        await self._editor(None).lower(text_id, level)
+
+    async def clear(self, place: Place) -> None:
+        await self._editor(None).clear(place)
+
     async def propose_convention(self, correction: str, *, agent: str) -> list[Convention]:
         """Pass on a correction of style. It applies only once the user has approved it."""
-        agent = self._name(agent) if self.policy.is_assistant else agent
+        agent = self._assistants.name_of(self.policy, agent) if self.policy.is_assistant else agent
         writer = await self.writer()
         return await self._services.conventions.propose(writer, correction, agent=agent)
 
@@ -321,9 +338,13 @@ class ScopedMemory:
         await self._embed(MEMORIES)
         return changes
 
-    async def preview_tidy(self, *, age: timedelta = DEFAULT_AGE) -> list[Finding]:
+    async def preview_tidy(
+        self, *, age: timedelta = DEFAULT_AGE, model: Connection | None = None
+    ) -> list[Finding]:
         """What is redundant, outdated, expired or older than `age`. Nothing changes."""
-        return await self._services.tidy.preview(await self.reader(), age=valid_age(age))
+        return await self._services.tidy.preview(
+            await self.reader(), age=valid_age(age), model=model
+        )
 
     async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
         """Carry out findings of `preview_tidy`, and return those that still held."""
@@ -331,15 +352,15 @@ class ScopedMemory:
 
     async def record(self, conversation: str, turns: Sequence[Turn], *, agent: str = "") -> None:
         """Make turns searchable. The same name goes on with the same conversation."""
-        chat, _ = await self._record(conversation, turns, agent)
-        await self._embed(chat.id)
+        recorded = await self._services.recorder.record(
+            await self._author(agent), conversation, turns
+        )
+        await self._embed(recorded.chat.id)
 
     async def search_sessions(self, query: str, *, limit: int = 10) -> list[Hit]:
         """The turns that match best. A recorded turn comes back under the id that it was given."""
-        query = valid_turn_text(query, may_be_empty=True)
-        caller = await self.reader()
-        hits = await self._services.recalling.search(caller, query, HISTORY, valid_limit(limit))
-        return [structs.replace(hit, id=_given_id(hit)) for hit in self._handed_out(hits)]
+        hits = await self._find(query, HISTORY, limit)
+        return [structs.replace(hit, id=_given_id(hit)) for hit in hits]
 
     async def import_document(
         self,
@@ -347,6 +368,7 @@ class ScopedMemory:
         data: bytes,
         *,
         level: Level | None = None,
+        workbench: bool = False,
         replace: bool = True,
         masks_secrets: bool = False,
         on_progress: OnProgress | None = None,
@@ -357,6 +379,7 @@ class ScopedMemory:
             data,
             place=(await self.writer()).place,
             level=self._level_to_write(level),
+            workbench=workbench,
             replace=replace,
             masks_secrets=masks_secrets,
             ceiling=privacy.highest(self.levels),
@@ -370,6 +393,7 @@ class ScopedMemory:
         folder: str | PathLike[str] | FileTree,
         *,
         level: Level | None = None,
+        workbench: bool = False,
         on_progress: OnProgress | None = None,
     ) -> CollectionReport:
         """Make one collection of a folder or a zip, or update it. Nothing is removed from it."""
@@ -378,6 +402,7 @@ class ScopedMemory:
                 opened,
                 place=(await self.writer()).place,
                 level=self._level_to_write(level),
+                workbench=workbench,
                 ceiling=privacy.highest(self.levels),
                 on_progress=on_progress,
             )
@@ -392,93 +417,24 @@ class ScopedMemory:
         )
         return await self._services.exports.gather(selection)
 
-    @property
-    def _is_trusted(self) -> bool:
-        """Whether a turn in the user's role is surely the user's."""
-        assistant = self._assistant()
-        return assistant.trusted if assistant else not self.policy.is_assistant
+    async def _author(self, agent: str = "") -> Author:
+        return Author(self.policy, (await self.writer()).place, agent)
 
-    def _assistant(self) -> Assistant | None:
-        """As the user has it now. Raises once it is paused or revoked."""
-        known = self.policy.assistant
-        return self._services.assistants.require_active(known) if known else None
-
-    def _connected(self) -> Assistant:
-        if assistant := self._assistant():
-            return assistant
-        raise PrivacyError("Only a connected assistant has sessions. Run `keepsake connect`.")
-
-    def _name(self, agent: str) -> str:
-        """A connected assistant goes by the name that the user gave it."""
-        assistant = self._assistant()
-        return assistant.name if assistant else assistant_name(agent)
-
-    def _caller_at(self, place: Place) -> Caller:
-        assistant = self._assistant()
-        if assistant and assistant.level is not self.level:
-            raise PrivacyError("This assistant's level was changed. Start it again.")
-        return self.policy.at(place)
-
-    async def _record(
-        self, conversation: str, turns: Sequence[Turn], agent: str
-    ) -> tuple[Chat, list[Message]]:
-        """The conversation, and those of its turns that are new."""
-        name = conversation
-        if self.policy.is_assistant:
-            name, turns = assistant_writes.masked_session(self._name(agent), conversation, turns)
-        place, history = (await self.writer()).place, self._services.history
-        store, key = self._core.store, (valid_name(name), self.level)
-        earlier = [
-            each.id for each in history.chats(place) if (each.external_id, each.level) == key
-        ]
-        await store.load(earlier)
-        known = {turn.id: turn.text for each in earlier for turn in store.turns(each)}
-        chat = await history.record(
-            name, turns, place=place, level=self.level, is_name_an_id=bool(self.policy.assistant)
-        )
-        added = [turn for turn in store.turns(chat.id) if turn.id not in known]
-        tracing, deliveries = self._services.tracing, self._services.deliveries
-        if assistant := self.policy.assistant:
-            deliveries.note(assistant, [])
-            given = await deliveries.behind_reply(assistant, valid_name(conversation))
-            written = (t for t in store.turns(chat.id) if known.get(t.id) != t.text)
-            await tracing.trace_given(written, given)
-        else:
-            await tracing.trace_recorded(added)
-        return chat, added
-
-    async def _learn(
-        self,
-        caller: Caller,
-        chat: Sequence[Message],
-        fresh: Sequence[Message],
-        model: LanguageModel | None,
-        agent: str,
-    ) -> list[Memory]:
-        observer, ask = self._services.observer, partial(ask_model, model) if model else None
-        assistant = self._name(agent) if self.policy.is_assistant else None
-        observation = await observer.read(
-            caller, chat, fresh, model=ask, assistant=assistant, trusted=self._is_trusted
-        )
-        async with self._core.store.change() as change:
-            saved = observer.save(change, caller, observation)
-            if recorded := change.get(Chat, owner_of(chat[0].id)):
-                waiting = (turn.position for turn in observation.waiting)
-                change.update(recorded, unlearned_from=min(waiting, default=None))
-            for turn in fresh if self._is_trusted and self.permissions.extracts else ():
-                opinions, turn_id = corrections_in(turn.text), turn.id if recorded else None
-                self._services.conventions.learn(
-                    change, caller, opinions, cue=Cue.CORRECTION, turn=turn_id, at=turn.at
-                )
-        await self._embed(MEMORIES)
-        return [each.memory for _, each in saved if each.result is AdmissionResult.ADDED]
-
-    def _handed_out(self, hits: list[Hit]) -> list[Hit]:
-        if self.policy.assistant:
-            self._services.deliveries.note(self.policy.assistant, hits)
-        elif self.policy.kind in (CallerKind.PROGRAM, CallerKind.ASSISTANT):
-            self._services.tracing.hand_out(hits)
+    async def _find(self, query: str, kinds: frozenset[Kind], limit: int) -> list[Hit]:
+        query, limit = valid_turn_text(query, may_be_empty=True), valid_limit(limit)
+        hits = await self._services.recalling.search(await self.reader(), query, kinds, limit)
+        self._services.deliveries.note_for(self.policy, hits)
         return hits
+
+    def _editor(self, memory_ids: Collection[str] | None) -> Memories:
+        """Raises unless this is the owner, unlocked up to these memories' levels, or to all."""
+        if self.policy.kind is not CallerKind.OWNER:
+            raise PrivacyError("Only the user does that, in the page or on the command line.")
+        if memory_ids is None:
+            privacy.require_unlocked(Level.ENCRYPTED, self.policy.situation.ceiling)
+        else:
+            self._services.memories.require_within(memory_ids, self.levels)
+        return self._services.memories
 
     def _level_to_write(self, chosen: Level | None) -> Level:
         """Only the owner chooses a level. What anyone else saves takes their own."""
@@ -490,13 +446,6 @@ class ScopedMemory:
         """A program may close the vault next. Other callers leave this to the background task."""
         if self.policy.kind is CallerKind.PROGRAM:
             await self._services.backfill.fill(owner)
-
-
-def _awaits_learning(turn: Message, chat: Chat, *, is_new: bool) -> bool:
-    """An earlier turn does if its embedding model could not be fetched then."""
-    has_waited = chat.unlearned_from is not None and turn.position >= chat.unlearned_from
-    is_own = turn.role is Role.USER and not turn.speaker and not turn.taken_back
-    return is_own and (is_new or has_waited)
 
 
 def _given_id(hit: Hit) -> str:

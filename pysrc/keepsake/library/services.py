@@ -1,6 +1,6 @@
 """Each feature's entry point, built once for an open vault."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
 
 from keepsake.backup.backups import Backups
@@ -26,7 +26,7 @@ from keepsake.memories.editing import Memories
 from keepsake.memories.files import Files
 from keepsake.memories.history import History
 from keepsake.memories.receipts import ReceiptLookup
-from keepsake.memories.replacements import Replacements
+from keepsake.memories.recording import Recorder
 from keepsake.memories.seeds import Seeds
 from keepsake.memories.sessions import Sessions
 from keepsake.memories.tidy import Tidy
@@ -40,6 +40,7 @@ from keepsake.recall.searching import Recalling
 from keepsake.recall.tracing import Tracing
 from keepsake.storage.change import Change
 from keepsake.storage.places import Places
+from keepsake.storage.views import ViewT
 from keepsake.sync.syncing import Syncing
 
 
@@ -75,13 +76,13 @@ class Services:
         self.contexts = Contexts(core, self.recalling)
         self.conventions = Conventions(core)
         self.files = Files(core, self.recalling, self.memories)
-        self.replacements = Replacements(core)
         self.tidy = Tidy(core)
         self.syncing = Syncing(core)
         self.repairs = Repairs(core, self.syncing)
         self.tracing = Tracing(core)
         self.assistants = Assistants(core)
         self.deliveries = Deliveries(core)
+        self.recorder = Recorder(core, self.observer, self.deliveries, self.tracing)
         self.sessions = Sessions(core, self.recalling, self.contexts, self.deliveries)
 
     def now(self) -> datetime:
@@ -91,10 +92,9 @@ class Services:
         """Take in what other tabs and processes have written."""
         await self.core.store.refresh()
 
-    @property
-    def revision(self) -> int:
-        """It differs after any change, so a screen can tell that it is out of date."""
-        return self.core.store.revision
+    def cached(self, key: Hashable, make: Callable[[], ViewT]) -> ViewT:
+        """What `make` returns, kept until any record changes."""
+        return self.core.store.views.get(key, make)
 
     def on_update(self, listener: Callable[[], None]) -> None:
         """Call it whenever a record has changed, here or elsewhere."""

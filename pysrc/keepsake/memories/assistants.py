@@ -3,12 +3,11 @@
 import hashlib
 import hmac
 import secrets
-from collections import Counter
 
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.errors import InvalidInputError, PausedError, TokenError
+from keepsake.errors import InvalidInputError, PausedError, PrivacyError, TokenError
 from keepsake.model import privacy
 from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
@@ -112,6 +111,28 @@ class Assistants:
             raise PausedError(_PAUSED)
         return assistant
 
+    def behind(self, policy: Policy) -> Assistant | None:
+        """The connected assistant that a policy is for. Raises if the user has since stopped it."""
+        assistant = self.require_active(policy.assistant) if policy.assistant else None
+        if assistant and assistant.level is not policy.situation.level:
+            raise PrivacyError("This assistant's level was changed. Start it again.")
+        return assistant
+
+    def require_connected(self, policy: Policy) -> Assistant:
+        if assistant := self.behind(policy):
+            return assistant
+        raise PrivacyError("Only a connected assistant has sessions. Run `keepsake connect`.")
+
+    def speaks_for_user(self, policy: Policy) -> bool:
+        """Whether this caller's turns in the user's role count as the user's own word."""
+        assistant = self.behind(policy)
+        return assistant.trusted if assistant else not policy.is_assistant
+
+    def name_of(self, policy: Policy, claimed: str) -> str:
+        """A connected assistant goes by the name that the user gave it, whatever it claims."""
+        assistant = self.behind(policy)
+        return assistant.name if assistant else assistant_name(claimed)
+
     def upstream(self, assistant: Assistant) -> ProviderAccess | None:
         """Where its requests go. No other device, and no backup, can change that."""
         return next((key.upstream for key in self._keys if key.assistant == assistant.id), None)
@@ -150,17 +171,9 @@ class Assistants:
 
     def counts_by_level(self, place: Place) -> dict[Level, int]:
         """How many live memories an assistant of each level would see, there or in its projects."""
-        counts = Counter(
-            memory.level
-            for memory in self._store.all(Memory)
-            if memory.state is State.LIVE and place.overlaps(memory.place)
-        )
-        settings = structs.replace(self._core.settings, workspace_memory=True)
-        situations = {level: Policy.for_assistant(level).situation for level in Level}
-        return {
-            level: sum(counts[each] for each in privacy.permissions(settings, situation).recalls)
-            for level, situation in situations.items()
-        }
+        live = (each for each in self._store.all(Memory) if each.state is State.LIVE)
+        near = (each for each in live if place.overlaps(each.place))
+        return privacy.counts_by_reader(self._core.settings, near, is_capped=True)
 
     def taught(self, assistant: Assistant) -> list[Memory]:
         """In any state, newest first."""

@@ -1,4 +1,4 @@
-"""What each assistant was sent, and when it was last used."""
+"""What was sent to callers outside Keepsake, whose replies come back without receipts."""
 
 import asyncio
 import hashlib
@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
+from keepsake.model import privacy
+from keepsake.model.callers import CallerKind, Policy
 from keepsake.model.lineage import echo_of
 from keepsake.model.receipts import Echo
 from keepsake.model.records import Assistant, Delivery, Memory, Message, is_edited_after
@@ -17,6 +19,9 @@ from keepsake.recall.hits import Hit, find_hit, load_hits
 # The record syncs whole after each prompt, so it stays small.
 MAX_DELIVERIES = 20
 _MOST_HELD = 2000
+# Programs, and assistants that were never connected, have no record and share one shorter list.
+_UNCONNECTED = ""
+_MOST_HELD_UNCONNECTED = 200
 # A write takes the vault's lock, which the prompt's own request must not wait for.
 _WRITE_DELAY_SECONDS = 2
 _GONE = datetime(1970, 1, 1, tzinfo=UTC)
@@ -38,18 +43,17 @@ class Deliveries:
         """Texts as they were sent, by session. A reply is compared with these, even deleted."""
         self._writing: asyncio.Task[None] | None = None
 
+    def note_for(self, policy: Policy, hits: Iterable[Hit]) -> None:
+        if policy.assistant:
+            self.note(policy.assistant, hits)
+        elif policy.kind in (CallerKind.PROGRAM, CallerKind.ASSISTANT):
+            self._hold(_UNCONNECTED, "", hits, _MOST_HELD_UNCONNECTED)
+
     def note(self, assistant_id: str, hits: Iterable[Hit], conversation: str = "") -> None:
         """Note a use of the assistant, with anything that it was sent. It is stored shortly."""
-        held, session = self._held[assistant_id], session_mark(conversation)
-        ids = []
-        for hit in self._without_summaries(hits):
-            key = (session, echo_of(hit.id, hit.record))
-            ids.append(hit.id)
-            held.pop(key, None)
-            held[key] = hit
-        for key in list(held)[:-_MOST_HELD]:
-            del held[key]
-        delivery = Delivery(self._core.now(), tuple(ids), session)
+        session = session_mark(conversation)
+        ids = self._hold(assistant_id, session, hits, _MOST_HELD)
+        delivery = Delivery(self._core.now(), ids, session)
         self._unwritten.setdefault(assistant_id, []).append(delivery)
         if self._writing is None:
             self._writing = asyncio.create_task(self._write_later())
@@ -68,8 +72,13 @@ class Deliveries:
     async def unchanged_texts(self, delivery: Delivery) -> list[Hit]:
         return [hit for hit in await self.texts(delivery) if not _was_edited(hit, delivery.at)]
 
-    async def behind_reply(self, assistant_id: str, conversation: str) -> dict[Echo, Hit | None]:
+    async def behind_reply(self, policy: Policy, conversation: str) -> dict[Echo, Hit | None]:
         """All that a reply may be made from. None is a text that can no longer be read as sent."""
+        assistant_id = policy.assistant
+        if assistant_id is None:
+            levels = privacy.levels_in_reach(self._core.settings, policy.situation)
+            shared = self._held[_UNCONNECTED].items()
+            return {echo: hit for (_, echo), hit in shared if hit.level in levels}
         held, session = self._held[assistant_id], session_mark(conversation)
         found: dict[Echo, Hit | None] = {echo: hit for (_, echo), hit in held.items()}
         known = {echo.id for echo in found}
@@ -106,6 +115,17 @@ class Deliveries:
         # A vault that cannot be written says so at the assistant's next save.
         with suppress(KeepsakeError):
             await self.write()
+
+    def _hold(self, holder: str, session: str, hits: Iterable[Hit], most: int) -> tuple[str, ...]:
+        """Keep the texts in memory, dropping the oldest beyond `most`, and return their ids."""
+        held, sent = self._held[holder], self._without_summaries(hits)
+        for hit in sent:
+            key = (session, echo_of(hit.id, hit.record))
+            held.pop(key, None)
+            held[key] = hit
+        for key in list(held)[:-most]:
+            del held[key]
+        return tuple(hit.id for hit in sent)
 
     def _without_summaries(self, hits: Iterable[Hit]) -> list[Hit]:
         """A summary is never stored, so the memories that it quotes stand for it."""

@@ -1,11 +1,13 @@
-"""The owner's own access to memories, as on the Memory page: no chat's level limits it."""
+"""Listing, adding, editing and deleting memories. `ScopedMemory` checks who may do so."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import TypedDict, Unpack
 
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.learning.admission import Admission, Admitted
+from keepsake.errors import NotFoundError
+from keepsake.learning.admission import Admission, AdmissionResult, Admitted
 from keepsake.learning.reconcile import subject_of
 from keepsake.learning.saving import undo
 from keepsake.memories.listings import (
@@ -40,7 +42,20 @@ from keepsake.model.validation import (
 from keepsake.pacing import Pace
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.groupings import by_successor
+from keepsake.storage.quoted_context import drop_remainders
 from keepsake.storage.shard import MEMORIES, Shard
+
+
+class MemoryEdits(TypedDict, total=False):
+    """A field that is None or missing stays as it is."""
+
+    text: str | None
+    importance: int | None
+    level: Level | None
+    category: Category | None
+    place: Place | None
+    pinned: bool | None
 
 
 class Memories:
@@ -85,6 +100,17 @@ class Memories:
         """The statements that a memory superseded, newest first."""
         return newest_first(removal.with_history(self._store, [memory])[1:])
 
+    def replaced_by(self, admitted: Iterable[Admitted]) -> list[Memory]:
+        """The memories that these additions superseded. A repeat supersedes nothing new."""
+        predecessors = self._store.grouped(by_successor, Memory)
+        added = (each.memory for each in admitted if each.result is AdmissionResult.ADDED)
+        return [old for memory in added for old in predecessors[memory.id]]
+
+    def require_within(self, memory_ids: Collection[str], levels: Collection[Level]) -> None:
+        """A memory above these levels is answered as if it did not exist."""
+        if any(memory.level not in levels for memory in self._existing(memory_ids)):
+            raise NotFoundError("That memory does not exist, or was deleted.")
+
     async def add(
         self,
         text: str,
@@ -109,27 +135,12 @@ class Memories:
             privacy.require_workspace_memory(self._core.settings)
             return Admission(self._core, change).admit(memory)
 
-    async def edit(
-        self,
-        memory_ids: Collection[str],
-        *,
-        text: str | None = None,
-        importance: int | None = None,
-        level: Level | None = None,
-        category: Category | None = None,
-        place: Place | None = None,
-        pinned: bool | None = None,
-    ) -> None:
-        """Change the fields that are given, in each of these memories."""
-        fields = {
-            "text": None if text is None else valid_memory_text(text),
-            "importance": None if importance is None else valid_importance(importance),
-            "level": level,
-            "category": category,
-            "place": place,
-            "pinned": pinned,
-        }
-        given = {name: value for name, value in fields.items() if value is not None}
+    async def edit(self, memory_ids: Collection[str], **edits: Unpack[MemoryEdits]) -> None:
+        if (text := edits.get("text")) is not None:
+            edits["text"] = valid_memory_text(text)
+        if (importance := edits.get("importance")) is not None:
+            edits["importance"] = valid_importance(importance)
+        given = {name: value for name, value in edits.items() if value is not None}
         async with self._store.change() as change:
             olds = [self._store.require(Memory, memory_id) for memory_id in memory_ids]
             await self.rewrite(change, [with_fields(old, **given) for old in olds])
@@ -203,8 +214,17 @@ class Memories:
         )
 
     async def undo(self, saved: Saved) -> None:
-        """Take back what one turn taught."""
-        await undo(self._core, saved)
+        """Take back what one turn taught or, with no turn, a memory that was added by hand."""
+        if saved.turn:
+            await undo(self._core, saved)
+            return
+        async with self._store.change() as change:
+            if memory := change.get(Memory, saved.memory):
+                state = State.SUPERSEDED if memory.superseded_by else State.LIVE
+                for old in self._store.grouped(by_successor, Memory)[memory.id]:
+                    change.update(old, state=state, superseded_by=memory.superseded_by)
+                    drop_remainders(change, old)
+                change.delete(memory.id)
 
     async def delete(self, memory_ids: Collection[str]) -> None:
         async with self._store.change() as change:

@@ -12,7 +12,6 @@ from keepsake.learning.reconcile import subject_of
 from keepsake.memories.editing import Memories
 from keepsake.memories.line_edits import FileChanges, LinePlan, plan_lines
 from keepsake.memories.markdown import FileName, Line, in_file_order, parse, render
-from keepsake.memories.replacements import Replacements
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
 from keepsake.model.records import Category, Memory, Origin, Source, State, new_id
@@ -85,7 +84,7 @@ class Files:
                 if admitted.result is AdmissionResult.ADDED and line.level is None:
                     plan.grown.append(admitted.memory.id)
             plan.levels.record(change, plan.grown)
-        changes.replaced = Replacements(core).made_by(saved)
+        changes.replaced = self._memories.replaced_by(saved)
         return changes
 
     def _admit(self, change: Change, admission: Admission, memory: Memory) -> Admitted:

@@ -41,6 +41,14 @@ class Turn:
     at: datetime | None = None
 
 
+@dataclass(frozen=True)
+class Recorded:
+    chat: Chat
+    added: list[Message]
+    changed: list[Message]
+    """Known turns that came again with another text."""
+
+
 def recorded_turn_id(chat_id: str, external_id: str) -> str:
     """Derived from the turn's own id, so that an imported quote can point at it."""
     return owned_id(chat_id, hashlib.sha256(external_id.encode()).hexdigest()[:ID_LENGTH])
@@ -97,7 +105,7 @@ class History:
         place: Place,
         level: Level,
         is_name_an_id: bool = False,
-    ) -> Chat:
+    ) -> Recorded:
         """Add turns to the conversation of this name. A turn that it already has is updated."""
         name, turns = valid_name(name), [_as_typed(each) for each in valid_list(turns, Turn)]
         async with self._store.change() as change:
@@ -116,7 +124,14 @@ class History:
                 external_id=name,
             )
             await self._store.load([chat.id])
-            return self.add_turns(change, chat, [(turn, level) for turn in turns])
+            before = {turn.id: turn.text for turn in self._store.owned(Message, chat.id)}
+            chat = self.add_turns(change, chat, [(turn, level) for turn in turns])
+        written = [turn for turn in self._store.turns(chat.id) if before.get(turn.id) != turn.text]
+        return Recorded(
+            chat,
+            added=[turn for turn in written if turn.id not in before],
+            changed=[turn for turn in written if turn.id in before],
+        )
 
     def add_turns(self, change: Change, chat: Chat, turns: Iterable[tuple[Turn, Level]]) -> Chat:
         """Write a recorded conversation, which must be new or loaded, into a change."""

@@ -14,11 +14,14 @@ Invariants:
 8. Only a choice of level lowers a level.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Protocol, TypeVar
+
+from msgspec import structs
 
 from keepsake.errors import PrivacyError
 from keepsake.model.levels import Level
@@ -119,8 +122,7 @@ _ACROSS_LEVELS = {
 def permissions(settings: Settings, situation: Situation) -> Permissions:
     granted = (_TIER_AWARE if settings.tier_aware else _ACROSS_LEVELS)[situation.level]
     if situation.ceiling < Level.ENCRYPTED:
-        below = frozenset(level for level in granted.recalls if level <= situation.ceiling)
-        granted = replace(granted, recalls=below)
+        granted = replace(granted, recalls=granted.recalls & levels_up_to(situation.ceiling))
     if situation.fusion and granted.query_embedded_by is EmbeddedBy.DEVICE:
         granted = replace(granted, extracts=False)
     if situation.skip_recall:
@@ -162,6 +164,27 @@ def levels_in_reach(settings: Settings, situation: Situation) -> frozenset[Level
 
 def levels_up_to(ceiling: Level) -> frozenset[Level]:
     return frozenset(level for level in Level if level <= ceiling)
+
+
+def counts_by_reader(
+    settings: Settings, texts: Iterable[Levelled], *, is_capped: bool = False
+) -> dict[Level, int]:
+    """How many texts each level would recall with memory on.
+
+    A reader that `is_capped`, as an assistant is, has its own level as its ceiling.
+    """
+    counts = Counter(text.level for text in texts)
+    settings = structs.replace(settings, workspace_memory=True)
+    totals = {}
+    for level in Level:
+        situation = Situation(level, ceiling=level if is_capped else Level.ENCRYPTED)
+        totals[level] = sum(counts[each] for each in permissions(settings, situation).recalls)
+    return totals
+
+
+def in_order(levels: Iterable[Level]) -> list[Level]:
+    """Each level once, lowest first."""
+    return sorted(set(levels))
 
 
 def is_within(level: Level, ceiling: Level) -> bool:
@@ -219,8 +242,7 @@ def may_combine(one: Memory | Convention, other: Memory | Convention) -> bool:
 
 def chat_levels(connections: Iterable[Level]) -> list[Level]:
     """The levels open to a chat with these connections. With none it is Memory only: any level."""
-    ceiling = min(connections, default=Level.ENCRYPTED)
-    return [level for level in Level if level <= ceiling]
+    return in_order(levels_up_to(min(connections, default=Level.ENCRYPTED)))
 
 
 def starting_level(connections: Iterable[Level]) -> Level:

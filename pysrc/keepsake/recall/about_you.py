@@ -67,7 +67,7 @@ class AboutYou:
         self._store = core.store
         self._recalling = recalling
 
-    def core(self, caller: Caller) -> list[CoreLine]:
+    def lines(self, caller: Caller) -> list[CoreLine]:
         """What goes with this reader's personal prompts, in the order of the topics."""
         access = self._recalling.access(caller, _FACTS)
         views = self._store.index.views(access.allowed)

@@ -1,7 +1,6 @@
 """Finding which of its sources a reply may repeat, in their words or in others."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, dropwhile, islice
@@ -13,8 +12,7 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
 from keepsake.language import addresses_user, as_own_words, may_repeat, sentences
-from keepsake.model import privacy
-from keepsake.model.lineage import Ancestry, echo_of, given_to, has_changed, needs_trace
+from keepsake.model.lineage import Ancestry, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
 from keepsake.model.records import Chat, Memory, Message, Origin, Role, owner_of
 from keepsake.ports import Vectors
@@ -32,7 +30,7 @@ _SAME_SUBJECT = 0.36
 _MOST_PARTS = 100
 # Learning is at most three replies behind, unless it was held up.
 _MOST_TRACED_AGAIN = 12
-_MOST_HANDED_OUT = 200
+_MOST_FACTS_COMPARED = 200
 _MOST_KEPT_VECTORS = 2000
 # After this long a caller goes on, and an untraced reply counts as repeating all it was given.
 _PATIENCE_SECONDS = 3
@@ -47,7 +45,6 @@ class Tracing:
         self._tasks: set[asyncio.Task[None]] = set()
         self._vectors: dict[str, Vectors] = {}
         self._upgrading = asyncio.Lock()
-        self._handed_out: deque[Hit] = deque(maxlen=_MOST_HANDED_OUT)
         self._store.on_commit.append(self._follow)
 
     async def start(
@@ -70,24 +67,10 @@ class Tracing:
         else:
             await finish()
 
-    def hand_out(self, hits: Iterable[Hit]) -> None:
-        """Note what a program or an assistant was given, since its replies have no receipts."""
-        self._handed_out.extend(hit for hit in hits if not hit.is_summary)
-
-    async def trace_recorded(self, turns: Iterable[Message]) -> None:
-        """Judge the replies by their words, against what was lately handed out."""
-        hits = {echo_of(hit.id, hit.record): hit for hit in self._handed_out}
-        traces = {}
-        for reply in (turn for turn in turns if turn.role is not Role.USER):
-            levels = privacy.levels_in_reach(self._core.settings, privacy.Situation(reply.level))
-            given = (each for each, hit in hits.items() if hit.level in levels)
-            if echoes := tuple(each for each in given if may_repeat(reply.text, hits[each].text)):
-                traces[reply.id] = Trace(len(reply.text), echoes)
-        if traces:
-            await self._save(traces)
-
-    async def trace_given(self, turns: Iterable[Message], given: Mapping[Echo, Hit | None]) -> None:
-        """Judge the replies by words and meaning. They may repeat whatever cannot be read."""
+    async def trace_recorded(
+        self, turns: Iterable[Message], given: Mapping[Echo, Hit | None]
+    ) -> None:
+        """Trace replies that have no receipt. A `given` text that is None counts as repeated."""
         traces = {}
         for turn in (turn for turn in turns if turn.role is not Role.USER and given):
             echoes = {e for e, hit in given.items() if not hit or may_repeat(turn.text, hit.text)}
@@ -97,7 +80,7 @@ class Tracing:
                 if hit and isinstance(hit.record, Memory) and echo not in echoes
             ]
             is_prose = turn.role is Role.ASSISTANT and sentences(turn.text)
-            doubtful = dict(facts[-_MOST_HANDED_OUT:] if is_prose else ())
+            doubtful = dict(facts[-_MOST_FACTS_COMPARED:] if is_prose else ())
             trace = await self._by_meaning(turn, echoes, doubtful)
             traces[turn.id] = trace or Trace(len(turn.text), (*echoes, *doubtful))
         if traces := {turn: trace for turn, trace in traces.items() if trace.echoes}:

@@ -118,7 +118,10 @@ class Session:
     @property
     def memory(self) -> ScopedMemory:
         """The user looking through their own vault: on this device, so at every level."""
-        return self.vault.scoped(self.place, Policy.for_owner())
+        return self.memory_at(self.place)
+
+    def memory_at(self, place: Place) -> ScopedMemory:
+        return self.vault.scoped(place, Policy.for_owner())
 
     @property
     def device_name(self) -> str:

@@ -45,7 +45,7 @@ def kept_levels(changes: FileChanges) -> str:
     groups = {"": changes.raised, " that you just saved in another file": elsewhere}
     told = [
         f" {counted(len(levels), 'line')}{where} may hold "
-        f"{listed([level.label for level in sorted(set(levels))])} text, and got that level."
+        f"{listed([level.label for level in privacy.in_order(levels)])} text, and got that level."
         for where, levels in groups.items()
         if levels
     ]

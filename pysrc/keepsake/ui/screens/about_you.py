@@ -1,7 +1,7 @@
 """About you, at the top of the Memory page: the core of who the user is, and their people."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
 from keepsake.model.records import Memory, Topic
@@ -20,31 +20,28 @@ _NAMES_SHOWN = 24
 _MEMORIES_OF_A_PERSON_SHOWN = 100
 
 
-@dataclass
+@dataclass(frozen=True)
 class AboutYouView:
-    """Made again only after a change, since each key typed in the search redraws the page."""
-
-    made_for: object = None
-    groups: list[tuple[str, list[Memory]]] = field(default_factory=list)
-    kept_out: list[Memory] = field(default_factory=list)
-    names: list[tuple[str, str]] = field(default_factory=list)
+    groups: list[tuple[str, list[Memory]]]
+    kept_out: list[Memory]
+    names: list[tuple[str, str]]
 
 
 def about_you_values(session: Session) -> Mapping[str, object]:
-    view, about_you = session.state(AboutYouView), session.vault.about_you
-    if view.made_for != (session.vault.revision, session.place):
-        caller = session.memory.caller
-        view.made_for = (session.vault.revision, session.place)
-        lines = sorted(about_you.core(caller), key=lambda each: list(_HEADINGS).index(each.topic))
-        view.groups = [
-            (heading, [line.memory for line in group])
-            for heading, group in groupby(lines, _heading)
-        ]
-        if pinned := about_you.pinned(caller):
-            view.groups.append(("Pinned", pinned))
-        view.kept_out = about_you.kept_out(caller)
-        view.names = list(about_you.names(caller).items())[:_NAMES_SHOWN]
-    return {"about": view}
+    """Cached, since each key typed in the search redraws the page."""
+    return {"about": session.vault.cached((AboutYouView, session.place), lambda: _view(session))}
+
+
+def _view(session: Session) -> AboutYouView:
+    about_you, caller = session.vault.about_you, session.memory.caller
+    lines = sorted(about_you.lines(caller), key=lambda each: list(_HEADINGS).index(each.topic))
+    groups = [
+        (heading, [line.memory for line in group]) for heading, group in groupby(lines, _heading)
+    ]
+    if pinned := about_you.pinned(caller):
+        groups.append(("Pinned", pinned))
+    names = list(about_you.names(caller).items())[:_NAMES_SHOWN]
+    return AboutYouView(groups, about_you.kept_out(caller), names)
 
 
 def _heading(line: CoreLine) -> str:
@@ -58,7 +55,7 @@ async def keep_out(session: Session, form: Form) -> None:
 
 @action("about.pin")
 async def pin(session: Session, form: Form) -> None:
-    await session.vault.memories.edit([form["id"]], pinned=form.flag("pinned"))
+    await session.memory.edit([form["id"]], pinned=form.flag("pinned"))
 
 
 @action("about.person")

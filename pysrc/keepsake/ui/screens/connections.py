@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from keepsake.errors import InvalidInputError
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Connection, new_id
 from keepsake.model.scopes import Scope
@@ -45,7 +47,7 @@ def _reach(session: Session) -> dict[Level, str]:
     """What a connection of each level could be sent from this profile and its projects."""
     vault, profile = session.vault, session.place.widened(Scope.PERSONAL)
     documents = vault.documents.in_organization(profile.organization)
-    reach = vault.connections.reach
+    reach = partial(privacy.counts_by_reader, vault.settings)
     counts = {
         "memory": reach(vault.memories.around(profile)),
         "document": reach(each for each in documents if profile.overlaps(each.place)),

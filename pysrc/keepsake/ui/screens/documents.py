@@ -112,8 +112,8 @@ async def _import(session: Session, job: DocumentJob, *, replace: bool = False) 
 async def _import_folder(
     session: Session, job: DocumentJob, folder: FileTree, on_progress: OnProgress
 ) -> None:
-    job.report = await session.vault.collections.add(
-        folder, place=job.place, level=job.level, workbench=job.workbench, on_progress=on_progress
+    job.report = await session.memory_at(job.place).import_folder(
+        folder, level=job.level, workbench=job.workbench, on_progress=on_progress
     )
     job.lacks_room = job.report.lacks_room
 
@@ -131,10 +131,9 @@ async def _import_file(
     check_size(file.size, documents.limits(job.place).file_bytes)
     job.namesake = documents.named(job.name, job.place, workbench=job.workbench)
     documents.require_room(job.place, job.namesake if replace else None)
-    document = await documents.add(
+    document = await session.memory_at(job.place).import_document(
         job.name,
         file.read(),
-        place=job.place,
         level=privacy.rewritten_level(job.level, [earlier_copy.level] if earlier_copy else []),
         workbench=job.workbench,
         replace=replace,

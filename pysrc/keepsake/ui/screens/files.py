@@ -22,9 +22,6 @@ class OpenFile:
     name: FileName
     base: str
     """The file as it was when the user began to edit it."""
-    compared_at: int
-    """The vault's revision when `is_stale` was found: reading a file goes through all memories."""
-    is_stale: bool = False
     is_edited: bool = False
     draft: str = field(default_factory=new_id)
     """The page keeps what is typed under this key."""
@@ -36,21 +33,16 @@ class Editor:
 
 
 def _read(session: Session, name: FileName) -> str:
-    return session.vault.files.read(session.memory.caller, name, marked=True)
+    """Cached, as reading a file goes through all memories and each redraw compares it."""
+    vault, caller = session.vault, session.memory.caller
+    return vault.cached((_read, caller, name), lambda: vault.files.read(caller, name, marked=True))
 
 
 def _opened(session: Session, name: FileName) -> OpenFile:
-    files, revision = session.state(Editor).files, session.vault.revision
+    files = session.state(Editor).files
     if (session.place, name) not in files:
-        files[session.place, name] = OpenFile(name, _read(session, name), revision)
+        files[session.place, name] = OpenFile(name, _read(session, name))
     return files[session.place, name]
-
-
-def _is_stale(session: Session, file: OpenFile) -> bool:
-    revision = session.vault.revision
-    if file.compared_at != revision:
-        file.compared_at, file.is_stale = revision, file.base != _read(session, file.name)
-    return file.is_stale
 
 
 def _close(session: Session, name: FileName) -> None:
@@ -65,7 +57,7 @@ async def _enter(session: Session, parts: list[str]) -> None:
 @screen("settings/knowledge/files", "Markdown files", enter=_enter, position=1)
 def view(session: Session) -> Mapping[str, object]:
     files = [_opened(session, name) for name in FileName if session.vault.settings.workspace_memory]
-    stale = [file.name for file in files if _is_stale(session, file)]
+    stale = [file.name for file in files if file.base != _read(session, file.name)]
     return {"files": files, "stale": stale, "budget": OVERVIEW_BUDGET}
 
 

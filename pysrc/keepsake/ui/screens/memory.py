@@ -105,7 +105,7 @@ async def add(session: Session, form: Form) -> None:
     )
     repeated = admitted.result is AdmissionResult.REPEATED
     text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
-    announce_saving(session, text, session.vault.replacements.made_by([admitted]))
+    announce_saving(session, text, session.vault.memories.replaced_by([admitted]))
     session.spawn(session.vault.settling.settle([admitted.memory.id], announced=True))
 
 
@@ -133,7 +133,7 @@ async def select(session: Session, form: Form) -> None:
 @action("memory.change_selected")
 async def change_selected(session: Session, form: Form) -> None:
     ids = _selected(session)
-    await session.vault.memories.edit(
+    await session.memory.edit(
         ids,
         level=form.level() if form["level"] else None,
         importance=form.number("importance") if form["importance"] else None,
@@ -155,7 +155,7 @@ async def delete_selected(session: Session, form: Form) -> None:
     title = f"Delete {counted(len(ids), 'memory')}?"
     text = "These go for good, with their history. This cannot be undone."
     if await session.confirm(title, text, "Delete", items=_counts_by_home(session, ids)):
-        await session.vault.memories.delete(ids)
+        await session.memory.delete(ids)
 
 
 def _counts_by_home(session: Session, ids: list[str]) -> list[str]:
@@ -184,5 +184,5 @@ async def clear_all(session: Session, form: Form) -> None:
         "Your chats stay readable but are no longer recalled. This cannot be undone."
     )
     if await session.confirm(f"Clear all memory in “{name}”?", text, "Clear everything"):
-        await session.vault.memories.clear(organization)
+        await session.memory.clear(organization)
         session.toast("Memory cleared.")

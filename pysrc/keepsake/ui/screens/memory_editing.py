@@ -32,7 +32,7 @@ async def save(session: Session, form: Form) -> None:
         return form[name] != str(was)
 
     scope = form.choice("scope", Scope)
-    await session.vault.memories.edit(
+    await session.memory.edit(
         [opened.id],
         text=form["text"] if changed("text", opened.text) else None,
         importance=form.number("importance") if changed("importance", opened.importance) else None,
@@ -54,24 +54,24 @@ async def delete(session: Session, form: Form) -> None:
         "Any turn that it came from stays in its chat, but is no longer recalled."
     )
     if await session.confirm("Delete this memory?", text, "Delete"):
-        await session.vault.memories.delete([memory.id])
+        await session.memory.delete([memory.id])
 
 
 @action("memory.restore")
 async def restore(session: Session, form: Form) -> None:
-    await session.vault.memories.restore(form["id"])
+    await session.memory.restore([form["id"]])
     session.close_dialog()
     session.toast("Restored.")
 
 
 @action("memory.approve")
 async def approve(session: Session, form: Form) -> None:
-    await session.vault.memories.approve(form.all("id"))
+    await session.memory.approve(form.all("id"))
 
 
 @action("memory.reject")
 async def reject(session: Session, form: Form) -> None:
-    await session.vault.memories.delete(form.all("id"))
+    await session.memory.delete(form.all("id"))
 
 
 def announce_saving(session: Session, text: str, replaced: list[Memory]) -> None:
@@ -79,9 +79,3 @@ def announce_saving(session: Session, text: str, replaced: list[Memory]) -> None
     # No turn taught what is added by hand.
     undo = [Saved(each, turn="") for each in successors if each]
     session.toast(text + replaced_texts(replaced), undo=undo)
-
-
-@action("memory.undo_replacing")
-async def undo_replacing(session: Session, form: Form) -> None:
-    session.dismiss_toast(form["toast"])
-    await session.vault.replacements.undo(form.all("memory"))

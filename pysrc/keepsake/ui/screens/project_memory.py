@@ -90,5 +90,5 @@ async def delete(session: Session, form: Form) -> None:
         "recalled. This cannot be undone."
     )
     if await session.confirm(title, text, "Delete"):
-        await session.vault.memories.clear(place)
+        await session.memory.clear(place)
         session.toast("Memory deleted.")

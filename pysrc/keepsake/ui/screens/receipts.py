@@ -184,7 +184,7 @@ async def show_passage(session: Session, form: Form) -> None:
 @action("receipt.lower")
 async def lower(session: Session, form: Form) -> None:
     level = conversation_of(session).chat.level
-    await session.vault.memories.lower(form["id"], level)
+    await session.memory.lower(form["id"], level)
     session.toast(f"Lowered to {level.label}. Retry the reply to use it.")
 
 
@@ -192,12 +192,12 @@ async def lower(session: Session, form: Form) -> None:
 async def undo_saving(session: Session, form: Form) -> None:
     session.dismiss_toast(form["toast"])
     for memory, turn in reversed(list(zip(form.all("memory"), form.all("turn"), strict=False))):
-        await session.vault.memories.undo(Saved(memory, turn))
+        await session.memory.undo(Saved(memory, turn))
 
 
 @action("receipt.forget")
 async def forget(session: Session, form: Form) -> None:
     """There is no confirmation dialog: the reply has already asked."""
     ids = form.all("id")
-    await session.vault.memories.delete([each for each in ids if not owner_of(each)])
+    await session.memory.delete([each for each in ids if not owner_of(each)])
     await session.vault.history.take_back([each for each in ids if owner_of(each)])

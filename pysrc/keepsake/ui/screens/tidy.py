@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from keepsake.library.scoped import ScopedMemory
 from keepsake.memories.findings import DEFAULT_AGE, KEPT_IMPORTANCE, Finding, Verdict
-from keepsake.model.callers import Policy
 from keepsake.model.records import Memory, State
 from keepsake.model.scopes import Place, Scope
 from keepsake.ui.events import Form
@@ -48,10 +46,6 @@ def _profile(session: Session) -> Place:
     return session.place.widened(Scope.PERSONAL)
 
 
-def _profile_memory(session: Session) -> ScopedMemory:
-    return session.vault.scoped(_profile(session), Policy.for_owner())
-
-
 def _archived(session: Session) -> list[Memory]:
     memories = session.vault.memories
     archive = memories.around(session.place, State.ARCHIVED)
@@ -81,8 +75,9 @@ async def preview(session: Session, form: Form) -> None:
     state.days = min(max(form.number("days"), min(_AGES)), max(_AGES))
     age = timedelta(days=state.days)
     connection = session.vault.connections.find(form["connection"])
-    caller = _profile_memory(session).caller
-    state.findings = await session.vault.tidy.preview(caller, age=age, model=connection)
+    state.findings = await session.memory_at(_profile(session)).preview_tidy(
+        age=age, model=connection
+    )
     state.spared, state.shown = set(), _ROWS_AT_A_TIME
 
 
@@ -102,7 +97,7 @@ async def show_more(session: Session, form: Form) -> None:
 async def apply(session: Session, form: Form) -> None:
     state = session.state(Tidying)
     chosen, state.findings = state.chosen(state.findings), None
-    done = await _profile_memory(session).tidy(chosen)
+    done = await session.memory_at(_profile(session)).tidy(chosen)
     counts = Counter(finding.verdict for finding in done)
     outcomes = [f"{counts[verdict]:,} {verb}" for verdict, verb in _DONE.items() if counts[verdict]]
     if skipped := len(chosen) - len(done):
@@ -124,7 +119,7 @@ async def show_more_of_archive(session: Session, form: Form) -> None:
 @action("archive.restore_all")
 async def restore_all(session: Session, form: Form) -> None:
     ids = [memory.id for memory in _archived(session)]
-    await session.vault.memories.restore(*ids)
+    await session.memory.restore(ids)
     session.toast(f"Restored {counted(len(ids), 'memory')}.")
 
 
@@ -138,6 +133,6 @@ async def reset(session: Session, form: Form) -> None:
         "global memories and seed lines stay. This cannot be undone."
     )
     if await session.confirm(f"Reset “{name}”?", text, "Reset profile"):
-        await session.vault.memories.clear(profile)
+        await session.memory.clear(profile)
         session.state(Tidying).findings = None
         session.toast("Profile reset.")
