@@ -1,13 +1,17 @@
 """What every reader produces: pieces of text that know where they stand."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TypeAlias
 
 from keepsake.ports import Pixels
 
 BLOCK_SEPARATOR = "\n\n"
 MAX_HEADING_CHARACTERS = 80
+# A link that is never closed holds the rest of its page.
+_MOST_LABEL_PIECES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +84,17 @@ PICTURE = Omission("pictures")
 EMBEDDED_OBJECT = Omission("embedded objects, sounds and videos")
 HIDDEN_TEXT = Omission("pieces of hidden text")
 DELETED_TEXT = Omission("tracked deletions")
+LINK_ADDRESS = Omission("addresses of links")
+
+_OUTSIDE_ADDRESS = re.compile(r"(?:https?|ftp|mailto|tel):/*|//", re.IGNORECASE)
+
+
+def hides_address(address: str, label: Iterable[str]) -> bool:
+    """Whether a link leads out of its document, to an address that its text does not show."""
+    scheme = _OUTSIDE_ADDRESS.match(address := address.strip())
+    if scheme is None:
+        return False
+    return address[scheme.end() :].rstrip("/") not in "".join(islice(label, _MOST_LABEL_PIECES))
 
 
 def as_part(pieces: Iterator[Piece], index: int, count: int, name: str = "") -> Iterator[Piece]:

@@ -10,11 +10,13 @@ from keepsake.documents.blocks import (
     DELETED_TEXT,
     EMBEDDED_OBJECT,
     HIDDEN_TEXT,
+    LINK_ADDRESS,
     PICTURE,
     Block,
     Location,
     Outline,
     Paragraph,
+    hides_address,
 )
 from keepsake.documents.office.markup import attribute, whole_number
 from keepsake.documents.office.numbering import BULLET, spell
@@ -102,6 +104,8 @@ class _OdtText:
         if "none" in (attribute(element, "display"), self._setting(element, "display")):
             self._omissions.append(HIDDEN_TEXT)
             return False
+        if element.tag == "a" and hides_address(attribute(element, "href"), element.itertext()):
+            self._omissions.append(LINK_ADDRESS)
         return element.tag not in _UNSEEN
 
     def _setting(self, element: Element, name: str) -> str:

@@ -13,7 +13,14 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from keepsake.documents import limits, refusals
-from keepsake.documents.blocks import BLOCK_SEPARATOR, Block, Location, Omission, Piece
+from keepsake.documents.blocks import (
+    BLOCK_SEPARATOR,
+    LINK_ADDRESS,
+    Block,
+    Location,
+    Omission,
+    Piece,
+)
 from keepsake.documents.formats.pdf_baselines import with_baselines
 from keepsake.documents.formats.pdf_scans import page_pictures
 from keepsake.documents.formats.printed_tables import PrintedLine, Span, Tables
@@ -86,7 +93,8 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[Piece]:
             stretches = list(tables.split(_lines(page, layer, running_lines)))
             notes = BLOCK_SEPARATOR.join(filter(None, dict.fromkeys(_annotations(page))))
             pictures = list(page_pictures(page, layer, *place))
-        yield from pictures
+            links = [LINK_ADDRESS] * _count_web_links(page)
+        yield from (*pictures, *links)
         for stretch in stretches:
             if text := undo_typesetting("\n".join(stretch.lines)):
                 yield Block(text, *place, column_names=undo_typesetting(stretch.column_names))
@@ -196,6 +204,13 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
             text = _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
         raw.FPDFPage_CloseAnnot(annotation)
         yield "\n".join(text.splitlines())
+
+
+def _count_web_links(page: pdfium.PdfPage) -> int:
+    position, link, count = ctypes.c_int(0), raw.FPDF_LINK(), 0
+    while raw.FPDFLink_Enumerate(page, position, link):
+        count += raw.FPDFAction_GetType(raw.FPDFLink_GetAction(link)) == raw.PDFACTION_URI
+    return count
 
 
 def _form_field(form: pdfium.PdfFormEnv | None, widget: object) -> str:

@@ -10,12 +10,14 @@ from keepsake.documents.baselines import Baseline, Run, join_runs
 from keepsake.documents.blocks import (
     EMBEDDED_OBJECT,
     HIDDEN_TEXT,
+    LINK_ADDRESS,
     PICTURE,
     Block,
     Omission,
     Outline,
     Paragraph,
     Piece,
+    hides_address,
 )
 from keepsake.documents.decoding import decode_text
 from keepsake.documents.formats.html_tree import BLOCKS, CELLS, HEADINGS, HtmlTree
@@ -158,11 +160,16 @@ class _Flow:
                 opening, closing = "()" if len(part) else ("", "")
                 self._operand(f"{mark or ''}{opening}", part, closing)
         else:
-            outer = self._baseline
-            shifted = _SHIFTING_STYLE.search(element.get("style", ""))
-            self._baseline = _BASELINES.get(shifted[1].lower() if shifted else tag, outer)
-            self._content(element)
-            self._baseline = outer
+            self._span(element)
+
+    def _span(self, element: Element) -> None:
+        if element.tag == "a" and hides_address(element.get("href", ""), element.itertext()):
+            self._omissions.append(LINK_ADDRESS)
+        outer = self._baseline
+        shifted = _SHIFTING_STYLE.search(element.get("style", ""))
+        self._baseline = _BASELINES.get(shifted[1].lower() if shifted else element.tag, outer)
+        self._content(element)
+        self._baseline = outer
 
     def _follows_digit(self) -> bool:
         return bool(self._runs) and self._runs[-1][0][-1].isdigit()

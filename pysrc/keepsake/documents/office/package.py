@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from keepsake.documents import limits, refusals
-from keepsake.documents.blocks import EMBEDDED_OBJECT, PICTURE, Omission
+from keepsake.documents.blocks import EMBEDDED_OBJECT, LINK_ADDRESS, PICTURE, Omission
 from keepsake.documents.office.markup import XmlReader
 from keepsake.documents.zips import ZIP_ERRORS, require_readable
 
@@ -54,14 +54,19 @@ class Package:
         raise refusals.damaged() if self.part("[Content_Types].xml") else refusals.unsupported()
 
     def unread_links(self) -> Iterator[Omission]:
-        """The pictures and objects in the parts that were read, each once."""
+        """The pictures, objects and addresses in the parts that were read, each once."""
+        parts = [
+            Part(self, name)
+            for name in self._parts_read
+            if not any(folder in name for folder in _WITHOUT_OWN_CONTENT)
+        ]
         found = {
             linked.name: omission
-            for part in [Part(self, name) for name in self._parts_read]
-            if not any(folder in part.name for folder in _WITHOUT_OWN_CONTENT)
+            for part in parts
             for kind, omission in _UNREAD_LINKS.items()
             for linked in part.linked(kind)
         }
+        found |= {address: LINK_ADDRESS for part in parts for address in part.hyperlinks()}
         return iter(found.values())
 
     def unpack(self, name: str) -> bytes:
@@ -112,16 +117,29 @@ class Part:
                 return self.package.part(self._links[value][1])
         return None
 
+    def hyperlinks(self) -> list[str]:
+        """The addresses outside the package to which its text links."""
+        return [
+            link.get("Target", "")
+            for link in self._relationships
+            if link.get("TargetMode") == "External" and link.get("Type", "").endswith("/hyperlink")
+        ]
+
     @cached_property
-    def _links(self) -> dict[str, tuple[str, str]]:
+    def _relationships(self) -> list[Element]:
         folder, file = posixpath.split(self.name)
         listing = self.package.part(f"{folder}/_rels/{file}.rels")
+        return list(listing.xml()) if listing else []
+
+    @cached_property
+    def _links(self) -> dict[str, tuple[str, str]]:
+        folder = posixpath.dirname(self.name)
         return {
             link.get("Id", ""): (
                 link.get("Type", "").rpartition("/")[2].lower(),
                 posixpath.join(folder, link.get("Target", "").replace("\\", "/")),
             )
-            for link in (listing.xml() if listing else ())
+            for link in self._relationships
             if link.get("TargetMode") != "External"
         }
 

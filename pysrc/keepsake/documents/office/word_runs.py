@@ -4,7 +4,7 @@ import sys
 from xml.etree.ElementTree import Element
 
 from keepsake.documents.baselines import Baseline, Run, join_runs
-from keepsake.documents.blocks import DELETED_TEXT, HIDDEN_TEXT, Omission
+from keepsake.documents.blocks import DELETED_TEXT, HIDDEN_TEXT, LINK_ADDRESS, Omission
 from keepsake.documents.office.equations import equation_text
 from keepsake.documents.office.markup import attribute, is_on, number_in
 from keepsake.documents.office.word_styles import Styles
@@ -72,6 +72,9 @@ class Runs:
         return False
 
     def _other(self, element: Element) -> None:
+        code = element.text if element.tag == "instrText" else attribute(element, "instr")
+        if (code or "").lstrip().startswith('HYPERLINK "'):
+            self.omissions.add(LINK_ADDRESS)
         if element.tag in _CHARACTERS:
             self._add(_CHARACTERS[element.tag])
         elif element.tag in ("oMath", "oMathPara"):
