@@ -101,3 +101,18 @@ async def test_a_model_that_thinks_first_is_learned_through(vault, chat_server, 
     await say(conversation, said)
     await extraction.extract(conversation, connection)
     assert "Bern" in texts(await vault.memory(level="encrypted").all())[0]
+
+
+@pytest.mark.parametrize("context_tokens", [4096, 200_000])
+async def test_a_long_paste_goes_with_the_questions_about_it_as_far_as_it_fits(
+    vault, chat_server, context_tokens
+):
+    large = await connect(vault, chat_server, context_tokens=200_000)
+    chat = await start_chat(vault, large, chip=Chip.OFF)
+    await say(chat, f"Read this. {FILLER * 1200}The gate is blue.")
+    await chat.connect(await connect(vault, chat_server, context_tokens=context_tokens))
+
+    reply = await say(chat, "What colour is it?")
+
+    assert "The gate is blue." in chat_server.last_prompt.text
+    assert reply.receipt.history_was_cut is (context_tokens == 4096)

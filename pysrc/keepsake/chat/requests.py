@@ -27,15 +27,18 @@ _MERGE = (
 
 
 def history(earlier: Sequence[Message], lineage: Lineage) -> list[Message]:
-    """The latest turns that may go along with a prompt, oldest first."""
+    """The latest turns that may go along with a prompt, oldest first.
+
+    The exchange in which the budget runs out is kept whole, as it is often the paste asked about.
+    """
     kept: list[Message] = []
     tokens = HISTORY_BUDGET
     for turn in reversed(earlier):
         if turn.text and turn.role in (Role.USER, Role.ASSISTANT) and lineage.allows(turn):
             tokens -= estimate_tokens(turn.text)
-            if tokens < 0:
-                break
             kept.append(turn)
+            if tokens < 0 and turn.role is Role.USER:
+                break
     return list(dropwhile(lambda turn: turn.role is not Role.USER, reversed(kept)))
 
 
