@@ -9,6 +9,7 @@ import keepsake
 from keepsake.errors import PrivacyError
 from keepsake.model.levels import Level
 from keepsake.model.records import Topic
+from tests.support.chat_server import Reply
 from tests.support.exports import (
     MARCH_2021,
     accept_all,
@@ -185,3 +186,14 @@ async def test_an_export_is_not_new_again_in_a_profiles_project(vault, order):
         await vault.quarantine.reject([each.id for each in await proposed(vault)][-1:])
         assert (await bring_in(vault, data, place=second)).kinds == []
     assert texts(await proposed(vault)) == ["Knits."]
+
+
+async def test_a_picked_model_that_keeps_failing_is_reported_and_left_alone(vault, chat_server):
+    chat_server.script = lambda _: Reply(status=401)
+    connection = await connect(vault, chat_server, Level.PRIVATE)
+    prompts = ("I like chess.", "I keep bees.", "I live in Ghent.", "I play the cello.")
+
+    assert len(await proposed(vault, history(*prompts), connection=connection.id)) == len(prompts)
+
+    assert len(vault.imports.learning.unanswered(home(vault))) == len(prompts)
+    assert len(chat_server.requests) < len(prompts)

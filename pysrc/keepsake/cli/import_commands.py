@@ -230,7 +230,16 @@ async def _finish_proposing(vault: Vault) -> bool:
         )
         with terminal.progress("Reading history") as advance:
             await learning.learn(on_progress=advance)
+    _tell_if_unanswered(vault)
     return bool(unread)
+
+
+def _tell_if_unanswered(vault: Vault) -> None:
+    if unanswered := len(vault.imports.learning.unanswered()):
+        terminal.tell(
+            f"The model that you picked gave no usable answer for "
+            f"{counted(unanswered, 'conversation')}, so Keepsake judged alone."
+        )
 
 
 async def _propose_briefly(vault: Vault) -> None:
@@ -239,6 +248,7 @@ async def _propose_briefly(vault: Vault) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_PROPOSING_SECONDS):
             await learning.learn()
+    _tell_if_unanswered(vault)
     if unread := len(learning.unread()):
         terminal.tell(
             f"More may follow from {counted(unread, 'imported conversation')}. "

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import heapq
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -39,6 +40,8 @@ _SECONDS_PER_COMMIT = 2.0
 _QUIET_SECONDS = 1.0
 # A longer "Remember this…" is a paste for that chat to work on.
 _LONGEST_REQUEST = 1_000
+# A server that hangs takes minutes to fail, and a history has thousands of turns.
+_MOST_FAILURES_IN_A_ROW = 3
 _BOOKMARKED = "bookmarked"
 
 
@@ -69,6 +72,9 @@ class HistoryLearning:
         self._one_at_a_time = asyncio.Lock()
         self._woken = asyncio.Event()
         self._imports_running = 0
+        self._failures_in_a_row: Counter[str] = Counter()
+        """By connection, in this reading."""
+        self._unanswered: set[str] = set()
 
     def unread(self, within: Place | None = None) -> list[Chat]:
         """The conversations that are still to be read, of those whose level allows learning."""
@@ -80,6 +86,11 @@ class HistoryLearning:
         return self._that_may_teach(
             [each for name in CHAT_PRODUCTS for each in chats[name]], within
         )
+
+    def unanswered(self, within: Place | None = None) -> list[Chat]:
+        """Those read since unlocking in which the judge stood in for the model that was picked."""
+        chats = filter(None, (self._store.get(Chat, each) for each in self._unanswered))
+        return [each for each in chats if within is None or within.contains(each.place)]
 
     def may_learn(self, level: Level) -> bool:
         return self._core.permissions(privacy.Situation(level)).extracts
@@ -115,6 +126,7 @@ class HistoryLearning:
             await self._store.refresh()
             proposals, waiting = Proposals(self._core, self._settling), set[str]()
             total = len(self.unread())
+            self._failures_in_a_row.clear()
             while queue := self._queue(waiting):
                 if on_progress:
                     on_progress(1 - len(queue) / max(total, len(queue)))
@@ -202,6 +214,9 @@ class HistoryLearning:
         }
         read = [fresh.get(each.id, each) for each in turns]
         observation = await self._observer.read(caller, read, [*fresh.values()], model=model)
+        is_picked = bool(chat.bookmark and chat.bookmark.connection)
+        if observation.model_failed or (is_picked and model is None):
+            self._unanswered.add(chat.id)
         for lesson in observation.lessons:
             memory = structs.replace(lesson.memory, id=self._id_for(lesson.memory))
             if MASK not in memory.text and self._store.entry(memory.id) is None:
@@ -230,11 +245,17 @@ class HistoryLearning:
 
     async def _complete(self, connection: Connection, messages: list[dict[str, str]]) -> str:
         request = [PromptMessage(**each) for each in messages]
-        with suppress(KeepsakeError):
-            return await complete(
+        if self._failures_in_a_row[connection.id] >= _MOST_FAILURES_IN_A_ROW:
+            return ""
+        try:
+            reply = await complete(
                 self._core.host.http, connection, request, max_tokens=MAX_REPLY_TOKENS
             )
-        return ""
+        except KeepsakeError:
+            self._failures_in_a_row[connection.id] += 1
+            return ""
+        del self._failures_in_a_row[connection.id]
+        return reply
 
     def _save(self, change: Change, batch: _Unsaved, proposals: Proposals) -> None:
         """If another tab or the user came between, nothing is saved, and it is read again."""

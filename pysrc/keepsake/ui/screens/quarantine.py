@@ -74,6 +74,7 @@ def view(session: Session) -> Mapping[str, object]:
         "total": sum(each.total for each in subjects),
         "days": QUARANTINE_DAYS,
         "unread": len(unread),
+        "unanswered": len(vault.imports.learning.unanswered(_profile(session))),
         "reached": min((each.bookmark.at for each in unread if each.bookmark), default=None),
         "imported": len(vault.imports.learning.imported(_profile(session))),
     }
