@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable
+from datetime import datetime
 
 from keepsake.core import Core
+from keepsake.language import comparable
+from keepsake.learning.admission import absorbed
 from keepsake.learning.reconcile import Relation, relation, relation_to_earlier
 from keepsake.learning.settling import Settling
 from keepsake.learning.statements import asked_statement
 from keepsake.model import privacy
-from keepsake.model.records import Memory, Source, State
+from keepsake.model.records import Memory, Origin, Source, State
 from keepsake.storage.change import Change
 from keepsake.storage.merge.scopes import settle
 from keepsake.storage.record_store import RecordStore
@@ -23,10 +26,40 @@ async def after_merge(core: Core, ours: Collection[str] = (), theirs: Collection
     if not (ours and theirs):
         return
     async with core.store.change() as change:
+        _merge_repeats(change, ours, theirs, core.now())
         arrived = filter(None, (change.get(Memory, each) for each in theirs))
         others = {each.id for each in core.store.all(Memory)}.difference(ours)
         supersede_contradicted(core.store, change, arrived, others)
     await Settling(core).settle(*sorted((ours, theirs), key=len))
+
+
+def _merge_repeats(
+    change: Change, ours: Collection[str], theirs: Collection[str], now: datetime
+) -> None:
+    """What both sides learned becomes one memory, or deleting it would leave the other."""
+    own = {_wording_key(each): each.id for each in _mergeable(change, ours)}
+    for arrived in _mergeable(change, theirs):
+        key = _wording_key(arrived)
+        if twin := change.get(Memory, own.get(key)):
+            kept, repeat = sorted((twin, arrived), key=_weakness)
+            own[key] = change.put(absorbed(kept, repeat, now)).id
+            change.update(repeat, state=State.SUPERSEDED, superseded_by=kept.id)
+
+
+def _mergeable(change: Change, memory_ids: Iterable[str]) -> list[Memory]:
+    """Seed lines are the user's own list, which only they shorten."""
+    found = filter(None, (change.get(Memory, each) for each in memory_ids))
+    live = (each for each in found if each.state is State.LIVE)
+    return [each for each in live if each.source.origin is not Origin.SEED]
+
+
+def _wording_key(memory: Memory) -> tuple[object, ...]:
+    return memory.level, memory.place, comparable(memory.text)
+
+
+def _weakness(memory: Memory) -> tuple[object, ...]:
+    """The same order on every device, in which the user's own rule or words come first."""
+    return not privacy.is_instruction(memory), privacy.is_foreign(memory), memory.said_at, memory.id
 
 
 def supersede_contradicted(
