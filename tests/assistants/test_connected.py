@@ -204,3 +204,18 @@ async def test_a_session_opens_with_the_projects_state_and_is_sent_nothing_twice
     rest = await other.additions(ASK_BEES, set(map(mark_of, first.used)))
     assert sorted(texts([*first.used, *rest.used])) == sorted(texts(sent))
     assert set(texts(first.used)).isdisjoint(texts(rest.used))
+
+
+@pytest.mark.parametrize("by_tool", [False, True])
+async def test_what_an_assistant_forgets_is_in_no_turn_until_the_user_restores_it(vault, by_tool):
+    memory = await memory_of(vault)
+    (cello,) = await hear(memory, "I play the cello.")
+    await (await memory.session("two")).additions("What instrument do I play?")
+    await hear(memory, "You play the cello.", "assistant", "two")
+
+    await (memory.forget(cello.id) if by_tool else hear(memory, "Forget that I play the cello."))
+    assert await memory.search_sessions("cello") == []
+
+    await vault.memories.restore(cello.id)
+    assert len(await memory.search_sessions("cello")) == 2
+    assert not vault.memories.require(cello.id).forgotten

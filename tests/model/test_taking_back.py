@@ -17,7 +17,7 @@ from keepsake.library.exporting import Selection
 from keepsake.model.levels import Level
 from keepsake.model.records import Chip, Memory
 from tests.support.exports import chatgpt_conversation, chatgpt_node
-from tests.support.vaults import PASSPHRASE, connect, home, say, start_chat, texts
+from tests.support.vaults import PASSPHRASE, connect, home, say, start_chat, tell, texts
 
 CROHNS = "Remember that I have Crohn's disease"
 
@@ -351,3 +351,13 @@ async def test_retry_does_not_send_a_prompt_that_was_taken_back(vault, model):
 
     with pytest.raises(PrivacyError):
         await Replying(chat).run()
+
+
+async def test_a_repeat_that_needed_no_approval_goes_with_its_memory(vault):
+    for require_approval in (False, True):
+        await vault.configure(require_approval=require_approval)
+        await tell(vault, "I play the cello.")
+
+    await WAYS["deleted"](vault, only_memory(vault))
+
+    assert await vault.memory().search_sessions("cello") == []

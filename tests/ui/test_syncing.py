@@ -9,10 +9,11 @@ import pytest
 import keepsake
 from keepsake.server.relay.limits import Limits
 from keepsake.sync.syncing import Phase
+from keepsake.ui.screens.open_chat import OpenChat, learn_from_left_chats
 from tests.support.native_page import elements, signed_in
 from tests.support.relay import LocalRelay, device_names, facts, sync
 from tests.support.servers import dead_url
-from tests.support.vaults import PASSPHRASE
+from tests.support.vaults import PASSPHRASE, say, start_chat
 
 
 @pytest.fixture
@@ -107,3 +108,15 @@ async def test_removing_a_device_with_the_relay_down_says_that_it_is_still_paire
             assert "Remove Phone" in tab.regions["main"]
             await tab.visit("memory")
             assert "still paired" not in tab.html
+
+
+async def test_a_chat_is_learned_from_by_the_device_on_which_it_is_held(tab, phone):
+    await say(await start_chat(phone), "I keep bees.")
+    await sync(phone, tab.vault)
+    await tab.act("chat.send", message="I play the cello.")
+    # As after a reload, which leaves the chat without learning from it.
+    tab.session.state(OpenChat).conversation = None
+
+    await learn_from_left_chats(tab.session)
+
+    assert await facts(tab.vault) == ["The user plays the cello."]

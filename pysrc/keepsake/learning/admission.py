@@ -72,8 +72,8 @@ class Admission:
             waiting = structs.replace(memory, conflicts_with=rivals)
             return Admitted(self._put(waiting), AdmissionResult.ADDED)
         old = repeated[0]
-        if old.state is memory.state and memory.source.turn:
-            # This turn too must be withheld while the memory waits, and go if it is rejected.
+        if memory.source.turn:
+            # This turn too must be withheld while the memory waits, and go if it is deleted.
             old = self._change.update(old, repeats=(*old.repeats, memory.source))
         return Admitted(old, AdmissionResult.REPEATED)
 

@@ -98,6 +98,8 @@ class ChatLearning:
             if turn.position >= start
             and turn.role is Role.USER
             and turn.searchable
+            # A recorded turn is not surely the user's, even in a chat that they go on with here.
+            and turn.external_id is None
             and lineage.allows(turn)
             # A turn that waited for its embedding model can lie before some that were learned.
             and turn.id not in taught

@@ -65,7 +65,7 @@ async def obey_forget(
             return
         is_sure = trusted and not command.may_be_idiom
         for memory in (each for each in named if is_sure or not privacy.is_protected(each)):
-            change.update(memory, state=State.ARCHIVED)
+            change.update(memory, state=State.ARCHIVED, forgotten=True)
             if trusted:
                 await removal.take_back(core.store, change, memory.turns, memory)
         await removal.take_back(core.store, change, [*said, order.id] if trusted else [order.id])

@@ -72,7 +72,7 @@ async def archive(core: Core, caller: Caller, memory_id: str) -> None:
             raise NotFoundError("No memory here has that id. Take one from recall.")
         if privacy.is_guarded(memory):
             raise PrivacyError("The user wrote or pinned that themselves. Ask them to remove it.")
-        change.update(memory, state=State.ARCHIVED)
+        change.update(memory, state=State.ARCHIVED, forgotten=True)
 
 
 def masked_session(agent: str, name: str, turns: Sequence[Turn]) -> tuple[str, list[Turn]]:

@@ -208,6 +208,7 @@ class Memories:
         return structs.replace(
             memory,
             state=State.LIVE,
+            forgotten=False,
             superseded_by=None,
             repeated_at=now,
             expires_at=None if memory.has_expired(now) else memory.expires_at,

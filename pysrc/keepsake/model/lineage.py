@@ -3,8 +3,8 @@
 A turn is withheld from a reader if it may repeat something that is taken back from that reader,
 and was made from it, directly or through other replies. These are taken back:
 
-- a memory or convention that is deleted, reworded, awaiting approval or above the reader, along
-  with the words that taught it;
+- a memory or convention that is deleted, forgotten, reworded, awaiting approval or above the
+  reader, along with the words that taught it;
 - a document that is deleted, paused, above the reader, or a source that the reader did not pick;
 - a turn that is deleted, and the words that were edited out of one or forgotten;
 - what was said with memory off, from every reader but its own chat.
@@ -143,7 +143,7 @@ class Lineage:
         return True
 
     def _is_out_of_reach(self, taught: Taught) -> bool:
-        return taught.state is State.AWAITING_APPROVAL or taught.level not in self._audience.levels
+        return is_on_hold(taught) or taught.level not in self._audience.levels
 
     def _answers_lost_in(self, chat: str) -> list[Message]:
         """The answer to a prompt can give it away in other words, so it goes with the prompt."""
@@ -293,6 +293,13 @@ class Ancestry:
                 else:
                     prompts[turn.id] = prompt
         return self._prompts[reply.chat].get(reply.id)
+
+
+def is_on_hold(taught: Taught) -> bool:
+    """Whether it is taken back from everyone until the user approves or restores it."""
+    if taught.state is State.ARCHIVED:
+        return isinstance(taught, Memory) and taught.forgotten
+    return taught.state is State.AWAITING_APPROVAL
 
 
 def needs_trace(turn: Message) -> bool:

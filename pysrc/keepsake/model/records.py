@@ -165,6 +165,8 @@ class DeviceSettings(Record, frozen=True, kw_only=True):
     last_place: Place | None = None
     last_connection: str | None = None
     recent_saves: tuple[RecentSave, ...] = ()
+    recent_chats: tuple[str, ...] = ()
+    """The last few in which a prompt was sent from this device."""
     multilingual: bool = False
     """Text in another language than English was seen, so the multilingual model is used too."""
     download_cancelled: bool = False
@@ -260,6 +262,8 @@ class Memory(Record, frozen=True, kw_only=True):
     pinned: bool = False
     kept_out_of_core: bool = False
     """The user took it out of About you."""
+    forgotten: bool = False
+    """It is archived because an assistant or a program was told to forget it."""
     subject: str = ""
     """What it is about, where a later statement can replace it: "lives in"."""
     topic: Topic | None = None

@@ -19,6 +19,7 @@ _ID_FIELDS: dict[type, tuple[str, ...]] = {
         "last_place",
         "last_connection",
         "recent_saves",
+        "recent_chats",
         "assistant_keys",
     ),
     records.AssistantKey: ("assistant",),

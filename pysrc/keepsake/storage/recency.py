@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from keepsake.model.records import Convention, DeviceSettings, Memory, Message, State
+from keepsake.model.lineage import is_on_hold
+from keepsake.model.records import Convention, DeviceSettings, Memory, Message
 from keepsake.storage.entries import Entry
 from keepsake.storage.shard import Shard
 
@@ -64,6 +65,6 @@ def _guarded_turns(entries: Iterable[Entry]) -> Iterator[str]:
     for entry in entries:
         record = entry.record
         if isinstance(record, Memory | Convention) and (
-            record.state is State.AWAITING_APPROVAL or "level" in entry.edits or entry.levels
+            is_on_hold(record) or "level" in entry.edits or entry.levels
         ):
             yield from record.turns

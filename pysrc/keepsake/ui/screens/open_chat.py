@@ -1,19 +1,22 @@
 """Which chat is open, and the work that chats have under way."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from keepsake.chat import extraction
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.replying import Replying, add_prompt
 from keepsake.errors import InvalidInputError
 from keepsake.model.receipts import Saved
-from keepsake.model.records import Connection
+from keepsake.model.records import Chat, Connection
 from keepsake.ui.markdown import GrowingMarkdown
 from keepsake.ui.session import Session
 from keepsake.ui.wording import clipped
 
 TURNS_AT_A_TIME = 40
 _QUOTED_CHARACTERS = 120
+_RECENT_CHATS = 10
+_ABANDONED_AFTER = timedelta(days=1)
 
 
 @dataclass
@@ -51,9 +54,23 @@ def show(session: Session, conversation: Conversation) -> Conversation:
     left, state.conversation = state.conversation, conversation
     state.turns_shown, state.spotlight, state.skip_recall = TURNS_AT_A_TIME, None, False
     state.later_hidden = 0
-    if left and left.is_stored and left.chat.id not in (*state.answering, conversation.chat.id):
+    is_left = left and left.chat.id not in (*state.answering, conversation.chat.id)
+    if left and is_left and left.is_stored and not _may_be_open_elsewhere(session, left.chat):
         session.spawn(learn(session, left, extraction.model_of(left)))
     return conversation
+
+
+def _may_be_open_elsewhere(session: Session, chat: Chat) -> bool:
+    """Then that device learns from it, through its own model and with its own Undo."""
+    vault = session.vault
+    is_own = not vault.syncing.is_on or chat.id in vault.device_settings.recent_chats
+    return not is_own and vault.now() - chat.updated_at < _ABANDONED_AFTER
+
+
+async def _note_as_own(session: Session, conversation: Conversation) -> None:
+    recent, chat = session.vault.device_settings.recent_chats, conversation.chat
+    if conversation.is_stored and chat.unlearned_from is not None and chat.id not in recent:
+        await session.vault.configure_device(recent_chats=(*recent, chat.id)[-_RECENT_CHATS:])
 
 
 def _require_idle(session: Session, conversation: Conversation) -> None:
@@ -86,6 +103,7 @@ async def _answer(session: Session, conversation: Conversation, replying: Replyi
     state = session.state(OpenChat)
     try:
         reply = await replying.run()
+        await _note_as_own(session, conversation)
     finally:
         del state.answering[conversation.chat.id]
     session.redraw_soon(0)
@@ -111,7 +129,8 @@ async def learn_from_left_chats(session: Session) -> None:
     """Chats that were left by closing the tab, or that waited for an embedding model."""
     for chat in session.vault.chats.all():
         is_unread = chat.unlearned_from is not None and chat.external_id is None
-        if is_unread and chat.id != conversation_of(session).chat.id:
+        is_open = chat.id == conversation_of(session).chat.id
+        if is_unread and not (is_open or _may_be_open_elsewhere(session, chat)):
             left = await Conversation.open(session.vault, chat.id)
             await learn(session, left, extraction.model_of(left))
 
