@@ -27,6 +27,9 @@ COPY_SUFFIX = "-copy"
 """Ends the id of a row's second copy, which storage keeps apart from the first if it can."""
 
 
+BASE_POINT = (9).to_bytes(32, "little")
+"""RFC 7748: `Cipher.agree` of a private key and this point gives the public key."""
+
 Sealed: TypeAlias = SupportsBytes
 """Ciphertext. On its way between the cipher and storage it need not be copied into Python."""
 
@@ -198,3 +201,12 @@ class Host:
     """Fetches a package on first use, where it is not there from the start."""
     waits_for_models: bool = True
     """The page does not: it goes on by keyword while a model downloads."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The host and the storage for the folder that a program names."""
+
+    host: Host
+    storage: Storage
+    holds_vault: bool

@@ -13,9 +13,9 @@ from huggingface_hub import constants
 from platformdirs import user_cache_path
 
 from keepsake.assistants.service.access import LocalService
-from keepsake.assistants.service.app import create_app
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.files import ServiceFiles
+from keepsake.assistants.service_app import create_app
 from keepsake.cli.served import command_routes
 from keepsake.server.listening import listen, quiet_server
 from tests.support.vaults import PASSPHRASE

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from keepsake.assistants.service.environment import without_secrets
+from keepsake.assistants.environment import without_secrets
 from keepsake.errors import InvalidInputError, LimitError
 from keepsake.exchange.shared_file import MAX_SHARED_BYTES, SHARED_FILE
 from keepsake.model.records import Repository

@@ -6,14 +6,12 @@ from msgspec import structs
 
 from keepsake.chat.conversation import Conversation
 from keepsake.chat.requests import searched_text
-from keepsake.index.items import Kind
 from keepsake.language import Forget, Remember, may_repeat, restates
 from keepsake.learning.forgetting import turns_about
 from keepsake.model.receipts import Receipt
 from keepsake.model.records import Memory, Message, Role
-from keepsake.recall.searching import HISTORY
+from keepsake.recall.searching import FACTS, HISTORY
 
-_FACTS = frozenset({Kind.FACT})
 _FORGET_CANDIDATES = 3
 _FORGET_TURNS = 20
 _NO_MATCH = "Nothing that this chat can see matches that, so nothing was forgotten."
@@ -35,8 +33,8 @@ async def offer_to_forget(conversation: Conversation, prompt: Message, command: 
     recalling = conversation.vault.recalling
     # This chat's own turns are offered too.
     caller = replace(conversation.caller(), chat=None)
-    question = await recalling.ask(caller, searched_text([prompt]), _FACTS | HISTORY)
-    access = recalling.access(caller, _FACTS)
+    question = await recalling.ask(caller, searched_text([prompt]), FACTS | HISTORY)
+    access = recalling.access(caller, FACTS)
     found, withheld = (
         recalling.rank(question, access, groups, _FORGET_CANDIDATES, only_relevant=True)
         for groups in (access.allowed, access.withheld)

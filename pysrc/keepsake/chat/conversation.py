@@ -12,12 +12,12 @@ from keepsake.library.scoped import ScopedMemory
 from keepsake.library.vault import Vault
 from keepsake.model import privacy
 from keepsake.model.callers import Caller, Policy
+from keepsake.model.chats import in_order
 from keepsake.model.levels import Level
 from keepsake.model.lineage import Lineage, needs_trace
 from keepsake.model.receipts import Trace
 from keepsake.model.records import Chat, Connection, Message, Role, new_id, owned_id, turn_mark
 from keepsake.model.scopes import Place
-from keepsake.model.turn_order import in_order
 
 # How many connections a Fusion puts a prompt to.
 FUSION_SIZES = (2, 3)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from keepsake.chat.conversation import Conversation
-from keepsake.chat.extraction import learn_again
 from keepsake.errors import InvalidInputError
 from keepsake.learning.conventions.corrections import corrections_in
 from keepsake.learning.conventions.edits import opinions_of_edit
@@ -30,7 +29,9 @@ async def edit_turn(conversation: Conversation, turn_id: str, text: str) -> None
         await edit_reply(conversation, turn_id, text)
     elif (text := valid_turn_text(text)) != turn.text:
         await _reword(conversation, turn, text)
-        await learn_again(conversation, conversation.turn(turn_id))
+        await conversation.vault.chat_learning.learn_again(
+            conversation.caller(), conversation.turn(turn_id)
+        )
 
 
 async def _reword(conversation: Conversation, turn: Message, text: str) -> None:

@@ -50,10 +50,6 @@ async def settle_command(conversation: Conversation, reply: Message) -> None:
         await conversation.vault.settling.settle({each.memory for each in reply.receipt.saved})
 
 
-async def learn_again(conversation: Conversation, turn: Message) -> None:
-    await conversation.vault.chat_learning.learn_again(conversation.caller(), turn)
-
-
 def _is_unchanged(conversation: Conversation, turn: Message) -> bool:
     stored = conversation.vault.chats.find_turn(turn.id)
     return stored is not None and (stored.text, stored.taken_back) == (turn.text, turn.taken_back)

@@ -17,10 +17,10 @@ from keepsake.chat.streaming import PartialReply, Streams
 from keepsake.errors import InvalidInputError, LimitError, PrivacyError
 from keepsake.language import Forget, Remember, parse_command
 from keepsake.model import privacy
+from keepsake.model.chats import title_of
 from keepsake.model.lineage import needs_trace
 from keepsake.model.receipts import Receipt
 from keepsake.model.records import Connection, Message, Outcome, Role
-from keepsake.model.titles import title_of
 from keepsake.model.validation import valid_turn_text
 from keepsake.recall.context import Context
 

@@ -13,10 +13,10 @@ import click
 import keepsake
 from keepsake.assistants.clients.catalogue import CLIENT_APPS, ClientApp
 from keepsake.assistants.clients.settings_file import SettingsFile, connected_files
+from keepsake.assistants.environment import UPSTREAM_KEY, given, home
 from keepsake.assistants.hooks import process
 from keepsake.assistants.service import login
 from keepsake.assistants.service.client import ServiceClient
-from keepsake.assistants.service.environment import UPSTREAM_KEY, given, home
 from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli import background, terminal, unlocking
 from keepsake.cli.invocation import (
@@ -123,7 +123,7 @@ async def disconnect(call: Invocation, name: str) -> None:
         terminal.tell("The vault cannot be opened, so only this computer's token was deleted.")
         ServiceFiles(home()).remove_token(app.name if app else name)
         is_revoked = False
-    lines = [f"{name} is disconnected, and its token is revoked."] * is_revoked
+    lines = [f"{name} is disconnected, and its token is revoked."] if is_revoked else []
     try:
         lines += [f"Took Keepsake out of {each.path}." for each in files or () if each.disconnect()]
     except InvalidInputError:

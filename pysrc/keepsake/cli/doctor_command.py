@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from keepsake.assistants import environment
 from keepsake.assistants.clients.checks import check_all
 from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, command, confirm, yes_option
@@ -50,7 +51,7 @@ async def doctor(
             ]
             for label, findings in outcomes.items()
         }
-        checks = await asyncio.to_thread(check_all, assistants.on_this_device(), unlocking.home())
+        checks = await asyncio.to_thread(check_all, assistants.on_this_device(), environment.home())
         call.report(
             {**value, "assistants": list(map(asdict, checks))},
             [*(lines or ["Nothing is damaged."]), *map(str, checks)],
@@ -72,7 +73,7 @@ async def _repair(unlocked: Unlocked, backup: Path | None) -> None:
     except ServiceError as error:
         terminal.tell(f"The paired devices could not be asked. {error}")
     if backup and vault.repairs.found:
-        passphrase = unlocking.given(unlocking.BACKUP_PASSPHRASE) or unlocked.passphrase
+        passphrase = environment.given(environment.BACKUP_PASSPHRASE) or unlocked.passphrase
         await vault.backups.restore(await vault.backups.read(backup, passphrase))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from keepsake.assistants.service.environment import without_secrets
+from keepsake.assistants.environment import without_secrets
 from keepsake.cli import terminal
 from keepsake.cli.failures import DeclinedError
 from keepsake.documents.decoding import decode_text

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-from keepsake.assistants.service import environment
+from keepsake.assistants import environment
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.files import installation
 from keepsake.cli.failures import Exit

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+import click
+
 from keepsake.errors import InvalidInputError, NotFoundError
 from keepsake.library.review import Reviewable
 from keepsake.library.scoped import ScopedMemory
@@ -12,6 +14,8 @@ RecordT = TypeVar("RecordT", bound=Reviewable)
 
 LISTED_STATES = (State.LIVE, State.ARCHIVED, State.SUPERSEDED)
 _SHORTEST_ID = 4
+
+ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 
 
 async def find_memories(memory: ScopedMemory, ids: Sequence[str]) -> list[Memory]:

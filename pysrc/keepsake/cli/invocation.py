@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from keepsake.assistants.environment import HOME
 from keepsake.assistants.git import Checkout, find_checkout
-from keepsake.assistants.service.environment import HOME
 from keepsake.cli import background, terminal
 from keepsake.cli.failures import DeclinedError
 from keepsake.cli.unlocking import Need, Unlocked, unlock
@@ -23,6 +23,8 @@ from keepsake.model.callers import Address, Policy
 from keepsake.model.levels import Level
 
 Action: TypeAlias = Callable[..., Coroutine[Any, Any, None]]
+
+NO_PROJECT = "There is no project here. Enter a repository, or use --project."
 
 _option = partial(click.option, show_envvar=True)
 PLACE_VARIABLES = {

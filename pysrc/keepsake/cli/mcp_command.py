@@ -10,8 +10,8 @@ from typing import Any
 import click
 import msgspec
 
+from keepsake.assistants.environment import PASSPHRASE, given, home
 from keepsake.assistants.service.client import LOCKED, ServiceClient
-from keepsake.assistants.service.environment import PASSPHRASE, given, home
 from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli import background, terminal
 from keepsake.cli.invocation import PLACE_OPTIONS, Invocation, Named, home_option

@@ -5,8 +5,16 @@ from datetime import timedelta
 import click
 
 from keepsake.cli import background, editor, terminal, views
-from keepsake.cli.ids import find_memories
-from keepsake.cli.invocation import Invocation, Named, command, confirm, level_option, yes_option
+from keepsake.cli.ids import find_memories, ids_argument
+from keepsake.cli.invocation import (
+    NO_PROJECT,
+    Invocation,
+    Named,
+    command,
+    confirm,
+    level_option,
+    yes_option,
+)
 from keepsake.cli.recall_commands import IMPORTANCE
 from keepsake.errors import InvalidInputError, PrivacyError
 from keepsake.library.scoped import ScopedMemory
@@ -21,7 +29,6 @@ from keepsake.ui.wording import counted, kept_levels
 
 _MAX_AGE_DAYS = 36_500
 
-_ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _file_argument = click.argument("name", metavar="[USER.md|MEMORY.md]", default="USER.md")
 
 
@@ -86,9 +93,7 @@ async def reset(call: Invocation, only_project: bool, yes: bool) -> None:
     async with call.memory(needs=Level.ENCRYPTED) as memory:
         place, names = (await memory.reader()).place, memory.names
         if only_project and place.project is None:
-            raise click.UsageError(
-                "There is no project here. Enter a repository, or use --project."
-            )
+            raise click.UsageError(NO_PROJECT)
         place = place if only_project else place.widened(Scope.PERSONAL)
         call.vault.places.require(place.project or place.profile or "")
         what = f"the project {names[2]}" if only_project else f"the profile {names[1]}"
@@ -153,7 +158,7 @@ async def _edited(memory: ScopedMemory, file: FileName, level: Level) -> FileCha
 
 
 @command("set")
-@_ids_argument
+@ids_argument
 @level_option("Which chats and agents may receive them.")
 @click.option("--importance", type=IMPORTANCE)
 @click.option("--category", type=Named(Category))
@@ -176,7 +181,7 @@ async def set_fields(
 
 
 @command()
-@_ids_argument
+@ids_argument
 async def unarchive(call: Invocation, ids: tuple[str, ...]) -> None:
     """Make archived or superseded memories live again."""
     async with call.memory() as memory:

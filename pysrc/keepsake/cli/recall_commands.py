@@ -3,8 +3,16 @@
 import click
 
 from keepsake.cli import terminal, views
-from keepsake.cli.ids import LISTED_STATES, find_memories
-from keepsake.cli.invocation import Invocation, Named, command, confirm, level_option, yes_option
+from keepsake.cli.ids import LISTED_STATES, find_memories, ids_argument
+from keepsake.cli.invocation import (
+    NO_PROJECT,
+    Invocation,
+    Named,
+    command,
+    confirm,
+    level_option,
+    yes_option,
+)
 from keepsake.documents.decoding import decode_text
 from keepsake.learning.admission import AdmissionResult
 from keepsake.library.scoped import SearchResult
@@ -48,9 +56,7 @@ async def remember(
     given = _standard_input() if text == ("-",) else " ".join(text)
     async with call.memory(needs=level) as memory:
         if scope is Scope.PROJECT and call.address.project is None:
-            raise click.UsageError(
-                "There is no project here. Enter a repository, or use --project."
-            )
+            raise click.UsageError(NO_PROJECT)
         admitted = await memory.add(
             given,
             level=level,
@@ -137,7 +143,7 @@ async def list_memories(
 
 
 @command()
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@ids_argument
 @yes_option
 async def forget(call: Invocation, ids: tuple[str, ...], yes: bool) -> None:
     """Delete memories for good, with their history, on every paired device."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from keepsake.assistants.service import environment, process
+from keepsake.assistants import environment, service_process
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli import terminal, unlocking
@@ -38,14 +38,14 @@ def service(port: int | None, stop: bool, handover: bool) -> None:
         terminal.tell("Stopped." if ServiceClient().stop() else "The service is not running.")
         return
     if handover:
-        told = msgspec.json.decode(sys.stdin.buffer.read(), type=process.Handover)
+        told = msgspec.json.decode(sys.stdin.buffer.read(), type=service_process.Handover)
     else:
-        told = process.Handover(environment.given(environment.PASSPHRASE), on_demand=False)
+        told = service_process.Handover(environment.given(environment.PASSPHRASE), on_demand=False)
     # What was meant for the program that started it must not hold for every caller.
     for variable in (*environment.SECRETS, *PLACE_VARIABLES.values(), *_REPOSITORY_VARIABLES):
         os.environ.pop(variable, None)
     os.chdir(Path(files.home.anchor))
-    process.run(files, told, port, command_routes)
+    service_process.run(files, told, port, command_routes)
 
 
 @command(placed=False)

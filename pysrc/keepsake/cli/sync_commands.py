@@ -5,9 +5,10 @@ from dataclasses import asdict
 import click
 
 import keepsake
+from keepsake.assistants import environment
 from keepsake.cli import background, unlocking
 from keepsake.cli.invocation import Invocation, command, confirm, yes_option
-from keepsake.cli.unlocking import Need, home, unlock
+from keepsake.cli.unlocking import Need, unlock
 from keepsake.cli.vault_commands import passphrase_for_new_vault, report_new_vault
 from keepsake.errors import NotFoundError
 from keepsake.sync.syncing import Syncing
@@ -30,8 +31,10 @@ async def pair(
         raise click.UsageError("A code names its own relay. Leave out --relay.")
     if code and not await unlocking.has_vault():
         passphrase = passphrase_for_new_vault()
-        async with keepsake.join(home(), code, passphrase=passphrase, name=name) as vault:
-            report_new_vault(call, vault, f"Paired, in a new vault in {home()}.")
+        async with keepsake.join(
+            environment.home(), code, passphrase=passphrase, name=name
+        ) as vault:
+            report_new_vault(call, vault, f"Paired, in a new vault in {environment.home()}.")
             await background.index(vault)
         return
     # A paired device gets every level, so the keyring's ceiling would mean nothing there.

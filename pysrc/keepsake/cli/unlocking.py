@@ -4,26 +4,21 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from keepsake.assistants.service import system_keyring
-from keepsake.assistants.service.client import ServiceClient
-from keepsake.assistants.service.environment import (
-    BACKUP_PASSPHRASE,
-    NEW_PASSPHRASE,
+from keepsake.assistants.environment import (
     PASSPHRASE,
-    RECOVERY_KEY,
     given,
     home,
 )
+from keepsake.assistants.service import system_keyring
+from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.files import ServiceFiles
 from keepsake.cli import terminal
 from keepsake.errors import LockedError, NotFoundError, PrivacyError, ServiceError
-from keepsake.hosts.folder import Folder
 from keepsake.hosts.native.folder import use_folder
 from keepsake.library.vault import Vault
 from keepsake.model import privacy
 from keepsake.model.levels import Level
-
-__all__ = ["BACKUP_PASSPHRASE", "NEW_PASSPHRASE", "PASSPHRASE", "RECOVERY_KEY", "given", "home"]
+from keepsake.ports import Folder
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 import keepsake
+from keepsake.assistants import environment
 from keepsake.cli import terminal, unlocking
 from keepsake.cli.invocation import Invocation, Named, command, confirm, yes_option
-from keepsake.cli.unlocking import home, secret
+from keepsake.cli.unlocking import secret
 from keepsake.errors import InvalidInputError
 from keepsake.library.review import ReviewQueue
 from keepsake.library.vault import Vault
@@ -21,12 +22,14 @@ _SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
 
 def passphrase_for_new_vault() -> str:
-    return secret(unlocking.PASSPHRASE, "Passphrase for this vault", twice=True)
+    return secret(environment.PASSPHRASE, "Passphrase for this vault", twice=True)
 
 
 def report_new_vault(call: Invocation, vault: Vault, headline: str) -> None:
     key = vault.recovery_key or ""
-    call.report({"home": str(home()), "recovery_key": key}, [headline, *recovery_key_lines(key)])
+    call.report(
+        {"home": str(environment.home()), "recovery_key": key}, [headline, *recovery_key_lines(key)]
+    )
 
 
 def recovery_key_lines(key: str) -> list[str]:
@@ -43,9 +46,11 @@ def recovery_key_lines(key: str) -> list[str]:
 async def init(call: Invocation) -> None:
     """Make a vault in KEEPSAKE_HOME, or in your data folder, and show its recovery key."""
     if await unlocking.has_vault():
-        raise InvalidInputError(f"{home()} has a vault already. Set KEEPSAKE_HOME for another.")
-    async with keepsake.create(home(), passphrase=passphrase_for_new_vault()) as vault:
-        report_new_vault(call, vault, f"Made a vault in {home()}.")
+        raise InvalidInputError(
+            f"{environment.home()} has a vault already. Set KEEPSAKE_HOME for another."
+        )
+    async with keepsake.create(environment.home(), passphrase=passphrase_for_new_vault()) as vault:
+        report_new_vault(call, vault, f"Made a vault in {environment.home()}.")
 
 
 @command()
@@ -54,7 +59,7 @@ async def status(call: Invocation) -> None:
     async with call.memory() as memory:
         vault, (organization, profile, *project) = call.vault, memory.names
         state = {
-            "home": str(home()),
+            "home": str(environment.home()),
             "organization": organization,
             "profile": profile,
             "project": next(iter(project), None),
@@ -136,14 +141,14 @@ async def passphrase(call: Invocation, new_recovery_key: bool) -> None:
 async def recover(call: Invocation) -> None:
     """Set a new passphrase with the recovery key."""
     async with unlocking.existing_folder() as folder:
-        key = secret(unlocking.RECOVERY_KEY, "Recovery key")
+        key = secret(environment.RECOVERY_KEY, "Recovery key")
         async with aclosing(await Vault.recover(folder.storage, folder.host, key)) as vault:
             await vault.reset_passphrase(key, _new_passphrase())
     call.report({"changed": True}, ["The passphrase is changed. The recovery key still works."])
 
 
 def _new_passphrase() -> str:
-    return secret(unlocking.NEW_PASSPHRASE, "New passphrase", twice=True)
+    return secret(environment.NEW_PASSPHRASE, "New passphrase", twice=True)
 
 
 @command(placed=False)
@@ -151,9 +156,9 @@ def _new_passphrase() -> str:
 async def backup(call: Invocation, path: Path) -> None:
     """Write the whole account to an encrypted file, which `age -d` opens too."""
     async with call.unlocked(passphrase=True) as unlocked:
-        chosen = unlocking.given(unlocking.BACKUP_PASSPHRASE)
+        chosen = environment.given(environment.BACKUP_PASSPHRASE)
         await unlocked.vault.backup(path, passphrase=chosen or unlocked.passphrase)
-        under = unlocking.BACKUP_PASSPHRASE if chosen else "this vault's passphrase"
+        under = environment.BACKUP_PASSPHRASE if chosen else "this vault's passphrase"
         call.report({"path": str(path)}, [f"Backed up to {path}, under {under}."])
 
 
@@ -165,20 +170,20 @@ async def backup(call: Invocation, path: Path) -> None:
 @yes_option
 async def restore(call: Invocation, path: Path, bring_back: bool, yes: bool) -> None:
     """Make a vault from a backup, or merge a backup into the vault. Newer edits stand."""
-    of_vault = unlocking.given(unlocking.PASSPHRASE)
+    of_vault = environment.given(environment.PASSPHRASE)
     of_backup = (
-        unlocking.given(unlocking.BACKUP_PASSPHRASE)
+        environment.given(environment.BACKUP_PASSPHRASE)
         or of_vault
-        or secret(unlocking.BACKUP_PASSPHRASE, "Passphrase of the backup")
+        or secret(environment.BACKUP_PASSPHRASE, "Passphrase of the backup")
     )
     if await unlocking.has_vault():
         await _merge(call, path, of_backup, bring_back=bring_back, yes=yes)
         return
     async with keepsake.restore(
-        home(), path, passphrase=of_backup, vault_passphrase=of_vault
+        environment.home(), path, passphrase=of_backup, vault_passphrase=of_vault
     ) as vault:
         under = "" if of_vault else ", under the backup's passphrase"
-        report_new_vault(call, vault, f"Restored the backup to {home()}{under}.")
+        report_new_vault(call, vault, f"Restored the backup to {environment.home()}{under}.")
 
 
 async def _merge(

@@ -46,7 +46,9 @@ def hit_json(hit: Hit) -> dict[str, object]:
 
 def memory_lines(memories: Iterable[Memory]) -> Iterator[str]:
     for memory in memories:
-        details = [memory.level.label, memory.place.scope, *(["pinned"] * memory.pinned)]
+        details = [memory.level.label, memory.place.scope]
+        if memory.pinned:
+            details.append("pinned")
         yield _entry(memory.id, [*details, memory.source, memory.said_at.date()], memory.text)
 
 

@@ -17,7 +17,7 @@ _VISIBLE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Sizing:
     size: int
     """In UTF-8 bytes, which follow the embedder's tokens across scripts as characters do not."""
     least_fill: float = 0.6
@@ -30,10 +30,10 @@ _SIZES = (1_150, 1_400, 1_700, 2_000, 3_000)
 _FULL_SIZE = 4 * MAX_CHUNK_CHARACTERS
 # The first plan that needs no more chunks than the limit wins.
 _PLANS = (
-    *(_Plan(size) for size in _SIZES),
-    _Plan(_FULL_SIZE, least_fill=0.8),
-    *(_Plan(size, joins_sections=True) for size in _SIZES),
-    *(_Plan(_FULL_SIZE, fill, joins_sections=True) for fill in (0.8, 0.9, 0.99)),
+    *(_Sizing(size) for size in _SIZES),
+    _Sizing(_FULL_SIZE, least_fill=0.8),
+    *(_Sizing(size, joins_sections=True) for size in _SIZES),
+    *(_Sizing(_FULL_SIZE, fill, joins_sections=True) for fill in (0.8, 0.9, 0.99)),
 )
 
 _ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|al|\.g|\.e)\.)(?<!\b(?:Mrs|Fig)\.)"
@@ -80,7 +80,7 @@ class _Layout:
         ]
         self._section_ends.append(len(self.text))
 
-    def spans(self, plan: _Plan) -> Iterator[tuple[int, int]]:
+    def spans(self, plan: _Sizing) -> Iterator[tuple[int, int]]:
         start = 0
         while visible := _VISIBLE.search(self.text, start):
             start = visible.start()
@@ -100,7 +100,7 @@ class _Layout:
             location = f"{location} ({_RECOGNISED})" if location else _RECOGNISED
         return Passage(self._column_names(start) + text, location)
 
-    def _end_of_chunk(self, start: int, plan: _Plan) -> int:
+    def _end_of_chunk(self, start: int, plan: _Sizing) -> int:
         room = self._room(start, plan)
         section = -1 if plan.joins_sections else bisect_right(self._section_ends, start)
         remaining = self._section_ends[section] - start
@@ -110,7 +110,7 @@ class _Layout:
         reach = min(room, remaining * 2 // 3)
         return self._best_break(start + int(reach * plan.least_fill), start + reach)
 
-    def _room(self, start: int, plan: _Plan) -> int:
+    def _room(self, start: int, plan: _Sizing) -> int:
         ahead = self.text[start : start + MAX_CHUNK_CHARACTERS].encode()
         characters = len(ahead[: plan.size].decode(errors="ignore"))
         return min(characters, MAX_CHUNK_CHARACTERS - len(self._column_names(start)))

@@ -280,7 +280,8 @@ class _FolderReader:
         self._passages += growth
         self._report.changed += bool(versions)
         self._report.added += not versions
-        self._report.masked += [file.path] * read.is_masked
+        if read.is_masked:
+            self._report.masked.append(file.path)
         if read.left_out:
             self._report.incomplete.append(Skipped(file.path, "; ".join(read.left_out)))
         return ReadFile(collected, read.passages)

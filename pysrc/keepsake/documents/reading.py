@@ -18,24 +18,13 @@ from keepsake.documents.blocks import (
     shortened,
 )
 from keepsake.documents.dispatch import read_pieces
-from keepsake.documents.limits import MAX_CHUNKS, MAX_FILE_BYTES, check_size
+from keepsake.documents.limits import check_size
 from keepsake.model.validation import valid_file
 from keepsake.pacing import OnProgress, Pace
 from keepsake.ports import Host, Recogniser
 
 if TYPE_CHECKING:
     from keepsake.documents.formats.scans import ScanReader
-
-__all__ = [
-    "MAX_CHUNKS",
-    "MAX_FILE_BYTES",
-    "Block",
-    "Reading",
-    "check_size",
-    "read_blocks",
-    "read_document",
-    "read_file",
-]
 
 _MAX_NAMES_LISTED = 10
 _STRAY_BYTE = Omission("bytes that are not text, shown as \ufffd")

@@ -80,7 +80,7 @@ class SkipRules:
         while folder:
             folder = dirname(folder)
             if spec := self._ignored.get(folder):
-                within = path.removeprefix(folder).lstrip("/") + "/" * is_folder
+                within = path.removeprefix(folder).lstrip("/") + ("/" if is_folder else "")
                 if (is_ignored := spec.check_file(within).include) is not None:
                     return is_ignored
         return False

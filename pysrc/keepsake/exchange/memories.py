@@ -117,7 +117,7 @@ class _Entity(Struct):
     observations: list[str]
 
 
-class _Relation(Struct):
+class _GraphRelation(Struct):
     subject: str = field(name="from")
     target: str = field(name="to")
     verb: str = field(name="relationType")
@@ -130,7 +130,7 @@ def read_entity(record: object) -> Iterator[Read]:
 
 
 def read_relation(record: object) -> Iterator[Read]:
-    relation = shaped(record, _Relation)
+    relation = shaped(record, _GraphRelation)
     yield PortableMemory(text=_spaced(f"{relation.subject} {relation.verb} {relation.target}."))
 
 

@@ -15,8 +15,8 @@ from keepsake.exchange.conversations import omissions, spoken_turn, text_of
 from keepsake.exchange.fields import Time, shaped
 from keepsake.exchange.items import ExportPart, PortableConversation, PortableTurn, Read
 from keepsake.exchange.limits import MAX_RECORD_BYTES
+from keepsake.model.chats import title_of
 from keepsake.model.scopes import Scope
-from keepsake.model.titles import title_of
 
 _HOME = re.compile(r"(?:[A-Za-z]:)?(?:[/\\](?:home|Users)[/\\][^/\\]+|/root|/tmp)?[/\\]?")
 # Codex's editor extension lists the open files and the selection before what was typed.

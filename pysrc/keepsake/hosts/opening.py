@@ -8,9 +8,9 @@ from os import PathLike
 from keepsake.backup.backups import read_backup
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import NotFoundError
-from keepsake.hosts.folder import Folder
 from keepsake.library.vault import Vault
 from keepsake.model.validation import valid_text
+from keepsake.ports import Folder
 from keepsake.providers.addresses import MAX_URL_CHARACTERS
 from keepsake.storage.credentials import Passphrase
 

@@ -72,7 +72,7 @@ def _for_each(
 
 
 @dataclass(frozen=True, slots=True)
-class Hits:
+class TermPostings:
     """The postings of a query's terms, one term after another."""
 
     bounds: NDArray[np.intp]
@@ -182,7 +182,7 @@ class SegmentArrays:
         )
         return keys.take(ranges(starts, ends - starts)[0]).astype(np.uint32)
 
-    def hits(self, segments: NDArray[np.intp], terms: list[int]) -> Hits:
+    def hits(self, segments: NDArray[np.intp], terms: list[int]) -> TermPostings:
         keys, bounds = self._keys.values, self._bounds.values
         prefixes = segments.astype(np.uint64) << _TERM_BITS
         wanted = (np.array(terms, np.uint64)[:, None] | prefixes).ravel()
@@ -193,7 +193,9 @@ class SegmentArrays:
         sizes = bounds.take(entries + present) - starts
         numbers, offsets = ranges(starts, sizes)
         postings = self._postings.values.take(numbers)
-        return Hits(offsets[:: len(segments)], postings >> _COUNT_BITS, postings.astype(np.uint8))
+        return TermPostings(
+            offsets[:: len(segments)], postings >> _COUNT_BITS, postings.astype(np.uint8)
+        )
 
     def _space(self, model: str, dimensions: int) -> Space:
         if (model, dimensions) not in self.spaces:

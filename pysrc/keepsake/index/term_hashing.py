@@ -50,13 +50,13 @@ def _pieces(text: str) -> Iterator[str]:
 
 def _codes_at_once(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     lines = [spaced(text) for text in texts]
-    words = _Words(b" ".join(lines))
+    words = _SplitText(b" ".join(lines))
     codes, offsets = _table().codes_of(words)
     line_starts = np.cumsum([0, *(len(line) + 1 for line in lines)], dtype=np.intp)
     return codes, np.diff(offsets.take(words.starts.searchsorted(line_starts)))
 
 
-class _Words:
+class _SplitText:
     """A text, split at its spaces."""
 
     def __init__(self, text: bytes) -> None:
@@ -95,7 +95,7 @@ class _Table:
         self._codes = np.empty(_ROOM_FOR_CODES, np.uint32)
         self._used = 0
 
-    def codes_of(self, words: _Words) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+    def codes_of(self, words: _SplitText) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
         """Every word's codes in order; and where each word's start, and last where all end."""
         if self._used > _ROOM_FOR_CODES:
             self._slots[:], self._codes, self._used = 0, self._codes[:_ROOM_FOR_CODES].copy(), 0

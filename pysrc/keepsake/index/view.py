@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from keepsake.index.arrays import Hits, SegmentArrays, Space
+from keepsake.index.arrays import SegmentArrays, Space, TermPostings
 from keepsake.index.items import Kind
 from keepsake.index.nearest import ViewVectors
 from keepsake.index.runs import runs
@@ -42,7 +42,11 @@ class Impacts:
     """Each term's BM25 weight in each row, before rarity. Cached, as common terms recur."""
 
     def __init__(
-        self, hits_of: Callable[[list[int]], Hits], relative_lengths: Scores, *, rows_ascend: bool
+        self,
+        hits_of: Callable[[list[int]], TermPostings],
+        relative_lengths: Scores,
+        *,
+        rows_ascend: bool,
     ) -> None:
         """`rows_ascend` says that the view's rows are in the order in which they were stored."""
         self._rows_ascend = rows_ascend
@@ -172,14 +176,14 @@ class IndexView:
 
 def _hits(
     arrays: SegmentArrays, segments: NDArray[np.intp], view_rows: Rows, terms: list[int]
-) -> Hits:
+) -> TermPostings:
     """The postings of `terms`, with the view's row numbers."""
     hits = arrays.hits(segments, terms)
     rows = view_rows.take(hits.rows)
     if rows.min(initial=0) >= 0:
-        return Hits(hits.bounds, rows, hits.counts)
+        return TermPostings(hits.bounds, rows, hits.counts)
     seen = (rows >= 0).nonzero()[0]
-    return Hits(seen.searchsorted(hits.bounds), rows.take(seen), hits.counts.take(seen))
+    return TermPostings(seen.searchsorted(hits.bounds), rows.take(seen), hits.counts.take(seen))
 
 
 def view_of(arrays: SegmentArrays, kind: Kind, groups: frozenset[str]) -> IndexView | None:

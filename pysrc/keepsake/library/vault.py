@@ -93,11 +93,8 @@ class Vault(Services):
     async def _over(cls, sealed: SealedStore, host: Host, gateway: GatewayClient | None) -> "Vault":
         core = Core(RecordStore(sealed, host.clock), host, Router(host, gateway))
         await core.store.refresh()
-        places = Places(core.store)
         # Damage can take an organization's profiles and leave the organization.
-        for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
-            if not places.children(places.find([name])):
-                await places.ensure([name, DEFAULT_PROFILE])
+        await Places(core.store).ensure_profiles()
         await Quarantine(core).purge()
         vault = cls(core)
         vault.tracing.upgrade()

@@ -11,11 +11,11 @@ from keepsake.core import Core
 from keepsake.language import without_inserted
 from keepsake.learning.merging import wording_without
 from keepsake.model import privacy
+from keepsake.model.chats import title_of
 from keepsake.model.levels import Level
 from keepsake.model.lineage import taken_back_by_edit
 from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
 from keepsake.model.scopes import Place
-from keepsake.model.titles import title_of
 from keepsake.model.validation import (
     MAX_NAME_LENGTH,
     valid_list,

@@ -144,7 +144,7 @@ class AssistantSession:
             return []
         excerpt = (0, _LAST_REPLY_LENGTH) if len(hit.text) > _LAST_REPLY_LENGTH else None
         is_current = Updates(self._store, access).needed_by(hit) == []
-        return access.current([structs.replace(hit, excerpt=excerpt)] * is_current)
+        return access.current([structs.replace(hit, excerpt=excerpt)]) if is_current else []
 
     def _project_facts(self, access: AccessFilter) -> list[Hit]:
         own = self._store.grouped(_by_project, Memory)[self._caller.place.project or ""]

@@ -41,14 +41,14 @@ class _SizedModels(Struct):
     models: list[_SizedModel] | None = None
 
 
-class _Slot(Struct):
+class _LlamaSlot(Struct):
     n_ctx: int
 
 
 class _Properties(Struct):
     """The answer of llama.cpp's /props."""
 
-    default_generation_settings: _Slot
+    default_generation_settings: _LlamaSlot
 
 
 async def told_context_size(http: Http, connection: Connection) -> int | None:

@@ -20,12 +20,12 @@ MAX_BODY_BYTES = 128 * 2**20
 _TOO_LONG = "The reply grew far too long and was stopped. Retry, or choose another model."
 
 
-class _Part(Struct):
+class _ContentPart(Struct):
     text: str = ""
 
 
-class _Content(Struct):
-    content: str | list[_Part] | None = None
+class _ChoiceContent(Struct):
+    content: str | list[_ContentPart] | None = None
     refusal: str | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
@@ -38,8 +38,8 @@ class _Content(Struct):
 
 
 class _Choice(Struct):
-    delta: _Content | None = None
-    message: _Content | None = None
+    delta: _ChoiceContent | None = None
+    message: _ChoiceContent | None = None
     finish_reason: str | None = None
     error: dict[str, Any] | str | None = None
 
@@ -113,7 +113,7 @@ class ReplyReader:
             yield from self._read_choice(completion.choices[0])
 
     def _read_choice(self, choice: _Choice) -> Iterator[Delta]:
-        content = choice.delta or choice.message or _Content()
+        content = choice.delta or choice.message or _ChoiceContent()
         # A server that sends both fields puts the same text in each.
         if reasoning := content.reasoning or content.reasoning_content:
             yield from self._note([Delta(reasoning, reasoning=True)])

@@ -17,7 +17,7 @@ class Delta:
     """The model reached its limit of tokens here. Such a piece is the last, and has no text."""
 
 
-class _Stage(Enum):
+class _ThinkingStage(Enum):
     BEFORE = auto()
     THINKING = auto()
     ANSWERING = auto()
@@ -27,7 +27,7 @@ class ThinkingSplitter:
     """Only a block before the answer is reasoning: an answer may well discuss the tag."""
 
     def __init__(self) -> None:
-        self._stage = _Stage.BEFORE
+        self._stage = _ThinkingStage.BEFORE
         self._held = ""
 
     def feed(self, text: str) -> list[Delta]:
@@ -41,12 +41,12 @@ class ThinkingSplitter:
 
     def finish(self) -> list[Delta]:
         """What looked like the start of a tag and was not."""
-        return [Delta(self._held, self._stage is _Stage.THINKING)] if self._held else []
+        return [Delta(self._held, self._stage is _ThinkingStage.THINKING)] if self._held else []
 
     def _take(self) -> Delta:
-        if self._stage is _Stage.THINKING:
+        if self._stage is _ThinkingStage.THINKING:
             return Delta(self._take_reasoning(), reasoning=True)
-        if self._stage is _Stage.BEFORE:
+        if self._stage is _ThinkingStage.BEFORE:
             self._look_for_opening()
             return Delta("")
         answer, self._held = self._held, ""
@@ -55,14 +55,14 @@ class ThinkingSplitter:
     def _look_for_opening(self) -> None:
         self._held = self._held.lstrip()
         if self._held.startswith(_OPENING):
-            self._stage, self._held = _Stage.THINKING, self._held.removeprefix(_OPENING)
+            self._stage, self._held = _ThinkingStage.THINKING, self._held.removeprefix(_OPENING)
         elif not _OPENING.startswith(self._held):
-            self._stage = _Stage.ANSWERING
+            self._stage = _ThinkingStage.ANSWERING
 
     def _take_reasoning(self) -> str:
         reasoning, closed, after = self._held.partition(_CLOSING)
         if closed:
-            self._stage, self._held = _Stage.BEFORE, after
+            self._stage, self._held = _ThinkingStage.BEFORE, after
             return reasoning
         tail = reasoning[reasoning.rfind("<") :]
         self._held = tail if _CLOSING.startswith(tail) else ""

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from keepsake.core import Core
-from keepsake.index.items import Kind
 from keepsake.index.scores import highest
 from keepsake.index.view import IndexView
 from keepsake.language import (
@@ -24,7 +23,7 @@ from keepsake.model.callers import Caller
 from keepsake.model.records import DEFAULT_IMPORTANCE, Memory, Topic
 from keepsake.recall.access import AccessFilter
 from keepsake.recall.hits import Hit, hit_of_memory
-from keepsake.recall.searching import Recalling
+from keepsake.recall.searching import FACTS, Recalling
 from keepsake.recall.topics import CORE, LABELS, topics_in
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.views import Views
@@ -38,7 +37,6 @@ _LIKELY_TOPIC = 0.5
 _MOST_READ_FOR_CORE = 100
 _MOST_READ_FOR_NAMES = 1000
 _LONGEST_LINE = 200
-_FACTS = frozenset({Kind.FACT})
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class AboutYou:
 
     def lines(self, caller: Caller) -> list[CoreLine]:
         """What goes with this reader's personal prompts, in the order of the topics."""
-        access = self._recalling.access(caller, _FACTS)
+        access = self._recalling.access(caller, FACTS)
         views = self._store.index.views(access.allowed)
         return core_lines(self._store, access, views[0]) if views else []
 
@@ -109,7 +107,7 @@ class AboutYou:
         return Person(name, relation, self._visible(caller, telling))
 
     def _visible(self, caller: Caller, memories: Iterable[Memory]) -> list[Memory]:
-        access = self._recalling.access(caller, _FACTS)
+        access = self._recalling.access(caller, FACTS)
         visible = filter(access.sees, memories)
         return sorted(visible, key=lambda each: each.last_said_at, reverse=True)
 

@@ -40,7 +40,7 @@ _BLANK = "…"
 
 
 @dataclass(frozen=True)
-class _Batch:
+class _EmbeddingBatch:
     shard: str
     model: str
     level: Level
@@ -48,7 +48,7 @@ class _Batch:
 
 
 @dataclass(frozen=True)
-class _Needs:
+class _MissingVectors:
     """The rows of one shard that await a vector, latest first."""
 
     rows: dict[tuple[str, Level], list[int]]
@@ -189,7 +189,7 @@ class Backfill:
                 missing.add(batch.level)
             return batch is not None
 
-    async def _embed(self, batch: _Batch) -> bool:
+    async def _embed(self, batch: _EmbeddingBatch) -> bool:
         """False means that no embedder can give this batch its vectors now."""
         revision = self._store.revision
         route = await self._router.route_for(batch.model, batch.level)
@@ -220,7 +220,7 @@ class Backfill:
         await self._save_vectors(batch, vectors, sent=sent)
         return True
 
-    def _withheld_from_gateway(self, batch: _Batch, route: GatewayInfo) -> set[int]:
+    def _withheld_from_gateway(self, batch: _EmbeddingBatch, route: GatewayInfo) -> set[int]:
         """The positions of the turns that may repeat what is taken back, or above its level."""
         levels = frozenset(
             each for each in Level if privacy.gateway_may_embed(each, route.retention)
@@ -229,16 +229,18 @@ class Backfill:
         turns = (self._store.get(Message, item.id) for item in batch.items)
         return {at for at, turn in enumerate(turns) if turn and not lineage.allows(turn)}
 
-    def _batches(self, partitions: Iterable[str], models: list[str]) -> Iterator[_Batch]:
+    def _batches(self, partitions: Iterable[str], models: list[str]) -> Iterator[_EmbeddingBatch]:
         for name, needs in self._unfinished(partitions):
             for (model, level), rows in needs.rows.items():
                 shard = self._store.shard(name)
                 if model in models and shard and shard.segment:
                     ids = [shard.segment.ids[row] for row in rows[:_BATCH_TEXTS]]
                     items = self._items(name, ids)
-                    yield _Batch(name, model, level, _first_batch([items[each] for each in ids]))
+                    yield _EmbeddingBatch(
+                        name, model, level, _first_batch([items[each] for each in ids])
+                    )
 
-    def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _Needs]]:
+    def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _MissingVectors]]:
         if not self._core.settings.workspace_memory:
             return
         embedders = self._embedders()
@@ -249,13 +251,13 @@ class Backfill:
                 continue
             for name, shard in reversed(list(shards.items())):
                 find = partial(self._needs, shard.segment, document)
-                needs = shard.views.get(_Needs, find, given=(embedders, document))
+                needs = shard.views.get(_MissingVectors, find, given=(embedders, document))
                 if needs.count:
                     yield name, needs
 
-    def _needs(self, segment: Segment | None, document: Document | None) -> _Needs:
+    def _needs(self, segment: Segment | None, document: Document | None) -> _MissingVectors:
         rows = self._rows_to_embed(segment, document) if segment else {}
-        return _Needs(rows, len(set().union(*rows.values())))
+        return _MissingVectors(rows, len(set().union(*rows.values())))
 
     def _rows_to_embed(
         self, segment: Segment, document: Document | None
@@ -285,7 +287,7 @@ class Backfill:
             entries = {each: entries[each] for each in ids if each in entries}
         return {item.id: item for item in items_of(entries.values(), owner)}
 
-    async def _save_vectors(self, batch: _Batch, vectors: Vectors, *, sent: bool) -> None:
+    async def _save_vectors(self, batch: _EmbeddingBatch, vectors: Vectors, *, sent: bool) -> None:
         async with self._store.change() as change:
             shard = self._store.shard(batch.shard)
             if shard is None or shard.segment is None:

@@ -23,7 +23,7 @@ _ROWS_FOR_HALF_TRUST = 20
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class _ModelQuery:
     held: ViewVectors
     vector: NDArray[np.float32]
     floor: float
@@ -34,7 +34,7 @@ class _Comparison:
 class Meaning:
     def __init__(self, view: IndexView, query: Query) -> None:
         self._comparisons = [
-            _Comparison(held, vector, _floor(model, held, vector), _is_multilingual(model))
+            _ModelQuery(held, vector, _floor(model, held, vector), _is_multilingual(model))
             for model, vector in query.vectors.items()
             if _can_read(model, query.text) and (held := view.vectors(model, len(vector)))
             if _has_a_known_floor(model, held) or MODEL not in query.vectors

@@ -24,6 +24,7 @@ from keepsake.recall.languages import Languages
 from keepsake.recall.ranking import rank
 from keepsake.recall.speakers import question_to_embed
 
+FACTS = frozenset({Kind.FACT})
 KNOWLEDGE = frozenset({Kind.FACT, Kind.PASSAGE})
 HISTORY = frozenset({Kind.TURN})
 EVERYTHING = frozenset(Kind)

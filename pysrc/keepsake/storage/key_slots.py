@@ -9,13 +9,12 @@ from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 
-from keepsake.ports import Cipher
+from keepsake.ports import BASE_POINT, Cipher
 from keepsake.storage.credentials import Credential, Slot, unwrap, wrap
 from keepsake.storage.key_file import damaged_key_file
 from keepsake.storage.sealing import associated_data
 
 _KEY_BYTES = 32
-_BASE_POINT = (9).to_bytes(_KEY_BYTES, "little")
 
 
 def new_secret() -> bytes:
@@ -93,7 +92,7 @@ class KeySlots:
         return replace(made, slots=slots)
 
     async def _with_slot(self, name: str, slot: Slot, private_key: bytes) -> "KeySlots":
-        public_key = await self.cipher.agree(private_key, _BASE_POINT)
+        public_key = await self.cipher.agree(private_key, BASE_POINT)
         return replace(
             self,
             private_key=private_key if name == self.own else self.private_key,
@@ -103,7 +102,7 @@ class KeySlots:
 
     async def _wrapped(self, name: str, slot: Slot, public_key: bytes) -> Slot:
         one_time = new_secret()
-        sender = await self.cipher.agree(one_time, _BASE_POINT)
+        sender = await self.cipher.agree(one_time, BASE_POINT)
         shared = await self.cipher.agree(one_time, public_key)
         wrapped = await self._seal(shared, self.secret, "wrap", name, sender)
         return structs.replace(slot, sender=sender, wrapped=wrapped)

@@ -72,6 +72,12 @@ class Places:
                 self._require_unused(_parent(named), name)
             change.update(named, name=valid_name(name))
 
+    async def ensure_profiles(self) -> None:
+        """Make sure that there is an organization, and that each one has a profile."""
+        for name in [each.name for each in self.children(None)] or [DEFAULT_ORGANIZATION]:
+            if not self.children(self.find([name])):
+                await self.ensure([name, DEFAULT_PROFILE])
+
     async def delete(self, named_id: str) -> None:
         """Delete a place with everything in it, chats too."""
         async with self._store.change() as change:

@@ -7,8 +7,8 @@ from typing import TypeVar, cast
 
 from keepsake.errors import NotFoundError
 from keepsake.index.index import Index
+from keepsake.model.chats import in_order
 from keepsake.model.records import Message, Record, owner_of
-from keepsake.model.turn_order import in_order
 from keepsake.storage.entries import Entry, StoredRecord
 from keepsake.storage.shard import CATALOG, MEMORIES, Shard, partition_of
 from keepsake.storage.views import Grouping, KeysOf, Views, ViewT

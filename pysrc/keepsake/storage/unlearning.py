@@ -7,9 +7,9 @@ from msgspec import structs
 
 from keepsake.language import may_repeat, terms
 from keepsake.model import privacy
+from keepsake.model.chats import title_of
 from keepsake.model.lineage import EDIT_MARK, Taught, sources_of, taken_back_by_edit
 from keepsake.model.records import Chat, Convention, Memory, Message, State
-from keepsake.model.titles import title_of
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_successor, by_turn

@@ -14,13 +14,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from keepsake.errors import ServiceError
-from keepsake.ports import Cipher
+from keepsake.ports import BASE_POINT, Cipher
 from keepsake.storage.sealing import Sealer
 from keepsake.sync.protocol import ID_BYTES, Roster, digest
 
 _KEY_BYTES = 32
-# RFC 7748: a public key is the private key times this point.
-_BASE_POINT = (9).to_bytes(_KEY_BYTES, "little")
 _SMALLEST_PADDED_SIZE = 64
 
 
@@ -48,7 +46,7 @@ class Identity(Struct, frozen=True):
     @classmethod
     async def new(cls, cipher: Cipher, name: str, now: datetime, location: str) -> "Identity":
         private_key, token = secrets.token_bytes(_KEY_BYTES), secrets.token_urlsafe(_KEY_BYTES)
-        public_key = await cipher.agree(private_key, _BASE_POINT)
+        public_key = await cipher.agree(private_key, BASE_POINT)
         device = Device(name, now, public_key, digest(token.encode()))
         return cls(device, private_key, token, location)
 
@@ -111,7 +109,7 @@ class GroupKeys:
         for device in devices:
             shared = await self.cipher.agree(private_key, device.public_key)
             wrapped[device.member] = await self._seal(key, shared + group.keys[-1], "rotation")
-        rotation = Rotation(await self.cipher.agree(private_key, _BASE_POINT), wrapped)
+        rotation = Rotation(await self.cipher.agree(private_key, BASE_POINT), wrapped)
         return structs.replace(
             group, keys=(*group.keys, key), devices=devices, rotations=(*group.rotations, rotation)
         )

@@ -108,7 +108,7 @@ class Session:
         self._next_frame: asyncio.TimerHandle | None = None
         self._ended = False
         self._going = asyncio.Lock()
-        self.on_update(self.redraw_soon)
+        vault.on_update(self.redraw_soon)
         vault.router.on_status.append(self.redraw_soon)
 
     @property
@@ -126,10 +126,6 @@ class Session:
     @property
     def device_name(self) -> str:
         return self.vault.host.device_name
-
-    def on_update(self, listener: Callable[[], None]) -> None:
-        """Call it whenever a record has changed, here or elsewhere."""
-        self.vault.on_update(listener)
 
     async def move_to(self, place: Place) -> None:
         self._place = place

@@ -158,4 +158,6 @@ def _with_root(blank: str) -> str:
     """A file with no value may still hold comments."""
     newline = "\r\n" if "\r\n" in blank else "\n"
     kept = blank.rstrip()
-    return f"{kept}{newline * bool(kept.strip(_BYTE_ORDER_MARK))}{{}}{newline}"
+    if kept.strip(_BYTE_ORDER_MARK):
+        kept += newline
+    return kept + "{}" + newline

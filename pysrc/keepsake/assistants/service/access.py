@@ -1,4 +1,4 @@
-"""Who is calling: an assistant by its token, or one of the user's commands by the secret."""
+"""What the routes share: telling an assistant from the user's commands, and refusing both."""
 
 import asyncio
 import hmac
@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 from starlette.requests import Request
 
+from keepsake import errors
 from keepsake.assistants.git import Checkout, find_checkout
 from keepsake.assistants.service.files import ServiceFiles, installation
 from keepsake.assistants.service.holder import VaultHolder
@@ -28,6 +29,18 @@ BODY_SECONDS = 60
 # Finding a repository's first commit takes seconds where its history is long.
 _CHECKOUT_SECONDS = 60
 _MOST_CHECKOUTS = 200
+
+# Clients retry 408, 409, 429 and 5xx by themselves, which would only delay the other messages.
+_STATUSES: dict[type, int] = {
+    errors.KeepsakeError: 500,
+    errors.InvalidInputError: 400,
+    errors.TokenError: 401,
+    errors.WrongKeyError: 401,
+    errors.PrivacyError: 403,
+    errors.NotFoundError: 404,
+    errors.LockedError: 423,
+    errors.ServiceError: 502,
+}
 
 
 class LocalService:
@@ -95,3 +108,9 @@ async def read_json(request: Request, shape: type[BodyT]) -> BodyT:
         )
     except (msgspec.MsgspecError, ValueError, RecursionError):
         raise InvalidInputError("The request is not the JSON that this path takes.") from None
+
+
+def status_of(error: errors.KeepsakeError) -> tuple[int, type]:
+    """The HTTP status of the error's nearest base class that has one, and that class."""
+    kind = next(each for each in type(error).__mro__ if each in _STATUSES)
+    return _STATUSES[kind], kind

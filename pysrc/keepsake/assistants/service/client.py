@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from keepsake import errors
-from keepsake.assistants.service import environment
+from keepsake.assistants import environment
 from keepsake.assistants.service.files import ServiceFiles, installation, open_privately
 
 TYPE_CHECKING = False

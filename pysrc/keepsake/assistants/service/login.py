@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from keepsake.assistants.environment import given, without_secrets
 from keepsake.assistants.service.client import ServiceClient, service_command
-from keepsake.assistants.service.environment import given, without_secrets
 
 _ACTIVATION_SECONDS = 20
 _POLL_SECONDS = 0.1

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 
-from keepsake.assistants.service.environment import PASSPHRASE, given
+from keepsake.assistants.environment import PASSPHRASE, given
 from keepsake.assistants.service.files import ServiceFiles
 from keepsake.errors import ServiceError
 

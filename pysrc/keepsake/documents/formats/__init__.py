@@ -1,1 +1,1 @@
-"""The readers of everything but plain text and Office. The page fetches them on first use."""
+"""The readers of everything but plain text and Markdown. The page fetches them on first use."""

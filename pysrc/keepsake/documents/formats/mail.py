@@ -31,7 +31,7 @@ _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _UNREAD = "attachments that could not be read"
 
 
-class _Policy(Compat32):
+class _LenientHeaders(Compat32):
     """The newer policy fails on malformed headers, and both are slow on very long ones."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
@@ -66,7 +66,7 @@ def read_mail(
     limits.check_count(lines, allowed // max(1, containers // 16), "lines")
     try:
         yield from _read(
-            message_from_bytes(data.lstrip(), policy=_Policy()),
+            message_from_bytes(data.lstrip(), policy=_LenientHeaders()),
             read_attachment,
             numbers or count(1),
         )

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from keepsake.documents import refusals
 from keepsake.documents.blocks import Piece
+from keepsake.documents.formats.docx import read_docx
 from keepsake.documents.formats.epub import CONTAINER, read_epub
 from keepsake.documents.formats.odt import read_odt
-from keepsake.documents.office.docx import read_docx
+from keepsake.documents.formats.pptx import read_pptx
+from keepsake.documents.formats.xlsx import read_xlsx
 from keepsake.documents.office.package import Package
-from keepsake.documents.office.pptx import read_pptx
-from keepsake.documents.office.xlsx import read_xlsx
 
 _OFFICE_READERS = {"document": read_docx, "presentation": read_pptx, "workbook": read_xlsx}
 

@@ -1,1 +1,1 @@
-"""DOCX, PPTX and XLSX: zip files of XML parts (ECMA-376), transitional or strict."""
+"""What the readers of Office files are built from: the zip, its XML parts, tables and lists."""

@@ -32,7 +32,7 @@ _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|e[-+]', re.IGNORECAS
 _CURRENCY = re.compile(r"\[\$([^-\]]*)[^\]]*\]|([$£¥€₩₪₫₱₴₹₺₽฿])")
 
 
-class _Kind(Enum):
+class _Notation(Enum):
     FIGURE = auto()
     PERCENTAGE = auto()
     DATE = auto()
@@ -42,7 +42,7 @@ class _Kind(Enum):
 
 @dataclass(frozen=True)
 class NumberFormat:
-    kind: _Kind = _Kind.FIGURE
+    kind: _Notation = _Notation.FIGURE
     currency: str = ""
     least_digits: int = 0
     """Postcodes and account numbers keep their leading zeros."""
@@ -54,7 +54,7 @@ class NumberFormat:
         pattern = _LITERALS.sub("", code).partition(";")[0].lower()
         currency = next(filter(None, map("".join, _CURRENCY.findall(code))), "")
         least_digits = 0 if pattern.strip("0") else len(pattern)
-        kind = _Kind.DURATION if _ELAPSED.search(code) else _kind_of(pattern)
+        kind = _Notation.DURATION if _ELAPSED.search(code) else _kind_of(pattern)
         return cls(kind, currency, least_digits, counts_from_1904)
 
     def write(self, stored: str) -> str:
@@ -65,15 +65,15 @@ class NumberFormat:
             return stored
 
     def _write(self, value: float) -> str:
-        if self.kind is _Kind.PERCENTAGE:
+        if self.kind is _Notation.PERCENTAGE:
             return f"{value * 100:.6g}%"
-        if self.kind is _Kind.FIGURE or (value < 0 and self.kind is not _Kind.DURATION):
+        if self.kind is _Notation.FIGURE or (value < 0 and self.kind is not _Notation.DURATION):
             return self._amount(value)
         seconds = round(abs(value) * _SECONDS_PER_DAY)
-        if self.kind is _Kind.DURATION:
+        if self.kind is _Notation.DURATION:
             return ("-" if value < 0 else "") + _clock(seconds)
         days, seconds = divmod(seconds, _SECONDS_PER_DAY)
-        if self.kind is _Kind.TIME and not days:
+        if self.kind is _Notation.TIME and not days:
             return _clock(seconds)
         return f"{self._day(days)} {_clock(seconds)}" if seconds else str(self._day(days))
 
@@ -89,15 +89,15 @@ class NumberFormat:
         return _EPOCH_1900 + timedelta(days + (days < _MISSING_LEAP_DAY))
 
 
-def _kind_of(pattern: str) -> _Kind:
+def _kind_of(pattern: str) -> _Notation:
     letters = set(pattern)
     if letters & {"y", "d"}:
-        return _Kind.DATE
+        return _Notation.DATE
     if letters & {"h", "s"}:
-        return _Kind.TIME
+        return _Notation.TIME
     if "m" in letters:
-        return _Kind.DATE
-    return _Kind.PERCENTAGE if "%" in letters else _Kind.FIGURE
+        return _Notation.DATE
+    return _Notation.PERCENTAGE if "%" in letters else _Notation.FIGURE
 
 
 def _clock(seconds: int) -> str:

@@ -18,7 +18,7 @@ _ROMAN = (
 
 
 @dataclass(frozen=True)
-class _Level:
+class _ListLevel:
     start: int = 1
     style: str = "bullet"
     template: str = ""
@@ -28,7 +28,7 @@ class _Level:
 
 @dataclass
 class _List:
-    levels: dict[int, _Level]
+    levels: dict[int, _ListLevel]
     counts: dict[int, int]
     """Lists that share a definition count on from each other."""
     restarts: dict[int, int]
@@ -66,7 +66,7 @@ class Numbering:
 
         def fill(placeholder: re.Match[str]) -> str:
             index = int(placeholder[1]) - 1
-            above = numbered.levels.get(index, _Level())
+            above = numbered.levels.get(index, _ListLevel())
             return spell(counts.get(index, above.start), "" if level.is_legal else above.style)
 
         return _PLACEHOLDER.sub(fill, level.template)
@@ -97,9 +97,9 @@ def _roman(number: int) -> str:
     return text
 
 
-def _levels(elements: list[Element]) -> dict[int, _Level]:
+def _levels(elements: list[Element]) -> dict[int, _ListLevel]:
     return {
-        depth: _Level(
+        depth: _ListLevel(
             number_in(level, "start"),
             attribute(level.find(".//numFmt")),
             attribute(level.find("lvlText"))[:_MAX_TEMPLATE_CHARACTERS],

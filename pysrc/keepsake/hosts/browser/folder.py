@@ -9,8 +9,8 @@ from keepsake.errors import StorageError
 from keepsake.hosts.browser.bridge import bridge
 from keepsake.hosts.browser.host import browser_host
 from keepsake.hosts.browser.storage import BrowserStorage
-from keepsake.hosts.folder import Folder
 from keepsake.model.validation import valid_path
+from keepsake.ports import Folder
 
 
 @asynccontextmanager

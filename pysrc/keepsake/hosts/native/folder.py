@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from os import PathLike
 
-from keepsake.hosts.folder import Folder
 from keepsake.hosts.native.host import native_host
 from keepsake.hosts.native.storage import FolderStorage
 from keepsake.model.validation import valid_path
+from keepsake.ports import Folder
 
 
 @asynccontextmanager

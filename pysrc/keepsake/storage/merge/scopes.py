@@ -16,7 +16,7 @@ from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.entries import StoredRecord
 from keepsake.storage.merge.competing_edits import follow_winners
-from keepsake.storage.places import DEFAULT_ORGANIZATION, DEFAULT_PROFILE, Places
+from keepsake.storage.places import Places
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.repositories import is_same_repository
 from keepsake.storage.shard_cache import ALWAYS_LOADED
@@ -36,10 +36,7 @@ async def settle(store: RecordStore) -> None:
         _split_histories(change)
         _unquote_deleted_chats(store, change)
     # Two devices can each delete the place that the other kept as its last.
-    places = Places(store)
-    for name in [each.name for each in places.children(None)] or [DEFAULT_ORGANIZATION]:
-        if not places.children(places.find([name])):
-            await places.ensure([name, DEFAULT_PROFILE])
+    await Places(store).ensure_profiles()
 
 
 def _merge_duplicates(

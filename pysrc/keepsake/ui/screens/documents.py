@@ -152,11 +152,13 @@ def _announce(session: Session, imports: DocumentJobs) -> None:
     added, imports.unannounced = imports.unannounced, []
     names = added[0].name if len(added) == 1 else counted(len(added), "document")
     passages = counted(sum(each.chunks for each in added), "passage")
-    if len(added) == 1:
+    if not any(each.left_out for each in added):
+        left_out = ""
+    elif len(added) == 1:
         left_out = f" Left out: {'; '.join(added[0].left_out)}."
     else:
         left_out = " Parts were left out: see the list of documents."
-    session.toast(f"Imported {names}: {passages}.{left_out * any(each.left_out for each in added)}")
+    session.toast(f"Imported {names}: {passages}.{left_out}")
 
 
 @action("documents.replace")

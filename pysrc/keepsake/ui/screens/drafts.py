@@ -17,7 +17,7 @@ async def restore_drafts(session: Session) -> None:
             session.spawn(drafts.remove_orphans())
 
     session.page.effect("drafts", stored=await drafts.read())
-    session.on_update(remove_orphans)
+    session.vault.on_update(remove_orphans)
     remove_orphans()
 
 

@@ -79,3 +79,11 @@ def announce_saving(session: Session, text: str, replaced: list[Memory]) -> None
     # No turn taught what is added by hand.
     undo = [Saved(each, turn="") for each in successors if each]
     session.toast(text + replaced_texts(replaced), undo=undo)
+
+
+@action("conflict.answer")
+async def answer_conflict(session: Session, form: Form) -> None:
+    """The answer to "Which is true now?"."""
+    true_id = form["true"] or None
+    await session.vault.conflicts.answer(form["newer"], form["older"], true_id=true_id)
+    session.toast("The other is now in its history." if true_id else "Both stay.")

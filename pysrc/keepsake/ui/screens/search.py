@@ -19,7 +19,7 @@ _RESULTS_AT_A_TIME = 20
 
 
 @dataclass(frozen=True)
-class _Found:
+class _FoundTurn:
     """By id, so that a turn that is deleted leaves the results too."""
 
     id: str
@@ -54,7 +54,7 @@ class TurnSearch:
     """A new one makes the page show a new, empty field."""
     text: str = ""
     limit: int = _RESULTS_AT_A_TIME
-    _found: list[_Found] = field(default_factory=list)
+    _found: list[_FoundTurn] = field(default_factory=list)
     _running: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
@@ -107,10 +107,10 @@ def _searcher(session: Session) -> ScopedMemory:
     return session.vault.scoped(session.place, policy)
 
 
-async def _search(session: Session, text: str, limit: int) -> list[_Found]:
+async def _search(session: Session, text: str, limit: int) -> list[_FoundTurn]:
     hits = (await _searcher(session).search(text, HISTORY, limit)).hits
     neighbours = session.vault.history.neighbours([hit.id for hit in hits])
-    return [_Found(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
+    return [_FoundTurn(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
 
 
 def _excerpt(session: Session, lineage: Lineage, turn_id: str | None) -> Excerpt | None:

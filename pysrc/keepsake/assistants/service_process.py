@@ -19,12 +19,12 @@ from starlette.routing import BaseRoute
 
 from keepsake.assistants.service import client
 from keepsake.assistants.service.access import LocalService
-from keepsake.assistants.service.app import create_app
 from keepsake.assistants.service.client import HOST, ServiceClient
 from keepsake.assistants.service.files import ServiceFiles, installation
 from keepsake.assistants.service.holder import Grant
 from keepsake.assistants.service.log import log
 from keepsake.assistants.service.peers import OwnAccountListener
+from keepsake.assistants.service_app import create_app
 from keepsake.errors import KeepsakeError, ServiceError
 from keepsake.server.listening import listen, quiet_server
 

@@ -23,7 +23,7 @@ _MIME_HEADER_BYTES = 2048
 
 
 def read_docx(main: Part) -> Iterator[Block]:
-    document = _Document(main)
+    document = _WordFile(main)
     for text in document.running_texts("header"):
         yield Block(text, 0, Location(("header",)))
     outline = Outline()
@@ -43,7 +43,7 @@ def _counted(elements: Iterable[Element]) -> Iterator[Element]:
         yield element
 
 
-class _Document:
+class _WordFile:
     """What the body, the notes, the headers and the footers share."""
 
     def __init__(self, main: Part) -> None:
@@ -78,7 +78,7 @@ class _Document:
 class _Story:
     """Reads the paragraphs and tables of one part."""
 
-    def __init__(self, document: _Document, part: Part) -> None:
+    def __init__(self, document: _WordFile, part: Part) -> None:
         self._document = document
         self._part = part
 

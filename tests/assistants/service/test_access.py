@@ -10,9 +10,9 @@ import sys
 import pytest
 
 from keepsake.assistants.service.access import MAX_JSON_BYTES
-from keepsake.assistants.service.app import create_app
 from keepsake.assistants.service.client import ServiceClient
 from keepsake.assistants.service.peers import OwnAccountListener
+from keepsake.assistants.service_app import create_app
 from keepsake.errors import LockedError, TokenError, UnreachableError, WrongKeyError
 from keepsake.model.levels import Level
 from tests.support.vaults import PASSPHRASE

@@ -14,7 +14,7 @@ import pytest
 from platformdirs import user_data_path
 
 import keepsake
-from keepsake.assistants.service import environment
+from keepsake.assistants import environment
 from keepsake.errors import LockedError
 from tests.support.service import Machine
 from tests.support.vaults import PASSPHRASE

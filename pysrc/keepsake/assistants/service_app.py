@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from keepsake import errors
 from keepsake.assistants.hooks.routes import hook_routes
 from keepsake.assistants.proxy.routes import proxy_routes
-from keepsake.assistants.service.access import LocalService
+from keepsake.assistants.service.access import LocalService, status_of
 from keepsake.assistants.service.control import control_routes
 from keepsake.assistants.service.log import log_failure
 from keepsake.assistants.service.mcp_routes import mcp_routes
@@ -24,16 +24,6 @@ MAX_REQUEST_BYTES = 64 << 20
 
 # Containers reach this machine's loopback under these names, which no web site can have.
 _ACCESS = Access(hosts=frozenset({"host.docker.internal", "host.containers.internal"}))
-_STATUSES: dict[type, int] = {
-    errors.KeepsakeError: 500,
-    errors.InvalidInputError: 400,
-    errors.TokenError: 401,
-    errors.WrongKeyError: 401,
-    errors.PrivacyError: 403,
-    errors.NotFoundError: 404,
-    errors.LockedError: 423,
-    errors.ServiceError: 502,
-}
 
 
 def create_app(service: LocalService, more: Sequence[BaseRoute] = ()) -> ASGIApp:
@@ -63,8 +53,8 @@ async def _explain(_: Request, error: Exception) -> Response:
         return _refusal(error.status_code, error.detail)
     if not isinstance(error, errors.KeepsakeError):
         return _refusal(500, "Keepsake's service failed. Run `keepsake doctor`.")
-    kind = next(each for each in type(error).__mro__ if each in _STATUSES)
-    return _refusal(_STATUSES[kind], str(error), kind.__name__)
+    status, kind = status_of(error)
+    return _refusal(status, str(error), kind.__name__)
 
 
 class _Guard:
