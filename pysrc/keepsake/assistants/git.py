@@ -73,13 +73,13 @@ def find_checkout(
 
 
 def _first_commits(git: Callable[..., list[str]]) -> tuple[str, ...]:
-    """First parents only: merging another project's history in does not make this that project."""
+    """The root commits, by first parents only, so that merged-in histories do not count."""
     options = ("--max-parents=0", "--first-parent", "--ignore-missing")
     return tuple(sorted(git("rev-list", *options, "--branches", "HEAD", "--")))
 
 
 def _comparable(origin: str, home: Path) -> str:
-    """The same for HTTPS and SSH, and free of any credentials."""
+    """A remote's address, the same for HTTPS and SSH and free of any credentials."""
     if address := _URL.fullmatch(origin) or _SCP_ADDRESS.fullmatch(origin):
         return _without_git_suffix(f"{address['host'].lower()}/{address['path']}")
     return _without_git_suffix((home / origin.removeprefix("file://")).resolve().as_posix())

@@ -92,7 +92,7 @@ def _records(entries: Iterable[Entry]) -> list[StoredRecord]:
 
 
 def _depth(record: StoredRecord) -> int:
-    """A record's identity includes its place, so that must be matched before it."""
+    """Sorts places before the records in them, which are matched by their place."""
     return _PLACES_FIRST.get(type(record), len(_PLACES_FIRST))
 
 

@@ -142,7 +142,7 @@ class Restoration:
         return {place for entry in unsaved if entry.record for place in _places(entry.record)}
 
     def _with_dependants(self, ids: set[str]) -> set[str]:
-        """These, and the absent records that cannot be restored without them."""
+        """These records, and the absent ones that cannot be restored without them."""
         dependants = defaultdict(list)
         for record in self._matched.absent.values():
             for needed in _needs(record):
@@ -215,7 +215,7 @@ class Restoration:
 
 
 def _may_quote(held: Memory, saved: Memory) -> bool:
-    """Rewording or lowering a memory took its quotes away on purpose."""
+    """Whether a memory may get its quotes back. Not if it was reworded or lowered since."""
     return held.text == saved.text and privacy.is_within(saved.level, held.level)
 
 

@@ -88,7 +88,7 @@ class ModelCall:
         return self._reply
 
     async def _save_as_it_arrives(self, arriving: PartialReply, is_over: asyncio.Event) -> None:
-        """A reload or a crash then loses only the last moment of a reply."""
+        """Save the reply at intervals, so that a reload or a crash loses only its last moment."""
         while not is_over.is_set():
             try:
                 await asyncio.wait_for(is_over.wait(), _SAVING_SECONDS)
@@ -107,7 +107,7 @@ class ModelCall:
         return reply_request(connection.system_prompt, self._used, self._now, turns, replay.tail)
 
     async def _may_still_send(self, connection: Connection) -> bool:
-        """Members can take minutes, in which the user may delete, raise or switch off memory."""
+        """Whether all that the members were given is still allowed. They can take minutes."""
         conversation, vault = self._conversation, self._conversation.vault
         await vault.refresh()
         # The answers hold whatever the members were given, so all of that must still be allowed.

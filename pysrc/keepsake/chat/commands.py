@@ -78,7 +78,7 @@ async def _forget_last_prompt(conversation: Conversation, order: Message) -> Rec
 async def _take_back_unlearned(
     conversation: Conversation, command: Forget, taught: set[str]
 ) -> list[str]:
-    """What this chat has yet to learn is taken back unasked, or it would be learned meanwhile."""
+    """Take back, unasked, this chat's turns on the subject that would soon be learned from."""
     start = conversation.chat.unlearned_from
     waiting = [
         turn

@@ -14,7 +14,7 @@ from keepsake.providers.client import complete
 
 REPLIES_PER_EXTRACTION = 3
 PATIENCE_SECONDS = 60.0
-"""The model has just replied, so it is loaded. After so long a silence the judge learns alone."""
+"""How long a silent model is waited for. The judge then learns alone."""
 
 
 def is_due(conversation: Conversation) -> bool:
@@ -45,7 +45,7 @@ async def extract(conversation: Conversation, connection: Connection | None) -> 
 
 
 async def settle_command(conversation: Conversation, reply: Message) -> None:
-    """ "Remember that…" is saved at once. The judge sees it after the reply."""
+    """Have the judge look at what "Remember that…" saved at once, now that the reply is over."""
     if reply.receipt and reply.receipt.saved:
         await conversation.vault.settling.settle({each.memory for each in reply.receipt.saved})
 

@@ -34,7 +34,7 @@ class Replay:
 
 
 def count_tokens(text: str) -> int:
-    """On the high side, as each model counts its own way. A digit or a mark can be a token."""
+    """Estimate a message's tokens on the high side, as each model counts its own way."""
     encoded = text.encode(errors="replace")
     others = encoded.translate(None, _LETTERS)
     foreign = len(others.translate(None, _ASCII))
@@ -74,7 +74,7 @@ def fit_history(turns: Sequence[Message], room: int) -> Replay:
 
 
 def replayed_text(turn: Message, tail: int) -> str:
-    """It is masked before it is cut, which could part a secret from its label."""
+    """A turn as it is sent. It is masked first, as a cut could part a secret from its label."""
     text = privacy.reusable_text(turn.text)
     return f"…{text[-tail:]}" if 0 < tail < len(text) else text
 
@@ -89,7 +89,7 @@ def _memory_tokens(hits: Iterable[Hit], now: datetime | None) -> int:
 
 
 def _fit_memory(context: Context, room: int) -> Context:
-    """Each part is cut from its end, so that none crowds out another."""
+    """Cut memory to `room` tokens. Its parts take turns, so that none crowds out another."""
     tokens = partial(_memory_tokens, now=context.now)
     if tokens(context.used) <= room:
         return context

@@ -49,7 +49,7 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
 
 
 def _is_only_for_keepsake(command: Remember | Forget, receipt: Receipt) -> bool:
-    """Any other prompt goes on to the model, with a notice if it could not be obeyed."""
+    """Whether a command is answered here. Any other prompt goes on to the model."""
     if isinstance(command, Remember):
         return False
     return bool(receipt.to_forget or receipt.withheld) or not command.may_be_idiom
@@ -87,7 +87,7 @@ class Replying:
             conversation.arriving = None
 
     async def _prepare_history(self) -> None:
-        """A reply that is still being traced is withheld with any source that is taken back."""
+        """Load the sources, and wait for tracing if an untraced reply would be withheld."""
         conversation = self._conversation
         await conversation.load_sources()
         untraced = [turn for turn in conversation.turns if needs_trace(turn)]
@@ -222,7 +222,7 @@ class Replying:
         )
 
     async def _answer_locally(self, receipt: Receipt, **fields: object) -> Message:
-        """Such a reply is only its receipt, so it holds no copy of a memory."""
+        """Store a reply that is only a receipt, and so holds no copy of a memory."""
         reply = self._conversation.next_turn(
             Role.ASSISTANT, "", receipt=receipt, searchable=False, **fields
         )

@@ -74,7 +74,7 @@ async def index(vault: Vault) -> int:
 
 
 async def receive_shared(vault: Vault, memory: ScopedMemory, checkout: Checkout) -> None:
-    """The user is told at every command until they have reviewed it. A bad file stops nothing."""
+    """Quarantine a repository's shared file, and say so until it is reviewed. It never raises."""
     try:
         data = checkout.read_shared()
         if data is None:

@@ -194,7 +194,7 @@ async def _entered(call: Invocation, options: ConnectOptions) -> AsyncIterator[U
 
 
 def _place_names(call: Invocation, vault: Vault, known: Assistant | None) -> list[str]:
-    """Connecting again does not move it to whichever profile is the current one by then."""
+    """The place to connect at. With no option, a known assistant stays where it is."""
     address = Address(call.organization, call.profile, call.project)
     where = known.place if known and address == Address() else address
     return vault.scoped(where, Policy.for_owner()).names
@@ -263,7 +263,7 @@ async def _token(
     upstream: str | None = None,
     key: str | None = None,
 ) -> str:
-    """The one that it has, unless that no longer works or something about it is to change."""
+    """The assistant's token: its present one, unless that fails or its settings are to change."""
     assistants, files = unlocked.vault.assistants, ServiceFiles(home())
     place, known = await unlocked.vault.places.ensure(names), assistants.named(name)
     name = known.name if known else name

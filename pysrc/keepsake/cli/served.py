@@ -45,7 +45,7 @@ def command_routes(service: LocalService) -> list[Route]:
     started_as = installation()
 
     async def command(request: Request) -> Response:
-        """Null tells the caller to run it. It has changed nothing by then."""
+        """Run a command. An answer of null, given before any change, tells the caller to run it."""
         service.require_owner(request)
         outcome = None
         with suppress(KeepsakeError, click.ClickException, terminal.OwnTerminalNeededError):

@@ -309,5 +309,5 @@ def _recounted(change: Change, collection: Document) -> Document:
 
 
 def _cause(error: DocumentError) -> str:
-    """In a few words. A refusal's advice is written for a single file."""
+    """Why a file was refused, in a few words and without the advice for a single file."""
     return _CAUSES.get(error.cause) or str(error).partition(". ")[0].removesuffix(".")

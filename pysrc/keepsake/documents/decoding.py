@@ -30,7 +30,7 @@ def decode_text(data: bytes, declared: str = "") -> str:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Stray bytes and all. For one of them the detector names a code page, and is sure of it."""
+    """Whether it is UTF-8 but for a few stray bytes, which `chardet` takes for a code page."""
     text = data.decode(errors="ignore")
     strays = len(data) - len(text.encode())
     return b"\0" not in data and strays <= len(text) - len(text.encode("ascii", errors="ignore"))

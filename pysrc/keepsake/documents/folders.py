@@ -136,7 +136,7 @@ async def read_ahead(files: Sequence[FolderFile]) -> AsyncIterator[FolderFile]:
 
 
 async def _fetched(file: FolderFile) -> FolderFile:
-    """If that fails, reading it will say why."""
+    """A small file with its bytes in memory. If fetching fails, reading it later says why."""
     if file.fetch and file.size <= _MOST_BYTES_FETCHED:
         with suppress(KeepsakeError):
             return replace(file, open=partial(io.BytesIO, await file.fetch()))

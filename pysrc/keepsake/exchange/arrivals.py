@@ -48,7 +48,7 @@ class Arrivals:
     skipped: list[Skipped] = field(default_factory=list)
     refused: list[tuple[str, DocumentError]] = field(default_factory=list)
     are_several: bool = False
-    """Files that were given by a pattern or in a heap are treated as a folder's are."""
+    """Several files are treated as a folder's are: some are skipped, and secrets are masked."""
 
 
 def sort_arrivals(
@@ -105,7 +105,7 @@ def _product(arrival: Arrival, offered_as_export: bool) -> str | None:
 
 
 def _joined(product: str, arrivals: Sequence[Arrival]) -> Iterable[Arrival]:
-    """One export can come as several files, and transcripts come by the hundred."""
+    """Join one product's files into one arrival, since an export can come as many files."""
     files = [each.file for each in arrivals if each.file]
     if len(files) < 2:
         return arrivals

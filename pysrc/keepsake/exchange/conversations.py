@@ -254,7 +254,7 @@ def read_claude(record: object) -> Iterator[Read]:
 
 
 def _claude_branch(chat: _ClaudeConversation) -> list[tuple[str, _ClaudeMessage]]:
-    """An export does not say which branch was shown, so it is the one that was last written to."""
+    """The branch that was last written to. An export does not say which was shown."""
     messages = {each.uuid or str(at): each for at, each in enumerate(chat.chat_messages)}
     if not any(each.parent in messages for each in messages.values()):
         return list(messages.items())

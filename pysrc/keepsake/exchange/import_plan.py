@@ -221,7 +221,7 @@ class ImportPlan:
         return self._places.find([*names, project]) if project else place
 
     async def _slot_of_file(self, item: PortableDocument) -> ImportSlot:
-        """The id is that of its `Content`. A collection's own version of a file stands."""
+        """The id and status of a collection's file. A version that is here already is kept."""
         key = (item.collection, item.workbench, item.scope, item.project)
         if key not in self._collections:
             self._collections[key] = await self._slot_of_collection(item)
@@ -238,7 +238,7 @@ class ImportPlan:
     async def _slot_of_collection(
         self, item: PortableDocument
     ) -> tuple[ImportSlot, dict[str, str]]:
-        """With the digest of each file that it holds, by path."""
+        """A collection's id and status, and the digest of each file that it holds, by path."""
         collections = Collections(self._core)
         namesakes = await collections.namesakes(
             item.collection,
@@ -320,7 +320,7 @@ class ImportPlan:
         return slot
 
     async def _status_of(self, chat: Chat, item: PortableConversation) -> ImportStatus:
-        """With all turns out of recall its place was reset; with only some, they were forgotten."""
+        """New if a reset took all of its turns out of recall, and removed if only some are out."""
         unloaded = [] if self._store.is_loaded(chat.id) else [chat.id]
         await self._store.load([chat.id])
         cleared = cleared_turns(self._store, chat, item)

@@ -94,7 +94,7 @@ class Proposals:
         return True
 
     def _settle(self, memory: Memory, rulings: Sequence[Ruling]) -> None:
-        """It replaces earlier proposals. A live memory is only noted, until it is accepted."""
+        """Add a proposal, superseding earlier ones. A live memory is only noted as a conflict."""
         rivals = [*memory.conflicts_with]
         for ruling in rulings:
             old = self._standing.get(ruling.old.id)
@@ -116,7 +116,7 @@ class Proposals:
             del self._standing[memory.id]
 
     async def _near(self, memory: Memory) -> list[Memory]:
-        """A change often shares no word with what it replaces, but shares its subject or topic."""
+        """The proposals that it may replace: the nearest, and the latest on its subject."""
         others = [each for each in self._standing.values() if privacy.may_combine(memory, each)]
         others.sort(key=lambda each: each.last_said_at, reverse=True)
         of_topic = [each for each in others if each.topic is memory.topic]

@@ -100,7 +100,7 @@ class HistoryLearning:
 
     @contextmanager
     def held_back(self) -> Iterator[None]:
-        """During an import, since its oldest conversation may be yet to come."""
+        """Pause learning during an import, whose oldest conversation may be yet to come."""
         self._imports_running += 1
         try:
             yield
@@ -258,7 +258,7 @@ class HistoryLearning:
         return reply
 
     def _save(self, change: Change, batch: _Unsaved, proposals: Proposals) -> None:
-        """If another tab or the user came between, nothing is saved, and it is read again."""
+        """Commit a batch, unless another tab or the user changed it. Then it is read again."""
         chats = [change.get(Chat, each) for each in batch.after]
         is_current = all(
             each and each.bookmark == batch.before[each.id] and self.may_learn(each.level)

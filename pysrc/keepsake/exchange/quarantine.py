@@ -107,9 +107,9 @@ class Quarantine:
             await self.purge()
 
     async def _drop(self, memory_ids: Collection[str]) -> None:
-        """Unlike a rejection, this does not take back the turns that they quote.
+        """Delete expired memories. Unlike a rejection, this does not take back their turns.
 
-        It also gives way if another device has accepted them meanwhile.
+        If another device has accepted one meanwhile, that wins.
         """
         async with self._store.change() as change:
             for memory in removal.with_history(self._store, self._held(memory_ids)):
@@ -169,7 +169,7 @@ def _weight(memory: Memory) -> tuple[int, int]:
 
 
 def _subject_weight(topic: Topic | None, memories: Sequence[Memory]) -> tuple[bool, int, float]:
-    """What was never judged has no subject, and comes last."""
+    """Sorts subjects by their memories' importance. Memories without a topic come last."""
     importances = [each.importance for each in memories]
     return topic is not None, max(importances), sum(importances) / len(importances)
 

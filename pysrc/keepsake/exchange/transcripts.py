@@ -228,5 +228,5 @@ def transcript_of(line: object) -> Transcript | None:
 
 
 def _project_of(folder: str) -> str:
-    """Work in a folder belongs to the project of its name, but a home folder is no project."""
+    """The project named after a working folder. A home folder gives none."""
     return "" if _HOME.fullmatch(folder) else PureWindowsPath(folder).name

@@ -182,7 +182,7 @@ class RecordBuilder:
 
 
 def _as_rule(source: Source) -> Source:
-    """The review shows it as a rule, and accepting it makes it the user's own again."""
+    """Give an exported rule its original origin, so that once accepted it is followed again."""
     if source.original not in (Origin.HAND, Origin.CHAT, Origin.SEED):
         return source
     return structs.replace(source, origin=source.original or source.origin, original=None)

@@ -38,7 +38,7 @@ class Index:
         self._views: dict[Kind, dict[frozenset[str], IndexView | None]] = {k: {} for k in Kind}
 
     def prepare(self) -> None:
-        """Copy in what has been put. That waits for a search: many at once cost far less."""
+        """Copy new segments into the arrays. This waits for a search: a batch costs far less."""
         if self._waiting:
             numbers = self._arrays.add(list(self._waiting.values()))
             self._numbers.update(zip(self._waiting, numbers, strict=True))

@@ -15,7 +15,7 @@ from keepsake.ports import Vectors
 
 _MOST_SCORED_OUTRIGHT = 1_000
 _SHARE_OF_SIGNS_COMPARED = 0.55
-"""The signs of a query's smaller dimensions are more noise than news."""
+"""The signs of a query's smaller dimensions are mostly noise, so they are left out."""
 _FEWEST_LEADERS = 20
 _MOST_SHORTLISTED_PER_LEADER = 200
 _BLOCK = 16

@@ -52,7 +52,7 @@ class Connections:
         return ContextSize(usual_context_size(connection.url), is_firm=cuts_silently)
 
     async def _told_size(self, connection: Connection) -> int | None:
-        """A local server is asked each time: it answers at once, and restarts with other sizes."""
+        """The size that the server reports. A local one may restart, so it is asked each time."""
         key = (connection.url, connection.model)
         if key in self._hosted_sizes:
             return self._hosted_sizes[key]

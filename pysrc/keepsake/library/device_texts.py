@@ -74,7 +74,7 @@ class Drafts:
             await self._texts.write(dict.fromkeys(orphans, ""))
 
     def _has_owner(self, key: str) -> bool:
-        """An Incognito chat is no record, so nothing of it can be stored."""
+        """Whether a draft's chat or place is stored. An Incognito chat never is."""
         entry = self._store.entry(key.partition("/")[0])
         return entry is not None and entry.record is not None
 

@@ -48,7 +48,7 @@ class GatewayChoice:
         await self._core.router.check_gateway()
 
     def _follow(self) -> None:
-        """Another tab or process may have made the change."""
+        """Give the router the chosen gateway, which another tab or process may have changed."""
         if self.chosen != self._in_use:
             self._in_use = self.chosen
             self._core.router.use(self._client(self.chosen))

@@ -1,4 +1,4 @@
-"""Invented data to try Keepsake on. It has an organization of its own, so it mixes with nothing."""
+"""Invented data to try Keepsake on, in an organization of its own."""
 
 from datetime import timedelta
 

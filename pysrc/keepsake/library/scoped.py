@@ -443,7 +443,7 @@ class ScopedMemory:
         return level
 
     async def _embed(self, owner: str) -> None:
-        """A program may close the vault next. Other callers leave this to the background task."""
+        """Wait for vectors if the caller is a program, which may close the vault next."""
         if self.policy.kind is CallerKind.PROGRAM:
             await self._services.backfill.fill(owner)
 

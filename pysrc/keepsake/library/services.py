@@ -45,7 +45,7 @@ from keepsake.sync.syncing import Syncing
 
 
 class Services:
-    """No level limits these. `ScopedMemory` applies a caller's policy to them."""
+    """The features, with no limit of level. `ScopedMemory` applies a caller's policy to them."""
 
     def __init__(self, core: Core) -> None:
         self.core = core

@@ -36,7 +36,7 @@ _JUDGED_CHARACTERS = 2000
 async def add_memory(
     core: Core, settling: Settling, text: str, *, place: Place, level: Level, agent: str
 ) -> Admitted:
-    """It awaits approval if the user approves all, or if it goes against their own rules."""
+    """Save a masked memory. It awaits approval if all do, or if it overrules the user's own."""
     text, now = privacy.reusable_text(text), core.now()
     memory = Memory(
         id=new_id(),
@@ -63,7 +63,7 @@ async def scope_for(core: Core, settling: Settling, text: str) -> Scope:
 
 
 async def archive(core: Core, caller: Caller, memory_id: str) -> None:
-    """A memory above the assistant's level is answered as if it did not exist."""
+    """Archive a memory. One above the assistant's level is answered as if it did not exist."""
     async with core.store.change() as change:
         access = AccessFilter(core, caller, KNOWLEDGE)
         access.permissions.require_writes()

@@ -134,7 +134,7 @@ class Assistants:
         return assistant.name if assistant else assistant_name(claimed)
 
     def upstream(self, assistant: Assistant) -> ProviderAccess | None:
-        """Where its requests go. No other device, and no backup, can change that."""
+        """Where its requests go. It is kept on this device, so no sync or backup can change it."""
         return next((key.upstream for key in self._keys if key.assistant == assistant.id), None)
 
     def where(self, assistant: Assistant, project: str | Repository | None) -> Address | Place:
@@ -160,7 +160,7 @@ class Assistants:
         await self.destroy_revoked_keys()
 
     async def destroy_revoked_keys(self) -> None:
-        """Of providers. The token's hash stays, so that its holder can be told what happened."""
+        """Delete revoked assistants' provider keys. Token hashes stay, to explain refusals."""
         if any(key.upstream and not self._find(key.assistant) for key in self._keys):
             async with self._store.change() as change:
                 kept = [

@@ -25,7 +25,7 @@ _MOST_HELD_UNCONNECTED = 200
 # A write takes the vault's lock, which the prompt's own request must not wait for.
 _WRITE_DELAY_SECONDS = 2
 _GONE = datetime(1970, 1, 1, tzinfo=UTC)
-"""The version of a text that was never edited, which a deleted or edited one no longer has."""
+"""The version noted for a text that can no longer be read as it was sent. It matches no edit."""
 
 
 def session_mark(conversation: str) -> str:
@@ -128,7 +128,7 @@ class Deliveries:
         return tuple(hit.id for hit in sent)
 
     def _without_summaries(self, hits: Iterable[Hit]) -> list[Hit]:
-        """A summary is never stored, so the memories that it quotes stand for it."""
+        """Replace each summary, which is never stored, by the memories that it quotes."""
         found: list[Hit | None] = []
         for hit in hits:
             sources = hit.use().summarises

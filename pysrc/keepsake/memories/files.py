@@ -88,7 +88,7 @@ class Files:
         return changes
 
     def _admit(self, change: Change, admission: Admission, memory: Memory) -> Admitted:
-        """A line moved from another file is stored as a copy, as its original will be deleted."""
+        """Admit a line. One moved from another file gets a copy, as its original is deleted."""
         admitted = admission.admit(memory)
         original = self._core.store.get(Memory, admitted.memory.id)
         if original is None or memory.source.origin is not Origin.HAND:
@@ -108,7 +108,7 @@ class Files:
         return plan_lines(self._core, name, caller.place, reach, stored, new, offered)
 
     def _edited_by(self, source: Source, changes: FileChanges) -> list[Memory]:
-        """What another program rewrote no longer counts as the user's own words."""
+        """Credit the edits to another program, so that they stop being instructions."""
         if self._core.settings.require_approval and (changes.edited or changes.deleted):
             raise PrivacyError(
                 "The user approves every change to memory, so lines can only be added. "

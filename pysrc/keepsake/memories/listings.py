@@ -29,7 +29,7 @@ class MemoryStats:
 
 
 class Tally:
-    """Counts of some memories, which follow each one that comes or goes."""
+    """Counts of memories by time, level and category, updated as memories come and go."""
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._times = sorted(map(attrgetter("said_at"), memories))
@@ -141,7 +141,7 @@ def _age(memory: Memory) -> float:
 
 
 class SearchableShard:
-    """Lasts as long as its shard, so a change to one memory costs the next search little."""
+    """A shard's memories as plain text to search. It is cached with its shard."""
 
     def __init__(self, records: Iterable[object]) -> None:
         memories = (each for each in records if isinstance(each, Memory))

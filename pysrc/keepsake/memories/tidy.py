@@ -72,7 +72,7 @@ class Tidy:
         return all(self._store.get(Memory, memory.id) == memory for memory in memories)
 
     def _give_way(self, change: Change, finding: Finding, survivor: Memory) -> None:
-        """Either way the memory goes into the survivor's history, so nothing is lost for good."""
+        """Move a redundant or outdated memory into the survivor's history."""
         if finding.verdict is Verdict.REDUNDANT:
             now = self._core.now()
             change.put(absorbed(survivor, finding.memory, now))
@@ -84,5 +84,5 @@ class Tidy:
 
 
 def _may_tidy(finding: Finding) -> bool:
-    """Other profiles rely on a global memory too, so it only ever gives way to another."""
+    """A global memory, on which other profiles rely, is only merged or replaced: never archived."""
     return finding.memory.place.scope is not Scope.GLOBAL or finding.survivor is not None

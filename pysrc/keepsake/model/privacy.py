@@ -69,7 +69,7 @@ class Situation:
     skip_recall: bool = False
     fusion: bool = False
     ceiling: Level = Level.ENCRYPTED
-    """An agent or a keyring unlock reads nothing above this, whatever the settings."""
+    """An assistant or a keyring unlock reads nothing above this, whatever the settings."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _without_writes(granted: Permissions, why: str) -> Permissions:
 
 
 def require_workspace_memory(settings: Settings) -> None:
-    """What is added by hand has no chat, so only the main switch can forbid it."""
+    """Raise if memory is switched off. For additions by hand, which have no chat and no chip."""
     if not settings.workspace_memory:
         raise PrivacyError(_MEMORY_OFF)
 
@@ -215,7 +215,7 @@ def highest_first(texts: Iterable[LevelledT]) -> list[LevelledT]:
 
 
 def require_unlocked(level: Level, ceiling: Level) -> None:
-    """Writing above the ceiling could replace what is there, or reveal it as a repeat."""
+    """Raise for a write above the ceiling: it could replace or reveal the text there."""
     if level > ceiling:
         raise PrivacyError(f"This unlock reaches only up to {ceiling.label}. Use the passphrase.")
 

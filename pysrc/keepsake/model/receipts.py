@@ -35,7 +35,7 @@ class Trace(Struct, frozen=True):
     """Which of the texts behind a reply it may repeat, judged while those could still be read."""
 
     length: int
-    """Of the text that was judged. A reply that has grown or been edited since is judged again."""
+    """The length of the reply when it was judged. One that has changed since is judged again."""
     echoes: tuple[Echo, ...]
 
 
@@ -48,7 +48,7 @@ class Purpose(StrEnum):
 
 
 class Transfer(Struct, frozen=True, omit_defaults=True):
-    """One request that left the device, told by reference."""
+    """One request that left the device. It holds the ids of what was sent, not the text."""
 
     purpose: Purpose
     recipient: str
@@ -59,7 +59,7 @@ class Transfer(Struct, frozen=True, omit_defaults=True):
     history: str = ""
     """The `turn_mark` of each earlier turn that went along, with spaces between."""
     history_tail: int = 0
-    """If not 0, only so many characters from the end of each of those went."""
+    """If not 0, only this many characters from the end of each earlier turn were sent."""
     memories: tuple[str, ...] = ()
     """For learning: those that the model was shown."""
     local_time: str = ""

@@ -30,7 +30,7 @@ def new_id() -> str:
 
 
 def turn_mark(turn_id: str) -> str:
-    """Enough of an id to tell a turn within its chat. Each reply lists hundreds of them."""
+    """A short form of a turn's id, unique within its chat. Each reply lists hundreds of them."""
     return turn_id[-_MARK_LENGTH:]
 
 
@@ -49,7 +49,10 @@ def file_id(collection: str, number: int) -> str:
 
 
 def passage_id(content: str, position: int) -> str:
-    """In a collection the file's number comes first, so no other file's change alters the id."""
+    """A passage's id.
+
+    In a collection the file's number comes first, so no other file's change alters the id.
+    """
     owner, _, name = content.partition("/")
     _, is_file, number = name.partition("-")
     return owned_id(owner, f"{number}{position:0{_POSITION_DIGITS}}" if is_file else position)
@@ -109,7 +112,7 @@ class Project(Record, frozen=True, kw_only=True):
     merged_into: str | None = None
     repository: Repository | None = None
     shared_digest: str = ""
-    """Of the file in its repository that was last shared or received."""
+    """The digest of the repository's shared file, as it was last written or received."""
 
 
 class Settings(Record, frozen=True, kw_only=True):
@@ -282,7 +285,7 @@ class Memory(Record, frozen=True, kw_only=True):
     proposal: "Proposal | None" = None
     """Set only in quarantine."""
     competed_with: str | None = None
-    """The memory that it was a wording of, until another device's edit won."""
+    """For the losing text of two concurrent edits: the id of the memory that was edited."""
     acknowledged: bool = False
     """Whether the user has dismissed the notice about that."""
 
@@ -326,7 +329,7 @@ class Signal(Struct, frozen=True):
 
     @property
     def occasion(self) -> tuple[datetime, bool, Cue]:
-        """What tells it from others, even after its source has gone with its chat."""
+        """Identifies this signal among its convention's, even after its chat was deleted."""
         return self.at, self.accepted, self.cue
 
 
@@ -336,7 +339,7 @@ def latest_signals(signals: Iterable[Signal]) -> tuple[Signal, ...]:
 
 
 class Pattern(Struct, frozen=True):
-    """What makes a quarantined memory a convention once it is accepted."""
+    """The fields that turn a quarantined memory into a convention when it is accepted."""
 
     topic: str
     signals: tuple[Signal, ...]
@@ -344,7 +347,7 @@ class Pattern(Struct, frozen=True):
 
 
 class Proposal(Struct, frozen=True, omit_defaults=True):
-    """What a file says of a memory, which holds only once the user accepts it."""
+    """What an imported file says of a memory. It applies only once the user accepts the memory."""
 
     scope: Scope
     project: str = ""
@@ -413,7 +416,7 @@ class CollectedFile(Struct, frozen=True, array_like=True):
     """Within its folder, with forward slashes."""
     size: int
     digest: str
-    """Of its bytes, to tell whether it has changed."""
+    """A hash of its bytes, to tell whether it has changed."""
 
 
 class Content(Record, frozen=True, kw_only=True):
@@ -453,7 +456,7 @@ class Assistant(Record, frozen=True, kw_only=True):
     place: Place
     connected_at: datetime
     upstream: str = ""
-    """Only to be shown. The proxy goes by the device's `AssistantKey`."""
+    """The provider's address, for display. The proxy uses the one in `AssistantKey`."""
     paused: bool = False
     trusted: bool = False
     """Its turns in the user's role count as the user's own word."""

@@ -33,7 +33,7 @@ _CONTROL = re.compile(
 
 
 def valid_text(text: object, what: str, limit: int, *, may_be_empty: bool = False) -> str:
-    """Trim `text`, or say what is wrong with `what` it is for."""
+    """Trim `text`, or raise. `what` names it in the error, as in "API key"."""
     if not isinstance(text, str):
         raise InvalidInputError(f"Give the {what} as text.")
     if len(text) > limit:
@@ -106,7 +106,7 @@ def valid_list(items: object, kind: type[ItemT]) -> list[ItemT]:
 
 
 def with_fields(record: RecordT, **fields: object) -> RecordT:
-    """A record with a caller's values. One of the wrong type could be stored, but never read."""
+    """A copy with these fields, type-checked: a wrong type could be stored, but never read back."""
     try:
         changed = msgspec.structs.replace(record, **fields)
         return msgspec.convert(msgspec.to_builtins(changed), type(record))

@@ -185,7 +185,7 @@ async def _answer(
 
 
 async def _wording(refusal: Response) -> str:
-    """The body of an error, if it can be had: the status says most of it."""
+    """The body of an error, or nothing if it does not arrive."""
     with suppress(ServiceError):
         async with _before(_after(SHORT_ANSWER_SECONDS)):
             return (await read_body(refusal, _MAX_ERROR_BYTES)).decode(errors="replace")

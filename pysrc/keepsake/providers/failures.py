@@ -108,7 +108,7 @@ def _seconds_until(retry_after: str) -> float | None:
 
 
 def unreachable(url: str) -> UnreachableError:
-    """A browser cannot tell a server that is down from one that it may not reach, so say all."""
+    """The error for a server that is down or refuses the page. A browser cannot tell which."""
     preset = preset_at(url)
     if preset and preset.needs_key:
         advice = "Check your internet connection and the key, then retry."

@@ -1,1 +1,1 @@
-"""Finding the right text for a prompt. Nothing here does I/O."""
+"""Finding the right text for a prompt."""

@@ -145,7 +145,7 @@ class Backfill:
             pass
 
     def _adopt_multilingual(self, partitions: list[str]) -> None:
-        """Text that was synced or restored brings its vectors, and so is never read here."""
+        """Switch the multilingual model on if synced or restored text came with its vectors."""
         shards = (
             shard for partition in partitions for shard in self._store.shards(partition).values()
         )
@@ -159,7 +159,7 @@ class Backfill:
         return [MEMORIES, *(each.id for each in (*self._store.all(Document), *chats))]
 
     def _embedders(self) -> object:
-        """All about the embedders that decides which texts need a vector."""
+        """The embedders' state, as far as it decides which texts need a vector."""
         return (self._router.known, dict(self._router.dimensions), self._router.is_multilingual)
 
     def _models(self) -> list[str]:

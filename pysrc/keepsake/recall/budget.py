@@ -1,4 +1,4 @@
-"""Room in the message, and the texts that have taken it."""
+"""The room left in the memory message, and the texts chosen for it so far."""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,7 +21,7 @@ class Budget:
         return hit.id in self.taken or least <= self.bytes_left - leaving
 
     def take(self, hits: Sequence[Hit], *, leaving: int = 0) -> bool:
-        """All of them or none, and only if `leaving` bytes remain."""
+        """Add all of these texts or none. They fit only if `leaving` bytes remain afterwards."""
         new = {hit.id: hit for hit in hits if hit.id not in self.taken}
         items = [hit.message_item() for hit in new.values()]
         headings = {(item.section, item.chat, item.day) for item in items} - self._headings

@@ -88,7 +88,7 @@ class Candidates:
         return np.asarray(self.presence[wanted].any(axis=0))
 
     def _rare_holders(self, text: str) -> Flags | bool:
-        """The few rows that hold all of "Can I sublet?" answer it, whatever else they say."""
+        """Flags the rows that hold every word of a query with a rare word, if they are few."""
         if not uncommon_words(text):
             return False
         holds: Flags = self.coverage >= _FULL_COVERAGE

@@ -67,7 +67,10 @@ class Contexts:
         lists_withheld: bool = True,
         awaits_download: bool = True,
     ) -> Context:
-        """Without a model to read it, the matches are the answer, so only clear ones count."""
+        """Choose what goes with a prompt.
+
+        If it is not `for_a_model`, the matches are shown as the answer, so only clear ones count.
+        """
         wants_everything = intent_of(prompt).asks_for_everything
         text = "" if wants_everything else question_text(prompt, earlier_prompts)
         question = await self._recalling.ask(
@@ -134,7 +137,7 @@ class Contexts:
         return list(answers.values())
 
     def _from_sources(self, question: Question, access: AccessFilter, caller: Caller) -> list[Hit]:
-        """A chat draws on each source that it picked even if nothing matches: "Summarise this"."""
+        """Passages of each picked source, even if none matches, as for "Summarise this"."""
         keys = {AccessGroup(Kind.PASSAGE, source).key: source for source in caller.sources}
         picked = access.allowed.intersection(keys)
         ranked = self._recalling.rank(question, access, picked, _PASSAGES_PER_SOURCE * len(picked))

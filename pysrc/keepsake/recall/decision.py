@@ -17,19 +17,19 @@ _UNMISTAKABLE = 4.0
 _HISTORY_FROM = 0.4
 _NEAR_HEALTH_FROM = 0.01
 _RISK_FROM_HEALTH = 0.2
-"""Near health, each risk has at least this share of that chance."""
+"""Each risk's chance is at least this share of the chance that the prompt is about health."""
 _FOR_A_KNOWN_NAME = 1.5
 _FOR_NEARING_HEALTH = 1.5
 _FOR_SPEAKING_OF_SELF = 0.8
-"""Only towards the best two: "my bees" may want a fact, though the head sees a general question."""
+"""A bonus towards `BEST_TWO`: "my bees" may need a fact, though it reads as a general question."""
 _WEAK_FACT = -1.0
-"""A personal prompt needs the core, though no fact resembles it."""
+"""The least confidence counted for facts: a personal prompt needs About you even with no match."""
 _UNRELATED = -5.0
 _WEAK_TURN = -2.0
-"""A summary or a new request needs earlier turns, though no one of them is a close match."""
+"""The least confidence counted for related turns: a summary needs them without a close match."""
 
 _ACROSS_LANGUAGES = 0.9
-"""A passage in another language shares no words with the question that it answers."""
+"""A bonus for passages, as one in another language shares no words with its question."""
 _QUESTION_MARKS = ("?", "？", "؟")
 _WORDS_OF_A_LOOKUP = 14
 _FOR_A_TASK = 1.2
@@ -40,13 +40,13 @@ _MOST_UNLIKE = 4.0
 class Amount(IntEnum):
     NOTHING = 0
     BEST_TWO = 1
-    """In doubt. They cost little if the prompt was impersonal after all."""
+    """Sent in doubt. Two texts cost little if the prompt was impersonal after all."""
     FULL = 2
 
 
 @dataclass(frozen=True)
 class _Bars:
-    """For the sum of the head's log-odds and the best match's, each with its weight."""
+    """Thresholds for the weighted sum of the head's log-odds and the best match's."""
 
     head: float
     match: float
@@ -127,7 +127,7 @@ def decide(
 
 
 def _unlike_a_lookup(prompt: str) -> float:
-    """In log-odds. A task or a long text resembles some passage by chance, as few questions do."""
+    """A penalty in log-odds for a task or a long prompt, which resembles some passage by chance."""
     text = prompt.strip()
     is_one_question = "\n" not in text and text.endswith(_QUESTION_MARKS)
     length = max(len(text.split()) / _WORDS_OF_A_LOOKUP, 1)

@@ -23,20 +23,20 @@ _BY_MEANING = 30
 _LIKELY = 0.5
 _HEALTH = list(Topic).index(Topic.HEALTH)
 _NOTED_FROM = 0.3
-"""A topic that is shared less surely is not given as a reason."""
+"""The chance from which a shared topic is shown as a reason for a match."""
 
 # Chosen, not fitted: the training data has no dated facts, and every fact there has a vector.
 _WORDS_BESIDE_SIMILARITY = 0.15
 _SURELY_PERSONAL = 1.0
 _PER_DOUBT_OF_THE_HEAD = 0.4
-"""Few impersonal prompts there come near a fact, though many do in a large vault."""
+"""A penalty for an impersonal prompt, which in a large vault often comes near some fact."""
 _PER_IMPORTANCE_POINT = 0.08
 _ON_THE_TOPIC_ASKED_ABOUT = 1.0
 _OF_ANOTHER_PERSON = -2.0
-"""Both for a plain question about the user, which has one answer where advice has many."""
+"""A penalty. It and the bonus above apply only to a plain question about the user."""
 _SAID_IN_ASKED_PERIOD = 4.0
 _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
-"""An estimated similarity is an average, and so is never as high as a good match's would be."""
+"""A bonus, since an estimated similarity is an average and so understates a good match."""
 
 
 def rank_facts(view: IndexView, query: Query) -> Ranking:

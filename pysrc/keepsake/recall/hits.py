@@ -158,7 +158,7 @@ async def load_hits(store: RecordStore, text_ids: Iterable[str]) -> None:
 
 
 def memory_message(hits: Iterable[Hit], now: datetime | None) -> str | None:
-    """Days are those of the zone of `now`. Receipts of format 1 have no such time."""
+    """The system message for these hits. Dates are in the zone of `now`, or else in UTC."""
     # A receipt keeps only the offset, so only that may count.
     offset = now and now.utcoffset()
     items = [hit.message_item(timezone(offset) if offset else UTC) for hit in hits]

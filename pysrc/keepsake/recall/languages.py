@@ -22,11 +22,11 @@ class Languages:
             self._router.add_multilingual()
 
     def notice_stored(self, items: Iterable[Item]) -> None:
-        """A reply in another language may be a translation that an English user asked for."""
+        """Look for other languages in stored text. Not in replies, which may be translations."""
         self.notice(item.text for item in items if item.role is not Role.ASSISTANT)
 
     def save(self, change: Change) -> None:
-        """Note the need, as text that has a vector is not read again."""
+        """Store that the multilingual model is needed, as embedded text is not read again."""
         if self._router.is_multilingual and not self._core.device_settings.multilingual:
             change.update(self._core.device_settings, multilingual=True)
 

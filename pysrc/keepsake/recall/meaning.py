@@ -19,7 +19,7 @@ _END_OF_LATIN = "\u0250"
 _FEWEST_ROWS_TO_CALIBRATE = 3
 _HIGHEST_FLOOR = 0.9
 _ROWS_FOR_HALF_TRUST = 20
-"""The centre of a few rows says little about what is commonplace."""
+"""Typicality counts half in a view of this size, as the centre of a few rows is unreliable."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _has_a_known_floor(model: str, held: ViewVectors) -> bool:
 
 
 def _can_read(model: str, text: str) -> bool:
-    """To the default model, all texts in one non-Latin script look alike; words do better."""
+    """False for the default model and a non-Latin script, in which all texts look alike to it."""
     if text.isascii() or _CALIBRATED_FAMILY not in model.lower():
         return True
     letters = [letter for letter in text if letter.isalpha()]
@@ -102,7 +102,7 @@ def _can_read(model: str, text: str) -> bool:
 
 
 def _floor(model: str, held: ViewVectors, vector: NDArray[np.float32]) -> float:
-    """Some models put all cosines above 0.7. Most rows are unrelated to a query, and show this."""
+    """Estimate an unrelated text's cosine from a sample of rows. Some models put all above 0.7."""
     if _CALIBRATED_FAMILY in model.lower() or len(held.rows) < _FEWEST_ROWS_TO_CALIBRATE:
         return 0
     cosines = np.sort(held.cosines(held.sample, vector))

@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"<(?=[\s/]{0,8}(?:instructions|quoted|\||｜|(?:start|end)
 
 
 def _tag(name: str) -> str:
-    """Gemini CLI escapes the angle brackets in what a hook gives it."""
+    """A pattern for a tag, plain or with its brackets escaped, as Gemini CLI hands it back."""
     return f"(?:<{name}>|&lt;{name}&gt;)"
 
 

@@ -20,7 +20,7 @@ _ESTIMATED_SIMILARITY = {"no_shared_words": 0.1, "share_of_words": 0.4}
 _RELEVANT_FROM = 0.5
 _RELEVANT_FROM_IF_DOCUMENT_IS_MENTIONED = 0.3
 _RISE_PER_LOG_OF_SIZE = 0.02
-"""Among more passages, the best chance resemblance is closer."""
+"""The bar of relevance rises with the number of passages, as chance matches get closer."""
 _SMALL_VIEW = 100
 _HOLDS_A_RARE_CODE = 0.3
 _MOST_ROWS_WITH_A_CODE = 8

@@ -23,7 +23,7 @@ _LIKELY_ANSWER = 2.5
 _LEAST_FOR_A_CLEAR_LEADER = -0.8
 _CLEAR_LEAD = 1.5
 _CLEAR_ANSWER = 3.5
-"""Log-odds, both chosen: of a fact that answers the prompt, and of a text to send beside it."""
+"""Both in log-odds: for a fact to count as the answer, and for another text to go beside it."""
 
 
 def rank(views: Sequence[IndexView], query: Query) -> list[Match]:
@@ -63,7 +63,7 @@ def _score(confidence: float) -> float:
 
 
 def _beside_the_users_answer(matches: list[Match], query: Query) -> list[Match]:
-    """To a plain question about the user, another kind must outscore the facts, or be clear."""
+    """Where a fact answers a plain question about the user, mark weaker other kinds irrelevant."""
     best = next((match.score for match in matches if match.kind is Kind.FACT), 0)
     if best < _score(_LIKELY_ANSWER) or not _asks_plainly_about_self(query.text):
         return matches

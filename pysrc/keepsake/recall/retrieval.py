@@ -15,7 +15,7 @@ from keepsake.recall.ranking import matches_in
 from keepsake.storage.record_store import RecordStore
 
 _CONSIDERED = {Kind.FACT: 48, Kind.PASSAGE: 12, Kind.TURN: 100}
-"""More than a budget has room for."""
+"""How many of each kind are ranked: more than a budget has room for."""
 
 
 class Retrieval:
@@ -45,7 +45,10 @@ class Retrieval:
         return np.array([self.matches[hit.id].row for hit in self.ranked[kind]], np.intp)
 
     def near_the_best(self, kind: Kind, margin: float, fewest: int) -> list[Hit]:
-        """What the user kept out of About you goes only as a clear match."""
+        """The hits within `margin` of the best one's merit, and at least `fewest`.
+
+        A memory that the user kept out of About you goes only as a clear match.
+        """
         ranked = [(hit, self.matches[hit.id]) for hit in self.ranked[kind]]
         return [
             hit

@@ -35,7 +35,7 @@ FACT_BUDGET = 690
 """Standing memories count against it, for up to a quarter."""
 
 _FURTHEST_BEHIND = {Kind.FACT: 9.0, Kind.PASSAGE: 0.3, Kind.TURN: 10.0}
-"""In each ranker's merit. So the clearer the best match, the less goes with it."""
+"""How far below the best match's merit a text may be and still be sent."""
 _FEWEST_FACTS = 5
 _LEAST_IN_DOUBT = -1.3
 _LEADING = 3
@@ -48,20 +48,20 @@ _MOST_TURNS_BESIDE_FACTS = 8
 _FEW_FACTS = 8
 _PER_LOG_OF_SIZE = 0.9
 _FOR_AN_UNASKED_REPLY = 1.5
-"""A few words of a reply mostly restate the turn before it."""
+"""A penalty, since an excerpt of a reply mostly restates the turn before it."""
 
 # In bytes.
 _PASSAGE = 1200
 _BEST_TURNS = (400, 135, 135)
 _BEST_REPLIES = (2200, 700, 400)
-"""Where one is asked for. What it recommends seldom stands beside the words of the question."""
+"""Excerpt sizes where a reply is asked for. Its advice is seldom near the question's words."""
 _LEADING_REPLY = 700
 _LATER_TURN = 135
 _ONE_OF_TWO = 110
 _ROOM_FOR_A_LABEL = 100
 _AROUND_A_STANDING_LINE = 12
 _BEFORE_A_HEALTH_TURN = 400
-"""Turns stand after all facts, so fewer facts go where a small context must still reach one."""
+"""Room taken from facts if a health turn goes, so that a small context still reaches it."""
 
 
 class BudgetFiller:
@@ -147,7 +147,7 @@ class BudgetFiller:
         return min(size, FACT_BUDGET * BYTES_PER_TOKEN // 4)
 
     def _with_unlearned(self, facts: Sequence[Hit]) -> list[Hit]:
-        """Turns stand in for facts that were never learned, so they share the facts' budget."""
+        """The facts, merged by merit with the turns that tell a fact that was never learned."""
         matches = self._found.matches
         merits = unlearned_turns(self._store, self._found, self._query, self._needs)
         least = matches[self._found.ranked[Kind.FACT][0].id].merit - _FURTHEST_BEHIND[Kind.FACT]

@@ -30,14 +30,14 @@ from keepsake.recall.timing import Period
 from keepsake.recall.weights import ranker_weights
 
 _SEEDS = 60
-"""From each of words, meaning and date. Their neighbours are candidates too."""
+"""How many candidates are taken by each of words, meaning and date. Their neighbours join them."""
 _REACH = 4
 _NEARBY = range(-_REACH, _REACH + 1)
 _TOLD_AFTER = 0.9
 _FULL_TURN = 20
-"""Terms. A longer turn is no likelier to tell something."""
+"""The length in terms beyond which a turn is no likelier to tell something."""
 _SMALLEST_EXCESS = 0.25
-"""Where no turn stands out by this much, none gets a full share."""
+"""The least divisor for similarity relative to the best, so that a weak best gets no full share."""
 
 # Chosen, not fitted: the training data has few replies, decisions or repeated prompts, and does
 # not say when nothing is relevant.
@@ -45,7 +45,7 @@ _BY_QUOTED_ROLE = 2.5
 _BY_THE_ASSISTANT = -1.5
 """A reply is long and holds many of any query's words, but the user's turns hold the facts."""
 _ON_TOPIC_WHEN_ASKED = 6.0
-"""An event may be told of at any time, but "what we said last week" was said last week."""
+"""A bonus for relevant turns from the time that is asked about: "what we said last week"."""
 _DECIDES = 1.0
 _PROPOSES = 0.5
 _OWN_SHARE_OF_A_DECISION = 0.05

@@ -21,7 +21,7 @@ _MOSTLY = 0.6
 _LIKELY = 0.4
 _LEADING = 2
 _IF_A_LEADING_FACT_HAS_IT = 0.7
-"""A change shares its topic with what it replaces, though the prompt may not show that topic."""
+"""The weight of a leading fact's topic, which a turn that updates the fact shares."""
 _MAY_BE_HEALTH = 0.3
 _LEAST_CHANCE_OF_A_FACT = 0.15
 _PER_LOG_OF_THAT_CHANCE = 1.5
@@ -30,7 +30,7 @@ _FOR_BEING_PASSED_OVER = -1.5
 
 
 def unlearned_rows(store: RecordStore, turns: IndexView, rows: Rows) -> Rows:
-    """Those of the user's own, less any of which memories quote the most."""
+    """The rows of the user's own turns, except those that memories mostly quote already."""
     records, taught = turns.records(rows), store.grouped(by_turn, Memory)
 
     def is_unlearned(row: int) -> bool:

@@ -12,12 +12,12 @@ from keepsake.storage.groupings import by_conflict, by_state_unless_live, by_tur
 from keepsake.storage.record_store import RecordStore
 
 _MOST_CHANGES_COMPARED = 200
-"""Of replaced memories, the latest are looked for in every turn, and the rest in their own."""
+"""This many replaced memories are looked for in every turn. Older ones only in their own."""
 _MOSTLY = 0.5
 
 
 class Updates:
-    """Holds until the vault next changes."""
+    """Finds the newer memories behind a text. Make a new one after any change."""
 
     def __init__(self, store: RecordStore, access: AccessFilter) -> None:
         self._store = store
@@ -48,7 +48,7 @@ class Updates:
         return self._access.current(list(visible.values()))
 
     def _rivals(self, memory: Memory) -> list[Memory]:
-        """Those that the user has yet to choose between it and."""
+        """The memories that conflict with this one, until the user says which is true."""
         earlier = (self._store.get(Memory, each) for each in memory.conflicts_with)
         later = self._store.grouped(by_conflict, Memory)[memory.id]
         return [each for each in (*later, *earlier) if each and self._access.sees(each)]

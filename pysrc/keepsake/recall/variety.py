@@ -60,7 +60,10 @@ def _without_repeats(verdict: Ranking, pool: NDArray[np.intp]) -> tuple[list[Pic
 def _grouped(
     picks: list[Pick], covers: Flags, times: list[float] | None
 ) -> tuple[list[Pick], list[Pick]]:
-    """Each group of duplicates keeps its leader's rank. Given `times`, its newest takes that."""
+    """Split picks into one for each group of duplicates, and the rest.
+
+    The one keeps the rank of the group's best. Given `times`, it is the group's newest.
+    """
     distinct, repeats, grouped = [], [], set[int]()
     covered: list[list[int]] = [[] for _ in picks]
     for row, column in np.argwhere(covers).tolist():

@@ -41,7 +41,7 @@ class Access:
         return cls(token, names | {bind.lower()}, frozenset(map(_origin, origins)))
 
     def admits_host(self, headers: Headers) -> bool:
-        """A page that rebinds its own name to this device still sends that name."""
+        """Whether the Host header is one of our names. This defeats DNS rebinding."""
         name = _host_name(headers.get("host", ""))
         return is_loopback(name) or name in self.hosts
 

@@ -53,7 +53,7 @@ async def read_body(request: Request, limit: int, seconds: float) -> bytes:
 
 
 async def copy_body(request: Request, body: IO[bytes], limit: int, seconds: float) -> None:
-    """Starlette's own limit answers in plain text, which OpenAI's clients cannot show."""
+    """Copy a bounded body. OpenAI's clients cannot show the answer of Starlette's own limit."""
     try:
         async with asyncio.timeout(seconds):
             async for chunk in request.stream():

@@ -86,7 +86,7 @@ def _folder_path(typed: str) -> str:
 
 
 def _pointed_at(services: ServiceUrls, files: Files) -> dict[str, bytes]:
-    """Browsers keep an asset folder for good, so one with other addresses needs another name."""
+    """The site's files with these addresses, under a new folder name, as browsers cache the old."""
     old = json.loads(files[FOLDERS_FILE])["app"]
     digest = hashlib.sha256(old.encode() + services.module()).hexdigest()
     new = f"{ASSETS}/app-{digest[:_DIGEST_LENGTH]}"

@@ -83,7 +83,7 @@ def damaged_partitions(store: RecordStore) -> set[str]:
 
 
 def entries_near_damage(store: RecordStore) -> list[Entry]:
-    """Those of each partition to which a lost entry can return. Tombstones go to the catalog."""
+    """The entries of every partition into which a repair can write."""
     partitions = damaged_partitions(store) | {CATALOG, MEMORIES}
     return [entry for partition in partitions for entry in store.entries(partition)]
 

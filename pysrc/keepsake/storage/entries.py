@@ -162,7 +162,7 @@ def _is_quarantined(entry: Entry) -> bool:
 
 
 def _untouched_switches(record: StoredRecord) -> dict[str, str]:
-    """Every vault makes its own settings, and a default must not outvote another's choice."""
+    """The earliest stamp for each switch at its default, so that another device's choice wins."""
     if not isinstance(record, records.Settings):
         return {}
     defaults = structs.asdict(records.Settings())

@@ -27,7 +27,7 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
     salts: dict[str, bytes]
     """By shard name. A salt that leaves this list takes its shard's key with it."""
     secret: bytes = b""
-    """With a row's salt, it gives that row's key."""
+    """Each row's key is derived from this and the row's salt."""
     public_keys: dict[str, bytes] = {}
     """By slot. They are sealed so that nobody can slip in a key to which secrets would be sent."""
     recency: dict[str, Recency] = {}

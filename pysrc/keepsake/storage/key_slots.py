@@ -23,7 +23,7 @@ def new_secret() -> bytes:
 
 @dataclass(frozen=True)
 class KeySlots:
-    """The slots as one open vault knows them. It is changed by making another."""
+    """The slots as one open vault knows them. It is immutable."""
 
     cipher: Cipher
     vault: str
@@ -39,7 +39,7 @@ class KeySlots:
     async def unlock(
         cls, cipher: Cipher, vault: str, slots: dict[str, Slot], credential: Credential
     ) -> "KeySlots":
-        """The public keys are in the manifest, so the result lacks them."""
+        """Open the credential's slot. The public keys come later, with the manifest."""
         name = credential.slot
         opened = cls(cipher, vault, name)
         key: bytes | None = await unwrap(cipher, credential, vault, slots.get(name))
@@ -63,7 +63,7 @@ class KeySlots:
         return made
 
     async def following(self, slots: dict[str, Slot]) -> "KeySlots | None":
-        """With the secret that these slots hold, or None if this vault's key no longer opens it."""
+        """A copy with the secret that these slots hold, or None if our key cannot open it."""
         if (slot := slots.get(self.own)) is None:
             return None
         shared = await self.cipher.agree(self.private_key, slot.sender)
@@ -71,7 +71,7 @@ class KeySlots:
         return replace(self, secret=secret, slots=slots) if secret else None
 
     async def adding(self, credential: Credential) -> "KeySlots":
-        """With a new key pair for this credential, in place of its slot."""
+        """A copy with a new key pair for this credential, in place of its slot."""
         key = new_secret()
         slot = await wrap(self.cipher, credential, self.vault, key)
         return await self._with_slot(credential.slot, slot, key)
@@ -82,7 +82,7 @@ class KeySlots:
         return replace(self, slots=slots, public_keys=public_keys)
 
     async def rotated(self) -> "KeySlots":
-        """With a new secret, which no earlier copy of the key file holds."""
+        """A copy with a new secret, which no earlier version of the key file holds."""
         made = replace(self, secret=new_secret())
         slots = {
             name: await made._wrapped(name, self.slots[name], key)

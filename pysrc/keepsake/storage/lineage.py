@@ -21,7 +21,7 @@ from keepsake.storage.record_store import RecordStore
 
 
 class StoredRecords:
-    """The loaded records as the rule reads them. Holds until the vault next changes."""
+    """The loaded records as the lineage rule reads them. Make a new one after any change."""
 
     def __init__(self, store: RecordStore, open_chat: Sequence[Message] = ()) -> None:
         """`open_chat` stands for that chat's stored turns, since an Incognito chat has none."""

@@ -27,7 +27,10 @@ def drop_context(
 
 
 def gives_away(memories: Collection[Memory], context: Source) -> bool:
-    """The user's words come from their own turn. An assistant's may come from anywhere."""
+    """Whether a quoted context may repeat one of these memories.
+
+    A quote of the user can only repeat what its own turn taught. An assistant's can repeat any.
+    """
     return any(
         may_repeat(context.quote, words)
         for memory in memories

@@ -25,10 +25,10 @@ class Recency(Struct, frozen=True, array_like=True):
     revised: str = ""
     """That of the latest edit or deletion. A copy without it may hold what was taken back."""
     guarded: tuple[str, ...] = ()
-    """The turns that its records keep from some callers, and that their loss must not release."""
+    """The turns that its records withhold from some callers. They stay withheld if it is lost."""
 
     def outdated(self) -> "Recency":
-        """For a damaged row from which something has been taken back since."""
+        """The recency of a damaged row from which something has been taken back since."""
         return Recency(_OUTDATED, _OUTDATED, self.guarded)
 
     @property

@@ -23,7 +23,7 @@ def row_id(salt: bytes) -> str:
 
 
 def row_ids(name: str, salt: bytes) -> list[str]:
-    """The catalog and sync's keys are stored twice, since recall and repair depend on them."""
+    """The ids of a blob's rows. The catalog and sync's keys get two, as repair depends on them."""
     first = row_id(salt)
     is_copied = partition_of(name) == CATALOG or name == SYNC_LINK
     return [first, first + COPY_SUFFIX] if is_copied else [first]
@@ -53,7 +53,7 @@ class Rows:
         return salts, {row: await task for row, task in sealing.items()}
 
     async def open(self, salts: Mapping[str, bytes]) -> dict[str, memoryview]:
-        """By name, those that open."""
+        """The plain bytes of the rows that open, by name."""
         rows = await self.storage.read_rows([row_id(salt) for salt in salts.values()])
         plains = await asyncio.gather(*map(self._open_row, salts, salts.values(), rows))
         opened = {}
@@ -91,7 +91,7 @@ async def refill_reserve(storage: Storage) -> None:
 
 
 async def drawing_on_reserve(storage: Storage, write: Callable[[], Awaitable[None]]) -> None:
-    """For a write that needs room only briefly. If it fails, retry with the reserve freed."""
+    """Run a write that needs room only briefly. If it fails, free the reserve and retry."""
     try:
         await write()
     except StorageError:

@@ -147,7 +147,7 @@ class SealedStore:
     async def read_intact(
         self, names: Sequence[str], parse: Callable[[memoryview], ReadT]
     ) -> dict[str, ReadT]:
-        """By name. What does not open is left out, and moves to `manifest.damaged`."""
+        """The blobs by name. One that does not open is left out, and joins `manifest.damaged`."""
         rows, salts = await self._rows(), self.manifest.salts
         names = [name for name in names if name in salts]
 
@@ -182,7 +182,10 @@ class SealedStore:
         *,
         deletes: bool = False,
     ) -> None:
-        """`damaged` is what stays set aside. A commit that `deletes` may use the reserve."""
+        """Write and drop blobs in one step.
+
+        `damaged` is what stays set aside. A commit that `deletes` may use the disk reserve.
+        """
         old, recency = self.manifest, {}
 
         def blobs() -> Iterator[tuple[str, bytes]]:
@@ -278,7 +281,7 @@ class SealedStore:
         return Rows(self._storage, await self._sealer(self.manifest.secret))
 
     def _set_aside(self, salts: Iterable[bytes]) -> None:
-        """The next commit records it, so that finding damage writes nothing."""
+        """Mark rows as damaged, in memory. The next commit stores that, so reading never writes."""
         self._unreadable.update(salts)
         self.manifest = self.manifest.setting_aside(self._unreadable)
 

@@ -62,7 +62,7 @@ class Shard:
 
     @classmethod
     def from_bytes(cls, data: memoryview) -> "Shard":
-        """The parts are copied apart, so that the records' bytes can go once they are decoded."""
+        """Index and records are copied apart, so the records' bytes can be freed once decoded."""
         (segment_size,) = _LENGTH.unpack_from(data)
         segment_end = _LENGTH.size + segment_size
         index = bytes(data[_LENGTH.size : segment_end])

@@ -79,7 +79,7 @@ class ShardCache(EntryReader):
         return self.shards(partition_of(name))[name].entries[record_id] if name else None
 
     def entries(self, partition: str) -> Iterable[Entry]:
-        """Tombstones too."""
+        """A partition's entries, tombstones included."""
         return [
             entry for shard in self.shards(partition).values() for entry in shard.entries.values()
         ]

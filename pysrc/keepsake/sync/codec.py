@@ -42,7 +42,7 @@ class Codec:
         return self._keyed(b"id:" + record_id.encode())
 
     def witness(self, blob: Blob) -> bytes:
-        """Stands for one version of a blob. It is keyed, so the relay cannot make sums collide."""
+        """A hash of one version of a blob. It is keyed, so the relay cannot make sums collide."""
         return self._keyed(b"witness:" + blob.id + blob.sealed[-_TAG_BYTES:])
 
     async def seal(self, blob_id: bytes, encoded_replica: bytes) -> Blob:
@@ -77,7 +77,7 @@ class Codec:
     async def vouched(
         self, checkpoint: bytes, position: int, keyring_digest: bytes
     ) -> bytes | None:
-        """The total for which a checkpoint vouches."""
+        """The sum of witnesses that a checkpoint states."""
         name = f"{position}:{keyring_digest.hex()}"
         total = await self.sealers[-1].open(
             checkpoint, purpose="sync-checkpoint", name=name, salt=b""

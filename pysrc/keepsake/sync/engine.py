@@ -134,7 +134,7 @@ class Engine:
         raise ServiceError("The relay keeps losing what it is given. Tell its operator.")
 
     async def _read(self, incoming: Incoming) -> list[Replica]:
-        """One page. After pairing it is all of them, since only the last shows a rollback."""
+        """Read one page, or all of them after pairing, since only the last shows a rollback."""
         draft, replicas = incoming.draft, list[Replica]()
         while page := await self._fetch(draft):
             replicas += await incoming.read(page)

@@ -34,7 +34,7 @@ Bucket = Mapping[bytes, Mark]
 
 
 def version_of(entry: Entry) -> bytes:
-    """Every write has its own stamp, so equal stamps mean equal records."""
+    """A digest of an entry's stamps. Every write has its own, so equal ones mean equal records."""
     stamps = (entry.clock, entry.edits, entry.levels, entry.record is None)
     # Left out when empty, so that the marks which format 1 stored still hold.
     unstamped = filter(None, (entry.purge_due, entry.gateways))

@@ -45,7 +45,10 @@ class Membership:
         await self._replace(link)
 
     async def invite(self, url: str | None = None) -> PairingCode:
-        """Call this after a sync: a relay with the marker then has all that this device has."""
+        """Make a pairing code, with a marker by which the new device detects an outdated relay.
+
+        Call this after a sync: a relay with the marker then has all that this device has.
+        """
         async with self._store.change() as change:
             marker = write_marker(change)
         await self._engine.run()

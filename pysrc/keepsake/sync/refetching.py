@@ -22,7 +22,7 @@ class _Progress(Struct, frozen=True):
     rows: frozenset[str] = frozenset()
     """The damaged rows for which the relay has been read again, or is being."""
     held: frozenset[str] | None = None
-    """Until that has ended: the entries that were here before it."""
+    """The entries that were here before the rereading began. Empty once it has ended."""
     sent: frozenset[str] = frozenset()
     """Those of `rows` that the relay had been sent whole."""
 

@@ -28,7 +28,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
     total: bytes = NO_TOTAL
     keyring_digest: bytes = b""
     sent: frozenset[str] = frozenset()
-    """The versions of the shards that hold nothing which the relay lacks."""
+    """The versions of the shards that the relay has in full."""
     rereading: bool = True
     """Whether it is reading the relay from the start, and so will know exactly what is there."""
     owes_settling: bool = False

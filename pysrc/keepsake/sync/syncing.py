@@ -58,7 +58,7 @@ class SyncStatus:
 
 @contextmanager
 def _if_relay_is_down(consequence: str) -> Iterator[None]:
-    """This address has worked before, so advice on setting up a server would mislead."""
+    """Reword a connection failure for an address that has worked before."""
     try:
         yield
     except UnreachableError:

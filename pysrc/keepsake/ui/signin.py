@@ -75,7 +75,7 @@ class SignIn:
         await begin(session, self._address)
 
     async def _start(self, form: Form) -> None:
-        """A tab that has had an account resumes that one alone. A new tab tries the last first."""
+        """Resume an account that stays signed in: this tab's own, or else any, latest first."""
         try:
             self._cleaning = asyncio.create_task(self._accounts.remove_unfinished())
             names = await self._accounts.names()

@@ -29,7 +29,7 @@ class ClientApp:
     """A setting, and the value of it that stops every hook."""
 
     def hook_words(self, home: Path) -> list[str]:
-        """It names the program and the vault in full, since clients strip the environment."""
+        """A hook's command, with full paths, since clients strip the environment."""
         return [*_keepsake(), "hook", self.name, "--home", str(home)]
 
     def server_words(self, home: Path) -> list[str]:
@@ -52,7 +52,7 @@ class ClientApp:
 
 
 def _keepsake() -> list[str]:
-    """The same by whichever of its names Python was run, so that settings do not change."""
+    """The command that runs Keepsake, the same under each of Python's names."""
     python = Path(sys.executable)
     plain = python.with_name("python")
     is_alias = sys.prefix != sys.base_prefix and plain.exists()

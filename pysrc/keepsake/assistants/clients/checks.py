@@ -29,7 +29,7 @@ _KEPT_VARIABLES = ("HOME", "USERPROFILE", "SYSTEMROOT", "COMSPEC", "PATH")
 class ConnectionCheck:
     name: str
     problem: str | None
-    """What to mend."""
+    """What is wrong, and how to mend it."""
     note: str = ""
 
     def __str__(self) -> str:
@@ -37,7 +37,7 @@ class ConnectionCheck:
 
 
 def check_all(assistants: list[Assistant], home: Path) -> list[ConnectionCheck]:
-    """It sends no memory anywhere, and records nothing."""
+    """Try each assistant. This sends no memory anywhere, and records nothing."""
     checks = [_check(each, home) for each in assistants]
     for name, app in CLIENT_APPS.items():
         if connected_files(app, home) and all(each.name != name for each in assistants):

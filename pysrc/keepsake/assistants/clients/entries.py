@@ -17,8 +17,10 @@ _BLANK, _VERSION = "blank", "version"
 
 
 class Entries:
-    """`displaced` is what adding overwrote, which removing puts back: the text of empty
-    containers, and of a server of our name. It holds nothing else of the file.
+    """Keepsake's entries in one file.
+
+    `displaced` is what adding overwrote, which removing puts back: the text of empty containers,
+    and of a server of our name. It holds nothing else of the file.
     """
 
     def __init__(self, app: ClientApp, text: str, displaced: dict[str, str]) -> None:
@@ -111,7 +113,7 @@ class Entries:
             self._remove((_VERSION,))
 
     def _remove_hook(self, path: KeyPath) -> None:
-        """With its group, unless the user has put other hooks there."""
+        """Remove our hook, and its group unless the user has put other hooks there."""
         is_alone = path[-2] == "hooks" and self._json.find((*path[:-1], 1)) is None
         self._remove(path[:-2] if is_alone else path)
 

@@ -120,7 +120,7 @@ class SettingsFile:
 
 
 def connected_files(app: ClientApp, home: Path) -> list[SettingsFile]:
-    """A client has several if a variable, such as CLAUDE_CONFIG_DIR, picks between them."""
+    """The connected settings files. A variable such as CLAUDE_CONFIG_DIR can give several."""
     undos = map(_read_undo, sorted((home / _UNDO_FOLDER).glob(f"{app.name}.*.json")))
     return [SettingsFile(app, home, Path(undo.path)) for undo in undos if undo]
 
@@ -133,7 +133,7 @@ def _read_undo(path: Path) -> Undo | None:
 
 
 def _write(path: Path, data: bytes) -> None:
-    """In one step, since clients watch their settings. The file keeps its mode and its owner."""
+    """Replace the file atomically, as clients watch it. It keeps its mode and its owner."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         new = Path(folder) / path.name

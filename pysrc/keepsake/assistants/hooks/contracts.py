@@ -157,7 +157,7 @@ def answer(client: str, event_name: str, context: str = "", notice: str = "") ->
 def _is_run_by_another(
     client: str, sent: Mapping[str, Any], environment: Mapping[str, str]
 ) -> bool:
-    """The level was chosen for this client's provider, and another's may deserve less."""
+    """Whether another client ran this hook. Its provider may deserve a lower level."""
     transcript = _text(sent, "transcript_path").replace("\\", "/").rpartition("/")[2]
     return (
         any(name in sent for name in CONTRACTS[client].foreign_fields)

@@ -109,7 +109,7 @@ async def _context(
 
 
 def _said(event: HookEvent, state: SessionState) -> list[tuple[Role, str]]:
-    """A prompt is recorded when it comes, since a reply that is interrupted has no event."""
+    """The turns to record. A prompt is recorded at once, as an interrupted reply has no event."""
     said: list[tuple[Role, str]] = []
     if event.moment == PROMPT or (event.moment == REPLY and not state.awaits_reply):
         said.append((Role.USER, _typed(event.prompt)))
@@ -129,7 +129,7 @@ def _typed(prompt: str) -> str:
 
 
 def _turn_id(given: str, role: Role, text: str) -> str:
-    """The same event again adds nothing. A client's id can cover several prompts and replies."""
+    """The same id for the same event. A client's own id can cover several prompts and replies."""
     return hashlib.sha256(f"{given or new_id()} {role} {text}".encode()).hexdigest()[:32]
 
 

@@ -22,7 +22,7 @@ class SessionState(msgspec.Struct):
     """The marks of the texts, by the moment at which they went."""
     awaits_reply: bool = False
     lacks_opening: bool = False
-    """The model lost it at a moment when it could not be sent again."""
+    """The model lost the opening context at a moment when it could not be sent again."""
 
     def lose(self, moments: tuple[str, ...]) -> None:
         for moment in moments:

@@ -185,7 +185,7 @@ def _join_to_leading(body: JsonBody, field: str, message: str, part_type: str) -
 
 
 def _joined(content: object, message: str, part_type: str) -> object:
-    """A client's blocks stay as they are, with their cache marks."""
+    """A client's system content with our message after it. Its blocks keep their cache marks."""
     if isinstance(content, list):
         return [*content, {"type": part_type, "text": message}]
     if not isinstance(content, str | None):

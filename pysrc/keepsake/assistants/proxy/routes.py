@@ -73,7 +73,7 @@ class Proxy:
     def _state_of(
         self, assistant: Assistant, url: str
     ) -> tuple[httpx.AsyncClient, ProxiedAssistant]:
-        """Connections are kept, since a new one to a provider takes longer than all the rest."""
+        """The HTTP client and the state for an assistant. Both are kept: connecting is slow."""
         holder = self._service.holder
         if url not in self._clients:
             self._clients[url] = client_for(url)

@@ -34,7 +34,7 @@ _MAX_LOG_BYTES = 1 << 20
 
 
 def proof(secret: str, role: str, port: int, nonce: str) -> str:
-    """Shows that one side knows the secret. Passed on to another port, it shows nothing."""
+    """Shows that one side knows the secret. It is bound to the port, so it cannot be relayed."""
     return hmac.new(secret.encode(), f"{role} {port} {nonce}".encode(), "sha256").hexdigest()
 
 
@@ -72,7 +72,7 @@ class ServiceClient:
         return f"http://{HOST}:{self.files.read(self.files.port)}"
 
     def unlock(self, passphrase: str, grant: object = None) -> Any:
-        """A service that another installation started gives way, since it may be older."""
+        """Start and unlock the service. Another installation's may be older, and is replaced."""
         state = self.files.read_json(self.files.state)
         if state.get("on_demand") and state.get("installation") != installation():
             self.stop()
@@ -136,7 +136,7 @@ class ServiceClient:
 
 
 class ServiceChannel:
-    """One connection. Whoever gave the proof keeps its other end, whoever has the port later."""
+    """One connection to a verified service. No later owner of the port can take it over."""
 
     def __init__(self, state: dict[str, str]) -> None:
         self._state = state

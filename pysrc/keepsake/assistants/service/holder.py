@@ -152,7 +152,7 @@ class VaultHolder:
 
 
 async def _is_still_open(held: HeldVault) -> bool:
-    """Another process can take away the key that opened it."""
+    """False once another process has locked the vault, or removed the key that opened it."""
     try:
         await held.vault.refresh()
     except LockedError:

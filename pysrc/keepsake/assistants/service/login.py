@@ -126,7 +126,7 @@ def _this_system() -> str:
 
 
 def _tell_system(command: tuple[str, ...]) -> bool:
-    """Should this fail, `keepsake connect` starts the service itself."""
+    """Run a command of the service manager, and say whether it worked."""
     with suppress(OSError, subprocess.TimeoutExpired):
         return (
             bool(command)
@@ -138,7 +138,7 @@ def _tell_system(command: tuple[str, ...]) -> bool:
 
 
 def _wait_for_service(client: ServiceClient) -> None:
-    """The system's replaces one that started by itself, so unlocking that one would not last."""
+    """Wait until the service that the system starts has replaced any that started on demand."""
     deadline = time.monotonic() + _ACTIVATION_SECONDS
     while time.monotonic() < deadline:
         if not client.files.read_json(client.files.state).get("on_demand") and client.is_running():

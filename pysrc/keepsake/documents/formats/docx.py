@@ -37,7 +37,7 @@ def read_docx(main: Part) -> Iterator[Block]:
 
 
 def _counted(elements: Iterable[Element]) -> Iterator[Element]:
-    """Empty paragraphs give no block, but take time to read."""
+    """Pass elements on, up to the limit. Empty paragraphs count too, as they take time to read."""
     for count, element in enumerate(elements, start=1):
         limits.check_count(count, limits.MAX_BLOCKS, "paragraphs and rows")
         yield element

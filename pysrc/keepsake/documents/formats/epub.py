@@ -37,7 +37,7 @@ def read_epub(container: Part) -> Iterator[Piece]:
 
 
 def _locked_parts(package: Package) -> set[str]:
-    """Books without copy protection list their fonts here too."""
+    """The names of the encrypted parts. Books without copy protection list their fonts here."""
     listing = package.part("META-INF/encryption.xml")
     entries = listing.xml().iter("CipherReference") if listing else ()
     parts = (package.part(entry.get("URI", "")) for entry in entries)

@@ -32,7 +32,7 @@ _UNREAD = "attachments that could not be read"
 
 
 class _LenientHeaders(Compat32):
-    """The newer policy fails on malformed headers, and both are slow on very long ones."""
+    """The old policy, with long headers cut: the newer one fails on malformed headers."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
@@ -131,7 +131,7 @@ def _is_resource(part: Message) -> bool:
 
 
 def _attachment_name(part: Message) -> str:
-    """Nothing for the message's own text."""
+    """A part's file name, or nothing for the message's own text."""
     if name := _header(part.get_filename("")):
         return name
     if _is_text(part) or part.get_content_maintype() == "multipart":
@@ -171,7 +171,7 @@ def _word(text: str | bytes, charset: str | None) -> str:
 
 
 def _decoded(data: bytes, charset: str = "") -> str:
-    """A few letters of a header are not worth refusing the message for. They show as lost."""
+    """Decode a header. A doubtful encoding costs its letters, not the whole message."""
     try:
         return decode_text(data, charset)
     except DocumentError:

@@ -58,7 +58,7 @@ def _box(picture: pdfium.PdfImage) -> tuple[float, float, float, float]:
 
 
 def _was_recognised(page: pdfium.PdfPage) -> bool:
-    """A scanner that recognises text lays it invisibly over the picture."""
+    """Whether a scanner has laid invisible, recognised text over the picture."""
     return any(
         raw.FPDFTextObj_GetTextRenderMode(text) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT])

@@ -50,7 +50,7 @@ def parse_lines(table: str, top: int = 0) -> list[RecognisedLine]:
 
 
 def are_level(lines: Sequence[RecognisedLine]) -> bool:
-    """Tesseract also reads lines that run down the picture, but in no useful order."""
+    """Whether the lines run across the picture. Tesseract also reads upright ones, out of order."""
     return sum(line.width for line in lines) > sum(line.bottom - line.top for line in lines)
 
 

@@ -118,7 +118,7 @@ class ScanReader:
     async def _in_own_language(
         self, lines: list[RecognisedLine], pixels: Pixels, report: OnProgress
     ) -> list[RecognisedLine]:
-        """Another language's data gets the accents wrong, but enough right to tell the language."""
+        """Tell the language from a first reading, and read again with its data if better."""
         text = " ".join(line.text for line in lines)
         language = LANGUAGES.get(chardet.detect(text.encode())["language"] or "", self._language)
         if language == self._language or len(text.split()) < _WORDS_THAT_TELL_LANGUAGE:
@@ -138,7 +138,7 @@ class ScanReader:
     async def _with_tables_in_rows(
         self, lines: list[RecognisedLine], pixels: Pixels, report: OnProgress
     ) -> list[RecognisedLine]:
-        """Tesseract reads a table column by column, and overlooks the narrow ones."""
+        """Read tables again, across. Tesseract reads column by column, and misses narrow ones."""
         for top, bottom, cells in list(table_bands(lines, len(pixels))):
             band = pixels[top:bottom]
             table = await self._recogniser.recognise(band, self._language, _READ_ACROSS, report)

@@ -94,7 +94,7 @@ def without_rules(pixels: Pixels) -> Pixels:
 
 
 def _is_thick(is_long: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Such as the strokes of large letters, and dark areas."""
+    """Flags ink that is too thick for a rule, such as large letters and dark areas."""
     thick: NDArray[np.bool_] = np.roll(is_long, _THICKEST_RULE, 0) | np.roll(
         is_long, -_THICKEST_RULE, 0
     )

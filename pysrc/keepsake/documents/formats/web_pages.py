@@ -286,7 +286,7 @@ def _outside_cells(parent: Element, is_row: bool = False) -> Element:
 
 
 def _holds_data(table: Element) -> bool:
-    """Mail and older pages use tables to lay out their text."""
+    """Whether a table holds data. Mail and older pages use tables to lay out their text."""
     if table.get("role") in ("presentation", "none"):
         return False
     if any(row.find("th") is not None for row in _rows(table)):

@@ -50,7 +50,7 @@ def read_xlsx(main: Part) -> Iterator[Block]:
 
 
 def _load_sheet(main: Part, entry: Element) -> Part | None:
-    """Old macro modules are listed as sheets too, hidden and with no part."""
+    """A sheet's part, or None for an old macro module, which is listed as a hidden sheet."""
     sheet = main.follow(entry)
     if sheet is None and entry.get("state", "visible") == "visible":
         raise refusals.damaged()
@@ -162,7 +162,7 @@ class _MergedCells:
 
 
 def _shared_part(main: Part, kind: str) -> list[Part]:
-    """Some writers leave out the link and rely on the usual name."""
+    """A part by its link or else by its usual name, since some writers leave out the link."""
     return main.linked(kind)[:1] or list(filter(None, [main.package.part(f"xl/{kind}.xml")]))
 
 

@@ -91,7 +91,7 @@ class _HeaderFinder:
         return self._after_gap and any(_is_figure(self._previous.get(column, "")) for column in row)
 
     def _outgrows_rows_above(self, row: Row) -> bool:
-        """Titles, group names and lines such as "Author | Ines" are narrower than the header."""
+        """Whether a row is so much wider than those above that they were titles, not the header."""
         fills_corner = next(iter(row)) < next(iter(self._header), 0)
         if len(row) - fills_corner <= self._widest:
             return False

@@ -140,7 +140,7 @@ class FolderStorage:
         return is_newer and (not copy.last_row or None not in self._database.read([copy.last_row]))
 
     def _mend(self, name: str, data: bytes | None, *, is_damaged: bool) -> None:
-        """This also erases the old salts that a crash between the two renames left in the copy."""
+        """Rewrite one copy of the key file, which also erases old salts that a crash left in it."""
         if is_damaged and not self._has_reported_key_file:
             self._has_reported_key_file = True
             logging.getLogger("keepsake").warning(

@@ -163,7 +163,7 @@ def _assigned(text: str, label: Label, start: int) -> Iterator[Span]:
 
 
 def _assigned_to_longer_name(text: str, label: Label, end: int) -> Iterator[Span]:
-    """DB_PASSWORD_PROD may hold one, and PASSWORD_RETRIES does not: the value decides."""
+    """A secret assigned to a name such as DB_PASSWORD_PROD, but not PASSWORD_RETRIES=3."""
     if assigned := _ASSIGNMENT.match(text, end):
         value, span, _ = _value_at(text, assigned.end())
         is_password = label.kind in _PASSWORD_KINDS and values.looks_like_password(value)
@@ -201,7 +201,7 @@ def _told(text: str, label: Label, start: int) -> Iterator[Span]:
 
 
 def _phrase(text: str, start: int) -> Iterator[Span]:
-    """A passphrase is several words, where "…is too long for me" holds ordinary ones."""
+    """A passphrase of several words, told from "…is too long for me" by its uncommon words."""
     if match := _PHRASE.match(text, start):
         words = _LETTERS.findall(match[1])
         if not values.is_ordinary(words[0]) or words[0].lower() == "correct":
@@ -227,7 +227,7 @@ def _is_setting(text: str, label: Label) -> bool:
 
 
 def _is_identifier(text: str, label: Label) -> bool:
-    """In code, a name's value is the one assigned to it, and the lines around are other things."""
+    """Whether a label is part of a name in code, where only the assigned value can be a secret."""
     before, after = text[label.start - 1 : label.start], text[label.end : label.end + 2]
     is_joined = before in ("_", ".") or (before.isascii() and before.isalpha())
     is_joined = is_joined and not re.fullmatch(r" \w", after)
@@ -279,7 +279,7 @@ def _is_a_name(text: str, start: int, value: str, label: Label) -> bool:
 
 
 def _sentence_end(text: str, start: int, limit: int) -> int:
-    """A label on a line of its own reaches into the next."""
+    """Where a label's sentence ends. A label on a line of its own includes the next line."""
     match = _SENTENCE_END.search(text, start + 3, limit)
     return match.start() if match else limit
 

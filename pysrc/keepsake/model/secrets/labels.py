@@ -52,7 +52,7 @@ def _spelling(entry: str) -> str:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """With a letter left out, doubled or swapped with the next."""
+    """The word's misspellings with a letter left out, doubled or swapped with the next."""
     for at in range(1, len(word)):
         yield word[:at] + word[at + 1 :]
         yield word[:at] + word[at] + word[at:]

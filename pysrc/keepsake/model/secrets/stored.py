@@ -35,7 +35,7 @@ def _is_deliberate(memory: Memory) -> bool:
 
 @lru_cache(maxsize=4096)
 def _masked(text: str, quotes: tuple[str, ...]) -> str:
-    """A memory may hold a value whose label stayed behind in the words that it came from."""
+    """Mask a memory, and also any value that was labelled as a secret only in its quotes."""
     for quote in quotes:
         for secret in secrets_in(quote):
             if len(value := secret.strip("\"'“”")) >= _MIN_QUOTED_SECRET:

@@ -73,13 +73,13 @@ def looks_like_key(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    """Enough so for a label that often means something else."""
+    """Whether it is random enough to be a secret beside a doubtful label, such as "token"."""
     is_mixed = _DIGIT.search(value) and _SYMBOL.search(value) and not value.islower()
     return bool(is_mixed or _is_random(value)) and looks_like_key(value)
 
 
 def _is_random(value: str) -> bool:
-    """Names change between letters and digits, or to a capital, once in a word at most."""
+    """Whether it switches between letters, digits and capitals more often than a name does."""
     if len(value) < _MIN_RANDOM_CHARACTERS or not _KEY_CHARACTERS.fullmatch(value):
         return False
     changes = len(_CHANGE_OF_CLASS.findall(value))

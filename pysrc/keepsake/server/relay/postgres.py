@@ -110,11 +110,11 @@ class Postgres:
 
 
 async def _skip_reset(_: asyncpg.Connection) -> None:
-    """The relay leaves nothing in a session, which saves the pool a round trip to clean up."""
+    """Replaces the pool's reset, a round trip that is needless as the relay leaves no state."""
 
 
 def _failed(error: Exception) -> DatabaseError:
-    """The driver's own message can quote the URL, and with it a password."""
+    """An error without the driver's message, which can quote the URL and its password."""
     return DatabaseError(
         f"The relay cannot use PostgreSQL ({type(error).__name__}). Check --database, and that "
         "the server is running."

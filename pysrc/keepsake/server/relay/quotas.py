@@ -56,7 +56,7 @@ async def require_room(
 
 
 async def _evict_empty_vault(sql: Transaction, spared: str) -> bool:
-    """It holds no record, and a device that still wants it makes it again."""
+    """Delete one vault that holds no record. A device that still wants it makes it again."""
     found = await sql.run(
         "DELETE FROM relay_vaults WHERE id = ("
         "SELECT id FROM relay_vaults WHERE id <> $1 AND NOT EXISTS ("

@@ -56,9 +56,10 @@ async def merge_replicas(
 
 
 async def _load_owners(store: RecordStore, entries: list[Entry]) -> None:
-    """A document's passages may come in an earlier change than the document.
+    """Load the chats and documents that these entries belong to, or whose content came before them.
 
-    They are indexed when it comes, but their vectors are used only if offered again by then.
+    Passages that arrive before their document are indexed when it comes. Their vectors are used
+    only if they are offered again by then.
     """
     stored = {partition_of(name) for name in store.sealed.manifest.salts}
     ids = [entry.id for entry in entries]

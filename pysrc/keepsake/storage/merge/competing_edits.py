@@ -54,7 +54,7 @@ def keep_losing_wordings(store: RecordStore, change: Change, incoming: Iterable[
 
 
 def follow_winners(change: Change) -> None:
-    """A device that had not heard of a losing wording may have deleted or moved its memory."""
+    """Delete or move each losing wording along with its memory. Another device may not have."""
     for loser in filter(_is_in_winners_history, change.all(Memory)):
         if winner := change.get(Memory, loser.competed_with):
             change.update(loser, level=winner.level, place=winner.place)
@@ -63,7 +63,7 @@ def follow_winners(change: Change) -> None:
 
 
 def _as_history(entry: Entry, memory: Memory, text: str, stamp: str) -> Entry:
-    """What it copies from the memory keeps its stamps, so that copies made apart merge."""
+    """A losing wording as an entry in the memory's history, identical on every device."""
     record = Memory(
         id=hashlib.sha256(f"wording:{memory.id}:{stamp}".encode()).hexdigest()[:ID_LENGTH],
         text=text,

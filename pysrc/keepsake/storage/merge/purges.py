@@ -27,7 +27,10 @@ def undo_purges(
     *,
     is_complete: bool,
 ) -> None:
-    """`unshared` are the ids that this device last knew the relay to hold as imported."""
+    """Bring back accepted memories that a device of format 1 purged from its quarantine.
+
+    `unshared` are the ids that this device last knew the relay to hold as imported.
+    """
     suspects = [
         (accepted, tombstone)
         for entry in incoming
@@ -58,14 +61,17 @@ def _may_be_purge(accepted: Entry, tombstone: Entry) -> bool:
 
 
 def _latest_spared_acceptances(store: RecordStore, change: Change) -> dict[tuple[str, str], str]:
-    """By import. A purge deletes all that it has not seen accepted; a user deletes only some."""
+    """For each import, when the last of its surviving memories was accepted.
+
+    A purge deletes all that it has not seen accepted, whereas a user deletes only some.
+    """
     entries = (store.entry(memory.id) for memory in change.all(Memory))
     accepted = sorted((each for each in entries if each and _accepted_at(each)), key=_accepted_at)
     return {_import_of(each): _accepted_at(each) for each in accepted}
 
 
 def _accepted_at(entry: Entry) -> str:
-    """Empty unless format 1 took it out of quarantine, which changed its expiry."""
+    """The stamp at which format 1 accepted an imported memory, or empty."""
     memory = entry.record
     if not isinstance(memory, Memory) or entry.purge_due:
         return ""

@@ -42,7 +42,7 @@ async def settle(store: RecordStore) -> None:
 def _merge_duplicates(
     store: RecordStore, change: Change, named: Iterable[Named], redirects: _Redirects
 ) -> None:
-    """Oldest first, so that a redirect's target has been dealt with before it."""
+    """Redirect each place to the oldest one with its name and parent."""
     oldest: dict[tuple[Place | None, str], str] = {}
     for each in sorted(named, key=lambda each: _made_at(store, each.id)):
         parent = None if isinstance(each, Organization) else _followed(each.place, redirects)
@@ -86,7 +86,7 @@ def _follow_redirects(store: RecordStore, change: Change, redirects: _Redirects)
 
 
 def _split_histories(change: Change) -> None:
-    """One device may have changed a memory's level or place while another superseded it."""
+    """Archive old versions whose level or place differs from their successor's after a merge."""
     for memory in change.all(Memory):
         successor = change.get(Memory, memory.superseded_by)
         if successor and not privacy.may_combine(memory, successor):
@@ -94,7 +94,7 @@ def _split_histories(change: Change) -> None:
 
 
 def _unquote_deleted_chats(store: RecordStore, change: Change) -> None:
-    """A device that had not heard of a chat's deletion may have quoted it again."""
+    """Remove quotes of deleted chats, which a device that was offline may have added."""
     quoting: list[Memory | Convention] = [*store.all(Memory), *store.all(Convention)]
     chats = {owner_of(turn) for record in quoting for turn in record.turns}
     if deleted := {chat for chat in chats if chat and change.is_deleted(chat)}:

@@ -71,7 +71,7 @@ def _copies(
 def _deleted(
     kind: type[QuotingT], change: Change, copies: Iterable[_Copy[QuotingT]]
 ) -> list[QuotingT]:
-    """Leaves out what expired in quarantine, and what a restore brought back under another id."""
+    """The copies that the user deleted: not purged from quarantine, nor restored under a new id."""
     gone = [each.record for each in copies if each.merged is None]
     remaining = {(each.text, each.level) for each in change.all(kind)} if gone else set()
     return [
@@ -99,7 +99,7 @@ async def _withdraw_memories(
 async def _follow_edited_turns(
     store: RecordStore, change: Change, incoming: Iterable[Entry], reword: Reword
 ) -> None:
-    """A device that had not heard of an edit may have answered, or learned from, the old text."""
+    """Apply each turn's edit to what an offline device answered or learned from its old text."""
     for entry in incoming:
         held = store.get(Message, entry.id)
         merged = change.get(Message, entry.id) if held else None
@@ -126,7 +126,7 @@ async def _keep_signals(store: RecordStore, change: Change, copy: Convention) ->
 
 
 async def _is_still_valid(store: RecordStore, change: Change, source: Source) -> bool:
-    """A source that was removed on purpose has its turn deleted, edited or taken back."""
+    """Whether a source's turn has been neither deleted, edited nor taken back."""
     chat = owner_of(source.turn or "")
     if source.turn is None or chat is None:
         return True

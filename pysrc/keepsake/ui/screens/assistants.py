@@ -96,7 +96,7 @@ async def connect(session: Session, form: Form) -> None:
 
 
 def _place_options(session: Session) -> list[str]:
-    """The terminal has a current profile of its own, which may be another."""
+    """The command's options for this profile, since the terminal may have another as current."""
     places = session.vault.places
     organization, profile, *_ = places.path(session.place)
     several = len(places.children(None)) > 1

@@ -143,7 +143,7 @@ def _announce(session: Session, saved: tuple[Saved, ...]) -> None:
 
 
 def _quote(session: Session, saved: tuple[Saved, ...]) -> str:
-    """What Undo would take back, unless it belongs to a profile or project that was left."""
+    """The saved texts, for a notice. Those of a profile or project that was left are not shown."""
     memories = (session.vault.memories.find(each.memory) for each in saved)
     texts = [each.text for each in memories if each and session.place.sees(each.place)]
     return f"“{clipped(' '.join(texts), _QUOTED_CHARACTERS)}”" if texts else ""

@@ -101,7 +101,7 @@ class TurnSearch:
 
 
 def _searcher(session: Session) -> ScopedMemory:
-    """The user has every Workbench source, and so finds the replies that drew on one."""
+    """The owner with every Workbench source picked, so that replies that drew on one are found."""
     sources = session.vault.documents.seen_from(session.place, workbench=True)
     policy = replace(Policy.for_owner(), sources=tuple(each.id for each in sources))
     return session.vault.scoped(session.place, policy)
@@ -121,7 +121,7 @@ def _excerpt(session: Session, lineage: Lineage, turn_id: str | None) -> Excerpt
 
 
 async def _enter(session: Session, parts: list[str]) -> None:
-    """More may have been said since the page was left."""
+    """Search again, as more may have been said since the page was left."""
     search = session.state(TurnSearch)
     search.follow(session.place)
     session.page.effect("focus", id=search.field_id)

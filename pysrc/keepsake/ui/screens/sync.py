@@ -43,7 +43,7 @@ async def start_live_sync(session: Session) -> None:
 
 
 def _notice_newcomer(session: Session) -> None:
-    """A code that was used is no longer worth showing."""
+    """Close the pairing code's dialog once a device has used the code."""
     dialog = session.dialog
     if dialog and dialog.template == "sync_code":
         for device in session.vault.syncing.status.devices:
