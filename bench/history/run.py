@@ -69,7 +69,7 @@ class ImportedLives:
     ) -> dict[str, Any]:
         """Every text that was proposed, even if a later one replaced it, with its turn."""
         vault, (export, turns) = self._vault, as_chatgpt_export(life)
-        place, store = (await memory.writer()).place, vault.core.store
+        place, store = (await memory.for_writing()).place, vault.core.store
         await vault.imports.run("conversations.json", io.BytesIO(export), place=place)
         started = time.process_time()
         await vault.imports.learning.learn()

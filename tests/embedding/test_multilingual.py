@@ -21,7 +21,6 @@ from keepsake.hosts.native.multilingual import native_multilingual
 from keepsake.hosts.native.multilingual_files import model_folder, multilingual_files
 from keepsake.hosts.native.storage import FolderStorage
 from keepsake.library.vault import Vault
-from keepsake.model.levels import Level
 from keepsake.server import model_files
 from keepsake.server.static_site import ServiceUrls, write_site
 from tests.support.float_encoder import float_vector
@@ -173,11 +172,12 @@ async def test_the_page_goes_on_without_the_model_and_is_told_when_it_arrives(hu
         async with aclosing(await Vault.create(storage, host, PASSPHRASE)) as vault:
             router, arrived = vault.core.router, asyncio.Event()
             router.on_arrival.append(arrived.set)
-            assert await router.in_model([DOG], MULTILINGUAL_MODEL, Level.PRIVATE) is None
+            router.add_multilingual()
+            assert await router.on_device([DOG], MULTILINGUAL_MODEL) is None
             assert router.download.state is DownloadState.RUNNING
             hub.slow_from = None
             await arrived.wait()
-            vectors = await router.in_model([DOG], MULTILINGUAL_MODEL, Level.PRIVATE)
+            vectors = await router.on_device([DOG], MULTILINGUAL_MODEL)
             assert vectors.shape == (1, 384)
 
 
@@ -204,7 +204,9 @@ async def test_a_gateway_that_forwards_gets_no_text_for_the_multilingual_model(
 ):
     gateway.use_upstream("other-model")
     router = gateway_vault.core.router
-    assert await router.in_model([DOG], MULTILINGUAL_MODEL, Level.PRIVATE) is not None
+    await gateway_vault.memory().remember(DOG)
+    assert router.is_multilingual
+    assert gateway_vault.backfill.waiting() == 0
     assert gateway.texts == []
 
 

@@ -275,13 +275,13 @@ async def test_memory_only_answers_with_its_matches_alone(vault):
 
 async def test_the_core_is_made_for_each_reader_and_holds_no_health_fact(vault):
     memories = await store(vault, [*LIFE, "The user's daughter Ilse has epilepsy."])
-    reader, about = await vault.memory().reader(), vault.about_you
+    reader, about = await vault.memory().for_reading(), vault.about_you
 
     def core(caller=reader):
         return [line.memory.text for line in about.lines(caller)]
 
     assert set(LIFE[:3]) <= set(core()) <= set(LIFE[:5])
-    assert core(await vault.memory(level="anonymous").reader()) == []
+    assert core(await vault.memory(level="anonymous").for_reading()) == []
 
     await about.keep_out(memories[0].id)
     assert LIFE[0] not in core()
@@ -293,7 +293,7 @@ async def test_the_core_is_made_for_each_reader_and_holds_no_health_fact(vault):
 async def test_a_name_opens_all_that_is_known_of_that_person(vault):
     more = ["The user's sister keeps goats.", "The user said: “renske turns 40 in may”"]
     await store(vault, [*LIFE, *more, "The user has a dog called Will.", "The user will move."])
-    reader, about = await vault.memory().reader(), vault.about_you
+    reader, about = await vault.memory().for_reading(), vault.about_you
     assert about.names(reader) == {"Renske": "sister", "Joost": "", "Will": "dog"}
 
     def known_of(name):

@@ -185,7 +185,7 @@ def _loaded_modules() -> list[Path]:
 
 
 def _version(modules: list[Path]) -> str:
-    """Pulling into a checkout changes only some files. It is empty while none is installed."""
+    """Changes with Keepsake's files, as at an upgrade. Empty while none is installed."""
     latest = 0
     for path in modules:
         with suppress(OSError):

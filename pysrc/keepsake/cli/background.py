@@ -83,7 +83,7 @@ async def receive_shared(vault: Vault, memory: ScopedMemory, checkout: Checkout)
     except (KeepsakeError, OSError) as error:
         terminal.tell(f"This repository's {SHARED_FILE} was not read. {error}")
         return
-    place = (await memory.reader()).place
+    place = (await memory.for_reading()).place
     if held := sum(each.place == place for each in vault.quarantine.waiting(place)):
         terminal.tell(
             f"This repository shares memory in {SHARED_FILE}. In quarantine, and unused until you "

@@ -120,12 +120,13 @@ class _ImportRun:
     async def import_all(self, arrivals: Arrivals) -> list[DocumentError]:
         """A path that is refused does not stop the others."""
         if self._options.raise_limits and not self._options.dry_run:
-            await self._vault.documents.raise_limits((await self._memory.writer()).place)
+            await self._vault.documents.raise_limits((await self._memory.for_writing()).place)
         refused = [*arrivals.refused]
         for each in (*arrivals.exports, *arrivals.documents):
             try:
                 if each in arrivals.exports:
-                    self.lines += [f"{each.name}:"] * arrivals.are_several
+                    if arrivals.are_several:
+                        self.lines.append(f"{each.name}:")
                     await self._export(each)
                 elif each.folder:
                     await self._folder(each.folder)
@@ -145,7 +146,7 @@ class _ImportRun:
         imports, options = self._vault.imports, self._options
         with terminal.progress(f"Reading {arrival.name}") as advance, arrival.opened() as source:
             if options.dry_run:
-                place = (await self._memory.reader()).place
+                place = (await self._memory.for_reading()).place
                 report = await imports.preview(
                     arrival.name, source, place=place, on_progress=advance
                 )
@@ -156,7 +157,7 @@ class _ImportRun:
                     learn=options.learn,
                     connection=self._connection_id(),
                 )
-                place = (await self._memory.writer()).place
+                place = (await self._memory.for_writing()).place
                 report = await imports.run(
                     arrival.name, source, place=place, choices=choices, on_progress=advance
                 )
@@ -172,7 +173,7 @@ class _ImportRun:
         raise NotFoundError("No connection has that name. Add it in the page, under Connections.")
 
     async def _document(self, file: FolderFile, *, masks_secrets: bool) -> None:
-        documents, place = self._vault.documents, (await self._memory.writer()).place
+        documents, place = self._vault.documents, (await self._memory.for_writing()).place
         check_size(file.size, documents.limits(place).file_bytes)
         with terminal.progress(f"Reading {file.path}") as advance:
             document = await self._memory.import_document(
@@ -190,7 +191,8 @@ class _ImportRun:
         result = {"id": document.id, "name": document.name, "passages": document.chunks}
         self.results.append({**result, "left_out": document.left_out})
         self.lines.append(f"Imported {document.name}: {counted(document.chunks, 'passage')}.")
-        self.lines += [f"Left out: {'; '.join(document.left_out)}."] * bool(document.left_out)
+        if document.left_out:
+            self.lines.append(f"Left out: {'; '.join(document.left_out)}.")
 
     async def _folder(self, folder: FileTree) -> None:
         with terminal.progress(f"Reading {folder.name}") as advance:

@@ -91,7 +91,7 @@ async def reset(call: Invocation, only_project: bool, yes: bool) -> None:
     """
     only_project = only_project or bool(call.project)
     async with call.memory(needs=Level.ENCRYPTED) as memory:
-        place, names = (await memory.reader()).place, memory.names
+        place, names = (await memory.for_reading()).place, memory.names
         if only_project and place.project is None:
             raise click.UsageError(NO_PROJECT)
         place = place if only_project else place.widened(Scope.PERSONAL)
@@ -145,7 +145,7 @@ async def edit(call: Invocation, name: str, level: Level) -> None:
 
 
 async def _edited(memory: ScopedMemory, file: FileName, level: Level) -> FileChanges:
-    await memory.writer()
+    await memory.for_writing()
     base = text = await memory.read_file(file, marked=True)
     while True:
         text = editor.edit(file, text)

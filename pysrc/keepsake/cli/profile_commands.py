@@ -16,7 +16,7 @@ _name_argument = click.argument("name")
 async def list_profiles(call: Invocation) -> None:
     """List every organization's profiles, with their projects. A star marks the current one."""
     async with call.memory() as memory:
-        places, current = call.vault.places, (await memory.reader()).place.profile
+        places, current = call.vault.places, (await memory.for_reading()).place.profile
         rows, lines = [], []
         for organization in places.children(None):
             for each in places.children(place_of(organization)):

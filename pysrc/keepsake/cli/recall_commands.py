@@ -15,13 +15,12 @@ from keepsake.cli.invocation import (
 )
 from keepsake.documents.decoding import decode_text
 from keepsake.learning.admission import AdmissionResult
-from keepsake.library.scoped import SearchResult
 from keepsake.model.callers import Policy
 from keepsake.model.levels import Level
 from keepsake.model.records import DEFAULT_IMPORTANCE, MAX_IMPORTANCE, Category, State
 from keepsake.model.scopes import Scope
 from keepsake.model.validation import MAX_TURN_LENGTH, valid_turn_text
-from keepsake.recall.searching import HISTORY, KNOWLEDGE
+from keepsake.recall.searching import HISTORY, KNOWLEDGE, SearchResult
 from keepsake.ui.wording import counted
 
 IMPORTANCE = click.IntRange(1, MAX_IMPORTANCE)

@@ -292,7 +292,7 @@ class _FolderReader:
 
 
 def file_ids(collection_id: str, file: CollectedFile) -> Iterator[str]:
-    """The same on every device. A tombstone is final, so a file that returns takes the next id."""
+    """The ids that a file may have, the same on every device. A deletion uses one up."""
     for generation in count():
         digest = hashlib.sha256(f"{generation} {file.digest} {file.path}".encode()).digest()
         yield file_id(collection_id, int.from_bytes(digest[:8]) % 10**FILE_NUMBER_DIGITS)

@@ -76,17 +76,6 @@ class Router:
             self.is_multilingual = True
             self._announce()
 
-    async def in_model(self, texts: Sequence[str], model: str, level: Level) -> Vectors | None:
-        """Vectors of a pinned model, by whoever may embed this level. None while it is missing.
-
-        Asking for the multilingual model adds it to the vault.
-        """
-        if model == MULTILINGUAL_MODEL:
-            self.add_multilingual()
-        route = await self.route_for(model, level)
-        vectors = await self.by_gateway(texts, level, route, model) if route else None
-        return await self.on_device(texts, model) if vectors is None else vectors
-
     async def route_for(self, model: str, level: Level) -> GatewayInfo | None:
         """Like `route`, if the gateway also runs this model now."""
         waits = self._host.waits_for_models

@@ -20,7 +20,7 @@ class ReviewQueue:
 
     async def waiting(self) -> list[Reviewable]:
         """What awaits approval in this profile, and then what is in quarantine."""
-        place = (await self._memory.reader()).place
+        place = (await self._memory.for_reading()).place
         profile = place.widened(Scope.PERSONAL)
         conventions = [
             each

@@ -1,7 +1,7 @@
 """The one door to memory, for the page, chats, the command line, assistants and programs."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
 from typing import Unpack
@@ -58,17 +58,8 @@ from keepsake.recall.access import lineage_for
 from keepsake.recall.context import Context
 from keepsake.recall.guidance import guidance
 from keepsake.recall.hits import Hit
-from keepsake.recall.searching import HISTORY, KNOWLEDGE, question_text
+from keepsake.recall.searching import HISTORY, KNOWLEDGE, SearchResult
 from keepsake.storage.shard import MEMORIES
-
-
-@dataclass(frozen=True)
-class SearchResult:
-    hits: list[Hit]
-    withheld: int
-    """How many relevant matches are above the caller's level, of those that it may know of."""
-    why_none: str | None
-    """Set if the privacy rules allow no search at all."""
 
 
 class ScopedMemory:
@@ -107,15 +98,15 @@ class ScopedMemory:
         self._assistants.behind(self.policy)
         return self.policy.at(self._locator.find())
 
-    async def reader(self) -> Caller:
+    async def for_reading(self) -> Caller:
         """The caller, after taking in what other processes wrote."""
         await self._core.store.refresh()
         caller = self.caller
         await self._locator.bind_repository(caller.place)
         return caller
 
-    async def writer(self, scope: Scope = Scope.PROJECT) -> Caller:
-        """Raises if this caller may not write. Creates its place if that is new."""
+    async def for_writing(self, scope: Scope = Scope.PROJECT) -> Caller:
+        """The caller, with its place created if that is new. Raises if it may not write."""
         async with self._core.store.sealed.exclusive():
             await self._core.store.refresh()
             self._assistants.behind(self.policy)
@@ -151,7 +142,7 @@ class ScopedMemory:
         if self.policy.is_assistant and scope is Scope.GLOBAL:
             raise PrivacyError("Only the user saves to a whole organization. Use personal scope.")
         text, level = valid_memory_text(text), self._level_to_write(level)
-        place, memories = (await self.writer(scope)).place, self._services.memories
+        place, memories = (await self.for_writing(scope)).place, self._services.memories
         if self.policy.is_assistant:
             return await assistant_writes.add_memory(
                 self._core,
@@ -211,15 +202,12 @@ class ScopedMemory:
 
     async def search(self, query: str, kinds: frozenset[Kind], limit: int) -> SearchResult:
         """Like `recall` and `search_sessions`, with a count of what was withheld."""
-        text, limit = question_text(valid_turn_text(query), []), valid_limit(limit)
-        caller, recalling = await self.reader(), self._services.recalling
-        question = await recalling.ask(caller, text, kinds)
-        access = recalling.access(caller, kinds)
-        hits = recalling.rank(question, access, access.allowed, limit)
-        self._services.deliveries.note_for(self.policy, hits)
-        above = access.withheld_at(privacy.levels_up_to(self.policy.unlocked))
-        withheld = recalling.rank(question, access, above, limit, only_relevant=True)
-        return SearchResult(hits, len(withheld), access.permissions.why_no_reads)
+        query, limit = valid_turn_text(query), valid_limit(limit)
+        result = await self._services.recalling.search_and_count(
+            await self.for_reading(), query, kinds, limit, counted_up_to=self.policy.unlocked
+        )
+        self._services.deliveries.note_for(self.policy, result.hits)
+        return result
 
     async def context(self, prompt: str) -> str | None:
         """The system message for this prompt under Automatic, or None if memory has nothing."""
@@ -232,36 +220,38 @@ class ScopedMemory:
     ) -> Context:
         """What `context` sends, item by item, and what it withholds."""
         return await self._services.contexts.build(
-            await self.reader(), prompt, [*earlier_prompts], for_a_model=for_a_model
+            await self.for_reading(), prompt, [*earlier_prompts], for_a_model=for_a_model
         )
 
     async def session(self, conversation: str) -> AssistantSession:
         """Memory for one conversation of a connected assistant, by the name given to `observe`."""
-        caller, name = await self.reader(), valid_name(conversation)
+        caller, name = await self.for_reading(), valid_name(conversation)
         assistant = self._assistants.require_connected(self.policy)
         return AssistantSession(self._services.sessions, assistant, caller, name)
 
     async def conversations(self) -> Conversations:
         """Those that a connected assistant has recorded here."""
-        caller = await self.reader()
+        caller = await self.for_reading()
         return Conversations(self._core, self._assistants.require_connected(self.policy), caller)
 
     async def all(self) -> list[Memory]:
         """The live memories that this level may see, newest first."""
-        caller = await self.reader()
+        caller = await self.for_reading()
         access = self._services.recalling.access(caller, KNOWLEDGE)
         return list(filter(access.sees, self._services.memories.around(caller.place)))
 
     async def listed(self, state: State = State.LIVE, *, everywhere: bool = False) -> list[Memory]:
         """Newest first, even while recall is off. `everywhere` adds the other projects."""
-        place, levels = (await self.reader()).place, self.levels
+        place, levels = (await self.for_reading()).place, self.levels
         nearby = self._services.memories.around(place, state)
-        seen = {each for each in {one.place for one in nearby} if everywhere or place.sees(each)}
+        # Tested once for each place, as there are few places and may be many memories.
+        places = {memory.place for memory in nearby}
+        seen = places if everywhere else set(filter(place.sees, places))
         return [each for each in nearby if each.level in levels and each.place in seen]
 
     async def forget(self, memory_id: str) -> None:
         """Delete a memory for good, with its history and vectors. An assistant only archives."""
-        caller, memories = await self.reader(), self._services.memories
+        caller, memories = await self.for_reading(), self._services.memories
         if self.policy.is_assistant:
             await assistant_writes.archive(self._core, caller, memory_id)
             return
@@ -298,12 +288,12 @@ class ScopedMemory:
     async def propose_convention(self, correction: str, *, agent: str) -> list[Convention]:
         """Pass on a correction of style. It applies only once the user has approved it."""
         agent = self._assistants.name_of(self.policy, agent) if self.policy.is_assistant else agent
-        writer = await self.writer()
-        return await self._services.conventions.propose(writer, correction, agent=agent)
+        caller = await self.for_writing()
+        return await self._services.conventions.propose(caller, correction, agent=agent)
 
     async def conventions(self) -> list[str]:
         """The conventions in force that the user accepted themselves."""
-        access = self._services.recalling.access(await self.reader(), KNOWLEDGE)
+        access = self._services.recalling.access(await self.for_reading(), KNOWLEDGE)
         hits = guidance(self._core, access, []).conventions
         return [hit.text for hit in hits if hit.is_instruction]
 
@@ -312,7 +302,9 @@ class ScopedMemory:
 
         `marked` ends each line with its level.
         """
-        return self._services.files.read(await self.reader(), FileName.parse(name), marked=marked)
+        return self._services.files.read(
+            await self.for_reading(), FileName.parse(name), marked=marked
+        )
 
     async def save_file(
         self,
@@ -327,7 +319,7 @@ class ScopedMemory:
         """Apply how `text` differs from `base`, which is what `read_file` gave."""
         source = Source(Origin.AGENT, valid_name(agent)) if agent else Source(Origin.HAND)
         changes = await self._services.files.save(
-            await self.writer(),
+            await self.for_writing(),
             FileName.parse(name),
             text,
             base=base,
@@ -343,12 +335,14 @@ class ScopedMemory:
     ) -> list[Finding]:
         """What is redundant, outdated, expired or older than `age`. Nothing changes."""
         return await self._services.tidy.preview(
-            await self.reader(), age=valid_age(age), model=model
+            await self.for_reading(), age=valid_age(age), model=model
         )
 
     async def tidy(self, findings: Sequence[Finding]) -> list[Finding]:
         """Carry out findings of `preview_tidy`, and return those that still held."""
-        return await self._services.tidy.apply(await self.writer(), valid_list(findings, Finding))
+        return await self._services.tidy.apply(
+            await self.for_writing(), valid_list(findings, Finding)
+        )
 
     async def record(self, conversation: str, turns: Sequence[Turn], *, agent: str = "") -> None:
         """Make turns searchable. The same name goes on with the same conversation."""
@@ -377,7 +371,7 @@ class ScopedMemory:
         document = await self._services.documents.add(
             name,
             data,
-            place=(await self.writer()).place,
+            place=(await self.for_writing()).place,
             level=self._level_to_write(level),
             workbench=workbench,
             replace=replace,
@@ -400,7 +394,7 @@ class ScopedMemory:
         with opened_folder(folder) as opened:
             report = await self._services.collections.add(
                 opened,
-                place=(await self.writer()).place,
+                place=(await self.for_writing()).place,
                 level=self._level_to_write(level),
                 workbench=workbench,
                 ceiling=privacy.highest(self.levels),
@@ -411,18 +405,18 @@ class ScopedMemory:
         return report
 
     async def export(self, *, documents: bool, conversations: bool) -> Export:
-        place, ceiling = (await self.reader()).place, privacy.highest(self.levels)
+        place, ceiling = (await self.for_reading()).place, privacy.highest(self.levels)
         selection = Selection(
             place, highest_level=ceiling, documents=documents, conversations=conversations
         )
         return await self._services.exports.gather(selection)
 
     async def _author(self, agent: str = "") -> Author:
-        return Author(self.policy, (await self.writer()).place, agent)
+        return Author(self.policy, (await self.for_writing()).place, agent)
 
     async def _find(self, query: str, kinds: frozenset[Kind], limit: int) -> list[Hit]:
         query, limit = valid_turn_text(query, may_be_empty=True), valid_limit(limit)
-        hits = await self._services.recalling.search(await self.reader(), query, kinds, limit)
+        hits = await self._services.recalling.search(await self.for_reading(), query, kinds, limit)
         self._services.deliveries.note_for(self.policy, hits)
         return hits
 

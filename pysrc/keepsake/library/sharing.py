@@ -31,7 +31,7 @@ class Sharing:
 
     async def prepare(self, highest: Level) -> Share:
         """The project's live memories and conventions, with no quotes, history or secrets."""
-        caller = await self._memory.reader()
+        caller = await self._memory.for_reading()
         if caller.place.project is None:
             raise InvalidInputError("Only a project's memory is shared. Run this in a repository.")
         selection = Selection(caller.place, inherited=False, documents=False, conversations=False)
@@ -43,12 +43,12 @@ class Sharing:
 
     async def receive(self, data: bytes) -> int:
         """Quarantine what is new in a shared file, and say how many memories that is."""
-        place = (await self._memory.reader()).place
+        place = (await self._memory.for_reading()).place
         project = self._store.get(Project, place.project)
         if project and project.shared_digest == _digest(data):
             return 0
         stream = io.BytesIO(sanitise(data, self._vault.now()))
-        writer = await self._memory.writer()
+        writer = await self._memory.for_writing()
         choices = Choices(ceiling=writer.situation.ceiling)
         report = await self._vault.imports.run(
             SHARED_FILE, stream, place=writer.place, choices=choices
@@ -57,7 +57,7 @@ class Sharing:
         return report.memories
 
     async def note_seen(self, data: bytes) -> None:
-        place = (await self._memory.writer()).place
+        place = (await self._memory.for_writing()).place
         async with self._store.change() as change:
             change.update(self._store.require(Project, place.project), shared_digest=_digest(data))
 

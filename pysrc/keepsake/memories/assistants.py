@@ -173,7 +173,7 @@ class Assistants:
         """How many live memories an assistant of each level would see, there or in its projects."""
         live = (each for each in self._store.all(Memory) if each.state is State.LIVE)
         near = (each for each in live if place.overlaps(each.place))
-        return privacy.counts_by_reader(self._core.settings, near, is_capped=True)
+        return privacy.counts_by_level(self._core.settings, near, is_capped=True)
 
     def taught(self, assistant: Assistant) -> list[Memory]:
         """In any state, newest first."""

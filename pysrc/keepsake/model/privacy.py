@@ -157,7 +157,7 @@ def gateway_may_embed(level: Level, retention: Retention) -> bool:
 
 
 def levels_in_reach(settings: Settings, situation: Situation) -> frozenset[Level]:
-    """The levels that are not above a reader, whether or not it recalls at the moment."""
+    """The levels that are not above a caller, whether or not it recalls at the moment."""
     own = situation.level if settings.tier_aware else Level.ENCRYPTED
     return levels_up_to(min(own, situation.ceiling))
 
@@ -166,12 +166,12 @@ def levels_up_to(ceiling: Level) -> frozenset[Level]:
     return frozenset(level for level in Level if level <= ceiling)
 
 
-def counts_by_reader(
+def counts_by_level(
     settings: Settings, texts: Iterable[Levelled], *, is_capped: bool = False
 ) -> dict[Level, int]:
     """How many texts each level would recall with memory on.
 
-    A reader that `is_capped`, as an assistant is, has its own level as its ceiling.
+    A caller that `is_capped`, as an assistant is, has its own level as its ceiling.
     """
     counts = Counter(text.level for text in texts)
     settings = structs.replace(settings, workspace_memory=True)

@@ -37,7 +37,7 @@ class Context:
     """What goes with every prompt, less any of it that also matched."""
     matches: list[Hit] = field(default_factory=list)
     withheld: list[Hit] = field(default_factory=list)
-    """Matches above the reader's level. They are for the user's eyes, never a model's."""
+    """Matches above the caller's level. They are for the user's eyes, never a model's."""
     transfer: Transfer | None = None
     conventions: list[Hit] = field(default_factory=list)
     now: datetime | None = None

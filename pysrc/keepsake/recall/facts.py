@@ -75,7 +75,7 @@ class Facts:
         return weighted(self.order_signals(similarity), weights.fact_order)
 
     def order_signals(self, similarity: Scores) -> Signals:
-        """Similarity is measured from the centre of the reader's facts, which all resemble."""
+        """Similarity is measured from the centre of the caller's facts, which all resemble."""
         typicality = self.candidates.meaning.typicality(self.candidates.rows)
         return {**self._with_words(similarity - typicality), **self._match}
 

@@ -147,7 +147,7 @@ def find_hit(store: RecordStore, text_id: str) -> Hit | None:
     chat, turn = store.get(Chat, owner), store.get(Message, text_id)
     if chat is None or turn is None:
         return None
-    # The title is left out: it quotes the first turn, which may not be this reader's to see.
+    # The title is left out: it quotes the first turn, which may not be this caller's to see.
     source = f"Past chat, {turn.speaker or _SPEAKERS[turn.role]}"
     text = privacy.reusable_text(turn.text)
     return Hit(text_id, Kind.TURN, text, source, turn.level, turn.at, turn)

@@ -1,4 +1,4 @@
-"""What MEMORY.md holds for one reader: recent entries whole, and older ones summarised."""
+"""What MEMORY.md holds for one caller: recent entries whole, and older ones summarised."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -47,7 +47,7 @@ def _leading(memories: list[Memory], tokens: int) -> list[Memory]:
 
 
 def _summaries(older: list[Memory], access: AccessFilter) -> list[Hit]:
-    """One for each level and scope, so that no summary mixes what two readers may not share."""
+    """One for each level and scope, so that no summary mixes what two callers may not share."""
     groups: dict[tuple[Level, Place], list[Memory]] = defaultdict(list)
     for memory in older:
         groups[memory.level, memory.place].append(memory)

@@ -1,4 +1,4 @@
-"""What one prompt finds for one reader, before anything is chosen."""
+"""What one prompt finds for one caller, before anything is chosen."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -19,7 +19,7 @@ _CONSIDERED = {Kind.FACT: 48, Kind.PASSAGE: 12, Kind.TURN: 100}
 
 
 class Retrieval:
-    """Everything that it gives has passed the reader's filter and the lineage rule."""
+    """Everything that it gives has passed the caller's filter and the lineage rule."""
 
     def __init__(self, store: RecordStore, access: AccessFilter, query: Query) -> None:
         self._store = store

@@ -1,4 +1,4 @@
-"""Searching stored text on behalf of one reader."""
+"""Searching stored text on behalf of one caller."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +12,7 @@ from keepsake.index.items import Kind, Query
 from keepsake.language import fits_multilingual
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
+from keepsake.model.levels import Level
 from keepsake.model.receipts import Purpose, Transfer
 from keepsake.model.records import Chat, Document
 from keepsake.model.scopes import Place
@@ -43,6 +44,15 @@ class Question:
     """Set if the text went to the gateway."""
 
 
+@dataclass(frozen=True)
+class SearchResult:
+    hits: list[Hit]
+    withheld: int
+    """How many relevant matches are above the caller's level, of those that it may know of."""
+    why_none: str | None
+    """Set if the privacy rules allow no search at all."""
+
+
 def question_text(prompt: str, earlier_prompts: list[str]) -> str:
     return standalone(
         privacy.reusable_text(prompt), [privacy.reusable_text(each) for each in earlier_prompts]
@@ -63,10 +73,21 @@ class Recalling:
         access = self.access(caller, kinds)
         return self.rank(question, access, access.allowed, limit)
 
+    async def search_and_count(
+        self, caller: Caller, text: str, kinds: frozenset[Kind], limit: int, *, counted_up_to: Level
+    ) -> SearchResult:
+        """Like `search`, with a count of the matches that are withheld, up to a level."""
+        question = await self.ask(caller, question_text(text, []), kinds)
+        access = self.access(caller, kinds)
+        hits = self.rank(question, access, access.allowed, limit)
+        above = access.withheld_at(privacy.levels_up_to(counted_up_to))
+        withheld = self.rank(question, access, above, limit, only_relevant=True)
+        return SearchResult(hits, len(withheld), access.permissions.why_no_reads)
+
     async def ask(
         self, caller: Caller, text: str, kinds: frozenset[Kind], *, awaits_download: bool = True
     ) -> Question:
-        """Load what the reader can reach, and embed the text wherever its level allows."""
+        """Load what the caller can reach, and embed the text wherever its level allows."""
         question = Question(text)
         await self._store.refresh()
         if not self._core.permissions(caller.situation).reads:

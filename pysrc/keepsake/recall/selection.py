@@ -65,7 +65,7 @@ _BEFORE_A_HEALTH_TURN = 400
 
 
 class BudgetFiller:
-    """For one prompt of one reader."""
+    """For one prompt of one caller."""
 
     def __init__(
         self, store: RecordStore, access: AccessFilter, query: Query, *, always: bool

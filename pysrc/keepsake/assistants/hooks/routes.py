@@ -60,7 +60,7 @@ class _Hooks:
         checkout = await self._service.checkout(Path(event.folder)) if event.folder else None
         memory = vault.memory_for(assistant, checkout.repository if checkout else None)
         if event.moment == CHECK:
-            await memory.reader()
+            await memory.for_reading()
             return JSONResponse({"problem": memory.permissions.why_no_reads})
         key, context = f"{assistant.id} {event.session}", ""
         if event.moment == TOOL:

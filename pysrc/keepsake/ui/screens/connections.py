@@ -47,7 +47,7 @@ def _reach(session: Session) -> dict[Level, str]:
     """What a connection of each level could be sent from this profile and its projects."""
     vault, profile = session.vault, session.place.widened(Scope.PERSONAL)
     documents = vault.documents.in_organization(profile.organization)
-    reach = partial(privacy.counts_by_reader, vault.settings)
+    reach = partial(privacy.counts_by_level, vault.settings)
     counts = {
         "memory": reach(vault.memories.around(profile)),
         "document": reach(each for each in documents if profile.overlaps(each.place)),
