@@ -206,7 +206,8 @@ async def test_a_gateway_that_forwards_gets_no_text_for_the_multilingual_model(
     router = gateway_vault.core.router
     await gateway_vault.memory().remember(DOG)
     assert router.is_multilingual
-    assert gateway_vault.backfill.waiting() == 0
+    assert await router.route_for(MULTILINGUAL_MODEL, Level.PRIVATE) is None
+    assert await router.on_device([DOG], MULTILINGUAL_MODEL) is not None
     assert gateway.texts == []
 
 

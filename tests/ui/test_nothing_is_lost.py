@@ -101,5 +101,9 @@ async def test_a_replacement_is_named_and_can_be_undone(tab):
     assert "It replaced “The user lives in Porto.”" in unescape(tab.regions["toasts"])
     found = [attributes for _, attributes in elements(tab.regions["toasts"])]
     action = [each["data-submit"] for each in found if "data-submit" in each][-1]
-    await tab.act(action, memory=[each["value"] for each in found if each.get("name") == "memory"])
+    fields = {
+        name: [each["value"] for each in found if each.get("name") == name]
+        for name in ("memory", "turn")
+    }
+    await tab.act(action, **fields)
     assert live(tab) == ["The user lives in Porto."]

@@ -8,14 +8,14 @@ from pydantic import Field, ValidationError, validate_call
 
 from keepsake.errors import InvalidInputError
 from keepsake.learning.admission import AdmissionResult
-from keepsake.library.scoped import ScopedMemory, SearchResult
+from keepsake.library.scoped import ScopedMemory
 from keepsake.memories.history import Turn
 from keepsake.memories.markdown import FileName
 from keepsake.model.records import Role, State, new_id
 from keepsake.model.scopes import Scope
 from keepsake.model.validation import printable
 from keepsake.recall.hits import Hit
-from keepsake.recall.searching import EVERYTHING, HISTORY
+from keepsake.recall.searching import EVERYTHING, HISTORY, SearchResult
 
 MAX_MATCHES = 50
 
