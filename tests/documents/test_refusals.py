@@ -179,9 +179,7 @@ def test_what_an_office_file_leaves_out_is_named(read):
 
 def test_the_address_behind_a_link_s_words_is_named_as_left_out(read):
     address = "https://example.org/tides"
-    links = (
-        f'<a href="{address}">Tides</a> <a href="#a">Up</a> <a href="{address}">{address}</a>'
-    )
+    links = f'<a href="{address}">Tides</a> <a href="#a">Up</a> <a href="{address}">{address}</a>'
     external = relationships({"hyperlink": address}).replace(" Id=", ' TargetMode="External" Id=')
     field = f'<w:r><w:instrText> HYPERLINK "{address}" </w:instrText><w:t>Tides</w:t></w:r>'
     annotation = f"<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI ({address}) >> >>"
@@ -189,9 +187,7 @@ def test_the_address_behind_a_link_s_words_is_named_as_left_out(read):
         "a.html": links,
         "a.epub": make_epub({"one.xhtml": f'{links} <a href="two.xhtml">Next</a>'}),
         "a.odt": make_odt(f"<p>{links}</p>"),
-        "a.docx": make_zip(
-            unzip(make_docx(["Tide"])) | {"word/_rels/document.xml.rels": external}
-        ),
+        "a.docx": make_zip(unzip(make_docx(["Tide"])) | {"word/_rels/document.xml.rels": external}),
         "field.docx": make_word_file(f"<w:p>{field}</w:p>"),
         "a.pdf": make_drawn_pdf([draw_text("Tides")], f"/Annots [{annotation}]"),
     }

@@ -79,7 +79,7 @@ def test_markdown_headings_form_a_path():
 
 def test_code_and_front_matter_hold_no_headings():
     markdown = "---\ntitle: Notes\n---\n\n````sh\n# list\n\n```\nls <dir>\n````\n\n#hashtag"
-    assert set(locations(markdown)) == {""}
+    assert set(locations(markdown)) == set(locations(markdown.replace("-\n", "- \n"))) == {""}
     assert read_document("a.md", markdown.encode()) == markdown
 
 

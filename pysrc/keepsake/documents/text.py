@@ -9,7 +9,7 @@ from keepsake.documents.decoding import decode_text
 _LINE_END = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
 
-_FRONT_MATTER = r"\A---\n(?:(?!---$).++\n)++---$"
+_FRONT_MATTER = r"\A--- *+\n(?:(?!--- *+$).++\n)++--- *+$"
 _FENCED_CODE = (
     r"[ ]{0,3}(?P<fence>`{3,}+(?!.*`)|~{3,}+).*+"
     r"(?:\n(?![ ]{0,3}(?P=fence)[`~]*+[ \t]*+$).*+)*+(?:\n.*+)?"

@@ -24,7 +24,7 @@ from keepsake.model.scopes import Scope
 
 # Browsers number a second download: "MEMORY (1).md".
 _MEMORY_FILE = re.compile(r"(?:.*[/\\])?(user|memory)(?: ?\(\d+\))?\.md", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]++:.*+\n|[ -] .*+\n)++---\n")
+_FRONT_MATTER = re.compile(r"\A--- *+\n(?:[\w-]++:.*+\n|[ -] .*+\n)++--- *+\n")
 _SEPARATOR = re.compile(r"^[ \t]*+§[ \t]*+$", re.MULTILINE)
 _HEADING_LINE = re.compile(r"^#{1,6} .*+$", re.MULTILINE)
 _TITLE_START = re.compile(r"^(?=# )", re.MULTILINE)
