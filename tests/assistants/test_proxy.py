@@ -17,7 +17,7 @@ import pytest
 import keepsake
 from keepsake.embedding.download import DownloadState
 from keepsake.model.levels import Level
-from keepsake.model.records import Chat
+from keepsake.model.records import Chat, State
 from tests.support.chat_server import DEFAULT_REPLY, DONE, ChatServer, Reply, delta
 from tests.support.hub import local_hub
 from tests.support.providers import anthropic_reply, in_any_api, responses_reply
@@ -394,6 +394,30 @@ async def test_a_conversation_is_known_through_edits_regenerations_cuts_and_rest
     assert other == ["Hello", DEFAULT_REPLY]
     assert {chat.title for chat in proxy.vault.core.store.all(Chat)} == {"Hello"}
     assert texts(await proxy.vault.memory().all()) == ["The user lives in York.", BEES]
+
+
+async def test_what_is_edited_out_of_a_prompt_is_taken_back_and_can_be_restored(proxy):
+    proxy.provider.queue("Hello!", "Lupus is tiring.", "Try the Graslei.")
+    opening = [user("Hello"), model("Hello!")]
+    await proxy.chat(opening[0])
+    await proxy.chat(*opening, user("I have lupus. I live in Ghent."))
+    await proxy.restart()
+    memory = proxy.vault.memory()
+
+    await proxy.chat(*opening, user("I live in Ghent. Where can I walk?"))
+    await proxy.recorded()
+
+    assert texts(await memory.all()) == ["The user lives in Ghent.", BEES]
+    assert texts(await memory.listed(State.ARCHIVED)) == ["The user has lupus."]
+    found = " ".join(texts(await memory.search_sessions("lupus Graslei"))).lower()
+    assert ("lupus" in found, "graslei" in found) == (False, True)
+
+
+async def test_prompts_after_the_same_examples_are_no_edits(proxy):
+    examples = [user("Hello"), model("What shall I note?")]
+    for text in ("I play the cello.", "I live in Ghent."):
+        await proxy.chat(*examples, user(text))
+    assert len(await proxy.learned()) == len(await proxy.vault.memory().all()) - 1 == 2
 
 
 async def test_a_stored_response_carries_its_conversation_on(proxy):

@@ -11,7 +11,7 @@ from keepsake.memories.assistant_writes import session_name
 from keepsake.memories.deliveries import Deliveries
 from keepsake.model.callers import Caller
 from keepsake.model.records import Assistant, Chat, Convention, Document, Memory, Message, Role
-from keepsake.recall.access import AccessFilter
+from keepsake.recall.access import AccessFilter, lineage_for
 from keepsake.recall.budget import within_budget
 from keepsake.recall.context import Context, Contexts
 from keepsake.recall.guidance import guidance
@@ -20,6 +20,7 @@ from keepsake.recall.searching import EVERYTHING, Recalling
 from keepsake.recall.updates import Updates
 from keepsake.storage.groupings import by_product
 from keepsake.storage.searchable import AccessGroup, parse_group
+from keepsake.storage.unlearning import follow_resend
 
 # In tokens.
 PROJECT_BUDGET = 600
@@ -85,7 +86,10 @@ class AssistantSession:
     ) -> Context:
         """What goes with a prompt, less what the session holds."""
         turns = await self._turns(self._caller.chat)
-        earlier = [turn.text for turn in turns if turn.role is Role.USER][-_MOST_EARLIER_PROMPTS:]
+        # They become part of the query, which may go to the gateway.
+        lineage = lineage_for(self._sessions.core, self._caller)
+        prompts = [turn for turn in turns if turn.role is Role.USER][-_MOST_EARLIER_PROMPTS:]
+        earlier = [turn.text for turn in prompts if lineage.allows(turn)]
         return self._note(_fitted(_unheld(await self._build(prompt, earlier), held), max_bytes))
 
     async def standing_and_matches(
@@ -191,6 +195,7 @@ class Conversations:
 
     def __init__(self, core: Core, assistant: Assistant, caller: Caller) -> None:
         self._store = core.store
+        self._assistant = assistant
         prefix, chats = session_name(assistant.name, ""), _chats(core, assistant, caller)
         self._chats = {name.removeprefix(prefix): chat for name, chat in chats.items()}
 
@@ -208,6 +213,15 @@ class Conversations:
 
     async def count_prompts(self, conversation: str) -> int:
         return sum(turn.role is Role.USER for turn in await self._turns(conversation))
+
+    async def replace_prompts(self, conversation: str, mark: str, text: str) -> None:
+        """The client has sent this text in place of the prompts that have this mark."""
+        for turn in await self._turns(conversation):
+            if mark in (turn.external_id or "").split():
+                async with self._store.change() as change:
+                    if stored := change.get(Message, turn.id):
+                        trusted = self._assistant.trusted
+                        follow_resend(self._store, change, stored, text, trusted=trusted)
 
     async def _turns(self, conversation: str) -> list[Message]:
         if (chat := self._chats.get(conversation)) is None:

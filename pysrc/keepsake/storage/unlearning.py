@@ -53,6 +53,28 @@ async def follow_edit(store: RecordStore, change: Change, before: Message, rewor
             unlearn_convention(change, convention, before.id)
 
 
+def follow_resend(
+    store: RecordStore, change: Change, turn: Message, text: str, *, trusted: bool
+) -> None:
+    """Take back what a prompt loses when its client sends `text` in its place.
+
+    That may also be a second branch, so the turn stays readable and its memories are archived.
+    """
+    after = structs.replace(turn, text=text)
+    notes = (*turn.taken_back, *taken_back_by_edit(turn, text, [turn]))
+    change.update(turn, taken_back=tuple(dict.fromkeys(notes)))
+    drop_context(change, lambda each: each.turn == turn.id and each.quote not in text)
+    for memory in store.grouped(by_turn, Memory)[turn.id]:
+        is_kept = memory.state is State.LIVE and privacy.is_guarded(memory) and not trusted
+        is_said_elsewhere = set(memory.turns) != {turn.id} or memory.source.turn != turn.id
+        if not (is_kept or is_said_elsewhere) and _is_unsaid(memory, turn, after):
+            _revive_predecessors(store, change, memory)
+            change.update(memory, state=State.ARCHIVED, forgotten=True, superseded_by=None)
+    for convention in store.grouped(by_turn, Convention)[turn.id]:
+        if trusted and _is_unsaid(convention, turn, after):
+            unlearn_convention(change, convention, turn.id)
+
+
 def _is_unsaid(taught: Taught, before: Message, after: Message) -> bool:
     """Whether the words that taught it have left the turn. The user's own rewording stays."""
     if quotes := [
@@ -75,6 +97,10 @@ def unlearn_memory(
         change.put(_without_repeat(memory, turn, now, reword))
         return
     change.delete(memory.id)
+    _revive_predecessors(store, change, memory)
+
+
+def _revive_predecessors(store: RecordStore, change: Change, memory: Memory) -> None:
     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
     for old in store.grouped(by_successor, Memory)[memory.id]:
         change.update(old, state=state, superseded_by=memory.superseded_by)

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Container, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from keepsake.assistants.proxy.apis import ChatApi, ModelReply
 from keepsake.assistants.proxy.bodies import JsonBody, text_at
@@ -43,6 +43,15 @@ _LONGEST_TURN = MAX_TURN_LENGTH // 3
 Spawn = Callable[[Coroutine[Any, Any, object]], None]
 
 
+class PromptPosition(NamedTuple):
+    """Where a prompt stands in its conversation. An edit of it stands in the same place."""
+
+    text: str
+    prompt_mark: str
+    mark: str
+    earlier_prompt_mark: str | None
+
+
 @dataclass(frozen=True)
 class ProxiedExchange:
     memory: ScopedMemory
@@ -55,6 +64,23 @@ class ProxiedExchange:
     @property
     def prompt_mark(self) -> str:
         return self.prompts[-1].mark(self.previous_response) if self.prompts else ""
+
+    @property
+    def positions(self) -> list[PromptPosition]:
+        """Of each prompt that follows a reply, oldest first."""
+        if self.previous_response and self.prompts:
+            position = digest_of("after", self.previous_response)
+            return [PromptPosition(self.prompts[-1].text, self.prompt_mark, position, None)]
+        return [
+            PromptPosition(
+                later.text,
+                later.mark(),
+                digest_of("after", earlier.text, later.previous_reply),
+                earlier.mark(),
+            )
+            for earlier, later in pairwise(self.prompts)
+            if later.previous_reply != earlier.previous_reply and not later.follows_tool
+        ]
 
 
 class ProxiedAssistant:
@@ -134,11 +160,11 @@ class ProxiedAssistant:
         try:
             async with self._recording:
                 await self._wait_for_a_pause(latest)
-                # A known reply is recorded again only to be found by the id of a new response.
-                known = await (await memory.conversations()).marks_in(name)
-                if new := [
-                    each for each in turns if each.id.split()[0] not in known or " " in each.id
-                ]:
+                recorded = await memory.conversations()
+                known = await recorded.marks_in(name)
+                for edit in (each for each in exchange.positions if _is_edit(each, known)):
+                    await recorded.replace_prompts(name, edit.mark, edit.text[:_LONGEST_TURN])
+                if new := [each for each in turns if _is_new(each, known)]:
                     await memory.observe(name, new)
         finally:
             self._learning.pop(done, None)
@@ -188,13 +214,29 @@ def _prompt_turns(exchange: ProxiedExchange) -> list[Turn]:
     if not exchange.prompts or exchange.prompts[-1].follows_tool:
         return []
     *earlier, prompt = exchange.prompts
-    turns = [Turn(exchange.prompt_mark, Role.USER, prompt.text[:_LONGEST_TURN])]
+    marks = [each.mark for each in exchange.positions if each.prompt_mark == exchange.prompt_mark]
+    turns = [
+        Turn(" ".join([exchange.prompt_mark, *marks[-1:]]), Role.USER, prompt.text[:_LONGEST_TURN])
+    ]
     reply = prompt.previous_reply
     # If that reply did not pass through here, nothing tells what the rest of it may repeat.
     if questions := [each for each in sentences(reply[-_SEARCHED_CHARACTERS:]) if "?" in each]:
         asked = (each.text for each in reversed(earlier) if each.previous_reply != reply)
         turns.insert(0, Turn(reply_mark(next(asked, ""), reply), Role.ASSISTANT, questions[-1]))
     return turns
+
+
+def _is_edit(position: PromptPosition, known: Container[str]) -> bool:
+    """Prompts that follow the same examples are no edits: examples are never recorded."""
+    earlier = position.earlier_prompt_mark
+    is_taken = position.mark in known and position.prompt_mark not in known
+    return is_taken and (earlier is None or earlier in known)
+
+
+def _is_new(turn: Turn, known: Container[str]) -> bool:
+    """A known reply is recorded again only to be found by the id of a new response."""
+    first, *others = turn.id.split()
+    return first not in known or (turn.speaker == Role.ASSISTANT and bool(others))
 
 
 def _only_asks(prompt: str) -> bool:
