@@ -361,3 +361,22 @@ async def test_a_repeat_that_needed_no_approval_goes_with_its_memory(vault):
     await WAYS["deleted"](vault, only_memory(vault))
 
     assert await vault.memory().search_sessions("cello") == []
+
+
+@pytest.mark.parametrize("how", WAYS)
+async def test_what_stayed_of_a_replaced_memory_takes_the_whole_along(
+    vault, model, chat_server, sent, how
+):
+    await tell(vault, "I live in Porto.")
+    await tell(vault, "I live in Lisbon with my partner Tom and our two cats.")
+    chat = await start_chat(vault, model, "private", chip=Chip.ON)
+    chat_server.queue("Take Tom to the coast.")
+    await say(chat, "Any idea for the weekend?")
+    await tell(vault, "I moved to Oslo.")
+    oslo, tom = sorted(await vault.memory().all(), key=lambda each: "Tom" in each.text)
+
+    await WAYS[how](vault, tom)
+
+    export = await vault.exports.gather(Selection(home(vault), highest_level=Level.PRIVATE))
+    assert "Tom" not in await sent("And another?", chat) + "".join(export.ndjson())
+    assert texts(vault.memories.history(oslo)) == ["The user lives in Porto."]

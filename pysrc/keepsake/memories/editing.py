@@ -160,7 +160,7 @@ class Memories:
                 )
                 reworded.append(old)
             if privacy.is_above(memory.level, old.level):
-                raised += family
+                raised += [*family, *self._raise_wholes(change, memory)]
             if not privacy.may_combine(memory, old):
                 for earlier in family:
                     change.update(earlier, level=memory.level, place=memory.place)
@@ -171,7 +171,16 @@ class Memories:
         for linked in await removal.with_imported_origins(self._store, raised):
             change.update(linked, repeats=linked.repeats)
         removal.unquote(change, raised, spared={each.id for each in raised})
-        await removal.take_back_origins(self._store, change, reworded)
+        wholes = removal.delete_wholes(self._store, change, reworded)
+        await removal.take_back_origins(self._store, change, [*reworded, *wholes])
+
+    def _raise_wholes(self, change: Change, raised: Memory) -> list[Memory]:
+        wholes = removal.wholes_of(change, [raised])
+        lower = [each for each in wholes if privacy.is_above(raised.level, each.level)]
+        for whole in lower:
+            removal.pass_on_history(self._store, change, whole)
+            removal.leave_history(change, change.update(whole, level=raised.level))
+        return lower
 
     async def lower(self, text_id: str, level: Level) -> None:
         """Let chats of this level recall a withheld memory, turn or passage's whole document."""

@@ -135,16 +135,17 @@ class History:
 
     def add_turns(self, change: Change, chat: Chat, turns: Iterable[tuple[Turn, Level]]) -> Chat:
         """Write a recorded conversation, which must be new or loaded, into a change."""
-        stored = {turn.external_id: turn for turn in self._store.owned(Message, chat.id)}
+        # A turn that was added on the page has no external id.
+        stored = {turn.external_id or turn.id: turn for turn in self._store.owned(Message, chat.id)}
         for turn, level in turns:
             message = self._message(chat, turn, level, position=len(stored))
-            if old := stored.get(message.external_id):
+            if old := stored.get(message.external_id or ""):
                 message = _updated(old, message)
                 if not message.text.startswith(old.text):
                     others = [each for each in stored.values() if each is not old]
                     taken_back = taken_back_by_edit(old, message.text, others)
                     message = structs.replace(message, taken_back=taken_back)
-            stored[message.external_id] = change.put(message)
+            stored[message.external_id or ""] = change.put(message)
         latest = max((turn.at for turn in stored.values()), default=chat.updated_at)
         return change.put(structs.replace(chat, updated_at=latest))
 

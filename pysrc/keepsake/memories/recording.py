@@ -21,6 +21,7 @@ from keepsake.model.records import Chat, Cue, Memory, Message, Role, new_id, own
 from keepsake.model.scopes import Place
 from keepsake.model.validation import valid_name
 from keepsake.recall.tracing import Tracing
+from keepsake.storage.groupings import by_turn
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,10 @@ class Recorder:
                 self._core, author.caller, self._store.turns(chat.id), turn, trusted=trusted
             )
         turns, added = self._store.turns(chat.id), {turn.id for turn in recorded.added}
-        fresh = [turn for turn in turns if _awaits_learning(turn, chat, is_new=turn.id in added)]
+        # A turn that waited for its embedding model can lie before some that were learned.
+        taught = self._store.grouped(by_turn, Memory)
+        untaught = (turn for turn in turns if turn.id not in taught)
+        fresh = [turn for turn in untaught if _awaits_learning(turn, chat, is_new=turn.id in added)]
         return await self._learn(author, turns, fresh, model) if fresh else []
 
     async def learn_unrecorded(self, author: Author, text: str, at: datetime) -> list[Memory]:

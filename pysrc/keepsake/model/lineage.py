@@ -269,12 +269,12 @@ class Ancestry:
     def candidates(self, reply: Message) -> set[Echo]:
         """All that its model was given, and all that those texts may repeat in turn."""
         found = given_to(reply)
-        for turn in self.turns_behind(reply):
-            found.update(self.echoes(turn))
-            # The model had these facts from the turn that taught them, even if none was recalled.
-            taught = (each for each in self._records.taught_by(turn.id) if isinstance(each, Memory))
-            found.update(echo_of(each.id, each) for each in taught)
-        return found
+        return found.union(*map(self.carried_by, self.turns_behind(reply)))
+
+    def carried_by(self, turn: Message) -> set[Echo]:
+        """What a model may have had from a turn: all that it may repeat, and that it taught."""
+        taught = (each for each in self._records.taught_by(turn.id) if isinstance(each, Memory))
+        return {*self.echoes(turn), *(echo_of(each.id, each) for each in taught)}
 
     def turns_behind(self, reply: Message) -> Iterator[Message]:
         """The turns that its model was given, as history or by recall."""

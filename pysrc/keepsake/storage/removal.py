@@ -56,7 +56,36 @@ async def delete_memories(store: RecordStore, change: Change, memories: Iterable
     doomed = with_history(store, memories)
     for memory in doomed:
         change.delete(memory.id)
-    await take_back_origins(store, change, doomed)
+    await take_back_origins(store, change, [*doomed, *delete_wholes(store, change, doomed)])
+
+
+def wholes_of(change: Change, memories: Iterable[Memory]) -> list[Memory]:
+    """The replaced memories of which these are what stayed true. Each still says them."""
+    found: dict[str, Memory] = {}
+    waiting = [each for memory in memories for each in memory.derived_from]
+    while waiting:
+        whole = change.get(Memory, waiting.pop())
+        if whole and whole.state is not State.LIVE and whole.id not in found:
+            found[whole.id] = whole
+            waiting += whole.derived_from
+    return list(found.values())
+
+
+def delete_wholes(store: RecordStore, change: Change, memories: Iterable[Memory]) -> list[Memory]:
+    wholes = wholes_of(change, memories)
+    for whole in wholes:
+        pass_on_history(store, change, whole)
+        change.delete(whole.id)
+    return wholes
+
+
+def pass_on_history(store: RecordStore, change: Change, leaving: Memory) -> None:
+    """Give what a memory replaced to its successor, as it leaves that one's history."""
+    successor = (change.get(Memory, leaving.id) or leaving).superseded_by
+    for earlier in with_history(store, [leaving])[1:]:
+        current = change.get(Memory, earlier.id)
+        if current and current.superseded_by == leaving.id:
+            change.update(current, superseded_by=successor)
 
 
 async def take_back_origins(
@@ -116,21 +145,24 @@ async def with_imported_origins(store: RecordStore, memories: Collection[Memory]
     """
     found = []
     chats = store.grouped(by_product, Chat)
+    groups: dict[tuple[str | None, Place], frozenset[str]] = {}
     for memory in memories:
         source = memory.source
-        product = _OWN_PRODUCT if source.original else source.name
         is_untraced = source.origin is Origin.IMPORT and not memory.is_from_history
-        near = chats[product] if is_untraced else []
-        ids = [chat.id for chat in near if chat.place.overlaps(memory.place)]
-        await store.load(ids)
-        turns = _turns_saying(store, memory, ids) if ids else []
+        product = (_OWN_PRODUCT if source.original else source.name) if is_untraced else None
+        if (key := (product, memory.place)) not in groups:
+            ids = [chat.id for chat in chats[product or ""] if chat.place.overlaps(memory.place)]
+            await store.load(ids)
+            groups[key] = frozenset(
+                AccessGroup(Kind.TURN, chat, level).key for chat in ids for level in Level
+            )
+        turns = _turns_saying(store, memory, groups[key]) if groups[key] else []
         origins = (Source(Origin.IMPORT, turn=turn) for turn in turns if turn not in memory.turns)
         found.append(structs.replace(memory, repeats=(*memory.repeats, *origins)))
     return found
 
 
-def _turns_saying(store: RecordStore, memory: Memory, chats: Iterable[str]) -> list[str]:
-    groups = frozenset(AccessGroup(Kind.TURN, chat, level).key for chat in chats for level in Level)
+def _turns_saying(store: RecordStore, memory: Memory, groups: frozenset[str]) -> list[str]:
     found = store.index.keyword_search(memory.text, groups, _MOST_IMPORTED_ORIGINS)
     turns = (store.require(Message, each) for each in found)
     return [
