@@ -1,21 +1,21 @@
-import io
 import json
 import os
 import re
 import shutil
 import subprocess
 import unicodedata
+import zlib
+from dataclasses import replace
 
 import pyrage
 import pytest
 
 import keepsake
-from keepsake.backup.file import open_backup
 from keepsake.errors import DamagedError, InvalidInputError, LimitError, StorageError, WrongKeyError
 from keepsake.hosts.native.age import NativeAge
-from keepsake.model.records import Connection, Document, Organization, Profile
+from keepsake.model.records import Connection, Document, Memory, Organization, Profile
 from keepsake.storage.shard import ATTACHMENTS, MEMORIES
-from tests.support.backups import BACKUP_PASSPHRASE, entries
+from tests.support.backups import BACKUP_PASSPHRASE, entries, plain_backup, read_plain
 from tests.support.vaults import PASSPHRASE, connect, say, start_chat, texts
 
 FACT = "The user prefers metric units."
@@ -30,19 +30,9 @@ async def path(vault, tmp_path):
     return tmp_path / "saved.age"
 
 
-class Unencrypted:
-    """Stands in for age where a test is about the lines inside."""
-
-    max_work_factor = 20
-    head = b"age-encryption.org/v1\n-> scrypt salt 18\n"
-
-    async def decrypt(self, sealed, passphrase):
-        return sealed.removeprefix(self.head)
-
-
 def read_lines(*lines, ending="\n"):
     text = "".join((line if isinstance(line, str) else json.dumps(line)) + ending for line in lines)
-    return open_backup(io.BytesIO(Unencrypted.head + text.encode()), Unencrypted(), "any")
+    return read_plain(text.encode())
 
 
 async def test_a_backup_restores_the_whole_account_into_an_empty_folder(
@@ -150,6 +140,43 @@ async def test_paths_that_cannot_be_used_are_named(vault, tmp_path):
     with pytest.raises(InvalidInputError, match="characters"):
         await vault.backup(tmp_path / "saved.age", passphrase="short")
     assert vault.settings.backed_up_at is None
+
+
+async def restored_from(plain, folder):
+    async with keepsake.create(folder, passphrase=PASSPHRASE) as other:
+        await other.backups.fill_new_vault(await read_plain(plain))
+        store = other.core.store
+        segments = [shard.segment for shard in store.shards(MEMORIES).values()]
+        return segments, other.backfill.lacking(MEMORIES), store.all(Memory)
+
+
+async def test_an_index_is_taken_as_it_is_only_while_the_backup_is_unedited(vault, tmp_path):
+    for text in (FACT, "The user keeps bees."):
+        await vault.memory().remember(text)
+    name, shard = next(iter(vault.core.store.shards(MEMORIES).items()))
+    async with vault.core.store.change() as change:
+        change.set_segment(name, replace(shard.segment, version=1))
+    plain = await plain_backup(vault)
+
+    (segment,), lacking, _ = await restored_from(plain, tmp_path / "unedited")
+    assert (segment.version, lacking) == (1, 0)
+
+    edited = plain.replace(b"bees", b"wasps").replace(b'"private"', b'"encrypted"')
+    (segment,), lacking, memories = await restored_from(edited, tmp_path / "edited")
+    assert (segment.stale, lacking) == (False, 1)
+    assert texts(memories) == [FACT, "The user keeps wasps."]
+    assert not any("private" in label for label in segment.labels)
+
+    unreadable = re.sub(rb'"index":"[^"]+"', b'"index":"AAAA"', plain)
+    assert (await restored_from(unreadable, tmp_path / "unreadable"))[1] == 2
+
+
+async def test_a_line_with_an_index_cannot_bring_a_devices_settings(vault):
+    record = {"type": "devicesettings", "id": "device", "idle_minutes": 7}
+    line = json.dumps({"entry": {"id": "device", "clock": STAMP, "record": record}, "index": ""})
+    header = HEADER | {"format": 2, "checksum": zlib.crc32(f"{line}\n".encode())}
+    await vault.backups.fill_new_vault(await read_lines(header, line))
+    assert vault.device_settings.idle_minutes != 7
 
 
 async def test_lines_may_be_saved_by_any_editor():

@@ -1,19 +1,46 @@
 """Backups on the page, and natively without the second that scrypt takes."""
 
-from keepsake.backup.file import Backup
-from keepsake.storage.replicas import all_replicas
+import io
+
+from keepsake.backup.file import open_backup, seal_backup
+from keepsake.storage.replicas import all_shards, portable_entries
 
 BACKUP_PASSPHRASE = "a different pass phrase"
 
 
+class Unencrypted:
+    """Stands in for age where a test is about the lines inside."""
+
+    max_work_factor = 20
+    head = b"age-encryption.org/v1\n-> scrypt salt 18\n"
+
+    async def encrypt(self, plain, passphrase):
+        return plain
+
+    async def decrypt(self, sealed, passphrase):
+        return sealed.removeprefix(self.head)
+
+
+async def plain_backup(vault):
+    return await seal_backup(vault.core.store, Unencrypted(), BACKUP_PASSPHRASE, vault.core.now())
+
+
+async def read_plain(plain):
+    return await open_backup(io.BytesIO(Unencrypted.head + plain), Unencrypted(), "any")
+
+
 async def snapshot(vault):
-    store = vault.core.store
+    return await read_plain(await plain_backup(vault))
+
+
+async def stored_entries(store):
     async with store.change():
-        return Backup(vault.core.now(), [replica async for replica in all_replicas(store)])
+        shards = [shard async for _, shard in all_shards(store)]
+    return {entry.id: entry for shard in shards for entry in portable_entries(shard)}
 
 
 async def entries(vault):
-    return {replica.entry.id: replica.entry for replica in (await snapshot(vault)).replicas}
+    return await stored_entries(vault.core.store)
 
 
 async def restore_twice(vault, backup, **choices):

@@ -23,9 +23,9 @@ from keepsake.server.relay.sqlite import Sqlite
 from keepsake.storage.credentials import RecoveryKey
 from keepsake.storage.places import Places
 from keepsake.storage.record_store import RecordStore
-from keepsake.storage.replicas import all_replicas
 from keepsake.storage.sealed_store import SealedStore
 from keepsake.sync.syncing import Syncing
+from tests.support.backups import stored_entries
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 STEPS = 24
@@ -161,8 +161,7 @@ class Device:
         self.places, self.syncing = Places(core.store), Syncing(core)
 
     async def entries(self):
-        async with self.store.change():
-            return {replica.entry.id: replica.entry async for replica in all_replicas(self.store)}
+        return await stored_entries(self.store)
 
 
 @dataclass

@@ -93,13 +93,14 @@ class Backups:
 
     async def fill_new_vault(self, backup: Backup) -> None:
         """Restore into a vault that was just created. If that fails, no vault is left."""
-        entries = [replica.entry for replica in backup.replicas]
-        has_places = any(isinstance(entry.record, Profile) for entry in entries)
+        has_places = any(isinstance(each.entry.record, Profile) for each in backup.loose)
         starters = [*self._store.all(Organization), *self._store.all(Profile)]
         try:
             with collector_paused():
                 async with self._store.change() as change:
-                    await merge_replicas(self._store, change, backup.replicas, wording_without)
+                    await merge_replicas(self._store, change, backup.loose, wording_without)
+                    for partition, shards in backup.partitions.items():
+                        change.add_partition(partition, shards)
                     for starter in starters if has_places else ():
                         change.delete(starter.id)
                     change.update(self._core.settings, backed_up_at=backup.created_at)

@@ -23,7 +23,7 @@ from keepsake.storage.damage import DamageReport, damaged_partitions, report_of
 from keepsake.storage.entries import Entry, StoredRecord
 from keepsake.storage.merge import merge_replicas
 from keepsake.storage.places import Places
-from keepsake.storage.replicas import portable_entries, replica_of, shard_names
+from keepsake.storage.replicas import replicas_in, shard_names
 from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, Shard, partition_of
 from keepsake.sync.syncing import Syncing
 
@@ -56,8 +56,7 @@ class Repairs:
                 is_shard = partition_of(damage.name) != ATTACHMENTS
                 if is_shard and (plain := await self._store.sealed.read_damaged(damage)):
                     shard = Shard.from_bytes(plain)
-                    replicas = [replica_of(shard, entry) for entry in portable_entries(shard)]
-                    await merge_replicas(self._store, change, replicas, wording_without)
+                    await merge_replicas(self._store, change, replicas_in(shard), wording_without)
                     change.resolved.add(damage)
                     # The merge leaves out the settings that belong to this device.
                     if own := shard.entries.get(self._core.device_settings.id):

@@ -53,6 +53,8 @@ class _Edit:
     def result(self) -> Shard | None:
         """`old` itself, if nothing comes of the edit."""
         old = self.old
+        if self.written is None and not self.offered:
+            return old
         merged = {**(old.entries if old else {}), **(self.written or {})}
         entries = {record_id: entry for record_id, entry in merged.items() if entry}
         segment = before = old.segment if old else None
@@ -125,6 +127,10 @@ class Change(EntryReader):
             entries = shard.entries.values()
             noted = (sent_to(each, [gateway]) if each.id in sent else each for each in entries)
             self._reindexed[name] = Shard.of(noted, segment)
+
+    def add_partition(self, partition: str, shards: Iterable[Shard]) -> None:
+        """Store another vault's shards as they are, where this one has and writes no others."""
+        self._reindexed.update((shard_name(partition, n), each) for n, each in enumerate(shards))
 
     def offer_vectors(self, record_id: str, vectors: Sequence[Embedded]) -> None:
         """Use vectors from elsewhere for those of a record's texts that end up the same."""

@@ -26,16 +26,23 @@ class Embedded(Struct, frozen=True):
             raise ValueError("The vectors do not fit their texts.")
 
 
-def embedded_in(segment: Segment, rows: Sequence[int]) -> Iterator[Embedded]:
-    """The vectors that a segment holds for these rows."""
-    wanted = np.zeros(len(segment.ids), np.bool_)
-    wanted[rows] = True
-    for model, held in segment.vectors.items():
-        chosen = wanted[held.rows]
-        if found := held.rows[chosen].tolist():
-            ids = [segment.ids[row] for row in found]
-            checksums = segment.rows["checksum"][found].tolist()
-            yield Embedded(model, ids, checksums, held.codes[chosen].tobytes())
+class SegmentVectors:
+    """Takes a segment's vectors apart, record by record."""
+
+    def __init__(self, segment: Segment | None) -> None:
+        self._ids = segment.ids if segment else ()
+        self._checksums = segment.rows["checksum"].tolist() if segment else []
+        self._codes = {
+            model: dict(zip(held.rows.tolist(), held.codes, strict=True))
+            for model, held in (segment.vectors.items() if segment else ())
+        }
+
+    def of_rows(self, rows: Sequence[int]) -> Iterator[Embedded]:
+        for model, codes in self._codes.items():
+            if found := [row for row in rows if row in codes]:
+                ids = [self._ids[row] for row in found]
+                checksums = [self._checksums[row] for row in found]
+                yield Embedded(model, ids, checksums, b"".join([codes[row] for row in found]))
 
 
 def with_embedded(segment: Segment, offers: Iterable[Embedded]) -> Segment:

@@ -16,6 +16,7 @@ _BOOKKEEPING = frozenset(
 )
 # Every reply is stored again once it has arrived. An edit by the user also sets `edited_at`.
 _STREAMED = _BOOKKEEPING | {"text", "outcome", "error", "receipt", "answers", "trace", "is_cut"}
+_QUOTING = (Memory, Convention)
 _OUTDATED = "~~"
 
 
@@ -42,8 +43,9 @@ UNKNOWN = Recency("~", "~")
 
 def recency_of(shard: Shard) -> Recency:
     entries = [e for e in shard.entries.values() if not isinstance(e.record, DeviceSettings)]
-    revised = max(_revisions(entries), default="")
-    changed = max([revised, *(entry.clock for entry in entries)])
+    edited = [e for e in entries if e.edits or e.record is None]
+    revised = max(_revisions(edited), default="")
+    changed = max([revised, *[entry.clock for entry in entries]])
     return Recency(changed, revised, tuple(sorted(set(_guarded_turns(entries)))))
 
 
@@ -64,7 +66,7 @@ def _revisions(entries: Iterable[Entry]) -> Iterator[str]:
 def _guarded_turns(entries: Iterable[Entry]) -> Iterator[str]:
     for entry in entries:
         record = entry.record
-        if isinstance(record, Memory | Convention) and (
+        if isinstance(record, _QUOTING) and (
             is_on_hold(record) or "level" in entry.edits or entry.levels
         ):
             yield from record.turns

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from msgspec import Struct
 
 from keepsake.model.records import Content, DeviceSettings, passage_id
-from keepsake.storage.embedded import Embedded, embedded_in
+from keepsake.storage.embedded import Embedded, SegmentVectors
 from keepsake.storage.entries import Entry
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.shard import ATTACHMENTS, CATALOG, MEMORIES, Shard, partition_of
@@ -51,14 +51,15 @@ def rows_of(shard: Shard, entry: Entry) -> Sequence[int]:
     return [ids.index(entry.id)] if entry.id in ids else []
 
 
-def replica_of(shard: Shard, entry: Entry) -> Replica:
-    rows = rows_of(shard, entry)
-    return Replica(entry, tuple(embedded_in(shard.segment, rows)) if shard.segment else ())
+def replicas_in(shard: Shard) -> list[Replica]:
+    vectors = SegmentVectors(shard.segment)
+    return [
+        Replica(entry, tuple(vectors.of_rows(rows_of(shard, entry))))
+        for entry in portable_entries(shard)
+    ]
 
 
-async def all_replicas(store: RecordStore) -> AsyncIterator[Replica]:
+async def all_shards(store: RecordStore) -> AsyncIterator[tuple[str, Shard]]:
     """The whole vault. Call this inside `store.change()`, which locks out other writers."""
     for name in shard_names(store):
-        shard = await read_shard(store, name)
-        for entry in portable_entries(shard):
-            yield replica_of(shard, entry)
+        yield name, await read_shard(store, name)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from keepsake.ports import Clock
@@ -11,8 +12,8 @@ _COUNTER_BITS = 16
 _STAMP = re.compile(r"0[0-9a-f]{15}-[0-9a-f]+")
 
 
-def is_stamp(text: str) -> bool:
-    return _STAMP.fullmatch(text) is not None
+def are_stamps(texts: Iterable[str]) -> bool:
+    return all(map(_STAMP.fullmatch, texts))
 
 
 def time_of(stamp: str) -> datetime:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 import msgspec
 
 from keepsake.model.records import owner_of
+from keepsake.storage.embedded import SegmentVectors
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.replicas import (
     Replica,
     portable_entries,
     read_shard,
-    replica_of,
     rows_of,
     shard_names,
 )
@@ -81,7 +81,7 @@ def _unwanted(store: RecordStore, marks: Marks) -> list[bytes]:
 def _differences(
     store: RecordStore, shard: Shard, marks: Marks, codec: Codec
 ) -> Iterator[Outgoing]:
-    segment = shard.segment
+    segment, vectors = shard.segment, SegmentVectors(shard.segment)
     lacking = {model: set(segment.lacking(model)) for model in segment.models} if segment else {}
     for entry in portable_entries(shard):
         if store.is_deleted(owner_of(entry.id) or ""):
@@ -92,6 +92,6 @@ def _differences(
         blob_id = codec.blind(entry.id)
         mark = marks.get(blob_id)
         if mark is None or mark.version != version_of(entry) or not models <= set(mark.models):
-            vectors = replica_of(shard, entry).vectors
-            replica = Replica(entry, tuple(each for each in vectors if each.model in models))
+            whole = (each for each in vectors.of_rows(rows) if each.model in models)
+            replica = Replica(entry, tuple(whole))
             yield Outgoing(blob_id, replica, msgspec.json.encode(replica))
