@@ -21,6 +21,7 @@ from keepsake.hosts.native.multilingual import native_multilingual
 from keepsake.hosts.native.multilingual_files import model_folder, multilingual_files
 from keepsake.hosts.native.storage import FolderStorage
 from keepsake.library.vault import Vault
+from keepsake.model.levels import Level
 from keepsake.server import model_files
 from keepsake.server.static_site import ServiceUrls, write_site
 from tests.support.float_encoder import float_vector
@@ -204,8 +205,7 @@ async def test_a_gateway_that_forwards_gets_no_text_for_the_multilingual_model(
 ):
     gateway.use_upstream("other-model")
     router = gateway_vault.core.router
-    await gateway_vault.memory().remember(DOG)
-    assert router.is_multilingual
+    router.add_multilingual()
     assert await router.route_for(MULTILINGUAL_MODEL, Level.PRIVATE) is None
     assert await router.on_device([DOG], MULTILINGUAL_MODEL) is not None
     assert gateway.texts == []
