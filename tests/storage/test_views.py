@@ -52,7 +52,7 @@ def test_listings_and_groupings_follow_any_run_of_changes(changes):
             afresh = Listings(records.values()).around(PROFILE, state, now)
             assert set(listed.memories) == set(afresh.memories)
             assert times(listed) == times(afresh)
-            assert listed.tally.holdings(now) == afresh.tally.holdings(now)
+            assert listed.tally.stats(now) == afresh.tally.stats(now)
         grouping = views.get("subjects", lambda: Grouping(by_subject, records.values()))
         for subject in SUBJECTS:
             expected = {each for each in records.values() if subject and each.subject == subject}

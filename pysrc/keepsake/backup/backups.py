@@ -84,7 +84,7 @@ class Backups:
         await after_merge(self._core, newer, restored)
 
     async def _restore_lost_places(self, backup: Backup) -> None:
-        """They keep their ids, even beside namesakes, since undamaged records refer to those."""
+        """Restore a damaged catalog's places under their old ids, to which other records refer."""
         async with self._store.change() as change:
             if CATALOG in damage.damaged_partitions(self._store):
                 for entry in (replica.entry for replica in backup.replicas):

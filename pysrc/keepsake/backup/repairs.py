@@ -82,7 +82,7 @@ class Repairs:
         await after_merge(self._core)
 
     async def _take_back_guarded_turns(self, change: Change) -> None:
-        """A lost memory that awaited approval, or had been raised, kept these from models."""
+        """Take back the turns that a lost memory withheld, as it was raised or awaited approval."""
         turns = {turn for each in change.resolved for turn in each.recency.guarded}
         await self._store.load(filter(None, map(owner_of, turns)))
         for turn_id in turns:
@@ -90,7 +90,7 @@ class Repairs:
                 change.update(turn, searchable=False, taken_back=("",))
 
     def _recreate_places(self, change: Change) -> None:
-        """Records in a lost place could otherwise be neither seen nor deleted."""
+        """Add placeholders for lost places, so that their records can be seen and deleted."""
         kinds = (Profile, Project, Memory, Convention, Document, Chat)
         entries = (*self._store.entries(CATALOG), *self._store.entries(MEMORIES))
         places = {each.record.place for each in entries if isinstance(each.record, kinds)}
@@ -109,7 +109,7 @@ class Repairs:
                 )
 
     async def _recreate_owners(self, change: Change) -> None:
-        """Their levels and places are lost, so they return where no other chat recalls them."""
+        """Add placeholders for lost chats and documents: Encrypted, and in a place apart."""
         store, now = self._store, self._core.now()
         partitions = set(map(partition_of, shard_names(store))) - {CATALOG, MEMORIES}
         unlisted = sorted(each for each in partitions if store.entry(each) is None)

@@ -155,10 +155,8 @@ class ModelCall:
 
     async def _ask_to_merge(self, connection: Connection, arriving: PartialReply) -> None:
         """The history is cut again to fit the answers, whose length is known only now."""
-        size, answers = (
-            await self._conversation.vault.connections.context_size(connection),
-            self._reply.answers,
-        )
+        size = await self._conversation.vault.connections.context_size(connection)
+        answers = self._reply.answers
         needed = request_tokens(merging_request(self._request(connection, Replay()), answers))
         if size.is_firm and needed > size.tokens:
             arriving.outcome, arriving.error = Outcome.FAILED, _TOO_MUCH_TO_MERGE

@@ -252,10 +252,8 @@ class _FolderReader:
         if skipping.is_key(data):
             return self._skip(file, skipping.KEY)
         digest = hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
-        collected, versions = (
-            CollectedFile(file.path, len(data), digest),
-            self._stored.get(file.path, []),
-        )
+        collected = CollectedFile(file.path, len(data), digest)
+        versions = self._stored.get(file.path, [])
         # Two devices may each have stored a version.
         if [each.file for each in versions] == [collected]:
             if not versions[0].passages:

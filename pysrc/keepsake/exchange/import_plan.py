@@ -281,10 +281,8 @@ class ImportPlan:
             return await (self._slot_of_file if item.collection else self._slot_of_document)(item)
         text = comparable(item.text)
         own_id = item.id if isinstance(item, PortableMemory) else item.topic
-        identity, place = (
-            ("memory", own_id, item.project, text),
-            self._destination(item, product)[0],
-        )
+        identity = ("memory", own_id, item.project, text)
+        place = self._destination(item, product)[0]
         others = (each for each in self._overlapping if each != place)
         slot = slot_near(self._store, [place, *others], *identity)
         held = self._store.get(Memory, slot.id)

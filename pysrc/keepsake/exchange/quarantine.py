@@ -69,10 +69,8 @@ class Quarantine:
             held.sort(key=lambda each: each.last_said_at)
             homes = [await self._home(memory, scope) for memory in held]
             async with self._store.change() as change:
-                admission, pace = (
-                    Admission(self._core, change, expected=len(held)),
-                    Pace(on_progress),
-                )
+                admission = Admission(self._core, change, expected=len(held))
+                pace = Pace(on_progress)
                 for done, (memory, home) in enumerate(zip(held, homes, strict=True)):
                     self._release(change, admission, memory, home)
                     await pace.step(done / len(held))

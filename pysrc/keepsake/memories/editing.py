@@ -43,8 +43,8 @@ from keepsake.pacing import Pace
 from keepsake.storage import removal
 from keepsake.storage.change import Change
 from keepsake.storage.groupings import by_successor
-from keepsake.storage.quoted_context import drop_remainders
 from keepsake.storage.shard import MEMORIES, Shard
+from keepsake.storage.unlearning import revive_predecessors
 
 
 class MemoryEdits(TypedDict, total=False):
@@ -76,9 +76,9 @@ class Memories:
         """
         return self._listing(place, state).memories
 
-    def holdings(self, place: Place) -> MemoryStats:
+    def stats(self, place: Place) -> MemoryStats:
         """Figures about the live memories `around` a place."""
-        return self._listing(place, State.LIVE).tally.holdings(self._core.now())
+        return self._listing(place, State.LIVE).tally.stats(self._core.now())
 
     async def prepare_search(self) -> None:
         """Build the search tables in small steps, so that the first `containing` is fast."""
@@ -230,10 +230,7 @@ class Memories:
             return
         async with self._store.change() as change:
             if memory := change.get(Memory, saved.memory):
-                state = State.SUPERSEDED if memory.superseded_by else State.LIVE
-                for old in self._store.grouped(by_successor, Memory)[memory.id]:
-                    change.update(old, state=state, superseded_by=memory.superseded_by)
-                    drop_remainders(change, old)
+                revive_predecessors(self._store, change, memory)
                 change.delete(memory.id)
 
     async def delete(self, memory_ids: Collection[str]) -> None:

@@ -166,7 +166,7 @@ class History:
 
 
 def _title_from(turns: Sequence[Turn]) -> str:
-    """As for a chat, so that the title follows an edit of that turn and is withheld with it."""
+    """A title from the first turn, which then follows an edit of it and is withheld with it."""
     return title_of(turns[0].text) if turns and turns[0].speaker == Role.USER else ""
 
 
@@ -182,7 +182,7 @@ def _latest_first(chats: Iterable[Chat]) -> list[Chat]:
 
 
 def _updated(old: Message, new: Message) -> Message:
-    """The user's own edit stands. A level that they lowered holds for the old text only."""
+    """A turn recorded again. The user's own edit wins, and new text resets a lowered level."""
     if old.edited_at:
         return old
     level = old.level if new.text == old.text else privacy.derived_level([old.level, new.level])

@@ -46,7 +46,7 @@ class Tally:
             self._levels[memory.level] += 1
             self._categories[memory.category] += 1
 
-    def holdings(self, now: datetime) -> MemoryStats:
+    def stats(self, now: datetime) -> MemoryStats:
         times = self._times
         start = min([now - _SHORTEST_SPAN, *times[:1]]).astimezone(now.tzinfo)
         step = (now - start) / _POINTS_IN_TIME

@@ -32,7 +32,7 @@ _MOST_CHATS_SEARCHED = 200
 
 
 class Sessions:
-    """Keeps, in memory, the last message of each session that is sent everything anew."""
+    """What sessions share, with the hits last sent to each one that resends its whole history."""
 
     def __init__(
         self, core: Core, recalling: Recalling, contexts: Contexts, deliveries: Deliveries
@@ -135,7 +135,7 @@ class AssistantSession:
         return self._store.turns(chat_id)
 
     async def _last_reply(self, access: AccessFilter) -> list[Hit]:
-        """Where work on this project was left, in whichever assistant or chat."""
+        """The latest reply in this project, from any assistant or chat: where work was left."""
         place = self._caller.place
         readable = {group.owner for group in map(parse_group, access.allowed)}
         chats = (self._store.get(Chat, owner) for owner in readable if place.project)
@@ -244,7 +244,7 @@ def _by_project(memory: Memory) -> list[str | None]:
 
 
 def mark_of(hit: Hit) -> str:
-    """Stands for a text as it was sent. The id, which is sealed, keeps it from being guessed."""
+    """A digest of a text as it was sent. It includes the sealed id, so it cannot be guessed."""
     return _mark(hit.id, hit.sent_text)
 
 
@@ -253,7 +253,7 @@ def _mark(text_id: str, text: str) -> str:
 
 
 def _unheld(context: Context, held: Collection[str]) -> Context:
-    """An edited text goes again, and so does another part of a long one."""
+    """Drop what the session holds. An edited text, or another part of a long one, is kept."""
     return _without(
         context,
         {hit.id for hit in context.used if mark_of(hit) in held or _mark(hit.id, hit.text) in held},
@@ -273,7 +273,7 @@ def _without(context: Context, ids: Collection[str]) -> Context:
 
 
 def _fitted(context: Context, max_bytes: int | None) -> Context:
-    """The last of the longest part goes first. Any leading part of the matches can go alone."""
+    """Cut a context to `max_bytes`, each time dropping the last hit of its longest part."""
     while max_bytes is not None and len((context.message or "").encode()) > max_bytes:
         parts = (context.matches, context.standing, context.conventions)
         longest = max(parts, key=lambda hits: sum(len(hit.sent_text) for hit in hits))

@@ -1,13 +1,13 @@
-"""What is taken back stays back: the one rule for which turns and titles a reader may have.
+"""What is taken back stays back: the one rule for which turns and titles a caller may have.
 
-A turn is withheld from a reader if it may repeat something that is taken back from that reader,
+A turn is withheld from a caller if it may repeat something that is taken back from that caller,
 and was made from it, directly or through other replies. These are taken back:
 
 - a memory or convention that is deleted, forgotten, reworded, awaiting approval or above the
-  reader, along with the words that taught it;
-- a document that is deleted, paused, above the reader, or a source that the reader did not pick;
+  caller, along with the words that taught it;
+- a document that is deleted, paused, above the caller, or a source that the caller did not pick;
 - a turn that is deleted, and the words that were edited out of one or forgotten;
-- what was said with memory off, from every reader but its own chat.
+- what was said with memory off, from every caller but its own chat.
 
 A deleted text cannot be compared with anything, so each reply is compared with its sources when
 it is made, and keeps the result as its `Trace`. Until then it counts as repeating them all.
@@ -49,7 +49,7 @@ from keepsake.model.secrets import repeats_secret
 WHOLE_TURN = ""
 """In `Message.taken_back`: all of the turn."""
 EDIT_MARK = "…"
-"""In `Message.taken_back`: an edit removed words. Those that another turn has follow it."""
+"""In `Message.taken_back`: an edit removed words. Any that another turn has come after it."""
 _UNKNOWN = Echo("", None)
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 # Only untraced replies recurse, into the chats that they recalled.
@@ -70,20 +70,20 @@ class Records(Protocol):
     def taught_by(self, turn: str) -> Sequence[Taught]: ...
 
     def lost_its_guard(self, turn: str) -> bool:
-        """Whether a record that kept this turn from some readers is damaged."""
+        """Whether a record that withheld this turn from some callers is damaged."""
 
 
 @dataclass(frozen=True)
 class Audience:
     levels: frozenset[Level]
-    """Those that are not above it."""
+    """The levels that are not above this caller."""
     chat: str | None = None
     sources: Collection[str] = ()
     """The Workbench sources that it picked."""
 
 
 class Lineage:
-    """Holds until a record changes."""
+    """Applies the rule for one caller. Its answers are cached, so make a new one after a change."""
 
     def __init__(self, records: Records, audience: Audience) -> None:
         self._records = records
@@ -115,7 +115,7 @@ class Lineage:
         )
 
     def allows_title(self, chat: str, title: str) -> bool:
-        """A title is made from its chat's first turn."""
+        """Whether a title may go to this caller. It is made from its chat's first turn."""
         first = next((turn for turn in self._records.turns(chat) if turn.text), None)
         if first and not self.allows(first) and may_repeat(title, first.text):
             return False
@@ -146,7 +146,10 @@ class Lineage:
         return is_on_hold(taught) or taught.level not in self._audience.levels
 
     def _answers_lost_in(self, chat: str) -> list[Message]:
-        """The answer to a prompt can give it away in other words, so it goes with the prompt."""
+        """The replies whose prompts were taken back.
+
+        The answer to a prompt can give it away in other words, so it goes with the prompt.
+        """
         if chat not in self._lost_answers:
             taken_back = self._taken_back_in(chat)
             self._lost_answers[chat] = [
@@ -172,7 +175,7 @@ class Lineage:
                     yield words
 
     def _repeating(self, origin: str, words: str) -> set[str]:
-        """The replies that got these words from a turn, or from one of these, and repeat them."""
+        """The ids of the replies that repeat a turn's words, directly or through another reply."""
         if (origin, words) not in self._repeaters:
             found = self._repeaters[origin, words] = set()
             marks: set[str] = set()
@@ -187,7 +190,7 @@ class Lineage:
         return self._repeaters[origin, words]
 
     def _taken_back_in(self, chat: str) -> dict[str, list[str]]:
-        """By turn."""
+        """The words that were taken back from each turn of a chat, by the turn's id."""
         if chat not in self._taken_back:
             turns = self._records.turns(chat)
             found = {turn.id: each for turn in turns if (each := self._words_taken_from(turn))}
@@ -211,7 +214,7 @@ class Lineage:
         return words
 
     def _wholly_taken_back(self, turns: Sequence[Message]) -> Iterator[Message]:
-        """Of the turns that are kept out of recall and do not say why."""
+        """The turns that count as taken back whole, though `taken_back` does not say so."""
         receipts = [turn.receipt for turn in turns if turn.receipt]
         saved = (each for receipt in receipts for each in (*receipt.saved, *receipt.taught))
         # Format 1 recorded neither which words taught a memory that is gone, nor an edit's.
@@ -242,7 +245,7 @@ class Lineage:
 
 
 class Ancestry:
-    """What replies were made from, whoever reads them. Holds until a record changes."""
+    """What each reply was made from. Its answers are cached, so make a new one after a change."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
@@ -325,7 +328,10 @@ def echo_of(text_id: str, source: Record) -> Echo:
 
 
 def has_changed(source: Memory | Message, echo: Echo, reply: Message) -> bool:
-    """Versions are compared, not times: a device that is apart goes on using the old text."""
+    """Whether a source was edited since a reply used it.
+
+    Versions are compared, not times, because an offline device goes on using the old text.
+    """
     if echo.version is None:
         return is_edited_after(source, reply.at)
     return (source.edited_at or _NEVER) != echo.version

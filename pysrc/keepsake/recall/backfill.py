@@ -209,10 +209,8 @@ class Backfill:
                 texts = [_BLANK if at in withheld else text for at, text in enumerate(texts)]
         if route:
             # A request that then fails has still left the device.
-            vectors, sent = (
-                await self._router.by_gateway(texts, batch.level, route, batch.model),
-                True,
-            )
+            vectors = await self._router.by_gateway(texts, batch.level, route, batch.model)
+            sent = True
         if vectors is None and is_pinned:
             vectors = await self._router.on_device(texts, batch.model)
         if vectors is None:

@@ -64,9 +64,9 @@ class Retrieval:
         return sorted(hits, key=lambda hit: self._ranks.get(hit.id, len(self._ranks)))
 
     def _hits(self, reasons: Mapping[str, tuple[str, ...]]) -> list[Hit]:
-        hits = [
-            structs.replace(hit, score=match.score if match else 0, reasons=reasons[hit.id])
-            for hit in filter(None, (find_hit(self._store, each) for each in reasons))
-            for match in [self.matches.get(hit.id)]
-        ]
+        hits = []
+        for text_id, why in reasons.items():
+            if hit := find_hit(self._store, text_id):
+                match = self.matches.get(text_id)
+                hits.append(structs.replace(hit, score=match.score if match else 0, reasons=why))
         return self._access.current(hits)

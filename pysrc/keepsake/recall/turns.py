@@ -92,10 +92,8 @@ class Turns:
         emphasis |= dict.fromkeys(terms_of(" ".join(self._speakers)), 0)
         if emphasis.keys() >= terms_of(query.text).keys():
             emphasis = dict.fromkeys(emphasis, MINOR_EMPHASIS)
-        words, meaning = (
-            Words(view, query.text, emphasis),
-            Meaning(view, replace(query, vectors=query.turn_vectors or query.vectors)),
-        )
+        words = Words(view, query.text, emphasis)
+        meaning = Meaning(view, replace(query, vectors=query.turn_vectors or query.vectors))
         if (self._about_history or self._speakers) and not (words.has_topic or self._period.phrase):
             # "Where did we leave off?"
             self._period = Period.of_latest_conversation(view)

@@ -47,7 +47,7 @@ class _Edit:
     old: Shard | None
     owner: StoredRecord | None
     written: dict[str, Entry | None] | None
-    """None leaves its records and their index as they are. An entry of None moves out."""
+    """The entries to write, with None for one that moves out. None if no record changes."""
     offered: list[Embedded]
 
     def result(self) -> Shard | None:
@@ -69,7 +69,7 @@ class _Edit:
 
 
 class Change(EntryReader):
-    """Load a chat before writing its turns: a write is compared with what is in memory."""
+    """Writes to commit together. Load a chat first: each write is compared with what is loaded."""
 
     def __init__(self, cache: ShardCache, stamper: Stamper) -> None:
         self._cache = cache
@@ -142,7 +142,7 @@ class Change(EntryReader):
         self._outdates_all_damage = True
 
     def outdates(self, damage: Damage) -> bool:
-        """Whether it changes what a damaged row's turns taught, which outdates every copy."""
+        """Whether this changes what a damaged row's turns taught, which outdates its copies."""
         partition = partition_of(damage.name)
         if self._outdates_all_damage:
             return True
@@ -161,10 +161,8 @@ class Change(EntryReader):
         for entry in self.entries.values():
             if self.is_deleted(owner_of(entry.id) or ""):
                 continue
-            current, partition = (
-                self._cache.shard_of(entry.id),
-                partition_for(entry.id, entry.record),
-            )
+            current = self._cache.shard_of(entry.id)
+            partition = partition_for(entry.id, entry.record)
             if current and (entry.record is None or partition_of(current) == partition):
                 by_shard[current][entry.id] = entry
             else:
@@ -236,7 +234,7 @@ class Change(EntryReader):
 
 
 def _fitting(entries: Sequence[Entry]) -> int:
-    """How many of these go into one shard, which a collection's large files fill early."""
+    """How many of these entries fit one shard, by the size of their passages."""
     characters = 0
     for taken, entry in enumerate(entries, start=1):
         if isinstance(entry.record, Content):

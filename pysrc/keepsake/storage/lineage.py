@@ -1,8 +1,6 @@
 """Gives the rule in `model.lineage` its records from the store."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import attrgetter
 
 from keepsake.model.lineage import Taught
 from keepsake.model.records import (
@@ -57,12 +55,13 @@ async def load_sources(
     store: RecordStore, turns: Iterable[Message], *, documents: bool = False
 ) -> None:
     """Load the chats that these turns drew on. The rule takes one that is not loaded as gone."""
-    drawn_on = chain.from_iterable(
-        (*(turn.receipt.used if turn.receipt else ()), *(turn.trace.echoes if turn.trace else ()))
-        for turn in turns
-        if turn.receipt or turn.trace
-    )
-    owners = filter(None, map(owner_of, set(map(attrgetter("id"), drawn_on))))
+    drawn_on: set[str] = set()
+    for turn in turns:
+        if turn.receipt:
+            drawn_on.update(use.id for use in turn.receipt.used)
+        if turn.trace:
+            drawn_on.update(echo.id for echo in turn.trace.echoes)
+    owners = filter(None, map(owner_of, drawn_on))
     await store.load(each for each in owners if documents or not _is_single_file(store, each))
 
 

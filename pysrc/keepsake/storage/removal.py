@@ -48,7 +48,7 @@ def with_history(store: RecordStore, memories: Iterable[Memory]) -> list[Memory]
 
 
 def leave_history(change: Change, memory: Memory) -> None:
-    """A history shares its memory's level and place, so a version that differs is archived."""
+    """Take a version out of its history, and archive it. A history has one level and place."""
     change.update(memory, state=State.ARCHIVED, superseded_by=None)
 
 
@@ -112,7 +112,7 @@ def unquote(change: Change, memories: Collection[Memory], *, spared: Container[s
 async def delete_conventions(
     store: RecordStore, change: Change, conventions: Collection[Convention]
 ) -> None:
-    """The words that asked for them are taken back, or they would go on asking."""
+    """Delete them, and take back the turns that asked for them, which a model would still obey."""
     for convention in conventions:
         asking = (each for each in convention.signals if each.accepted and each.source.quote)
         turns = [signal.source.turn for signal in asking if signal.source.turn]
@@ -209,7 +209,7 @@ def remove_quotes(change: Change, chat_ids: Collection[str]) -> None:
 
 
 def unquote_if_lowered(change: Change, before: Memory | Convention) -> None:
-    """Lowering frees a record's text, but not the rest of the sentence that it was taken from."""
+    """Drop a lowered record's quotes: the rest of the quoted sentence was not lowered."""
     after = change.get(type(before), before.id)
     if isinstance(after, Memory | Convention) and privacy.is_above(before.level, after.level):
         quotes = {source.quote for source in sources_of(before)}

@@ -37,7 +37,7 @@ async def read_shard(store: RecordStore, name: str) -> Shard:
 
 
 def portable_entries(shard: Shard) -> list[Entry]:
-    """Tombstones too, but not what belongs to this device alone."""
+    """A shard's entries and tombstones, without what belongs to this device alone."""
     return [entry for entry in shard.entries.values() if entry.id != LOCAL_RECORD]
 
 

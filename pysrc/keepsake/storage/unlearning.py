@@ -68,7 +68,7 @@ def follow_resend(
         is_kept = memory.state is State.LIVE and privacy.is_guarded(memory) and not trusted
         is_said_elsewhere = set(memory.turns) != {turn.id} or memory.source.turn != turn.id
         if not (is_kept or is_said_elsewhere) and _is_unsaid(memory, turn, after):
-            _revive_predecessors(store, change, memory)
+            revive_predecessors(store, change, memory)
             change.update(memory, state=State.ARCHIVED, forgotten=True, superseded_by=None)
     for convention in store.grouped(by_turn, Convention)[turn.id]:
         if trusted and _is_unsaid(convention, turn, after):
@@ -97,10 +97,10 @@ def unlearn_memory(
         change.put(_without_repeat(memory, turn, now, reword))
         return
     change.delete(memory.id)
-    _revive_predecessors(store, change, memory)
+    revive_predecessors(store, change, memory)
 
 
-def _revive_predecessors(store: RecordStore, change: Change, memory: Memory) -> None:
+def revive_predecessors(store: RecordStore, change: Change, memory: Memory) -> None:
     state = State.SUPERSEDED if memory.superseded_by else State.LIVE
     for old in store.grouped(by_successor, Memory)[memory.id]:
         change.update(old, state=state, superseded_by=memory.superseded_by)

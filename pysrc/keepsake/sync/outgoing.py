@@ -72,7 +72,7 @@ async def next_batch(store: RecordStore, draft: Draft, codec: Codec) -> Batch:
 
 
 def _unwanted(store: RecordStore, marks: Marks) -> list[bytes]:
-    """Damaged blobs, which a device that has the record then sends again, and orphans."""
+    """The blobs to drop from the relay: damaged ones, and those of deleted chats and documents."""
     owners = {mark.owner for _, mark in marks}
     deleted = {owner for owner in owners if owner and store.is_deleted(owner)}
     return [blob_id for blob_id, mark in marks if not mark.version or mark.owner in deleted]

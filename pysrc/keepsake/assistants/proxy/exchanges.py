@@ -171,14 +171,14 @@ class ProxiedAssistant:
             done.set()
 
     async def _wait_for_a_pause(self, latest: float) -> None:
-        """Recording shares its thread with the next request, which often follows at once."""
+        """Put off recording until requests pause, since it shares its thread with them."""
         while not self._learning:
             if time.monotonic() >= min(latest, self._last_active + _PAUSE_SECONDS):
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _wait_for_other_conversations(self, own: str) -> None:
-        """So that what was stated a moment ago is known. Its own history holds the rest."""
+        """Wait briefly until what was just said in other conversations has been learned."""
         waits = [done.wait() for done, name in self._learning.items() if name != own]
         if waits:
             with suppress(TimeoutError):

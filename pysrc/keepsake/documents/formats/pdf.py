@@ -137,15 +137,11 @@ def _words(layer: pdfium.PdfTextPage, line: str, offset: int) -> Iterator[Span]:
         raw.FPDFText_GetLooseCharBox(handle, index + word.start(), first)
         raw.FPDFText_GetLooseCharBox(handle, index + word.end() - 1, last)
         if rotation in (0, 180):
-            edges, height = (
-                (first.left, first.right, last.left, last.right),
-                first.top - first.bottom,
-            )
+            edges = (first.left, first.right, last.left, last.right)
+            height = first.top - first.bottom
         else:
-            edges, height = (
-                (first.bottom, first.top, last.bottom, last.top),
-                first.right - first.left,
-            )
+            edges = (first.bottom, first.top, last.bottom, last.top)
+            height = first.right - first.left
         low, high = min(edges), max(edges)
         yield Span(low, high, height) if rotation < 180 else Span(-high, -low, height)
 

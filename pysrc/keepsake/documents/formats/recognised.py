@@ -9,6 +9,8 @@ from statistics import fmean, median
 SURE = 75
 LEGIBLE = 55
 
+# Columns of Tesseract's TSV.
+_TOP, _WIDTH, _HEIGHT, _CONFIDENCE, _TEXT = range(7, 12)
 _WORD_LEVEL = "5"
 # In characters. Even a newspaper's column has lines longer than a usual cell.
 _PROSE_LINE = 35
@@ -40,10 +42,10 @@ def parse_lines(table: str, top: int = 0) -> list[RecognisedLine]:
         lines.append(
             RecognisedLine(
                 (top, int(block), int(paragraph)),
-                top + min(int(row[7]) for row in line),
-                top + max(int(row[7]) + int(row[9]) for row in line),
-                sum(int(row[8]) for row in line),
-                tuple((row[11].strip(), float(row[10])) for row in line),
+                top + min(int(row[_TOP]) for row in line),
+                top + max(int(row[_TOP]) + int(row[_HEIGHT]) for row in line),
+                sum(int(row[_WIDTH]) for row in line),
+                tuple((row[_TEXT].strip(), float(row[_CONFIDENCE])) for row in line),
             )
         )
     return lines

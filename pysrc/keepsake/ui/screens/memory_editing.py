@@ -1,5 +1,6 @@
 """What can be done to one memory, wherever it is shown."""
 
+from keepsake.memories.editing import MemoryEdits
 from keepsake.model.receipts import Saved
 from keepsake.model.records import Category, Memory
 from keepsake.model.scopes import Scope
@@ -27,22 +28,21 @@ async def save(session: Session, form: Form) -> None:
     if not isinstance(opened, Memory):
         return
 
-    def changed(name: str, was: object) -> bool:
-        """Only what the user touched is written, so another tab's edit is not undone."""
-        return form[name] != str(was)
-
-    scope = form.choice("scope", Scope)
-    await session.memory.edit(
-        [opened.id],
-        text=form["text"] if changed("text", opened.text) else None,
-        importance=form.number("importance") if changed("importance", opened.importance) else None,
-        level=form.level() if changed("level", opened.level) else None,
-        category=form.choice("category", Category)
-        if changed("category", opened.category)
-        else None,
-        place=session.place.widened(scope) if scope is not opened.place.scope else None,
-        pinned=form.flag("pinned") if form.flag("pinned") != opened.pinned else None,
-    )
+    # Only what the user touched is written, so another tab's edit is not undone.
+    edits = MemoryEdits()
+    if form["text"] != opened.text:
+        edits["text"] = form["text"]
+    if form["importance"] != str(opened.importance):
+        edits["importance"] = form.number("importance")
+    if form["level"] != opened.level:
+        edits["level"] = form.level()
+    if form["category"] != opened.category:
+        edits["category"] = form.choice("category", Category)
+    if (scope := form.choice("scope", Scope)) is not opened.place.scope:
+        edits["place"] = session.place.widened(scope)
+    if form.flag("pinned") != opened.pinned:
+        edits["pinned"] = form.flag("pinned")
+    await session.memory.edit([opened.id], **edits)
     session.close_dialog()
 
 

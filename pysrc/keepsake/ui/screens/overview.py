@@ -13,10 +13,10 @@ async def load_receipts(session: Session) -> None:
 
 def overview_values(session: Session) -> Mapping[str, object]:
     receipts, place = session.vault.receipts, session.place
-    holdings = session.vault.memories.holdings(place)
+    stats = session.vault.memories.stats(place)
     return {
-        "holdings": holdings,
-        "growth": _line(holdings.over_time),
+        "stats": stats,
+        "growth": _line(stats.over_time),
         "traffic": receipts.traffic(place),
         "is_counting": not receipts.is_traffic_loaded(place),
     }
