@@ -10,14 +10,15 @@ from msgspec import msgpack
 
 import keepsake.learning
 from keepsake.embedding.heads import Head
+from keepsake.language import typed_sentences
 from keepsake.learning.clauses import Clause, clauses_of
-from keepsake.learning.own_words import split_sentences
 from training import clauses, comparisons, judge
 from training.network import Example, Recipe, fit
 from training.rows import LabelledTurn, read_changes, read_pairs, read_turns
 from training.vectors import CACHE, MODELS, VectorCache
 
 HEADS = Path(keepsake.learning.__file__).parent / "heads"
+FREQUENT_WORDS = HEADS.parents[1] / "language" / "data" / "frequent_words.txt"
 TASKS = ("clauses", "lasting", "kinds", "subjects", "attributes", "pairs")
 
 _FOLDS = 3
@@ -28,7 +29,7 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=TASKS, metavar="HEAD", help=", ".join(TASKS))
     parser.add_argument("--model", choices=MODELS, action="append")
     arguments = parser.parse_args()
-    (HEADS / "frequent.txt").write_text("\n".join(judge.frequent_words(read_turns())), "utf-8")
+    FREQUENT_WORDS.write_text("\n".join(judge.frequent_words(read_turns())), "utf-8")
     if "clauses" in arguments.tasks:
         _fit_clauses(read_turns())
     for model in arguments.model or MODELS:
@@ -89,7 +90,7 @@ def _held_out_clauses(turns: Sequence[LabelledTurn]) -> dict[str, list[Clause]]:
 
 
 def _in_lines(text: str) -> str:
-    return "\n".join(sentence for line in text.splitlines() for sentence in split_sentences(line))
+    return "\n".join(typed_sentences(text.splitlines()))
 
 
 def _fold_of(turn: LabelledTurn) -> int:

@@ -12,15 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from keepsake.embedding.heads import Head
-from keepsake.language.overlap import terms
-from keepsake.language.quotations import gist
+from keepsake.language import gist, is_rare, terms
 from keepsake.learning.features import (
     ATTRIBUTES,
     Embedded,
     Fact,
     attribute_features,
     fact_features,
-    is_rare,
     pair_features,
 )
 from keepsake.learning.wording import worded

@@ -6,9 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from keepsake.embedding.heads import tokens_of
-from keepsake.language.overlap import terms, words_only_in
-from keepsake.language.quotations import gist
+from keepsake.language import gist, terms, tokens_of, words_only_in
 from keepsake.learning.clauses import Clause
 from keepsake.learning.features import Embedded, clause_features, fact_features
 from keepsake.learning.judge import question_in

@@ -1,6 +1,7 @@
 import pytest
 
-from keepsake.learning.reconcile import Relation, relation, says_more
+from keepsake.language import Relation, relation
+from keepsake.learning.reconcile import says_more
 
 
 def both_ways(one, other):

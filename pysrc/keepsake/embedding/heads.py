@@ -1,7 +1,5 @@
 """Small trained classifiers over sentence vectors and hashed words. `training/` fits them."""
 
-import re
-import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,11 +11,9 @@ import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
+from keepsake.language import tokens_of
 from keepsake.ports import Vectors
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-# `\w` leaves out the vowel signs of Indic scripts.
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w\u0900-\u0963\u0966-\u0dff])+|\S")
 _LARGEST_BYTE = 127
 
 
@@ -100,12 +96,6 @@ class Head(Struct, frozen=True):
 def load_head(package: str, name: str) -> Head:
     """The head in a package's `heads` folder."""
     return msgpack.decode((files(package) / "heads" / f"{name}.head").read_bytes(), type=Head)
-
-
-def tokens_of(text: str) -> list[str]:
-    """Words and signs in lower case. In a script without spaces, each character is a word."""
-    plain = re.sub(r"['’]", "", unicodedata.normalize("NFKC", text).casefold())
-    return _WORD.findall(re.sub(r"\d+", "0", plain))
 
 
 def word_grams(text: str, prefix: str) -> list[str]:

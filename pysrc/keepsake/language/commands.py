@@ -1,9 +1,11 @@
 """The two things a turn can order: "Remember that…" and "Forget…"."""
 
 import re
+import tomllib
 from dataclasses import dataclass, field
+from functools import cache
 
-from keepsake.language.command_forms import match_form
+from keepsake.language.word_lists import phrase, read_data
 
 # A longer turn is a paste that happens to start with the word.
 MAX_COMMAND_CHARACTERS = 4000
@@ -26,70 +28,20 @@ class Forget:
         return self.words.casefold().startswith(("my ", "our "))
 
 
-_COURTESY = re.compile(
-    r"(?:(?:hey|hi|hello|ok|okay|oh|and|also|so|now|just|please|pls|kindly|actually|btw|keepsake"
-    r"|by the way|one more thing|from now on|for the future|for future reference|always"
-    r"|(?P<request>(?:can|could|would|will) you)|i(?: want| need|['’]d like| would like) you to)"
-    r"\b[\s,:!.]*)*",
-    re.IGNORECASE,
-)
-_REMEMBER = re.compile(
-    r"(?:remember|memori[sz]e|(?:do not|don['’]?t|never) forget|(?:keep|bear) in mind"
-    r"|(?:make a|take) note(?: of)?|note to self|note down"
-    r"|(?:save|add|commit|store)(?: this| that)? (?:to|in) (?:your )?memory)"
-    r"(?:,? please)?(?: for (?:later|next time|the future))?"
+_COURTESY = phrase(r"(?:(?:<courtesy>|(?P<request>(?:can|could|would|will) you))\b[\s,:!.]*)*")
+_THANKS = phrase(r"[,.]? (?:please|thanks|thank you|ok|okay)[.!?]*$")
+_REMEMBER = phrase(
+    r"<remember>(?:,? please)?(?: for (?:later|next time|the future))?"
     r"(?P<link>(?: this| that| the following)?(?: about me| for later)?(?:\s*[:,—–]|\s+-\s)\s*"
-    r"(?:that\s+)?|\s+that\s+|\s+)",
-    re.IGNORECASE,
+    r"(?:that\s+)?|\s+that\s+|\s+)"
 )
-_REMEMBER_AFTERWARDS = re.compile(
-    r"[.,;!]\s+(?:so |please )*(?:remember|don['’]?t forget) (?:that|this)(?:,? please)?[.!]*$",
-    re.IGNORECASE,
+_REMEMBER_AFTERWARDS = phrase(
+    r"[.,;!]\s+(?:so |please )*(?:remember|don['’]?t forget) (?:that|this)(?:,? please)?[.!]*$"
 )
-_REMINISCING = re.compile(
-    r"(?:when|how|what|where|who|why|the (?:time|day|days|night)|those)\b"
-    r"|(?:me|us|this|that|it)\W*$|me\b",
-    re.IGNORECASE,
+_FORGET = phrase(
+    r"(?:delete|remove|erase|forget) (?:that )?(.+) from (?:your |my |the )?memor(?:y|ies)\W*$"
+    r"|<forget>\s+((?s:.*))"
 )
-_FORGET = re.compile(
-    r"(?:(?:delete|remove|erase|forget|drop|clear) (?:the |that |your |my |any |all )?"
-    r"(?:saved )?memor(?:y|ies)(?: (?:about|of|that says|saying|that|on|where)\b|:)"
-    r"|(?:forget|stop remembering|unlearn)(?:"
-    r" (?:what|everything|anything|all) (?:(?:that )?(?:i|you) [\w' ]{1,20}? )?about"
-    r"| the fact that|:| that(?= [\w'’]+ \S)(?! (?:and|then|for|one|last|idea|part|let)\b)"
-    r"|(?: about)?(?= the [\w' -]+[.!]?$| (?:my|our|wh(?:ere|at|o) i|what my|when my|i"
-    r"|i['’]m)\b)))\s+",
-    re.IGNORECASE,
-)
-# A bare "Forget that" only steers the conversation.
-_FORGET_THE_LAST = re.compile(
-    r"(?:forget(?! this| that)|(?:do not|don['’]?t) (?:remember|save|keep|store))"
-    r" (?:that|this|what i (?:just )?(?:said|told you|wrote)|i (?:just )?said that)[.!]*",
-    re.IGNORECASE,
-)
-_REMOVE_FROM_MEMORY = re.compile(
-    r"(?:delete|remove|erase|forget) (?:that )?(.+) from (?:your |my |the )?memor(?:y|ies)\W*$",
-    re.IGNORECASE,
-)
-# "Forget my last question and…" steers the conversation; it is not about a memory.
-_STEERING = re.compile(
-    r"\bfor (?:now|a (?:moment|second|minute)|the moment)\b|\blet['’]?s\b|\binstead\b"
-    r"|^(?:my|our) (?:last|previous|earlier|first|above) (?:message|question|prompt|request|turn)"
-    r"|^(?:my|our) (?:question|request|instructions?)\b|^(?:what )?i (?:even "
-    r"|ever )?(?:asked|said \w+\W*$)"
-    r"|(?:,|\band|\bthen) (?:just |now )?(?:fix|write|tell|show|give|help|focus|make|start|do)\b"
-    r"|^the (?:above|rest|previous|last|first|whole|other|earlier|tests?|rules|instructions)\b"
-    r"|^(?:it|that|this)\W*$",
-    re.IGNORECASE,
-)
-_IDIOMATIC = re.compile(r"forget (?:about )?(?:the|my|our) ", re.IGNORECASE)
-# Without "that", these serve the task in hand: "Don't forget the imports", "Keep in mind the
-# reader is five, and explain gravity".
-_FOR_THE_TASK = re.compile(
-    r"(?:the|an?|all|some) [a-z-]+(?: of [a-z-]+)?\W*$"
-    r"|.*\b(?:and|then) (?:just |now )?(?:fix|(?:re)?write|explain|summari[sz]e|list|tell me)\b",
-)
-_THANKS = re.compile(r"[,.]? (?:please|thanks|thank you|ok|okay)[.!?]*$", re.IGNORECASE)
 
 
 def parse_command(text: str) -> Remember | Forget | None:
@@ -107,12 +59,26 @@ def parse_command(text: str) -> Remember | Forget | None:
 
 
 def _in_another_language(text: str) -> Remember | Forget | None:
-    match match_form(text):
-        case "remember", words:
-            return Remember(words)
-        case kind, words:
-            return Forget(words, may_be_idiom=kind == "maybe_forget")
+    steering, forms = _foreign_forms()
+    for kind, form in () if text.endswith(("?", "？", "؟")) else forms.items():
+        if match := form.fullmatch(text.rstrip(" .!。！।۔")):
+            words = next(filter(None, match.groups())).strip()
+            if kind == "remember":
+                return Remember(words)
+            return None if steering.search(words) else Forget(words, kind == "maybe_forget")
     return None
+
+
+@cache
+def _foreign_forms() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
+    table = tomllib.loads(read_data("commands.toml"))
+    courtesy, steering = table.pop("courtesy"), table.pop("steering")
+    forms = {}
+    for kind in ("remember", "forget", "maybe_forget"):
+        wordings = "|".join(each for language in table.values() for each in language.get(kind, ()))
+        form = rf"¡?(?:(?:{courtesy})[\s,，،]*){{0,3}}(?:{wordings.replace('…', '(..+?)')})"
+        forms[kind] = phrase(f"(?s){form}")
+    return phrase(steering), forms
 
 
 def _remember(order: str) -> Remember | None:
@@ -121,8 +87,7 @@ def _remember(order: str) -> Remember | None:
         afterwards = _REMEMBER_AFTERWARDS.search(order)
         return Remember(order[: afterwards.start()]) if afterwards else None
     words = order[match.end() :].strip()
-    is_bare = not match["link"].strip()
-    if is_bare and (_REMINISCING.match(words) or _is_for_the_task(words)):
+    if not match["link"].strip() and phrase("<reminiscing>|<for_the_task>").match(words):
         return None
     if re.match(r"(?i)(?:one )?time (?:we|i|you|when)", words):
         return None
@@ -134,20 +99,12 @@ def _remember(order: str) -> Remember | None:
     return None if is_empty else Remember(words)
 
 
-def _is_for_the_task(words: str) -> bool:
-    return not re.match(r"(?i)(?:i|we|to)\b", words) and bool(_FOR_THE_TASK.match(words))
-
-
 def _forget(order: str) -> Forget | None:
-    if _FORGET_THE_LAST.fullmatch(order):
+    if phrase("<forget_the_last>[.!]*").fullmatch(order):
         return Forget("")
-    if match := _REMOVE_FROM_MEMORY.match(order):
-        words = match[1]
-    elif match := _FORGET.match(order):
-        words = order[match.end() :]
-    else:
+    match = _FORGET.match(order)
+    words = (match[1] or match[2]).strip().rstrip(".!") if match else ""
+    if not words or "?" in words or phrase("<steering>").search(words):
         return None
-    words = words.strip().rstrip(".!")
-    if not words or "?" in words or _STEERING.search(words):
-        return None
-    return Forget(words, may_be_idiom=bool(_IDIOMATIC.match(order)) and "memor" not in order)
+    is_idiom = phrase("forget (?:about )?(?:the|my|our) ").match(order) and "memor" not in order
+    return Forget(words, may_be_idiom=bool(is_idiom))

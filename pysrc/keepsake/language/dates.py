@@ -1,209 +1,147 @@
-"""Rewrites the "last week" of a statement as a date. A query's dates are read in periods.py."""
+"""The dates in a memory's sentence: what "last week" stood for, and when a plan or a stay ends."""
 
 import re
-from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
-from keepsake.language.english import (
-    MONTH,
-    MONTHS,
-    NUMBER_WORDS,
-    QUOTED,
-    SEASON_STARTS,
-    WEEKDAY,
-    WEEKDAYS,
-    any_of,
-    is_past,
-    phrase,
-)
+from keepsake.language import periods
+from keepsake.language.english import is_past
+from keepsake.language.periods import DATE, MONTHS, WEEKDAY, WEEKDAYS, Days, count_of, shifted
+from keepsake.language.quotations import QUOTED
+from keepsake.language.word_lists import phrase
 
+_PREGNANCY = timedelta(weeks=40)
 _DAY_OFFSETS = {
     "the day before yesterday": -2,
-    "yesterday": -1,
-    "last night": -1,
-    "today": 0,
-    "tonight": 0,
-    "this morning": 0,
-    "this afternoon": 0,
-    "this evening": 0,
+    **dict.fromkeys(("yesterday", "last night"), -1),
+    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening"), 0),
     "tomorrow": 1,
     "the day after tomorrow": 2,
 }
 _STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {word: n for n, word in enumerate(NUMBER_WORDS)}
-COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
-_SEASON_ENDS = {name.title(): (first + 2) % 12 for name, first in SEASON_STARTS.items()}
-_UNIT = "(?:day|week|month|year)"
-_PREPOSITION = any_of("until till since from by before after for of starting through to on in")
-
+_UNITS = ("weekend", "day", "week", "month", "year")
+_NAMES = "|".join((*WEEKDAYS, *MONTHS, *periods.SEASON_STARTS))
+_COUNT = rf"(?P<count>\d\d?|an?|a couple of|{'|'.join(periods.NUMBER_WORDS[1:])})"
 _RELATIVE = phrase(
-    rf"{QUOTED}|(?<!the )(?<!my )(?<!every )(?<!\bour )\b(?:(?P<preposition>{_PREPOSITION}) )??"
-    rf"(?:(?:just |earlier |later )?(?:(?P<day>{'|'.join(_DAY_OFFSETS)})"
-    rf"|(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{WEEKDAY}|{MONTH}"
-    rf"|{'|'.join(_SEASON_ENDS)}))"
-    rf"(?: (?P<part>morning|afternoon|evening|night))?"
-    rf"|(?:about |around )?(?P<back>{COUNT}) (?P<back_unit>{_UNIT})s? ago"
-    rf"|(?P<lead>in|for the next|for another) (?:about |around )?(?P<ahead>{COUNT})"
-    rf" (?P<ahead_unit>{_UNIT})s?"
-    rf"|(?P<link>on|until|till|by) (?P<weekday>{WEEKDAY})(?!,? (?:\d|and|or|the \d|\w+ings"
-    rf"|nights)))"
-    r"\b(?!['’]s)"
+    rf"{QUOTED}|(?<!the )(?<!my )(?<!every )(?<!\bour )\b"
+    r"(?:(?P<preposition><preposition_of_time>) )??(?:(?:just |earlier |later )?"
+    rf"(?:(?P<day>{'|'.join(_DAY_OFFSETS)})"
+    rf"|(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{_NAMES}))"
+    r"(?: (?P<part>morning|afternoon|evening|night))?"
+    r"|(?:(?P<lead>in|for the next|for another) )?(?:about |around )?"
+    rf"{_COUNT} (?P<unit>day|week|month|year)s?(?(lead)(?! ago)| ago)"
+    rf"|(?P<link>on|until|till|by) (?P<weekday>{WEEKDAY})"
+    r"(?!,? (?:\d|and|or|the \d|\w+ings|nights)))\b(?!['’]s)"
 )
-_LOOKS_AHEAD = phrase(
-    r"\b(?:will|plans?|hopes?|due|(?:is|are)(?: \w+)? \w+ing|starts?|leaves?|turns?|ends?|flies"
-    r"|(?:is|are) (?:in|on|until)|has an? \w+|until|till)\b"
+_UNTIL = phrase(rf"\b(?:until|till) ({DATE})")
+_PLANNED_FOR = phrase(
+    r"\b(?:will|(?:is|are) (?!\w*thing)\w+ing|appointment|exam|interview|flight)\b.*"
+    rf" (?:in|on(?= the| \d| \w+ \d)) ({DATE})"
 )
-_HABIT = phrase(r"\b(?:every|each|always|usually|never|often|weekly|birthday|anniversary)\b")
-
-
-@dataclass(frozen=True)
-class Tense:
-    is_past: bool
-    looks_ahead: bool
-    is_habit: bool
-
-
-@dataclass(frozen=True)
-class _Period:
-    preposition: str
-    name: str
-    last_day: date
+_FOR_SOME_DAYS = phrase(
+    rf"\b(?:is|are) (?:on|in|off|away|staying|taking)\b.* for {_COUNT} (day|night|week)s?\.$"
+)
+_EXPECTING = phrase(r"\b(?:is|are) (?:\w+ (?:weeks|months) )?pregnant\b")
 
 
 @dataclass(frozen=True)
 class Dated:
     text: str
-    last_day: date | None
-    """The last day to come that a relative date stood for."""
+    """With dates for its relative ones."""
+    ends_at: datetime | None = None
+    """When a plan or a stay is over, if the words say so."""
+    states_its_end: bool = False
+    """It says "until", and does not only name a day to come."""
 
 
-def resolve_dates(text: str, today: date) -> Dated:
-    """`text` is a third-person sentence."""
-    tense = tense_of(text)
-    ends: list[date] = []
+def dated(text: str, at: datetime) -> Dated:
+    """`text` is a third-person sentence, and was said `at` that time."""
+    today, ends = at.date(), list[date]()
 
     def resolved(match: re.Match[str]) -> str:
-        period = _period(match, today, tense)
-        if period is None:
+        if (period := _period(match, today)) is None:
             return match[0]
-        preposition = _preposition(match, period)
-        if period.last_day >= today and preposition not in ("since", "from", "starting", "after"):
-            ends.append(period.last_day)
-        words = f"{preposition} {period.name}"
-        if match["part"]:
-            words += f" ({match['part']})"
+        usual, name = _name_of(*period)
+        stated = (match["preposition"] or match["link"] or "").lower()
+        stated = "until" if (match["lead"] or "in").lower() != "in" else stated
+        if period[1].last >= today and stated not in ("since", "from", "starting", "after"):
+            ends.append(period[1].last)
+        words = f"{usual if stated in ('', 'on', 'in') else stated} {name}"
+        words += f" ({match['part']})" if match["part"] else ""
         return words[0].upper() + words[1:] if match.start() == 0 else words
 
-    return Dated(_RELATIVE.sub(resolved, text), max(ends, default=None))
+    absolute = _RELATIVE.sub(resolved, text)
+    if _is_past(text) or _is_habit(text):
+        return Dated(absolute)
+    if last_day := max(ends, default=None) or _stated_end(text, today):
+        ends_at = datetime.combine(last_day + timedelta(days=1), time(), at.tzinfo)
+        return Dated(absolute, ends_at, bool(re.search(r"\b(?:until|till|pregnant)\b", text)))
+    return Dated(absolute, at + _PREGNANCY, True) if _EXPECTING.search(text) else Dated(absolute)
 
 
-def tense_of(text: str) -> Tense:
-    in_past = _is_about_the_past(text)
-    return Tense(
-        is_past=in_past,
-        looks_ahead=not in_past and bool(_LOOKS_AHEAD.search(text)),
-        is_habit=bool(_HABIT.search(text)),
-    )
-
-
-def _is_about_the_past(text: str) -> bool:
+def _is_past(text: str) -> bool:
     """Judged by the first word that shows a tense."""
-    for word in re.findall(r"\b[a-z]+\b", text):
-        if word in ("is", "are", "will", "has", "have", "does"):
-            return False
-        if is_past(word):
-            return True
-    return False
+    present = ("is", "are", "will", "has", "have", "does")
+    tensed = (word for word in re.findall(r"\b[a-z]+\b", text) if word in present or is_past(word))
+    return next(tensed, "is") not in present
 
 
-def _preposition(match: re.Match[str], period: _Period) -> str:
-    if match["lead"] and match["lead"].lower() != "in":
-        return "until"
-    stated = (match["preposition"] or match["link"] or "").lower()
-    return period.preposition if stated in ("", "on", "in") else stated
+def _is_habit(text: str) -> bool:
+    return bool(phrase(r"\b<habit>\b").search(text))
 
 
-def _period(match: re.Match[str], today: date, tense: Tense) -> _Period | None:
+def _period(match: re.Match[str], today: date) -> tuple[str, Days] | None:
+    """Its unit or name, and its days."""
+    text, name = match.string, (match["name"] or match["unit"] or match["weekday"] or "").lower()
+    in_past = _is_past(text)
+    looks_ahead = not in_past and phrase("<looks_ahead>").search(text)
     if match["day"]:
-        return _shifted(today, "day", _DAY_OFFSETS[match["day"].lower()])
+        return "day", shifted(today, "day", _DAY_OFFSETS[match["day"].lower()])
     if match["step"]:
-        return _named(
-            today, match["name"].capitalize(), _STEPS[match["step"].lower()], tense.is_past
-        )
-    if match["back"]:
-        return _shifted(today, match["back_unit"].lower(), -count_of(match["back"]))
-    if match["ahead"]:
-        unit, count = match["ahead_unit"].lower(), count_of(match["ahead"])
-        if match["lead"].lower() != "in":
-            return _shifted(today, *(("day", 7 * count) if unit == "week" else (unit, count)))
+        return name, _nearest(name, today, _STEPS[match["step"].lower()], in_past)
+    if match["count"]:
+        count, lead = count_of(match["count"]), (match["lead"] or "").lower()
+        if lead.startswith("for") and name == "week":
+            name, count = "day", 7 * count
         # "Has not flown in two years" and "reads a book in a day" are lengths of time.
-        return _shifted(today, unit, count) if tense.looks_ahead else None
+        is_length = lead == "in" and not looks_ahead
+        return None if is_length else (name, shifted(today, name, count if lead else -count))
     # "The stand-up is on Monday" may hold every week, so only the user's own doings get a date.
-    is_once = not tense.is_habit and match.string.startswith("The user")
-    if match["weekday"] and is_once and (tense.is_past or tense.looks_ahead):
-        return _named(
-            today, match["weekday"].capitalize(), -1 if tense.is_past else 1, tense.is_past
-        )
+    if name and text.startswith("The user") and not _is_habit(text) and (in_past or looks_ahead):
+        return name, _nearest(name, today, -1 if in_past else 1, in_past)
     return None
 
 
-def count_of(words: str) -> int:
-    return int(words) if words.isdigit() else _COUNTS[words.lower()]
-
-
-def _named(today: date, name: str, step: int, in_past: bool) -> _Period:
-    if name in WEEKDAYS:
-        distance = _distance(WEEKDAYS.index(name) - today.weekday(), 7, step, in_past)
-        return _shifted(today, "day", distance)
-    if name in MONTHS:
-        distance = _distance(MONTHS.index(name) + 1 - today.month, 12, step, in_past)
-        return _shifted(today, "month", distance)
-    if name in _SEASON_ENDS:
-        return _season(today, name, step, in_past)
-    if name == "Weekend":
-        if step == 0 and in_past and today.weekday() < 5:
-            step = -1
-        saturday = today + timedelta(days=5 - today.weekday(), weeks=step)
-        return _Period("on", f"the weekend of {_day_name(saturday)}", saturday + timedelta(days=1))
-    return _shifted(today, name.lower(), step)
-
-
-def _season(today: date, name: str, step: int, in_past: bool) -> _Period:
-    months_to_end = (_SEASON_ENDS[name] - today.month) % 12
-    is_under_way = months_to_end < 3
-    if step < 0 or (step == 0 and in_past and not is_under_way):
-        months_to_end -= 12
-    elif step > 0 and is_under_way:
-        months_to_end += 12
-    end = _shifted(today, "month", months_to_end).last_day
-    year = f"{end.year - 1}/{end:%y}" if name == "Winter" else end.year
-    return _Period("in", f"the {name.lower()} of {year}", end)
-
-
-def _distance(difference: int, cycle: int, step: int, in_past: bool) -> int:
-    """How far it is to the nearest such weekday or month in the direction meant."""
+def _nearest(name: str, today: date, step: int, in_past: bool) -> Days:
+    if name in _UNITS:
+        is_over = step == 0 and in_past and shifted(today, name, 0).first > today
+        return shifted(today, name, step - is_over)
+    found = periods.occurrences(name, today, range(today.year + 1, today.year - 3, -1))
     if step < 0 or (step == 0 and in_past):
-        return -(-difference % cycle or cycle * abs(step))
-    return difference % cycle or cycle * step
+        return next(days for days in found if (days.last < today if step else days.first <= today))
+    return next(
+        days for days in found[::-1] if (days.first > today if step else days.last >= today)
+    )
 
 
-def _shifted(today: date, unit: str, count: int) -> _Period:
-    if unit == "day":
-        day = today + timedelta(days=count)
-        return _Period("on", _day_name(day), day)
-    if unit == "week":
-        monday = today + timedelta(days=-today.weekday(), weeks=count)
-        return _Period("in", f"the week of {_day_name(monday)}", monday + timedelta(days=6))
-    if unit == "month":
-        year, month = divmod(today.year * 12 + today.month - 1 + count, 12)
-        return _Period("in", f"{MONTHS[month]} {year}", day_of(year, month + 1, 31))
-    return _Period("in", str(today.year + count), date(today.year + count, 12, 31))
+def _name_of(name: str, days: Days) -> tuple[str, str]:
+    """With the preposition that it usually takes."""
+    first = days.first
+    month = f"{MONTHS[first.month - 1]} {first.year}"
+    if name in ("week", "weekend"):
+        return "in" if name == "week" else "on", f"the {name} of {first.day} {month}"
+    if name in periods.SEASON_STARTS:
+        return "in", f"the {name} of {first.year}" + f"/{days.last:%y}" * (name == "winter")
+    if first == days.last:
+        return "on", f"{first.day} {month}"
+    return "in", str(first.year) if name == "year" else month
 
 
-def day_of(year: int, month: int, day: int) -> date:
-    return date(year, month, max(1, min(day, monthrange(year, month)[1])))
-
-
-def _day_name(day: date) -> str:
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+def _stated_end(text: str, today: date) -> date | None:
+    if stated := _UNTIL.search(text) or _PLANNED_FOR.search(text):
+        named = periods.named_time(f"in {stated[1]}", date(today.year + 1, 12, 31))
+        ends = [days.last for days in named.readings] if named else []
+        return min((end for end in ends if end >= today), default=max(ends, default=None))
+    if stay := _FOR_SOME_DAYS.search(text):
+        return today + timedelta(days=count_of(stay[1]) * (7 if stay[2].lower() == "week" else 1))
+    return None

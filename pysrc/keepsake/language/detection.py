@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 
-from keepsake.language.people import relations_in
+from keepsake.language.people import People
+from keepsake.language.word_lists import read_data
 
 ENGLISH = "en"
 BORROWED = "borrowed"
@@ -122,6 +122,10 @@ def fits_multilingual(text: str) -> bool:
     return max([in_any_language, *map(evidence.weight_in, evidence.listed)]) > _LIKELY_WEIGHT
 
 
+def is_surely_english(text: str) -> bool:
+    return len(_evidence(text).grammar) > 1 and not fits_multilingual(text)
+
+
 def language_of(text: str) -> str | None:
     """The code of the language other than English that clearly leads, if one does."""
     evidence = _evidence(text)
@@ -165,7 +169,7 @@ def _may_be_title_or_quotation(text: str, evidence: _Evidence) -> bool:
     if _QUOTED.fullmatch(re.sub(r"\s[-–—]+ ?[^\n\"”]{3,40}$", "", text)):
         return True
     speaks_of_self = any(FIRST_PERSON_WEIGHT in each for each in evidence.listed.values())
-    if speaks_of_self or relations_in(text) or _SIGN_OF_SPEECH.search(text):
+    if speaks_of_self or People(text).relations or _SIGN_OF_SPEECH.search(text):
         return False
     return len(text.split()) + len(_UNSPACED_LETTER.findall(text)) // 2 <= _LONGEST_TITLE
 
@@ -242,8 +246,7 @@ def _trigram_weights() -> dict[str, int]:
 
 
 def _rows() -> Iterator[tuple[str, int, str]]:
-    source = files("keepsake.language") / "data" / "word_weights.txt"
-    for line in source.read_text(encoding="utf-8").splitlines():
+    for line in read_data("word_weights.txt").splitlines():
         if not line.startswith("#"):
             name, weight, entries = line.split(maxsplit=2)
             yield name, int(weight), entries

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from keepsake.language.agreement import agreeing_verbs
-from keepsake.language.english import QUOTED, phrase, singular, spelled_out
+from keepsake.language.english import singular, spelled_out
+from keepsake.language.quotations import QUOTED
+from keepsake.language.word_lists import listed, phrase
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ _ROLES = {
     **dict.fromkeys(("my", "our", "your", "mine", "ours", "yours"), "possessive"),
     **dict.fromkeys(("myself", "ourselves", "yourself"), "reflexive"),
 }
-_TOKEN = re.compile(rf"{QUOTED}|\w+(?:(?:[-'’./@_]|://)\w+)*|\S")
+TOKEN = re.compile(rf"{QUOTED}|\w+(?:(?:[-'’./@_]|://)\w+)*|\S")
 _OTHERS = phrase(r"\b(?:they|their|themselves)\b")
 _PLURAL = re.compile(r"[\w-]{2,}[^su']s(?<!always)(?<!this)(?<!was)|people|children|them")
 _SHARED = phrase(r"\b(?:both|together|each other|we (?:all|met|first met|are (?:an? |\w+s\b)))")
@@ -39,8 +41,6 @@ _COMPANION = re.compile(
     r"^(?:((?i:my) \w+(?: \w+)?|[A-Z]\w+) and (?:I|me)|(?i:me|I) and (my \w+|[A-Z]\w+))\b"
 )
 _GIVEN_NAME = re.compile(r"\b(name is|named) ([a-z]+)(?=$|[.,]| and\b)")
-_NUMERAL_AFTER = frozenset({"war", "type", "part", "phase", "chapter", "class", "level", "stage"})
-_BEFORE_SUBJECT_YOU = frozenset({"that", "when", "if", "whenever", "unless", "before", "after"})
 
 
 def third_person(text: str, *, team: bool = False, opening: str = "") -> str:
@@ -66,7 +66,7 @@ def finished(sentence: str) -> str:
 class _Rewrite:
     def __init__(self, text: str, team: bool, addressed: bool = False) -> None:
         self._text = text
-        self._tokens = list(_TOKEN.finditer(text))
+        self._tokens = list(TOKEN.finditer(text))
         self._words = [token[0].lower() for token in self._tokens]
         self._addressed = addressed
         self._we = _TEAM if team else _GROUP if _SHARED.search(text) else _USER
@@ -75,9 +75,7 @@ class _Rewrite:
         self._named: _Referent | None = None
         self._after_plural = False
         self._is_shouted = text.isupper()
-        self._reads_in_past = bool(
-            re.search(r"\b(?:ago|last|yesterday|back|recently|just|already)\b", text)
-        )
+        self._reads_in_past = phrase(r"\b<in_the_past>\b").search(text)
         self._changes: dict[int, str] = {}
 
     def result(self) -> str:
@@ -101,7 +99,7 @@ class _Rewrite:
             return False
         before = self._words[position - 1] if position else ""
         if word == "i":
-            return typed == "I" and before not in _NUMERAL_AFTER
+            return typed == "I" and before not in listed("before_numeral")
         if word == "us" and before == "the":
             return False
         if word == "mine" and before in ("a", "the", "coal", "gold", "i", "to"):
@@ -112,21 +110,18 @@ class _Rewrite:
     def _replace(self, position: int) -> None:
         word = self._words[position]
         role = _ROLES[word]
-        if word == "you" and not self._is_subject_you(position):
+        before = self._words[position - 1] if position else ","
+        if word == "you" and before not in listed("before_subject_you"):
             role = "object"
         referent = self._referent(position, role)
         replacement: str = getattr(referent, role)
         if referent is _THEY and word in ("mine", "ours"):
             replacement = "theirs"
-        if position and self._words[position - 1] in ".!?":
+        if before in ".!?":
             replacement = replacement.capitalize()
         self._changes[position] = replacement
         if role == "subject":
             self._conjugate(position, referent)
-
-    def _is_subject_you(self, position: int) -> bool:
-        before = self._words[position - 1] if position else ","
-        return before in _BEFORE_SUBJECT_YOU or before in (",", ".", "and", "but", "code", "what")
 
     def _referent(self, position: int, role: str) -> _Referent:
         word = self._words[position]

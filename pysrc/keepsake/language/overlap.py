@@ -7,11 +7,16 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from keepsake.language.stems import stem
-from keepsake.language.word_lists import read_list
+from keepsake.language.word_lists import read_data, read_list
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_BY_CHARACTER = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+# `\w` leaves out the vowel signs of Indic scripts.
+_TOKEN = re.compile(
+    rf"[{_BY_CHARACTER}]|(?:(?![{_BY_CHARACTER}])[\w\u0900-\u0963\u0966-\u0dff])+|\S"
+)
 _THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[,.'’ \u00a0\u202f](?=\d{3}(?!\d))")
 _THOUSANDS_SUFFIX = re.compile(r"(?<=\d)[kK]\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -85,6 +90,22 @@ def uncommon_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word, term in _words(text) if term not in common))
 
 
+def is_rare(term: str) -> bool:
+    """Among the turns that people type. Names often lack a capital, so rarity has to show them."""
+    return term not in _frequent_terms()
+
+
+def comparable(text: str) -> str:
+    """The same for two texts that differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def tokens_of(text: str) -> list[str]:
+    """Words and signs in lower case. In a script without spaces, each character is a word."""
+    plain = re.sub(r"['’]", "", unicodedata.normalize("NFKC", text).casefold())
+    return _TOKEN.findall(re.sub(r"\d+", "0", plain))
+
+
 def sentences(text: str) -> list[str]:
     return [each for each in map(str.strip, _SENTENCE_END.split(text)) if each]
 
@@ -135,6 +156,11 @@ def _term(word: str) -> str:
     if len(plain) == 1 or plain in _GRAMMAR_WORDS:
         return ""
     return stem(plain)[:_STEM_LENGTH]
+
+
+@cache
+def _frequent_terms() -> frozenset[str]:
+    return terms(read_data("frequent_words.txt"))
 
 
 @cache

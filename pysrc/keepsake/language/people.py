@@ -1,11 +1,12 @@
 """The people and things that a text names, and what it calls them."""
 
 import re
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain
 
-from keepsake.language.english import MONTHS, WEEKDAYS
 from keepsake.language.overlap import uncommon_words
+from keepsake.language.periods import MONTHS, WEEKDAYS
 from keepsake.language.word_lists import read_list
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -23,9 +24,56 @@ _SUBJECT = re.compile(rf"(?:About )?({_NAME})(?:['’]s)?[ :]")
 _NO_NAMES = frozenset({*MONTHS, *WEEKDAYS, "Nutzer", "Nutzers", "Nutzerin", "Asked", "About"})
 
 
-def relations_in(text: str) -> list[str]:
-    """Its words for relatives, friends and pets, in lower case."""
-    return list(dict.fromkeys(found[0].casefold() for found in _relation_words(text)))
+@dataclass(frozen=True)
+class People:
+    """Those whom one text speaks of."""
+
+    text: str
+
+    @property
+    def relations(self) -> list[str]:
+        """Its words for relatives, friends and pets, in lower case."""
+        return list(dict.fromkeys(found[0].casefold() for found in _relation_words(self.text)))
+
+    @property
+    def share_a_household(self) -> bool:
+        """Whether it speaks of a partner, a child, a flatmate or a pet."""
+        return _tells_of_a_household(self.text)
+
+    @property
+    def by_name(self) -> dict[str, str]:
+        """The names that it gives as a person's or a pet's, each with its relation if told."""
+        text, people = self.text, dict.fromkeys(_MARRIED_TO.findall(self.text), "")
+        for relation in _relation_words(text):
+            found = (
+                _NAME_AFTER_UNSPACED.match(text, relation.end())
+                or _NAMES_AFTER.match(text, relation.end())
+                or _NAME_BEFORE.search(text, max(relation.start() - 80, 0), relation.start())
+            )
+            names = re.split(", and |, | and ", found[1]) if found else ()
+            people |= dict.fromkeys(names, relation[0].casefold())
+        return {name: relation for name, relation in people.items() if _may_be_name(name)}
+
+    @property
+    def subject(self) -> str | None:
+        """The word that opens it, if that may be a name: "Tom" in "Tom keeps bees"."""
+        found = _SUBJECT.match(self.text)
+        return found[1] if found and _may_be_name(found[1]) and uncommon_words(found[1]) else None
+
+    @property
+    def names(self) -> list[str]:
+        """Its capitalised words that may name a person, a place or a thing."""
+        inner = re.findall(rf"(?<=[^.!?\s] ){_NAME}", self.text)
+        names = [*self.by_name, *filter(None, [self.subject]), *inner]
+        return list(dict.fromkeys(filter(_may_be_name, names)))
+
+    def include(self, name: str) -> bool:
+        """In any case, since quoted words are often typed without capitals."""
+        if name >= _UNSPACED_FROM:
+            return name in self.text
+        # "Will" and "Rose" are names only with their capital.
+        flags = re.IGNORECASE if uncommon_words(name) else re.NOFLAG
+        return bool(re.search(rf"(?<![^\W\d_]){re.escape(name)}s?(?![^\W\d_])", self.text, flags))
 
 
 def synonyms_of(relation: str) -> tuple[str, ...]:
@@ -33,46 +81,9 @@ def synonyms_of(relation: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def tells_of_a_household(text: str) -> bool:
-    """Whether it speaks of a partner, a child, a flatmate or a pet."""
-    relations = relations_in(text)
+def _tells_of_a_household(text: str) -> bool:
+    relations = People(text).relations
     return relations[0] in _household() if relations else bool(_MARRIED_TO.search(text))
-
-
-def people_in(text: str) -> dict[str, str]:
-    """The names that it gives as a person's or a pet's, each with its relation if that is told."""
-    people = dict.fromkeys(_MARRIED_TO.findall(text), "")
-    for relation in _relation_words(text):
-        found = (
-            _NAME_AFTER_UNSPACED.match(text, relation.end())
-            or _NAMES_AFTER.match(text, relation.end())
-            or _NAME_BEFORE.search(text, max(relation.start() - 80, 0), relation.start())
-        )
-        names = re.split(", and |, | and ", found[1]) if found else ()
-        people |= dict.fromkeys(names, relation[0].casefold())
-    return {name: relation for name, relation in people.items() if _may_be_name(name)}
-
-
-def subject_name(text: str) -> str | None:
-    """The word that opens it, if that may be a name: "Tom" in "Tom keeps bees"."""
-    found = _SUBJECT.match(text)
-    return found[1] if found and _may_be_name(found[1]) and uncommon_words(found[1]) else None
-
-
-def names_in(text: str) -> list[str]:
-    """Its capitalised words that may name a person, a place or a thing."""
-    inner = re.findall(rf"(?<=[^.!?\s] ){_NAME}", text)
-    names = [*people_in(text), *filter(None, [subject_name(text)]), *inner]
-    return list(dict.fromkeys(filter(_may_be_name, names)))
-
-
-def mentions(text: str, name: str) -> bool:
-    """In any case, since quoted words are often typed without capitals."""
-    if name >= _UNSPACED_FROM:
-        return name in text
-    # "Will" and "Rose" are names only with their capital.
-    flags = re.IGNORECASE if uncommon_words(name) else re.NOFLAG
-    return re.search(rf"(?<![^\W\d_]){re.escape(name)}s?(?![^\W\d_])", text, flags) is not None
 
 
 def _may_be_name(word: str) -> bool:

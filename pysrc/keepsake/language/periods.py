@@ -1,39 +1,47 @@
-"""The stretch of time that a query names."""
+"""The calendar, and the stretch of time that a text names. All dates are read with these."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from keepsake.language.english import MONTH_OR_SHORT, MONTHS, NUMBER_WORDS, SEASON_STARTS, WEEKDAYS
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+"""The first month of each, north of the equator."""
+NUMBER_WORDS = (
+    *("zero", "one", "two", "three", "four", "five", "six"),
+    *("seven", "eight", "nine", "ten", "eleven", "twelve"),
+)
+MONTH = f"(?:{'|'.join((*MONTHS, 'Sept', *(name[:3] for name in MONTHS)))})"
+WEEKDAY = f"(?:{'|'.join(WEEKDAYS)})"
+DATE = (
+    rf"(?:(?:{WEEKDAY},? )?(?:the )?(?:\d\d?(?:st|nd|rd|th)? (?:of )?)?{MONTH}\b"
+    r"(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{4})?)"
+)
 
-_WEEKDAYS = [name.lower() for name in WEEKDAYS]
-_NUMBERS = NUMBER_WORDS[1:]
-_VAGUE_COUNTS = {"a": 1, "an": 1, "couple": 2, "few": 3, "several": 4}
+_COUNTS = {"a": 1, "an": 1, "couple": 2, "few": 3, "several": 4}
+_COUNTS |= {word: number for number, word in enumerate(NUMBER_WORDS) if number}
 _UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 _YEARS_TRIED = 12
 """How far back a date with no year may lie."""
 _EARLIEST = date(1971, 1, 1)
 _DAY = timedelta(days=1)
 
-_MONTH = rf"(?P<month>{MONTH_OR_SHORT})\b\.?"
+_MONTH = rf"(?P<month>{MONTH})\b\.?"
 _ORDINAL = r"(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19[7-9]|20\d)\d)\b"
 _THEN_YEAR = rf"(?:(?:, ?| of | ){_YEAR})?"
 _TO = r" ?(?:[-–/&]|to|and|until|till|through) ?"
 _DAYS = rf"(?P<day>\d\d?){_ORDINAL}(?:{_TO}(?:the )?(?P<last>\d\d?){_ORDINAL})?"
-_COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join((*_NUMBERS, *_VAGUE_COUNTS))})(?: of)?"
+_COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
-_AFTER_PREPOSITION = "(?:{})".format(
-    "|".join(
-        rf"(?<=\b{word}[ -])"
-        for word in (
-            *("in", "of", "during", "since", "before", "after", "until", "from", "between"),
-            *("and", "to", "through", "early", "mid", "late"),
-        )
-    )
-)
+_PREPOSITIONS = "in of during since before after until from between and to through early mid late"
+_AFTER_PREPOSITION = "(?:{})".format("|".join(rf"(?<=\b{w}[ -])" for w in _PREPOSITIONS.split()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +74,34 @@ def named_time(text: str, today: date) -> NamedTime | None:
     if second and re.fullmatch(_TO + "(?:the )?", text[first.end : second.start], re.IGNORECASE):
         return NamedTime(first.start, second.end, _between(first.readings, second.readings))
     return _opened(first, text[: first.start].lower(), today)
+
+
+def shifted(today: date, unit: str, count: int) -> Days:
+    """The day, weekend, week, month or year that lies so many from today's."""
+    if unit == "year":
+        return _months(today.year + count, 1, 12)
+    if unit == "month":
+        return _months(today.year, today.month + count, 1)
+    if unit == "day":
+        return Days(today + count * _DAY, today + count * _DAY)
+    sunday = today + _DAY * (7 * count + 6 - today.weekday())
+    return Days(sunday - _DAY * (6 if unit == "week" else 1), sunday)
+
+
+def occurrences(name: str, today: date, years: Iterable[int]) -> list[Days]:
+    """Of a month or a season in these years, or of a weekday around today, the latest first."""
+    if name.title() in WEEKDAYS:
+        ahead = (WEEKDAYS.index(name.title()) - today.weekday()) % 7
+        return [shifted(today, "day", ahead + 7 * weeks) for weeks in (1, 0, -1, -2)]
+    if name in SEASON_STARTS:
+        return [_months(year, SEASON_STARTS[name], 3) for year in years]
+    return [_months(year, _month_number(name), 1) for year in years]
+
+
+def count_of(words: str) -> int:
+    """Of "3", "three" or "a couple of"."""
+    word = words.lower().removeprefix("a ").removesuffix(" of")
+    return int(word) if word.isdigit() else _COUNTS[word]
 
 
 def _between(starts: list[Days], ends: list[Days]) -> list[Days]:
@@ -148,14 +184,9 @@ def _day_and_month_in_either_order(parts: dict[str, str], today: date) -> list[D
     return _calendar_days(parts, today) + _calendar_days(swapped, today)
 
 
-def _calendar_month(parts: dict[str, str], today: date) -> list[Days]:
-    month = _month_number(parts["month"])
-    return _past([_months(year, month, 1) for year in _years(parts, today)], parts, today)
-
-
-def _season(parts: dict[str, str], today: date) -> list[Days]:
-    month = SEASON_STARTS[parts["season"]]
-    return _past([_months(year, month, 3) for year in _years(parts, today)], parts, today)
+def _month_or_season(parts: dict[str, str], today: date) -> list[Days]:
+    name = parts.get("month") or parts["season"]
+    return _past(occurrences(name, today, _years(parts, today)), parts, today)
 
 
 def _calendar_year(parts: dict[str, str], today: date) -> list[Days]:
@@ -163,41 +194,27 @@ def _calendar_year(parts: dict[str, str], today: date) -> list[Days]:
 
 
 def _near_day(parts: dict[str, str], today: date) -> list[Days]:
-    day = today - _DAY * (("yesterday" in parts) + ("before" in parts))
-    return [Days(day, day)]
+    return [shifted(today, "day", -("yesterday" in parts) - ("before" in parts))]
 
 
 def _weekday(parts: dict[str, str], today: date) -> list[Days]:
-    back = (today.weekday() - _WEEKDAYS.index(parts["weekday"])) % 7
-    day = today - _DAY * (back or 7 * (parts.get("which") != "this"))
-    if "week" in parts:
-        day = today + _DAY * (_WEEKDAYS.index(parts["weekday"]) - today.weekday() - 7)
-    return [Days(day, day), Days(day - 7 * _DAY, day - 7 * _DAY)]
+    latest = today if parts.get("which") == "this" else today - _DAY
+    latest = shifted(today, "week", -1).last if "week" in parts else latest
+    return [day for day in occurrences(parts["weekday"], latest, ()) if day.last <= latest][:2]
 
 
 def _this_or_last(parts: dict[str, str], today: date) -> list[Days]:
-    back = int(parts["which"] != "this")
-    monday = today - _DAY * today.weekday()
-    if parts["unit"] == "year":
-        return [_months(today.year - back, 1, 12)]
-    if parts["unit"] == "month":
-        return [_months(today.year, today.month - back, 1)]
-    if parts["unit"] == "weekend":
-        sunday = monday + _DAY * (6 if not back and today.weekday() >= 5 else -1)
-        return [Days(sunday - _DAY, sunday)]
-    if not back:
-        return [Days(monday, today)]
+    unit = parts["unit"]
+    is_current = parts["which"] == "this" and shifted(today, unit, 0).first <= today
+    days = shifted(today, unit, 0 if is_current else -1)
+    if unit != "week":
+        return [days]
     # Late in a week, people also call its first days "last week".
-    return [Days(monday - 7 * _DAY, max(monday - _DAY, today - 4 * _DAY))]
+    return [Days(days.first, today if is_current else max(days.last, today - 4 * _DAY))]
 
 
 def _length_in_days(parts: dict[str, str]) -> int:
-    count = parts.get("count", "a")
-    if count.isdigit():
-        number = int(count)
-    else:
-        number = _VAGUE_COUNTS.get(count) or _NUMBERS.index(count) + 1
-    return number * _UNIT_DAYS[parts["unit"]]
+    return count_of(parts.get("count", "a")) * _UNIT_DAYS[parts["unit"]]
 
 
 def _days_back(today: date, days: int) -> date:
@@ -216,7 +233,7 @@ def _trailing(parts: dict[str, str], today: date) -> list[Days]:
 
 
 _SEASON = f"(?P<season>{'|'.join(SEASON_STARTS)})"
-_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_WEEKDAY = f"(?P<weekday>{WEEKDAY})"
 _ISO_DAY = rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
 _WHICH = "(?P<which>this|last)"
 _READERS: tuple[tuple[str, Callable[[dict[str, str], date], list[Days]]], ...] = (
@@ -224,16 +241,16 @@ _READERS: tuple[tuple[str, Callable[[dict[str, str], date], list[Days]]], ...] =
     # ISO 8601 leaves out what the end of a range shares with its start: "2026-08-11/12".
     (
         rf"{_ISO_DAY}{_TO}(?:(?P<last_month>\d\d)-)?"
-        rf"(?P<last>\d\d?){_ORDINAL}(?![-/.:]\d| {MONTH_OR_SHORT}\b)",
+        rf"(?P<last>\d\d?){_ORDINAL}(?![-/.:]\d| {MONTH}\b)",
         _calendar_days,
     ),
     (rf"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}", _day_and_month_in_either_order),
     (rf"{_DAYS}\.?(?: of)? {_MONTH}{_THEN_YEAR}", _calendar_days),
     (rf"{_MONTH} (?:the )?{_DAYS}{_THEN_YEAR}", _calendar_days),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar_month),
-    (rf"(?:{_WHICH} |{_AFTER_PREPOSITION}){_MONTH}", _calendar_month),
-    (rf"{_SEASON},? (?:of )?{_YEAR}", _season),
-    (rf"(?:{_WHICH}|(?:in|during|over) the) {_SEASON}(?!,? (?:of )?\d)", _season),
+    (rf"{_MONTH},? (?:of )?{_YEAR}", _month_or_season),
+    (rf"(?:{_WHICH} |{_AFTER_PREPOSITION}){_MONTH}", _month_or_season),
+    (rf"{_SEASON},? (?:of )?{_YEAR}", _month_or_season),
+    (rf"(?:{_WHICH}|(?:in|during|over) the) {_SEASON}(?!,? (?:of )?\d)", _month_or_season),
     (rf"{_AFTER_PREPOSITION}{_YEAR}", _calendar_year),
     (r"(?:today|tonight|this (?:morning|afternoon|evening)|\w+ (?:hour|minute)s? ago)", _near_day),
     (r"(?P<before>day before )?(?P<yesterday>yesterday|last night)", _near_day),

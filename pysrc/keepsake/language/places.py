@@ -5,8 +5,7 @@ from collections import defaultdict
 from functools import cache
 
 from keepsake.language.detection import fold
-from keepsake.language.english import phrase
-from keepsake.language.word_lists import read_list
+from keepsake.language.word_lists import phrase, read_list
 
 _PART = phrase(r"^(?:(?:north|south|east|west)(?:ern)?|central|downtown|greater|upstate|rural) ")
 _REGION = phrase(r".*(?:shire|\b(?:county|area|valley|region|coast|islands?|province))|county .+")

@@ -1,7 +1,10 @@
-"""Memories that keep the user's own words, in a frame that tells a stranger what they are."""
+"""Quotation marks, and the frames that tell a stranger what a quoted memory's words are."""
 
 import re
 
+QUOTED = (
+    r""""[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|`[^`\n]*`|(?<!\w)['‘](?:[^'‘’\n]|\b['’]\b)+['’](?!\w)"""
+)
 _FRAMED = re.compile(
     r"(?:The user said|After “(?P<earlier>.*?)”, the user said|About (?P<person>[^:]{1,80})"
     r"|Asked “(?P<question>.*?)”(?: about (?P<whom>.{1,80}?))?, the user said): “(?P<words>.*)”",

@@ -2,41 +2,17 @@
 
 import re
 
-from keepsake.language.english import any_of, phrase
+from keepsake.language.agreement import agreeing_verbs
+from keepsake.language.english import spelled_out, spellings
+from keepsake.language.grammar import TOKEN
+from keepsake.language.word_lists import phrase
 
-REPAIR = (
-    r"(?:no,? wait|wait,? no|actually,? no|(?:(?:sorry|oops|no),? )?I meant|sorry,? I mean"
-    r"|(?:actually,? )?(?:scratch|strike) that)\b"
-)
-_SLIP = phrase(rf"(?P<slip>.+?)[,.!…—– -]+{REPAIR}[,.:!—– -]*(?P<repair>.*?)[.!]*")
+_SLIP = phrase(r"(?P<slip>.+?)[,.!…—– -]+<repair>[,.:!—– -]*(?P<repair>.*?)[.!]*")
 _MAX_REPAIRED_WORDS = 3
-
-_CHANGE_OF_MIND = phrase(
-    r"^I used to (?:like|love|enjoy|hate|dislike) (.+?),? but (?:now )?I (?:now )?"
-    r"((?:do not |cannot )?\w+) (?:it|them)(?: now| any ?more)?$"
-)
-_INTRODUCTION = re.compile(
-    r"^I am (?!\w{3,}(?:ish|ese|ist|ian|ican|ed|ing)\b|"
-    + any_of(
-        """Irish French Dutch German Greek Swiss Thai Czech Welsh Korean Cuban Asian Latin[oax] Arab
-        Black White Muslim Hindu Sikh Catholic Mormon Protestant Orthodox Hispanic Filipin[oa] Iraqi
-        Israeli Pakistani Kenyan Chilean European Vegan Deaf Gay Single Sorry Back Here Done Fine"""
-    )
-    + r"\b)(?=[A-Z][a-z]+(?: [A-Z][a-z]+)?(?:$|,| and\b))"
-)
-_SORT_OF_PERSON = any_of(
-    "vegan vegetarian pescatarian diabetic beginner student nurse teacher developer fan mum mom dad"
-)
-_SILENT_SUBJECTS = (
-    (phrase(r"been (?=.* (?:for|since) )"), "I have been "),
-    (phrase(r"(just|recently) (?=moved|joined|graduated|retired|turned \d|got \w+ed\b)"), r"I \1 "),
-    (phrase(r"(allergic to|based in)(?!.*\b(?:is|are)\b)"), r"I am \1"),
-    (phrase(r"(?:a )?((?:big|huge) fan of)"), r"I am a \1"),
-    (phrase(rf"((?:(?!a )[\w-]+ ){{0,2}}{_SORT_OF_PERSON}) here\b"), r"I am a \1"),
-)
-_SECOND_FACT = phrase(
-    r"^(I (?:live in|work (?:as|at|for)|am (?:based in|\d+)|moved to)[\w ]*?),? and "
-    r"(?=(?:have|love|like|hate|enjoy|prefer|speak|own|use|drive|teach|study|work|play|am) \w)"
+_JOINT = phrase(r"(?:,? and|,) (?=(?:now |also |still )?(\w))")
+_INTRODUCTION = phrase(
+    r"^I am (?!\w{3,}(?:ish|ese|ist|ian|ican|ed|ing)\b|<no_name>\b)"
+    r"(?=(?-i:[A-Z][a-z]+(?: [A-Z][a-z]+)?)(?:$|,| and\b))"
 )
 
 
@@ -59,13 +35,27 @@ def _shape(word: str) -> str:
     return "number" if word[0].isdigit() else "name" if word.istitle() and word != "I" else "word"
 
 
+def one_fact_each(sentence: str) -> list[str]:
+    """ "I live in Ghent and work as a nurse" is two sentences, lest a move take the job along."""
+    subject = phrase(r"(?:I|we)(?=[ '’]|m )").match(sentence)
+    if not (subject and phrase("<changeable>").search(sentence)):
+        return [sentence]
+    tokens = [
+        (word, token.start())
+        for token in TOKEN.finditer(sentence)
+        for word in spelled_out(token[0]).lower().split()
+    ]
+    verbs = [tokens[at][1] for at in agreeing_verbs([word for word, _ in tokens], 0)]
+    opening = f"\n{subject[0].capitalize()} "
+    split = _JOINT.sub(lambda joint: opening if joint.start(1) in verbs[1:] else joint[0], sentence)
+    leans_on_another = phrase(r"\n.*\b(?:it|them|t?here|one)\b").search(split)
+    return [sentence] if leans_on_another else split.splitlines()
+
+
 def made_explicit(text: str) -> str:
     """With every subject and object that the speaker left to be understood."""
-    for fragment, opening in _SILENT_SUBJECTS:
-        if match := fragment.match(text[:1].lower() + text[1:]):
-            text = match.expand(opening) + text[match.end() :]
-            break
-    text = _CHANGE_OF_MIND.sub(r"I \2 \1 now", text)
+    for fragment, full in spellings("left_out"):
+        text = phrase(fragment).sub(full, text, 1)
     if _INTRODUCTION.match(text):
-        text = re.sub(r", (?=an? )", ", I am ", _INTRODUCTION.sub("My name is ", text), count=1)
-    return _SECOND_FACT.sub(r"\1 and I ", text)
+        return re.sub(r", (?=an? )", ", I am ", _INTRODUCTION.sub("My name is ", text), count=1)
+    return text

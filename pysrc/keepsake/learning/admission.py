@@ -10,7 +10,7 @@ from itertools import islice
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.language.quotations import is_quoted
+from keepsake.language import is_quoted
 from keepsake.learning.reconcile import (
     says_more,
     subject_of,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from keepsake.core import Core
-from keepsake.language.commands import Remember, parse_command
+from keepsake.language import Remember, parse_command
 from keepsake.learning.observing import Lesson, Model, Observation, Observer
 from keepsake.learning.statements import asked_statement
 from keepsake.model import privacy

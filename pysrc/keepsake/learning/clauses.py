@@ -4,17 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from keepsake.embedding.heads import Features, Head, load_head, tokens_of
-from keepsake.language.english import QUOTED, phrase
+from keepsake.embedding.heads import Features, Head, load_head
+from keepsake.language import QUOTED, Utterance, tokens_of
 
 _CUT_ABOVE = 0.35
 _GAP = re.compile(rf"(?P<kept>{QUOTED}|「[^「」\n]*」)|\s+|(?<=[，。！？；、：،])(?=\w)")
-_STATEMENT = phrase(r"(?:\w+,? )?(?:I|im|we|just|my \w+ (?:is|has))\b")
-_NEXT_STATEMENT = phrase(
-    r"(?:and|but) (?:I|im|we|my \w+ (?:is|has))\b|(?<=, )(?:any|what|how|which|can you) .*\?"
-)
-_OWN_STATE = phrase(r"(?<=\w, )(?:I (?:am|have)|I['’]?m|I['’]?ve)\b")
-_DEPENDS = phrase(r"(?:if|when\w*|since|because|as|although|while)\b|(?:\S+ ){0,2}\S+,$")
 _EDGES = " \t\n,.;:!…—–-，。！；、：،।"
 
 
@@ -46,19 +40,11 @@ def clauses_of(text: str, head: Head | None = None) -> list[Clause]:
         gap.end()
         for gap in gaps_of(text)
         if "\n" in gap[0]
-        or _opens_statement(gap)
+        or Utterance(text[gap.end() :]).opens_statement(text[: gap.end()].rpartition("\n")[2])
         or head.chances(gap_features(gap))["cut"] > _CUT_ABOVE
     ]
     clauses = (Clause(text, start, end) for start, end in pairwise([0, *cuts, len(text)]))
     return [clause for clause in clauses if re.search(r"\w", clause.text)]
-
-
-def _opens_statement(gap: re.Match[str]) -> bool:
-    """ "I have epilepsy and I love jazz" tells two things. "My wife and I keep bees" tells one."""
-    before = gap.string[: gap.start()].rpartition("\n")[2]
-    if _OWN_STATE.match(gap.string, gap.end()) and not _DEPENDS.match(before):
-        return True
-    return bool(_NEXT_STATEMENT.match(gap.string, gap.end()) and _STATEMENT.match(before))
 
 
 def gaps_of(text: str) -> list[re.Match[str]]:

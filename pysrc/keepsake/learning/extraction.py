@@ -7,12 +7,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from keepsake.language.commands import parse_command
-from keepsake.language.english import comparable
-from keepsake.language.grammar import finished, third_person
-from keepsake.language.overlap import shared_words, terms, words_only_in
-from keepsake.learning import evidence
+from keepsake.language import (
+    QUOTED,
+    FactText,
+    comparable,
+    fold,
+    is_borne_out,
+    parse_command,
+    shared_words,
+    terms,
+    tokens_of,
+    words_only_in,
+)
 from keepsake.learning.describe import Statement, describe
+from keepsake.learning.features import SUBJECT
 from keepsake.learning.judge import Judge, JudgedClause
 from keepsake.learning.own_words import own_sentences
 from keepsake.learning.proposals import ProposedFact
@@ -34,6 +42,9 @@ _POSSIBLE_ABOVE = 0.012
 _LITERAL_ABOVE = 0.3
 _IDIOM_TERMS = 4
 _CLOSE_ABOVE = 0.15
+_QUOTATION = re.compile(rf"{QUOTED}|„[^“”]*[“”]|「[^」]*」")
+# In tokens. A longer quotation is somebody else's words.
+_LONGEST_TITLE = 7
 
 LanguageModel = Callable[[list[dict[str, str]]], Awaitable[str]]
 
@@ -120,15 +131,17 @@ async def supported(
     question = exchange.question.quote if exchange.question else ""
     clauses = await judge.clauses(_teaching_sentences(exchange.text), question)
     by_text = {comparable(privacy.reusable_text(each.text)): each.id for each in known}
-    found = []
+    found, in_english = [], judge.name == "english"
     for proposal in proposals:
-        text = _in_third_person(proposal.text) if judge.name == "english" else proposal.text
+        text = FactText(proposal.text).in_third_person if in_english else proposal.text
         source = _source_of(proposal, clauses)
         # A model that only echoes the words has not judged them.
         is_echo = comparable(proposal.text) == comparable(proposal.quote)
         needed = LASTING_ABOVE if is_echo else _POSSIBLE_ABOVE
         # Nor has one that takes a whole short turn at its word, as with an idiom.
-        if len(terms(text)) <= _IDIOM_TERMS and terms(text) - {"user"} == terms(exchange.text):
+        if len(terms(text)) <= _IDIOM_TERMS and terms(text) - terms(SUBJECT) == terms(
+            exchange.text
+        ):
             needed = max(needed, _LITERAL_ABOVE)
         if not text or MASK in text or not any(each.lasting > needed for each in source):
             continue
@@ -136,11 +149,9 @@ async def supported(
         said = " ".join(whole[source[0].clause.start : source[-1].clause.end].split())
         (comparison,) = await judge.compare(text, [f"{question} {said}".strip()])
         shown = f"{exchange.text}\n{background}"
-        if (
-            (comparison.closeness > _CLOSE_ABOVE or terms(text) & terms(said))
-            and evidence.negation_agrees(text, proposal.quote, said, whole)
-            and evidence.specifics_occur(text, said, shown, in_english=judge.name == "english")
-            and evidence.is_same_person(text, said, shown)
+        is_close = comparison.closeness > _CLOSE_ABOVE or terms(text) & terms(said)
+        if is_close and is_borne_out(
+            text, said, shown, in_english=in_english, quote=proposal.quote, turn=whole
         ):
             statement = await _statement(judge, text, said, exchange)
             if borrowed := _borrowed_words(text, exchange.text, background):
@@ -165,16 +176,31 @@ def _borrowed_words(text: str, turn: str, background: str) -> str:
 def _source_of(proposal: ProposedFact, clauses: Sequence[JudgedClause]) -> list[JudgedClause]:
     """A small model may give no quotation. Then one clause must hold most of its words."""
     if proposal.quote:
-        return evidence.quoted_clauses(proposal.quote, clauses)
-    words = terms(proposal.text) - terms("user")
+        return _quoted_clauses(proposal.quote, clauses)
+    words = terms(proposal.text) - terms(SUBJECT)
     return [each for each in clauses if 2 * len(words & terms(each.clause.text)) > len(words)][:1]
 
 
-def _in_third_person(text: str) -> str:
-    """Small models often leave the sentence in the first person, or drop the article."""
-    if re.match(r"(?:I|My|We|Our)\b", text):
-        return third_person(text)
-    return finished("The u" + text[1:]) if text.startswith(("User ", "User's ")) else text
+def _quoted_clauses(quote: str, clauses: Sequence[JudgedClause]) -> list[JudgedClause]:
+    """Those of the user's clauses that a quotation is taken from. A model may leave gaps in it."""
+    typed = clauses[0].clause.whole if clauses else ""
+    spans = (each for each in _QUOTATION.findall(typed) if len(tokens_of(each)) > _LONGEST_TITLE)
+    is_quoted = any(_letters(quote) in _letters(each) for each in spans)
+    if is_quoted and _letters(quote) not in _letters(_QUOTATION.sub(" ", typed)):
+        return []
+    found = []
+    for piece in filter(None, map(_letters, re.split(r"\.\.\.|…", quote))):
+        if (start := _letters(typed).find(piece)) < 0:
+            return []
+        for each in clauses:
+            first = len(_letters(each.clause.before))
+            if first < start + len(piece) and start < first + len(_letters(each.clause.text)):
+                found.append(each)
+    return list(dict.fromkeys(found))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", fold(text))
 
 
 async def _statement(judge: Judge, text: str, said: str, exchange: Exchange) -> Statement:

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
-from keepsake.embedding.heads import Features, Head, letter_grams, tokens_of, word_grams
-from keepsake.language.english import word_set
-from keepsake.language.negation import is_negated
-from keepsake.language.overlap import terms, words_only_in
-from keepsake.language.people import relations_in, synonyms_of
-from keepsake.language.word_lists import read_list
+from keepsake.embedding.heads import Features, Head, letter_grams, word_grams
+from keepsake.language import (
+    People,
+    Utterance,
+    is_negated,
+    is_rare,
+    synonyms_of,
+    terms,
+    tokens_of,
+    uncommon_words,
+    words_only_in,
+)
 from keepsake.learning.clauses import Clause
 from keepsake.model.records import Topic
 from keepsake.ports import Vectors
@@ -20,23 +24,16 @@ from keepsake.ports import Vectors
 Embedded = Mapping[str, Vectors]
 """Vectors by their text."""
 
-ATTRIBUTES = sorted(
-    word_set(
-        """age bank body boss car carrier commute computer condition date db diet dish drug faith
-        feature goal habit hobby host hours instruction job kin lang limit money name partner person
-        pet phone place residence stack status study taste thing tool trip version"""
-    )
-)
+ATTRIBUTES = """age bank body boss car carrier commute computer condition date db diet dish drug
+    faith feature goal habit hobby host hours instruction job kin lang limit money name partner
+    person pet phone place residence stack status study taste thing tool trip version""".split()  # noqa: SIM905
 """What a fact can give a value to. They are finer than topics."""
+SUBJECT = "user"
+"""Nearly every memory has this word, so sharing it shows nothing."""
 
 # Unit vectors have tiny entries. This brings them near the size of the other numbers.
 _GAIN = 6
 _NO_ATTRIBUTE = 0.05
-_FIRST_PERSON = word_set(
-    """i im ive id me my we weve our us ich mein meine wir yo mi mis soy je j mon ma eu meu minha
-    io mio mia я мой моя меня мы 我 私 僕 나 내 저 saya aku मैं मेरा मेरी أنا انا ben"""
-)
-_FRAME = frozenset({"user"})
 _QUOTE_MARKS = re.compile(r"[\"“”„«»「」]")
 
 
@@ -54,12 +51,13 @@ class Fact:
         self.attributes = np.array([chances[each] for each in ATTRIBUTES])
         # Each label is rare, so the head doubts even the right one.
         self.attributes /= self.attributes.sum() + _NO_ATTRIBUTE
-        self.terms = terms(text) - _FRAME
-        words = words_only_in(text, "user")
+        words = words_only_in(text, SUBJECT)
+        self.terms = terms(text) - terms(SUBJECT)
+        self.uncommon = terms(" ".join(uncommon_words(text)))
         self.ordered = [term for word in words for term in terms(word)]
         self.letters = set(letter_grams(" ".join(words), ""))
         self.numbers = set(re.findall(r"\d+", text))
-        self.relatives = {synonyms_of(each) for each in relations_in(text)}
+        self.relatives = {synonyms_of(each) for each in People(text).relations}
 
 
 def clause_features(
@@ -85,9 +83,9 @@ def clause_features(
         "in quotation": len(_QUOTE_MARKS.findall(clause.before)) % 2 == 1,
         "after colon": bool(re.search("[:：]", clause.before)),
         "new sentence": clause.before.endswith("\n"),
-        "speaks of self": not _FIRST_PERSON.isdisjoint(words),
-        "opens with self": not _FIRST_PERSON.isdisjoint(words[:1]),
-        "turn without self": _FIRST_PERSON.isdisjoint([*before, *words, *after]),
+        "speaks of self": Utterance(clause.text).speaks_of_self,
+        "opens with self": Utterance(clause.text).opens_with_self,
+        "turn without self": not Utterance(clause.whole).speaks_of_self,
         "has digit": "0" in words,
         "tidy": clause.whole[:1].isupper() and clause.whole.endswith((".", "?")),
     }
@@ -123,7 +121,7 @@ def attribute_features(text: str, vectors: Embedded) -> Features:
 def pair_features(old: Fact, new: Fact) -> Features:
     shared = old.terms & new.terms
     dropped, added = old.terms - shared, new.terms - shared
-    rare, uncommon = list(filter(is_rare, shared)), shared - _common_terms()
+    rare, uncommon = list(filter(is_rare, shared)), shared & old.uncommon
     closeness, news = float((old.vector * new.vector).sum()), new.chances["news"]
     topics, attributes = old.topics * new.topics, old.attributes * new.attributes
     agreement, letters = float(np.sqrt(attributes).sum()), old.letters & new.letters
@@ -173,25 +171,6 @@ def pair_features(old: Fact, new: Fact) -> Features:
     new_words = set(tokens_of(new.text)) - set(tokens_of(old.text))
     small_words = (f"added {word}" for word in sorted(new_words) if not terms(word))
     return Features(_joined([], numbers), [["", *small_words]])
-
-
-def speaks_of_self(text: str) -> bool:
-    return not _FIRST_PERSON.isdisjoint(tokens_of(text))
-
-
-def is_rare(term: str) -> bool:
-    """Names are often typed in lower case, so rarity has to show them."""
-    return term not in _frequent_terms()
-
-
-@cache
-def _frequent_terms() -> frozenset[str]:
-    return terms((files(__package__) / "heads" / "frequent.txt").read_text("utf-8"))
-
-
-@cache
-def _common_terms() -> frozenset[str]:
-    return terms(" ".join(read_list("common_words")[""]))
 
 
 def _joined(vectors: Sequence[Vectors], numbers: Sequence[float]) -> Vectors:

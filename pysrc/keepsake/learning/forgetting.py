@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from keepsake.core import Core
-from keepsake.language.commands import Forget, parse_command
-from keepsake.language.overlap import restates
-from keepsake.language.people import names_in, relations_in
+from keepsake.language import Forget, People, parse_command, restates
 from keepsake.learning.judge import JudgeUnavailableError
 from keepsake.learning.own_words import own_sentences
 from keepsake.learning.settling import Settling
@@ -23,7 +21,7 @@ async def turns_about(settling: Settling, subject: str, turns: Sequence[Message]
     """Those that tell of a subject, in its words or else in others."""
     found = [turn.id for turn in turns if restates(turn.text, subject)]
     # "My sister" and "my job at Acme" name one thing among others of their kind.
-    if found or names_in(subject) or relations_in(subject):
+    if found or People(subject).names or People(subject).relations:
         return found
     judge = settling.judge_for(subject)
     with suppress(JudgeUnavailableError):

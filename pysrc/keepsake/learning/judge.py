@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from keepsake.embedding.heads import Head, load_head
+from keepsake.language import typed_sentences
 from keepsake.learning.clauses import Clause, clauses_of
 from keepsake.learning.features import (
     ATTRIBUTES,
@@ -13,7 +14,6 @@ from keepsake.learning.features import (
     fact_features,
     pair_features,
 )
-from keepsake.learning.own_words import split_sentences
 from keepsake.model.records import MAX_IMPORTANCE, Topic
 
 NEWS_ABOVE = 0.5
@@ -142,7 +142,6 @@ def _takes_place(old: Fact, new: Fact) -> bool:
 
 def question_in(reply: str) -> str:
     """The last question near the end of an assistant's reply, or nothing."""
-    lines = reply[-_REPLY_ENDING:].replace("**", "").splitlines()
-    sentences = [sentence for line in lines for sentence in split_sentences(line)]
+    sentences = typed_sentences(reply[-_REPLY_ENDING:].replace("**", "").splitlines())
     questions = (each for each in reversed(sentences[-3:]) if each.endswith(("?", "？", "؟")))
     return next((each for each in questions if len(each) <= _MAX_QUESTION_CHARACTERS), "")

@@ -5,9 +5,9 @@ from collections.abc import Collection, Container, Iterable
 from datetime import datetime
 
 from keepsake.core import Core
-from keepsake.language import comparable
+from keepsake.language import Relation, comparable, relation
 from keepsake.learning.admission import absorbed
-from keepsake.learning.reconcile import Relation, relation, relation_to_earlier
+from keepsake.learning.reconcile import relation_to_earlier
 from keepsake.learning.settling import Settling
 from keepsake.learning.statements import asked_statement
 from keepsake.model import privacy

@@ -8,13 +8,11 @@ from weakref import WeakValueDictionary
 from msgspec import structs
 
 from keepsake.core import Core
-from keepsake.language.commands import parse_command
-from keepsake.language.overlap import terms
+from keepsake.language import is_rare, parse_command, terms
 from keepsake.learning import extraction
 from keepsake.learning.admission import Admission, Admitted
 from keepsake.learning.conventions.corrections import only_corrects_style
 from keepsake.learning.describe import Statement
-from keepsake.learning.features import is_rare
 from keepsake.learning.judge import Judge, JudgeUnavailableError, question_in
 from keepsake.learning.own_words import own_sentences
 from keepsake.learning.proposals import read_proposals

@@ -6,16 +6,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from keepsake.language.english import phrase
-from keepsake.language.grammar import finished
-from keepsake.language.negation import is_negated
-from keepsake.language.overlap import terms
-from keepsake.language.quotations import gist, is_quoted, quoted_words
-from keepsake.learning.claims import claim_of
-from keepsake.learning.features import speaks_of_self
+from keepsake.language import (
+    FactText,
+    Part,
+    Relation,
+    Utterance,
+    claim_of,
+    gist,
+    is_negated,
+    is_quoted,
+    quoted_words,
+    terms,
+)
 from keepsake.learning.judge import NEWS_ABOVE, Comparison, Judge
-from keepsake.learning.reconcile import Relation, relation_to_earlier, stand_together
-from keepsake.learning.wording import stands_alone, worded
+from keepsake.learning.reconcile import relation_to_earlier, stand_together
+from keepsake.learning.wording import worded
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Origin, Topic
 
@@ -34,12 +39,6 @@ _RELATED_ABOVE = 0.5
 _PARTLY_ABOVE = 0.3
 _OTHER_TOPIC_ABOVE = 0.6
 _MOST_PARTS = 8
-
-_JOINT = phrase(
-    r"(,? (?:and|but|with|und|mit|y|con|et|avec|e|com|и) |(?:[,;]|(?<!\d)\.) |[，；。])"
-)
-_HOUSEHOLD = phrase(r"(The user lives) in .+? (with .+)")
-_PREDICATE = phrase(r"(?:is|has|was|does|[a-z]+(?:s|ed)) ")
 
 
 class Effect(Enum):
@@ -105,9 +104,9 @@ def effect_by_grammar(new: Memory, old: Memory) -> Effect | None:
 def ruling_by_grammar(new: Memory, old: Memory) -> Ruling | None:
     if (effect := effect_by_grammar(new, old)) is None:
         return None
-    household = _HOUSEHOLD.fullmatch(old.text) if " with " not in new.text else None
+    household = FactText(old.text).household_after(new.text)
     if effect is Effect.REPLACES and household:
-        return Ruling(old, effect, household.expand(r"\1 \2"), Topic.PEOPLE)
+        return Ruling(old, effect, household, Topic.PEOPLE)
     return Ruling(old, effect)
 
 
@@ -115,7 +114,7 @@ def _readable(memory: Memory) -> str:
     """The head knows "today" as people type it, and not the date that it was resolved to."""
     quote, years = memory.source.quote, re.findall(r"\b20\d\d\b", memory.text)
     is_dated = quote and memory.edited_at is None and any(year not in quote for year in years)
-    is_whole = is_dated and not memory.derived_from and stands_alone(quote)
+    is_whole = is_dated and not memory.derived_from and Utterance(quote).stands_alone
     text = worded(quote, in_english=True).text if is_whole else memory.text
     return gist(privacy.reusable_text(text))
 
@@ -143,7 +142,7 @@ def _effect(
     is_safe = is_safe and (comparison.is_alike or strength > _SECOND_ABOVE)
     # Notes that are stored as given often look alike, and anybody may be their "I".
     is_meant = new.source.origin is not Origin.HAND or (
-        comparison.change > NEWS_ABOVE and not speaks_of_self(new.text)
+        comparison.change > NEWS_ABOVE and not Utterance(new.text).speaks_of_self
     )
     if is_safe and is_meant and strength > needed:
         return Effect.REPLACES
@@ -169,40 +168,24 @@ def _adds_specifics(new: str, old: str) -> bool:
 
 
 async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) -> str:
-    words = quoted_words(old.text).rstrip(".。")
-    pieces = _JOINT.split(words)
-    parts, joints = pieces[::2], ["", *pieces[1::2]]
+    parts = FactText(old.text).parts
     if not 1 < len(parts) <= _MOST_PARTS:
         return ""
-    compared = await judge.compare(_readable(new), parts)
-    changed = max(range(len(parts)), key=lambda at: compared[at].replaces + compared[at].closeness)
+    compared = await judge.compare(_readable(new), [each.words for each in parts])
+    changed = max(compared, key=lambda each: each.replaces + each.closeness)
     kept = [
-        at for at in range(len(parts)) if at != changed and compared[at].replaces < _DOUBT_ABOVE
+        part
+        for part, each in zip(parts, compared, strict=True)
+        if each is not changed and each.replaces < _DOUBT_ABOVE
     ]
     if whole.partly < _PARTLY_ABOVE:
-        kept = [at for at in kept if await _is_other_fact(judge, new, joints[at], parts[at])]
-    rest = "".join(joints[at] + parts[at] for at in kept)
-    if not terms(rest) or (len(terms(rest)) < 2 and is_quoted(old.text)):
-        return ""
-    if is_quoted(old.text):
-        rest = rest if kept[0] == 0 else "… " + rest.lstrip(" ,;.，；。")
-        return old.text.replace(f"“{quoted_words(old.text)}”", f"“{rest}”")
-    return finished(rest if kept[0] == 0 else _with_subject(parts[0], joints[kept[0]], rest))
+        kept = [part for part in kept if await _is_other_fact(judge, new, part)]
+    return FactText(old.text).keeping(kept)
 
 
-async def _is_other_fact(judge: Judge, new: Memory, joint: str, part: str) -> bool:
+async def _is_other_fact(judge: Judge, new: Memory, part: Part) -> bool:
     """Whether a part is plainly about something else, as the household is in a move."""
-    kind = await judge.kind(part)
-    is_joined = joint.strip(", ") in ("and", "with") or speaks_of_self(part)
-    return is_joined and kind.topic is not new.topic and kind.certainty > _OTHER_TOPIC_ABOVE
-
-
-def _with_subject(dropped: str, joint: str, rest: str) -> str:
-    """The rest of a sentence whose first part, with the subject in it, is gone."""
-    following = rest.removeprefix(joint)
-    opening = re.match(r"(?i)(the user(?:'s \w+)?|I|we|my \w+|the \w+|\w+) (\w+)", dropped)
-    if opening is None or re.match(r"(?i)(?:the user|I|we|my) ", following):
-        return following
-    if joint.strip(", ") == "with":
-        return f"{opening[0]} with {following}"
-    return f"{opening[1] if _PREDICATE.match(following) else opening[0]} {following}"
+    kind = await judge.kind(part.words)
+    return (
+        part.may_be_a_fact and kind.topic is not new.topic and kind.certainty > _OTHER_TOPIC_ABOVE
+    )

@@ -11,9 +11,7 @@ from msgspec import structs
 from keepsake.core import Core
 from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Kind
-from keepsake.language.detection import fits_multilingual, needs_multilingual
-from keepsake.language.english_cues import is_surely_english
-from keepsake.language.quotations import gist
+from keepsake.language import fits_multilingual, gist, is_surely_english, needs_multilingual
 from keepsake.learning.admission import Admission
 from keepsake.learning.describe import category_of, importance_of
 from keepsake.learning.features import Embedded

@@ -5,26 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from keepsake.language.commands import Remember, parse_command
-from keepsake.language.english import phrase
-from keepsake.language.quotations import gist, is_quoted
-from keepsake.language.speech import repaired
+from keepsake.language import FactText, Remember, Utterance, gist, is_quoted, parse_command
 from keepsake.learning.clauses import Clause
-from keepsake.learning.describe import Statement, describe, is_teamwork
-from keepsake.learning.features import speaks_of_self
+from keepsake.learning.describe import Statement, describe
 from keepsake.learning.judge import NEWS_ABOVE, Judge, JudgedClause
 from keepsake.learning.own_words import own_sentences
-from keepsake.learning.references import person_meant
-from keepsake.learning.wording import (
-    Wording,
-    asked_wording,
-    names_nobody,
-    needs_what_precedes,
-    open_pronoun,
-    opens_with_pronoun,
-    stands_alone,
-    worded,
-)
+from keepsake.learning.wording import Wording, person_meant, worded
 from keepsake.model.records import Category, Origin, Source, Topic
 from keepsake.model.secrets import MASK
 
@@ -44,15 +30,6 @@ _RULE_ABOVE = 0.6
 _MAX_FACT_CHARACTERS = 260
 # The user took the trouble to ask.
 _ASKED_IMPORTANCE = 7
-
-_UNFINISHED = phrase(
-    r"^(?:when(?:ever)?|if|(?:every|each|any) time) [^,]*, $|[:：]\s*$| (?P<link>because|since) $"
-)
-_OWN_FACT = phrase(r"\b(?:I|my|we|our|always|never|ich|mein\w*|mi|je|mon|eu)\b|[^\0-\x7f’“”—]")
-_CORRECTS = phrase(
-    r"(?:^|\n)(?:(?:no|nope|wrong)[,.!]|actually|correction|that(?: is|['’]?s) (?:wrong|incorrect))"
-    r"\W*$"
-)
 
 
 @dataclass(frozen=True)
@@ -78,9 +55,13 @@ async def statements(
     found = [
         replace(asked_statement(command.words, exchange.at), quote=sentence)
         for sentence, command in commands.items()
-        if isinstance(command, Remember) and MASK not in sentence and _is_personal(command.words)
+        if isinstance(command, Remember)
+        and MASK not in sentence
+        # Amid other sentences, "Remember to…" and "Keep in mind that…" usually serve the task.
+        and Utterance(command.words).opens_with_self
     ]
-    told = {repaired(each): each for each, command in commands.items() if not command}
+    typed = [each for each, command in commands.items() if not command]
+    told = {mended: each for each in typed for mended in Utterance(each).mended}
     judged = await judge.clauses(
         list(filter(None, told)), exchange.question.quote if exchange.question else ""
     )
@@ -95,37 +76,34 @@ async def statements(
             continue
         if (statement := await _statement(judge, exchange, run)) is None:
             continue
-        statement = replace(statement, certainty=certainty, is_tentative=is_tentative)
-        # Where a slip was put right, only the whole sentence is still the user's own words.
-        typed = (
-            each for mended, each in told.items() if mended != each and statement.quote in mended
+        quote = _as_typed(statement.quote, told)
+        found.append(
+            replace(statement, quote=quote, certainty=certainty, is_tentative=is_tentative)
         )
-        found.append(replace(statement, quote=next(typed, statement.quote)))
     return list({each.text: each for each in found}.values())
 
 
 def asked_statement(words: str, at: datetime) -> Statement:
     """What "Remember that…" saves: all of the words, in any language, secrets included."""
     words = words.strip()
-    text, is_rule = asked_wording(words, team=is_teamwork(words))
-    statement = describe(Wording(text), words, at, category=Category.PATTERNS if is_rule else None)
+    text = Utterance(words).as_asked()
+    category = Category.PATTERNS if FactText(text).is_rule else None
+    statement = describe(Wording(text), words, at, category=category)
     return replace(statement, importance=max(statement.importance, _ASKED_IMPORTANCE), asked=True)
 
 
-def _is_impersonal_prose(exchange: Exchange) -> bool:
-    is_prose = re.match(r"[A-Z][^\n]*[.?](?:\n|$)", exchange.text[: _MAX_FACT_CHARACTERS * 4])
-    is_long = len(exchange.text) > _MAX_FACT_CHARACTERS // 4
-    return (
-        bool(is_prose)
-        and is_long
-        and not _OWN_FACT.search(exchange.text[:4000])
-        and not exchange.question
+def _as_typed(quote: str, told: dict[str, str]) -> str:
+    """The user's own words: less a subject that was put in, or all of a sentence with a slip."""
+    typed = next((each for mended, each in told.items() if quote in mended), quote)
+    return next(
+        (each for each in (quote, quote.partition(" ")[2]) if each and each in typed), typed
     )
 
 
-def _is_personal(words: str) -> bool:
-    """Amid other sentences, "Remember to…" and "Keep in mind that…" usually serve the task."""
-    return bool(re.match(r"(?i)(?:i|my|we|our)\b", words))
+def _is_impersonal_prose(exchange: Exchange) -> bool:
+    text = exchange.text[: _MAX_FACT_CHARACTERS * 4]
+    is_prose = len(text) > _MAX_FACT_CHARACTERS // 4 and re.match(r"[A-Z].*[.?](?:\n|$)", text)
+    return bool(is_prose) and not exchange.question and Utterance(text).is_impersonal
 
 
 def _runs(judged: Sequence[JudgedClause]) -> list[list[JudgedClause]]:
@@ -142,13 +120,15 @@ def _runs(judged: Sequence[JudgedClause]) -> list[list[JudgedClause]]:
 
 def _is_terse(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> bool:
     """English words with no "I" that answer no question often only steer the task."""
-    is_own = any(speaks_of_self(each.clause.text) for each in run)
+    is_own = any(Utterance(each.clause.text).speaks_of_self for each in run)
     return judge.name == "english" and not (is_own or exchange.question)
 
 
 def _is_a_sentence(run: Sequence[JudgedClause]) -> bool:
     """The judge is least sure of fragments, which have no subject and no capital."""
-    return any(each.clause.text[:1].isupper() or speaks_of_self(each.clause.text) for each in run)
+    return any(
+        each.clause.text[:1].isupper() or Utterance(each.clause.text).speaks_of_self for each in run
+    )
 
 
 async def _is_news(judge: Judge, run: Sequence[JudgedClause]) -> bool:
@@ -163,15 +143,17 @@ def _goes_on(run: Sequence[JudgedClause], following: JudgedClause) -> bool:
     # In tidy prose each sentence is worded by itself.
     if is_too_long or MASK in last.clause.text + text or (is_new_sentence and text[0].isupper()):
         return False
-    is_unfinished = _UNFINISHED.search(last.clause.whole[last.clause.start : last.clause.end])
-    if is_unfinished and len(run) == 1 and last.lasting > LASTING_ABOVE:
-        return following.lasting > _ATTACHED_ABOVE or not is_unfinished["link"]
-    if following.lasting > LASTING_ABOVE and needs_what_precedes(text):
-        return True
-    if stands_alone(text) and min(last.lasting, following.lasting) > LASTING_ABOVE:
-        return False
-    if following.lasting > LASTING_ABOVE and following.cut_off > 0.5 and not stands_alone(text):
-        return True
+    said, led = Utterance(text), Utterance(last.clause.whole[last.clause.start : last.clause.end])
+    if len(run) == 1 and last.lasting > LASTING_ABOVE:
+        if led.needs_what_follows:
+            return True
+        if led.promises_a_reason:
+            return following.lasting > _ATTACHED_ABOVE
+    if following.lasting > LASTING_ABOVE:
+        if said.needs_what_precedes or (following.cut_off > 0.5 and not said.stands_alone):
+            return True
+        if said.stands_alone and last.lasting > LASTING_ABOVE:
+            return False
     return following.continues > 0.5 and min(last.lasting, following.lasting) > _ATTACHED_ABOVE
 
 
@@ -181,46 +163,37 @@ async def _statement(
     """None if nobody could tell whom it is about."""
     first = run[0].clause
     clause = Clause(first.whole, first.start, run[-1].clause.end)
-    words = re.sub(r"(?:,? (?:and|but|so|also|because|since))+$", "", " ".join(clause.text.split()))
+    words = Utterance(" ".join(clause.text.split())).trimmed
+    said = Utterance(words)
     answers = len(clause.before.split()) < 3 and (run[0].answers > 0.5 or bool(clause.before))
     question = exchange.question if answers else None
     kind = await judge.kind(f"{question.quote} {words}" if question else words)
     is_rule = kind.topic is Topic.RULE and kind.certainty * run[0].lasting > _RULE_ABOVE**2
-    is_rule = is_rule or words.casefold().startswith("call me ")
+    is_rule = is_rule or said.gives_a_name
     before = Source(Origin.CHAT, turn=exchange.turn, quote=" ".join(clause.before.split()))
     earlier = [before, *exchange.earlier] if before.quote else exchange.earlier
     # "Six", after "How old is she?", needs to know who she is too.
-    pronoun = open_pronoun(words) or (open_pronoun(question.quote) if question else "")
+    pronoun = said.open_pronoun or (Utterance(question.quote).open_pronoun if question else "")
     about = await person_meant(judge, pronoun, earlier) if pronoun else None
-    if not (pronoun or question) and kind.topic is Topic.PEOPLE and names_nobody(words):
+    if not (pronoun or question) and kind.topic is Topic.PEOPLE and said.names_nobody:
         about = await person_meant(judge, "", earlier[:2])
     wording = worded(
         words,
         in_english=judge.name == "english",
         is_tidy=clause.whole[:1].isupper() and clause.whole.endswith((".", "!")),
         is_rule=is_rule,
-        team=kind.topic is Topic.PROJECT and is_teamwork(words),
+        is_work=kind.topic is Topic.PROJECT,
         question=question,
         about=about,
         previous=earlier[0] if earlier and earlier[0].quote else None,
     )
-    if (
-        opens_with_pronoun(words)
-        and pronoun
-        and not wording.context
-        and kind.topic is not Topic.HEALTH
-    ):
+    if pronoun and said.opens_with_pronoun and not (wording.context or kind.topic is Topic.HEALTH):
         return None
     category = None
     if not is_quoted(wording.text):
-        if is_rule and wording.text.startswith("The user wants"):
+        if is_rule and FactText(wording.text).is_wish:
             category = Category.PATTERNS
-        elif not question and _corrects(clause):
+        elif not question and said.corrects(clause.before):
             category = Category.CORRECTIONS
         kind = kind if is_rule else await judge.kind(gist(wording.text))
     return describe(wording, words, exchange.at, kind, category)
-
-
-def _corrects(clause: Clause) -> bool:
-    openings = (" ".join(clause.text.split()[:count]) for count in range(3))
-    return any(_CORRECTS.search(clause.before + each) for each in openings)

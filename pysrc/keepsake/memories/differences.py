@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from keepsake.errors import LimitError
-from keepsake.language import comparable, without_subject
+from keepsake.language import FactText, comparable
 from keepsake.memories.markdown import Line
 
 # Every added line is compared with every removed one, so their number is limited.
@@ -112,7 +112,7 @@ def _rewritten_in_place(
 
 
 def _trigrams(text: str) -> frozenset[str]:
-    words = _PUNCTUATION.sub("", without_subject(text[:_COMPARED_CHARACTERS]))
+    words = _PUNCTUATION.sub("", FactText(text[:_COMPARED_CHARACTERS]).without_subject)
     plain = f" {comparable(words)} "
     return frozenset(plain[start : start + 3] for start in range(len(plain) - 2))
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from keepsake.language import FILLER_WORDS
-from keepsake.learning.reconcile import Relation, relation_to_earlier, says_more
+from keepsake.language import FILLER_WORDS, Relation
+from keepsake.learning.reconcile import relation_to_earlier, says_more
 from keepsake.model import privacy
 from keepsake.model.records import Memory, Origin
 

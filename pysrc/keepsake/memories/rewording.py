@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable
 
 from keepsake.core import Core
-from keepsake.language import fits_multilingual, gist, is_quoted, quoted_words, terms
-from keepsake.learning import evidence
+from keepsake.language import fits_multilingual, gist, is_borne_out, is_quoted, quoted_words, terms
 from keepsake.learning.proposals import read_proposals
 from keepsake.memories.findings import Finding, Verdict
 from keepsake.model import privacy
@@ -62,9 +61,5 @@ async def _ask(core: Core, connection: Connection, memories: list[Memory]) -> li
 
 def _is_faithful(text: str, memory: Memory) -> bool:
     said, whole = quoted_words(memory.text), gist(memory.text)
-    return (
-        bool(terms(text) & terms(whole))
-        and evidence.negation_agrees(text, "", said)
-        and evidence.specifics_occur(text, said, whole, in_english=not fits_multilingual(said))
-        and evidence.is_same_person(text, said, whole)
-    )
+    is_close = bool(terms(text) & terms(whole))
+    return is_close and is_borne_out(text, said, whole, in_english=not fits_multilingual(said))

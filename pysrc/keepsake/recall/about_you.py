@@ -11,12 +11,8 @@ from keepsake.core import Core
 from keepsake.index.scores import highest
 from keepsake.index.view import IndexView
 from keepsake.language import (
-    mentions,
-    people_in,
-    relations_in,
-    subject_name,
+    People,
     synonyms_of,
-    tells_of_a_household,
 )
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
@@ -99,8 +95,8 @@ class AboutYou:
         is_the_only = sum(each in alike for each in names.values()) == 1
 
         def tells_of_them(text: str) -> bool:
-            return mentions(text, name) or (
-                is_the_only and not set(alike).isdisjoint(relations_in(text))
+            return People(text).include(name) or (
+                is_the_only and not set(alike).isdisjoint(People(text).relations)
             )
 
         telling = (each for each in self._store.all(Memory) if tells_of_them(each.text))
@@ -150,7 +146,7 @@ def _core_candidates(store: RecordStore, facts: IndexView) -> list[tuple[Hit, To
 
 def _core_topic(memory: Memory, chances: Mapping[str, float]) -> Topic | None:
     """Of all people, only those of the user's household are part of who they are."""
-    is_at_home = tells_of_a_household(memory.text)
+    is_at_home = People(memory.text).share_a_household
     topics = [each for each in Topic if each is not Topic.PEOPLE or is_at_home]
     likeliest = max(topics, key=chances.__getitem__)
     topic = memory.topic or (likeliest if chances[likeliest] >= _LIKELY_TOPIC else None)
@@ -172,7 +168,7 @@ def _people_of(memory: Memory) -> Mapping[str, str]:
 
 @lru_cache(maxsize=2 * _MOST_READ_FOR_NAMES)
 def _people_in(text: str, topic: Topic | None) -> Mapping[str, str]:
-    people = people_in(text)
-    if topic is Topic.PEOPLE and (name := subject_name(text)):
+    people = People(text).by_name
+    if topic is Topic.PEOPLE and (name := People(text).subject):
         return {name: "", **people}
     return people

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from keepsake.core import Core
 from keepsake.index.items import Kind
-from keepsake.learning.reconcile import Relation, relation_to_earlier, topic_of
+from keepsake.language import Relation
+from keepsake.learning.reconcile import relation_to_earlier, topic_of
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from keepsake.core import Core
+from keepsake.language import opinions_of_rule
 from keepsake.learning.conventions.confidence import accepted_at, in_force
-from keepsake.learning.conventions.corrections import opinions_of_rule
 from keepsake.model import privacy
 from keepsake.model.records import Convention, Memory
 from keepsake.recall.access import AccessFilter
@@ -29,8 +29,8 @@ def guidance(core: Core, access: AccessFilter, recalled: Sequence[Hit]) -> Guida
             continue
         opinions = opinions_of_rule(rule.text)
         for opinion in opinions:
-            convention = by_topic.get(opinion.style.topic)
-            if convention is None or (convention.text == opinion.style.text) == opinion.accepted:
+            convention = by_topic.get(opinion.topic)
+            if convention is None or (convention.text == opinion.text) == opinion.accepted:
                 continue
             if accepted_at(convention) < rule.last_touched_at:
                 del by_topic[convention.topic]

@@ -9,11 +9,7 @@ from keepsake.index.scores import Rows, highest
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
 from keepsake.language import (
-    mentions,
-    names_in,
-    people_in,
-    relations_in,
-    subject_name,
+    People,
     synonyms_of,
     uncommon_words,
 )
@@ -33,9 +29,9 @@ _SAME_SITTING_SECONDS = 3600
 
 def linked_by_names(view: IndexView, text: str) -> dict[int, str]:
     """The rows of the facts that share a name or a relation with it, each with that word."""
-    spellings = {name: name for name in names_in(text)}
+    spellings = {name: name for name in People(text).names}
     spellings |= {
-        each: relation for relation in relations_in(text) for each in synonyms_of(relation)
+        each: relation for relation in People(text).relations for each in synonyms_of(relation)
     }
     return _holders(view, spellings, _MOST_HOLDERS_OF_A_NAME)
 
@@ -44,10 +40,10 @@ def people_named(prompt: str, facts: Iterable[str]) -> list[str]:
     """Those of the facts' people whom a prompt names, though it may lack capitals."""
     names: dict[str, str] = {}
     for text in facts:
-        names |= people_in(text)
-        if len(subject := subject_name(text) or "") > _LONGEST_ARTICLE:
+        names |= People(text).by_name
+        if len(subject := People(text).subject or "") > _LONGEST_ARTICLE:
             names[subject] = ""
-    return [name for name in names if mentions(prompt, name)]
+    return [name for name in names if People(prompt).include(name)]
 
 
 def linked_by_rare_words(view: IndexView, text: str) -> dict[int, str]:
@@ -82,7 +78,7 @@ def later_turns_like(view: IndexView, row: int, text: str, turns: IndexView) -> 
         is_later = records["at"] > said_at + _SAME_SITTING_SECONDS
         return rows.compress(is_later & (records["role"] == turns.label(Role.USER)))
 
-    names = {name: name for name in names_in(text)}
+    names = {name: name for name in People(text).names}
     naming = later(np.array(list(_holders(turns, names, _MOST_HOLDERS_OF_A_WORD)), np.intp))
     found: list[int] = naming[highest(turns.records(naming)["at"], 1)].tolist()
     for model in HEAD_NAMES:

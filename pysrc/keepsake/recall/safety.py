@@ -9,7 +9,7 @@ import numpy as np
 
 from keepsake.index.items import Kind
 from keepsake.index.scores import Rows, highest, union
-from keepsake.language import may_repeat, mentions
+from keepsake.language import People, may_repeat
 from keepsake.model.records import Memory, Topic
 from keepsake.recall.access import AccessFilter
 from keepsake.recall.decision import Decision
@@ -148,7 +148,7 @@ class HealthTexts:
         )
         for hit in self._found.by_rank(reasons):
             chance, bearing = read[hit.id]
-            if any(mentions(hit.text, name) for name in self._decision.people):
+            if any(People(hit.text).include(name) for name in self._decision.people):
                 bearing *= _IF_ITS_PERSON_IS_NAMED
             if hit.kind is Kind.FACT:
                 match = self._found.matches.get(hit.id)

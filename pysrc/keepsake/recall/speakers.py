@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from keepsake.index.terms import terms_of
 from keepsake.index.view import IndexView
-from keepsake.language import as_spoken_by
+from keepsake.language import Utterance
 from keepsake.model.records import Role
 from keepsake.recall.followup import LONGEST_QUERY
 
@@ -35,8 +35,8 @@ def in_first_person(text: str, speakers: Collection[str]) -> str:
     names = {term for name in named_speakers(text, speakers) for term in terms_of(name)}
     if not names:
         return text
-    return as_spoken_by(
-        _respelled(text, speakers), lambda word: next(iter(terms_of(word)), None) in names
+    return Utterance(_respelled(text, speakers)).as_spoken_by(
+        lambda word: next(iter(terms_of(word)), None) in names
     )
 
 

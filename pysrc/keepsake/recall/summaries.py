@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from textwrap import shorten
 
-from keepsake.language import opening_of
+from keepsake.language import FactText
 from keepsake.model.records import Memory
 from keepsake.model.secrets.stored import sendable_text
 
@@ -14,7 +14,7 @@ _GIST_LENGTH = 120
 def gist(memory: Memory) -> tuple[str, str]:
     """The opening that a memory may share with others, and the rest of it."""
     text = " ".join(sendable_text(memory)[: _GIST_LENGTH * 2].split()).removesuffix(".")
-    opening = opening_of(text)
+    opening = FactText(text).opening
     rest = text[len(opening) :].strip()
     if len(rest) > _GIST_LENGTH:
         whole_words = shorten(rest, _GIST_LENGTH, placeholder="")

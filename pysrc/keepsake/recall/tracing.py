@@ -11,7 +11,12 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
-from keepsake.language import addresses_user, as_own_words, may_repeat, sentences
+from keepsake.language import (
+    FactText,
+    Utterance,
+    may_repeat,
+    sentences,
+)
 from keepsake.model.lineage import Ancestry, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
 from keepsake.model.records import Chat, Memory, Message, Origin, Role, owner_of
@@ -75,7 +80,7 @@ class Tracing:
         for turn in (turn for turn in turns if turn.role is not Role.USER and given):
             echoes = {e for e, hit in given.items() if not hit or may_repeat(turn.text, hit.text)}
             facts = [
-                (echo, as_own_words(hit.text))
+                (echo, FactText(hit.text).in_first_person)
                 for echo, hit in given.items()
                 if hit and isinstance(hit.record, Memory) and echo not in echoes
             ]
@@ -192,7 +197,7 @@ class Tracing:
             elif may_repeat(reply.text, hit.text):
                 echoes.add(echo)
             elif isinstance(source, Memory):
-                doubtful[echo] = as_own_words(hit.text)
+                doubtful[echo] = FactText(hit.text).in_first_person
         return echoes, doubtful
 
     def _is_readable(self, echo: Echo) -> bool:
@@ -220,7 +225,7 @@ class Tracing:
         known.update(zip(new, vectors, strict=False))
         self._vectors = known if len(self._vectors) > _MOST_KEPT_VECTORS else self._vectors | known
         similarities = np.stack([known[fact] for fact in facts]) @ vectors[len(new) :].T
-        bonuses = [_BONUS_IF_ADDRESSED if addresses_user(part) else 0 for part in parts]
+        bonuses = [_BONUS_IF_ADDRESSED if Utterance(part).addresses_user else 0 for part in parts]
         closeness: Vectors = (similarities + bonuses).max(axis=1)
         return closeness
 

@@ -15,7 +15,7 @@ SINGLE = "Use single quotes in code."
 
 
 def wishes(opinions):
-    return [("" if each.accepted else "Not: ") + each.style.text for each in opinions]
+    return [("" if each.accepted else "Not: ") + each.text for each in opinions]
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,8 @@ from enum import Enum, auto
 from keepsake.assistants.proxy.apis import HistoryItem
 from keepsake.assistants.proxy.bodies import JsonBody, at, list_at
 from keepsake.language import (
+    ClientText,
     are_label_fields,
-    asks_for_label,
-    holds_history_tag,
-    holds_transcript,
-    may_ask_for_label,
-    names_label,
-    sets_labelling_task,
 )
 from keepsake.model.records import Role
 
@@ -47,21 +42,27 @@ def kind_of(
         item.role is Role.USER for item in history
     )
     is_template = is_first and (
-        holds_history_tag("\n".join(item.text for item in history))
+        ClientText("\n".join(item.text for item in history)).holds_history_tag
         or are_label_fields(_answer_fields(body))
     )
     quotes = is_first and (
-        holds_transcript(prompt)
+        ClientText(prompt).holds_transcript
         or _quotes_any(prompt, recent_prompts)
         # A transcript alone does not tell here: a persona often comes with a sample of dialogue.
-        or (holds_transcript(system) and _quotes_any(system, recent_prompts))
+        or (ClientText(system).holds_transcript and _quotes_any(system, recent_prompts))
     )
     wants_label = not body.get("tools") and (
-        sets_labelling_task(system) or asks_for_label(prompt) or (quotes and names_label(prompt))
+        ClientText(system).sets_labelling_task
+        or ClientText(prompt).asks_for_label
+        or (quotes and ClientText(prompt).names_label)
     )
     if _is_probe(body) or is_template or wants_label:
         return RequestKind.HOUSEKEEPING
-    return RequestKind.DOUBTFUL if quotes or may_ask_for_label(prompt) else RequestKind.PROMPT
+    return (
+        RequestKind.DOUBTFUL
+        if quotes or ClientText(prompt).may_ask_for_label
+        else RequestKind.PROMPT
+    )
 
 
 def _is_probe(body: JsonBody) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from keepsake.assistants.proxy.apis import HistoryItem
-from keepsake.language import packed_turns, without_inserted
+from keepsake.language import ClientText, without_inserted
 from keepsake.model.records import Role
 from keepsake.recall.message import without_memory_message
 
@@ -49,7 +49,7 @@ def answer_in(reply: str) -> str:
 def unpacked(history: list[HistoryItem]) -> list[HistoryItem]:
     """Some programs write the whole conversation into one prompt."""
     is_alone = len(history) == 1 and history[0].role is Role.USER
-    turns = packed_turns(history[0].text) if is_alone else []
+    turns = ClientText(history[0].text).packed_turns if is_alone else []
     items = [HistoryItem(Role.USER if is_user else Role.ASSISTANT, text) for is_user, text in turns]
     return items or history
 

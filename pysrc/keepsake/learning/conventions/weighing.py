@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.language import Opinion
 from keepsake.learning.conventions.confidence import ConventionStatus, status
 from keepsake.learning.conventions.corrections import MAX_CORRECTION_CHARACTERS, corrections_in
-from keepsake.learning.conventions.styles import Opinion, Style
 from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.levels import Level
@@ -68,8 +68,7 @@ class Conventions:
         weighed = []
         for opinion in opinions:
             source = Source(Origin.CHAT, turn=turn, quote=opinion.quote)
-            signal = Signal(at, opinion.accepted, cue, source)
-            new = _new(opinion.style, caller, signal)
+            new = _new(opinion, caller, at, cue, source)
             weighed.append(self._admit(change, new, asks=self._core.settings.require_approval))
         return weighed
 
@@ -98,17 +97,11 @@ class Conventions:
         text = valid_text(correction, "correction", MAX_CORRECTION_CHARACTERS)
         text = " ".join(privacy.reusable_text(text).split())
         source = Source(Origin.AGENT, valid_name(agent), quote=text)
-        opinions = corrections_in(text) or [Opinion(Style(text.casefold().rstrip("."), text))]
+        opinions = corrections_in(text) or [Opinion(text.casefold().rstrip("."), text)]
         async with self._store.change() as change:
             self._core.permissions(caller.situation).require_writes()
-            proposals = (
-                _new(
-                    each.style,
-                    caller,
-                    Signal(self._core.now(), each.accepted, Cue.CORRECTION, source),
-                )
-                for each in opinions
-            )
+            now = self._core.now()
+            proposals = (_new(each, caller, now, Cue.CORRECTION, source) for each in opinions)
             return [self._hold(change, proposal) for proposal in proposals]
 
     async def review(self, convention_id: str, *, accepted: bool) -> None:
@@ -203,12 +196,12 @@ class Conventions:
         ]
 
 
-def _new(style: Style, caller: Caller, signal: Signal) -> Convention:
+def _new(opinion: Opinion, caller: Caller, at: datetime, cue: Cue, source: Source) -> Convention:
     return Convention(
         id=new_id(),
-        text=style.text,
-        topic=style.topic,
+        text=opinion.text,
+        topic=opinion.topic,
         level=caller.situation.level,
         place=caller.place,
-        signals=(signal,),
+        signals=(Signal(at, opinion.accepted, cue, source),),
     )

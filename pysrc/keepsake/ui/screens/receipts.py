@@ -9,7 +9,7 @@ from msgspec import structs
 from keepsake.chat.disclosure import disclose
 from keepsake.index.items import Kind
 from keepsake.language import parse_command
-from keepsake.learning.wording import sounds_like_statement
+from keepsake.learning.own_words import sounds_like_statement
 from keepsake.model.receipts import Receipt, Saved, Use
 from keepsake.model.records import (
     Convention,

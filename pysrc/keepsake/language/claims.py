@@ -5,19 +5,14 @@ import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from keepsake.language.english import (
-    MONTH_OR_SHORT,
-    NUMBER_WORDS,
-    WEEKDAY,
-    any_of,
-    phrase,
-    singular,
-    spelled_out,
-    uninflected,
-)
+from keepsake.language.english import spelled_out, uninflected
+from keepsake.language.negation import affirmed
+from keepsake.language.periods import DATE, MONTH, NUMBER_WORDS, WEEKDAY
 from keepsake.language.places import is_known_place, may_hold, usual_name
 from keepsake.language.stems import stem
+from keepsake.language.word_lists import phrase
 
+HOME = "lives in"
 PLACE = "place"
 
 # A longer text says too much to be replaced by one sentence; only its exact words are compared.
@@ -34,60 +29,37 @@ _SPELLINGS = {
     "children": "kids",
     **{word: str(number) for number, word in enumerate(NUMBER_WORDS)},
 }
-_MAIN_CLAUSE_END = phrase(
-    r"\b(?:that|which|who|because|when|if|unless|but|so|while|since)\b|$"
-    r"|(?:\b(?:the user|I|we|is|are|was|has)\b(?!')).*?(?P<joint>,|\band\b)"
-)
-_NEGATION = phrase(
-    r"\b(?:(?:does not|used to) (?P<verb>\w+)"
-    r"|(?:do not|no longer|not(?! only| just| very)|never|no(?= [a-z]))\b ?)"
-)
-_CHANGE = phrase(r"\b(?:now|these days|new|changed|instead|moved|relocated|started|joined)\b")
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = (
-    rf"(?:(?:the )?week(?:end)? of )?(?:(?:{WEEKDAY},? )?(?:(?:the )?{_DAY} (?:of )?)?"
-    rf"{MONTH_OR_SHORT}(?: {_DAY})?(?:,? \d{{4}})?|{WEEKDAY}s?|\d{{4}}-\d\d-\d\d|the {_DAY})"
+    rf"(?:(?:the )?week(?:end)? of )?"
+    rf"(?:{DATE}|{WEEKDAY}s?|\d{{4}}-\d\d-\d\d|the \d\d?(?:st|nd|rd|th)?)"
 )
 _TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|noon|midnight|(?<=at )\d\d?)"
-_EMPHASIS = phrase(
-    r" (?:really|also|still|currently|now|just|recently|actually|these days|any ?more"
-    r"|new(?= favou?rite)|(?<=assistant to )always)\b"
-)
-_DETAIL = phrase(
-    r"(?:,? (?:because|since|named|called(?<!is called)(?<!be called))|, (?:so|as|not)) .*"
-    r"| severe(?:ly)?\b"
-)
-# These tell of two things, of a while only, or of one person among several.
-_UNFRAMED = phrase(
-    r"\b(?:and|but|while) (?:is|has|was|does|they|the user|\w+s \w)|[.;] (?<!\bst\. )"
-    r"|\b(?:until|till|temporarily|when|friend|colleague|cousin|neighbou?r|client|student)\b"
-    r"|^(?:it|this|that|there|he|she|they|an?) "
-)
 _WHO = r"the user(?P<whose>'s (?!team)\w+)?"
 _NAME = r"(?-i:[^\W\da-z][^\s,]*)"
-_ATTRIBUTE = any_of(
-    r"""name age birthday time_?zone e-?mail address number postcode language pronouns job title
-    occupation employer editor blood_type size password pin username hometown deadline budget target
-    database package_manager operating_system (?:main|primary|default|current|preferred)_\w+"""
-)
 _WHERE = (
     rf"(?:the )?(?P<place>{_NAME}(?: {_NAME})*|\w+)"
     rf"(?P<detail>(?:, (?P<region>[^,]+?))?(?: with .+| for \w+| (?:in|on) (?:{_DATE}|\d{{4}}))?)"
 )
 _LIKES = "(?:likes|loves|enjoys|is a (?:big )?fan of)"
 _ONE_OF = (
-    "single married engaged divorced widowed",
-    "vegan vegetarian pescatarian omnivore",
-    "dark light",
-    "metric imperial",
-    "celsius fahrenheit",
+    "single|married|engaged|divorced|widowed",
+    "vegan|vegetarian|pescatarian|omnivore",
+    "dark|light",
+    "metric|imperial",
+    "celsius|fahrenheit",
 )
-# Beside an employer one has a place of work, which does not replace it.
-_SITE = phrase(r"airport|heathrow|gatwick|terminal|station|street|road|park|campus|office|depot")
 
 # Each wording, its subject, and the kind of its value. Two values of one kind exclude each other.
 _FRAMES = (
-    (rf"{_WHO} (?:lives in|is based in|(?P<moved>moved|relocated) to) {_WHERE}", "lives in", PLACE),
+    (rf"{_WHO} (?:lives in|is based in|(?P<moved>moved|relocated) to) {_WHERE}", HOME, PLACE),
+    (rf"{_WHO} (?P<moved>moved) from \S+ to {_WHERE}", HOME, PLACE),
+    (rf"{_WHO} (?P<denies>(?P<moved>moved) (?:out of|away from)) {_WHERE}", HOME, PLACE),
+    (
+        rf"{_WHO} (?P<denies>left|quit|moved from|(?:resigned|retired|was (?:laid off|fired)) from)"
+        rf" (?P<value>{_NAME}(?: {_NAME})*)(?: (?:in|on) (?:{_DATE}|\d{{4}})| to {_NAME})?",
+        "works at",
+        "name",
+    ),
     (
         rf"{_WHO} works (?P<label>at|for) (?P<value>{_NAME}(?: {_NAME})*)"
         r"(?P<detail> as .+)?",
@@ -105,8 +77,8 @@ _FRAMES = (
     (r"the user (?:is|turned) (?P<value>\d{1,3})(?: years old)?", "age", "value"),
     *(
         (
-            rf"the user (?:is|prefers) (?:a )?(?P<value>{any_of(group)})(?: units| mode)?",
-            f"is {group.split()[0]} or not",
+            rf"the user (?:is|prefers|got) (?:a )?(?P<value>{group})(?: units| mode)?",
+            f"is {group.split('|')[0]} or not",
             "choice",
         )
         for group in _ONE_OF
@@ -120,15 +92,15 @@ _FRAMES = (
     (rf"the user (?:{_LIKES}|(?P<denies>dislikes|hates)) (?:to )?(?P<what>.+)", "likes {what}", ""),
     (r"the user (?:is allergic to|has an allergy to) (?P<what>.+)", "allergic to {what}", ""),
     (r"the user has an? (?P<what>.+) allergy", "allergic to {what}", ""),
-    (r"the user (?:has|owns) an? (?P<what>\w+)", "has {what}", ""),
+    (r"the user (?:(?:has|owns) an?|(?P<denies>sold) their) (?P<what>\w+)", "has {what}", ""),
     (
         r"the user's (?P<what>(?:\S+ )?fav(?:e|ou?rite) [\w -]+?) (?:is|are) (?P<value>.+)",
         "{what}",
         "value",
     ),
     (
-        rf"the (?:user's (?P<what>(?:[\w' ]+ )?{_ATTRIBUTE})"
-        rf"|(?P<thing>(?:\w+ ){{0,2}}{_ATTRIBUTE}))"
+        r"the (?:user's (?P<what>(?:[\w' ]+ )?<attribute>)"
+        r"|(?P<thing>(?:\w+ ){0,2}<attribute>))"
         r" is (?P<value>(?:(?:on|in|at) )?(?:(?-i:[A-Z\d+\"“])|\S*[\d@/]).*)",
         "{what}{thing}",
         "value",
@@ -143,7 +115,6 @@ _FRAMES = (
         "number",
     ),
 )
-_PATTERNS = [(phrase(wording), subject, kind) for wording, subject, kind in _FRAMES]
 
 
 @dataclass(frozen=True)
@@ -164,12 +135,16 @@ class Claim:
 def claim_of(text: str) -> Claim:
     if len(text) > _MAX_CHARACTERS:
         return Claim("", tuple(text.casefold().split()))
-    sentence, negated = _affirmed(text)
+    plain = spelled_out(" ".join(unicodedata.normalize("NFKC", text).split()))
+    plain = plain.replace("’", "'").replace("cannot", "can not").rstrip(".! ")
+    plain = re.sub(r"\bcan not (?:stand|bear)\b", "hates", plain)
+    sentence = affirmed(plain)
+    negated = sentence != plain
     # Anybody may be the "I" of a text stored as given, so no frame applies to it.
     if re.search(r"(?i)\b(?:I|my|we|our|me)\b", sentence):
         return Claim("", _words(sentence), negated)
-    details = _DETAIL if "the user" in sentence.lower() else phrase("$")
-    core = _EMPHASIS.sub("", details.sub("", sentence))
+    details = phrase("<detail>" if "the user" in sentence.lower() else "$")
+    core = phrase(r" <emphasis>\b").sub("", details.sub("", sentence))
     claim = _framed(core) or Claim("", _words(core))
     adds = " also " in sentence
     return replace(
@@ -178,29 +153,16 @@ def claim_of(text: str) -> Claim:
         subject=claim.subject + (" a little" if negated and claim.negated else ""),
         negated=negated != claim.negated,
         kind="" if adds else claim.kind,
-        changed=bool(_CHANGE.search(text)) and not adds,
+        changed=bool(phrase(r"\b<change>\b").search(text)) and not adds,
         detail=claim.detail.union(*map(_words, details.findall(sentence))),
     )
 
 
-def _affirmed(text: str) -> tuple[str, bool]:
-    """The sentence without the negation of its main clause, and whether it had one."""
-    text = spelled_out(" ".join(unicodedata.normalize("NFKC", text).split()))
-    text = text.replace("’", "'").replace("cannot", "can not").rstrip(".! ")
-    text = re.sub(r"\bcan not (?:stand|bear)\b", "hates", text)
-    end = _MAIN_CLAUSE_END.search(text)
-    negation = _NEGATION.search(text, 0, end.end() if end else len(text))
-    if negation is None:
-        return text, False
-    return text[: negation.start()] + singular(negation["verb"] or "") + text[
-        negation.end() :
-    ], True
-
-
 def _framed(core: str) -> Claim | None:
-    for pattern, subject, kind in () if _UNFRAMED.search(core) else _PATTERNS:
-        if match := pattern.fullmatch(core):
-            return _read(match.groupdict(""), subject, kind)
+    for wording, subject, kind in () if phrase("<unframed>").search(core) else _FRAMES:
+        match = phrase(wording).fullmatch(core)
+        if match and (claim := _read(match.groupdict(""), subject, kind)):
+            return claim
     return None
 
 
@@ -212,7 +174,7 @@ def _read(parts: dict[str, str], subject: str, kind: str) -> Claim | None:
     value = re.sub(
         r"(?i)^(?:on|at|in) |(?<=\d)(?:st|nd|rd|th)\b(?: of)?", "", parts.get("value", "")
     )
-    value = re.sub(rf"(?i)\b({MONTH_OR_SHORT}) (\d\d?)\b", r"\2 \1", value)
+    value = re.sub(rf"(?i)\b({MONTH}) (\d\d?)\b", r"\2 \1", value)
     if kind == PLACE:
         value, region = usual_name(parts["place"]), usual_name(parts["region"])
         # The gazetteer may know only a namesake, as of Paris, Texas. Then the region stands for it.
@@ -222,7 +184,10 @@ def _read(parts: dict[str, str], subject: str, kind: str) -> Claim | None:
             return None
         kind = kind if is_known_place(value) or parts["place"].istitle() else ""
     elif kind == "name":
-        kind = "site" if _SITE.search(value) else parts.get("label", "at")
+        # Whoever left a town may be on a trip.
+        if parts.get("denies") and is_known_place(value):
+            return None
+        kind = "site" if phrase("<site>").search(value) else parts.get("label", "at")
     elif kind == "number":
         kind = "date" if parts["date"] else "time" if parts["time"] else kind
         kind += keys["unit"] + keys["label"]
