@@ -124,7 +124,7 @@ async def test_an_agent_stays_in_its_profile_when_the_user_switches(vault):
 async def test_secrets_are_masked_before_they_are_stored(vault):
     saved = await agent(vault).add(f"The API key is {KEY}", agent="A")
     await agent(vault).record(KEY, [Turn("1", Role.TOOL, f"export KEY={KEY}")], agent="A")
-    (chat,) = vault.history.chats(home(vault))
+    (chat,) = vault.chats.at(home(vault))
     (turn,) = vault.core.store.owned(Message, chat.id)
     assert KEY not in saved.memory.text + turn.text + chat.title
 

@@ -51,7 +51,7 @@ class Hooked:
         """Once the service has recorded what it was sent."""
         await asyncio.gather(*self.service.holder.held.tasks)
         store = self.vault.core.store
-        chats = self.vault.history.chats(self.owner.caller.place)
+        chats = self.vault.chats.at(self.owner.caller.place)
         return [(turn.role, turn.text) for chat in chats for turn in store.turns(chat.id)]
 
     async def facts(self):

@@ -132,7 +132,7 @@ async def test_what_came_back_can_be_deleted_and_come_back_again(vault):
 async def test_purged_chats_come_back_with_their_quotes(vault):
     await say(await start_chat(vault), "Remember that I keep bees")
     backup = await snapshot(vault)
-    await vault.history.purge()
+    await vault.chats.purge()
     await restore_twice(vault, backup)
     assert (await vault.memory().all())[0].source.quote == ""
 
@@ -188,7 +188,7 @@ async def test_a_restored_memory_keeps_no_quote_of_a_chat_that_was_purged_here(v
     chat = await start_chat(vault)
     await say(chat, "Hello there.")
     await other.backups.fill_new_vault(await snapshot(vault))
-    await other.history.purge()
+    await other.chats.purge()
     await say(chat, "Remember that I keep bees")
     await restore_twice(other, await snapshot(vault))
     (memory,) = await other.memory().all()
@@ -213,7 +213,7 @@ async def test_another_account_joins_places_of_the_same_name_and_repeats_nothing
 async def test_purged_chats_come_back_with_their_conventions_quotes(vault):
     await say(await start_chat(vault), "Use tabs, not spaces.")
     backup = await snapshot(vault)
-    await vault.history.purge()
+    await vault.chats.purge()
     assert not any(each.source.quote for each in vault.core.store.all(Convention))
 
     await restore_twice(vault, backup, bring_back=True)

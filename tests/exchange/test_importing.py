@@ -163,10 +163,10 @@ async def test_a_later_export_adds_only_the_turns_that_are_new(vault):
     await bring_in(vault, as_json([longer]))
     assert len(await vault.memory().search_sessions("Porto city")) == 3
 
-    (chat,) = vault.history.chats(home(vault))
-    await vault.history.delete(chat.id)
+    (chat,) = vault.chats.at(home(vault))
+    await vault.chats.delete(chat.id)
     assert (await bring_in(vault, PORTO)).removed == 1
-    assert vault.history.chats(home(vault)) == []
+    assert vault.chats.at(home(vault)) == []
 
 
 async def test_a_turn_that_a_later_export_rewords_takes_the_level_of_that_import(vault):
@@ -179,7 +179,7 @@ async def test_a_turn_that_a_later_export_rewords_takes_the_level_of_that_import
 
 async def test_a_later_export_does_not_undo_the_edit_of_a_turn(vault):
     await bring_in(vault, PORTO)
-    chat = await Conversation.open(vault, vault.history.chats(home(vault))[0].id)
+    chat = await Conversation.open(vault, vault.chats.at(home(vault))[0].id)
     await edit_turn(chat, chat.turns[0].id, "I live in Braga.")
     longer = chatgpt_conversation("Moving", ["I live in Porto.", "A fine city.", "It is wet."])
     await bring_in(vault, as_json([longer]))

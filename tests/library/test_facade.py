@@ -145,10 +145,10 @@ async def test_a_deleted_memorys_turn_stays_in_its_chat_but_is_not_recalled(vaul
 
 async def test_purging_chats_drops_the_quotes_and_keeps_the_memories(vault):
     await chat_about_ghent(vault)
-    await vault.history.purge()
+    await vault.chats.purge()
     (memory,) = await vault.memory().all()
     assert (memory.text, memory.source.quote) == ("The user lives in Ghent.", "")
-    assert await vault.memory().search_sessions("tram") == vault.history.chats(home(vault)) == []
+    assert await vault.memory().search_sessions("tram") == vault.chats.at(home(vault)) == []
 
 
 async def test_clear_all_empties_one_organization_and_no_other(vault):

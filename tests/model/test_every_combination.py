@@ -118,7 +118,7 @@ async def test_each_combination_reads_and_writes_what_the_tables_say(
         assert case.writes or reply.receipt.learning_note, case
         await vault.memories.delete(saved)
         if conversation.is_stored:
-            await vault.history.delete(conversation.chat.id)
+            await vault.chats.delete(conversation.chat.id)
     assert levels_in(" ".join(gateway.texts)) == {ANONYMOUS, PRIVATE}
 
 

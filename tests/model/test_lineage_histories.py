@@ -210,7 +210,7 @@ class Life:
     async def delete_chat(self):
         await self.synchronise()
         if chat := self.pick(Chat, lambda each: each.external_id is None):
-            await self.vault.history.delete(chat.id)
+            await self.vault.chats.delete(chat.id)
             said = (word for word, each in self.markers.items() if each.chat == chat.id)
             self.device.gone.update(word for word in said if not self.markers[word].is_learned)
             await self.synchronise()

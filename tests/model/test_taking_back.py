@@ -127,7 +127,7 @@ async def test_forget_offers_the_turns_that_taught_nothing(vault, model, sent):
 
     reply = await say(await start_chat(vault, model, "anonymous"), "Forget everything about Greg")
     assert first.turns[0].id in reply.receipt.to_forget
-    await vault.history.take_back([first.turns[0].id])
+    await vault.chats.take_back([first.turns[0].id])
 
     for chat in (None, first):
         assert "Greg" not in await sent("Who did I ask about ignoring at the party?", chat)

@@ -95,11 +95,11 @@ async def test_purging_erases_turns_titles_quotes_and_receipts(vault, witness, c
     chat = await start_chat(vault, connection)
     chat_server.queue("It is zqreply.")
     await say(chat, "What of zqasked?")
-    await vault.history.rename(chat.chat.id, "zqtitle")
+    await vault.chats.rename(chat.chat.id, "zqtitle")
     await vault.connections.delete(connection.id)
     await say(await start_chat(vault), "Remember that I keep bees")
     erased = ["zqasked", "zqreply", "zqtitle", "zqprompt"]
-    await witness.check(vault.history.purge(), erased=erased)
+    await witness.check(vault.chats.purge(), erased=erased)
     after = b"".join(await witness.shards())
     assert b"keeps bees" in after
     assert b"I keep bees" not in after

@@ -86,7 +86,7 @@ async def test_a_purged_chat_is_not_quoted_by_what_another_device_learned_meanwh
     await say(chat, "Hello.")
     await sync(phone, vault)
 
-    await vault.history.purge()
+    await vault.chats.purge()
     await say(chat, "Remember that I live in Ghent.")
     assert phone.core.store.all(Memory)[0].source.quote
     await sync(vault, phone)

@@ -143,7 +143,7 @@ async def test_turns_that_programs_record_on_two_devices_stay_together(vault, ph
     await sync(vault, phone)
 
     for device in (vault, phone):
-        chat = await Conversation.open(device, device.history.chats(home(device))[0].id)
+        chat = await Conversation.open(device, device.chats.at(home(device))[0].id)
         assert texts(chat.turns) == ["start", "a1", "a2", "b1", "b2"]
 
 

@@ -40,7 +40,7 @@ _OWNED = (Content, Message)
 _RESERVED_PARTITIONS = frozenset({"", CATALOG, MEMORIES, ATTACHMENTS})
 
 
-class _Header(Struct, frozen=True):
+class _BackupHeader(Struct, frozen=True):
     keepsake: Literal["backup"]
     format: int
     created_at: Annotated[datetime, Meta(tz=True)]
@@ -48,12 +48,12 @@ class _Header(Struct, frozen=True):
     """Of all other lines. It tells whether they were edited, after which no index fits them."""
 
 
-class _Line(Replica, frozen=True, omit_defaults=True):
+class _BackupLine(Replica, frozen=True, omit_defaults=True):
     index: bytes | None = None
     """Set on a shard's first line: its segment, which holds the vectors of all its lines."""
 
 
-_decoder = msgspec.json.Decoder(_Line)
+_decoder = msgspec.json.Decoder(_BackupLine)
 
 
 @dataclass(frozen=True)
@@ -99,15 +99,15 @@ async def _lines(store: RecordStore, now: datetime) -> bytes:
     parts, checksum = [], 0
     async with store.change():
         async for name, shard in all_shards(store):
-            lines = [_Line(entry) for entry in portable_entries(shard)]
+            lines = [_BackupLine(entry) for entry in portable_entries(shard)]
             # The catalog comes first. It has no index, and a new vault has one of its own.
             if lines and partition_of(name) != CATALOG:
                 index = shard.segment.to_bytes() if shard.segment else b""
-                lines[0] = _Line(lines[0].entry, index=index)
+                lines[0] = _BackupLine(lines[0].entry, index=index)
             parts.append(msgspec.json.Encoder().encode_lines(lines))
             checksum = crc32(parts[-1], checksum)
     _check_size(sum(map(len, parts)))
-    header = msgspec.json.encode(_Header("backup", BACKUP_FORMAT, now, checksum))
+    header = msgspec.json.encode(_BackupHeader("backup", BACKUP_FORMAT, now, checksum))
     return b"".join([header, b"\n", *parts])
 
 
@@ -126,7 +126,7 @@ def _parse(plain: bytes) -> Backup:
     return Backup(header.created_at, loose)
 
 
-def _shard_of(lines: list[_Line]) -> Shard:
+def _shard_of(lines: list[_BackupLine]) -> Shard:
     index = lines[0].index
     try:
         segment = Segment.from_bytes(index) if index else None
@@ -176,9 +176,9 @@ def _check_head(head: bytes, max_work_factor: int) -> None:
         )
 
 
-def _read_header(line: bytes) -> _Header:
+def _read_header(line: bytes) -> _BackupHeader:
     try:
-        header = msgspec.json.decode(line, type=_Header)
+        header = msgspec.json.decode(line, type=_BackupHeader)
     except _UNREADABLE:
         raise _not_a_backup() from None
     if header.format > BACKUP_FORMAT:
@@ -186,7 +186,7 @@ def _read_header(line: bytes) -> _Header:
     return header
 
 
-def _sound_lines(text: bytes | memoryview) -> list[_Line] | None:
+def _sound_lines(text: bytes | memoryview) -> list[_BackupLine] | None:
     with suppress(*_UNREADABLE):
         lines = _decoder.decode_lines(text)
         if _are_sound([line.entry for line in lines]):

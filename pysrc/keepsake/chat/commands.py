@@ -71,7 +71,7 @@ async def _forget_last_prompt(conversation: Conversation, order: Message) -> Rec
     saved = (each for turn in earlier if turn.receipt for each in turn.receipt.saved)
     taught = tuple(each.memory for each in saved if each.turn in prompts)
     if not taught:
-        await conversation.vault.history.take_back(prompts)
+        await conversation.vault.chats.take_back(prompts)
     return Receipt(to_forget=taught or tuple(prompts), note="" if prompts else _NO_MATCH)
 
 
@@ -97,5 +97,5 @@ async def _take_back_unlearned(
         for turn, is_about in zip(waiting, are_about, strict=True)
         if is_about or turn.id in named
     ]
-    await conversation.vault.history.take_back(said)
+    await conversation.vault.chats.take_back(said)
     return said

@@ -42,7 +42,7 @@ async def _reword(conversation: Conversation, turn: Message, text: str) -> None:
         await conversation.amend(turn.id, text=text, edited_at=now, taken_back=taken_back)
     else:
         searchable = turn.searchable and conversation.permissions.writes
-        await conversation.vault.history.reword(turn, text, searchable=searchable)
+        await conversation.vault.chats.reword(turn, text, searchable=searchable)
     await conversation.trace(conversation.turn(turn.id))
 
 

@@ -16,7 +16,7 @@ from keepsake.language.detection import (
     needs_multilingual,
 )
 from keepsake.language.evidence import is_borne_out
-from keepsake.language.facts import FactText, Part
+from keepsake.language.facts import FactPart, FactText
 from keepsake.language.housekeeping import ClientText, are_label_fields
 from keepsake.language.inserted import without_inserted
 from keepsake.language.intent import intent_of
@@ -62,10 +62,10 @@ __all__ = [
     "REQUEST_WORDS",
     "WEEKDAYS",
     "ClientText",
+    "FactPart",
     "FactText",
     "Forget",
     "Opinion",
-    "Part",
     "People",
     "Referents",
     "Relation",

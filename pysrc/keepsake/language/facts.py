@@ -25,7 +25,7 @@ _PREDICATE = phrase(r"(?:is|has|was|does|[a-z]+(?:s|ed)) ")
 
 
 @dataclass(frozen=True)
-class Part:
+class FactPart:
     joint: str
     words: str
 
@@ -88,9 +88,9 @@ class FactText:
         return bool(names_the_work) and not is_quoted(self.text)
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[FactPart]:
         pieces = ["", *_JOINT.split(quoted_words(self.text).rstrip(".。"))]
-        return list(map(Part, pieces[::2], pieces[1::2]))
+        return list(map(FactPart, pieces[::2], pieces[1::2]))
 
     def dated(self, at: datetime) -> Dated:
         """A quotation stays as it was said."""
@@ -101,7 +101,7 @@ class FactText:
         found = phrase(r"(The user lives) in .+? (with .+)").fullmatch(self.text)
         return found.expand(r"\1 \2") if found and " with " not in move else ""
 
-    def keeping(self, parts: Sequence[Part]) -> str:
+    def keeping(self, parts: Sequence[FactPart]) -> str:
         """The text with only some of its parts. Empty if they tell nothing."""
         rest = "".join(each.joint + each.words for each in parts)
         if len(terms(rest)) < 1 + is_quoted(self.text):

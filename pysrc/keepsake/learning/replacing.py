@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from keepsake.language import (
+    FactPart,
     FactText,
-    Part,
     Relation,
     Utterance,
     claim_of,
@@ -183,7 +183,7 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
     return FactText(old.text).keeping(kept)
 
 
-async def _is_other_fact(judge: Judge, new: Memory, part: Part) -> bool:
+async def _is_other_fact(judge: Judge, new: Memory, part: FactPart) -> bool:
     """Whether a part is plainly about something else, as the household is in a move."""
     kind = await judge.kind(part.words)
     return (

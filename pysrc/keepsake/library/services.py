@@ -65,7 +65,7 @@ class Services:
         self.documents = Documents(core)
         self.collections = Collections(core)
         self.history = History(core)
-        self.chats = Chats(core.store)
+        self.chats = Chats(core)
         self.receipts = ReceiptLookup(core.store)
         self.exports = Exports(core)
         self.imports = Imports(core, HistoryLearning(core, self.observer, self.settling))

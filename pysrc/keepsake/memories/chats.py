@@ -1,19 +1,25 @@
-"""Reading and writing the stored turns of a chat. `history` acts on chats as a whole."""
+"""Stored chats and their turns: reading, saving, editing and deleting them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from keepsake.core import Core
 from keepsake.errors import NotFoundError
+from keepsake.learning.merging import wording_without
 from keepsake.learning.saving import correcting_turns
-from keepsake.model.records import Chat, Convention, Memory, Message
+from keepsake.model.records import Chat, Convention, Memory, Message, owner_of
+from keepsake.model.scopes import Place
+from keepsake.model.validation import valid_name
+from keepsake.storage import removal
 from keepsake.storage.groupings import by_turn
 from keepsake.storage.lineage import load_sources
-from keepsake.storage.record_store import RecordStore
+from keepsake.storage.unlearning import follow_edit
 
 
 class Chats:
-    def __init__(self, store: RecordStore) -> None:
-        self._store = store
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
 
     def all(self) -> Sequence[Chat]:
         return self._store.all(Chat)
@@ -69,3 +75,45 @@ class Chats:
         async with self._store.change() as change:
             if stored := change.get(Message, turn_id):
                 change.update(stored, **fields)
+
+    def at(self, place: Place) -> list[Chat]:
+        """The chats held at exactly this place, latest first."""
+        return [chat for chat in self._store.view(_latest_first, Chat) if chat.place == place]
+
+    def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
+        """For each turn in the loaded chats of these, the ids of the turns before and after."""
+        found: dict[str, tuple[str | None, str | None]] = {}
+        for chat in filter(None, set(map(owner_of, turn_ids))):
+            ids = [turn.id for turn in self._store.turns(chat)]
+            found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))
+        return found
+
+    async def rename(self, chat_id: str, title: str) -> None:
+        async with self._store.change() as change:
+            change.update(self._store.require(Chat, chat_id), title=valid_name(title))
+
+    async def delete(self, chat_id: str) -> None:
+        async with self._store.change() as change:
+            removal.delete_chats(self._store, change, [self._store.require(Chat, chat_id)])
+
+    async def take_back(self, turn_ids: Collection[str]) -> None:
+        """Withhold turns from every model, search and learning. They stay in their chats."""
+        async with self._store.change() as change:
+            await removal.take_back(self._store, change, turn_ids)
+
+    async def reword(self, before: Message, text: str, *, searchable: bool) -> None:
+        """Store the user's edit of a turn. What it taught, and its chat's title, follow."""
+        async with self._store.change() as change:
+            turn = self._store.require(Message, before.id)
+            now = self._core.now()
+            change.update(turn, text=text, edited_at=now, searchable=searchable)
+            await follow_edit(self._store, change, turn, wording_without)
+
+    async def purge(self) -> None:
+        """Delete every chat of the account. Memories stay."""
+        async with self._store.change() as change:
+            removal.delete_chats(self._store, change, self._store.all(Chat))
+
+
+def _latest_first(chats: Iterable[Chat]) -> list[Chat]:
+    return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)

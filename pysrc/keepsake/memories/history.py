@@ -1,7 +1,7 @@
-"""Stored chats, and conversations that other programs record."""
+"""Storing conversations that took place outside Keepsake, as chats."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -9,12 +9,11 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.language import without_inserted
-from keepsake.learning.merging import wording_without
 from keepsake.model import privacy
 from keepsake.model.chats import title_of
 from keepsake.model.levels import Level
 from keepsake.model.lineage import taken_back_by_edit
-from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id, owner_of
+from keepsake.model.records import ID_LENGTH, Chat, Message, Role, new_id, owned_id
 from keepsake.model.scopes import Place
 from keepsake.model.validation import (
     MAX_NAME_LENGTH,
@@ -25,9 +24,7 @@ from keepsake.model.validation import (
     valid_turn_text,
 )
 from keepsake.recall.message import without_memory_message
-from keepsake.storage import removal
 from keepsake.storage.change import Change
-from keepsake.storage.unlearning import follow_edit
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Recorded:
+class RecordedChat:
     chat: Chat
     added: list[Message]
     changed: list[Message]
@@ -59,44 +56,6 @@ class History:
         self._core = core
         self._store = core.store
 
-    def chats(self, place: Place) -> list[Chat]:
-        """Those held at exactly this place, latest first."""
-        return [chat for chat in self._store.view(_latest_first, Chat) if chat.place == place]
-
-    def neighbours(self, turn_ids: Iterable[str]) -> dict[str, tuple[str | None, str | None]]:
-        """For each turn in the loaded chats of these, the ids of the turns before and after."""
-        found: dict[str, tuple[str | None, str | None]] = {}
-        for chat in filter(None, set(map(owner_of, turn_ids))):
-            ids = [turn.id for turn in self._store.turns(chat)]
-            found.update(zip(ids, zip([None, *ids], [*ids[1:], None], strict=False), strict=True))
-        return found
-
-    async def rename(self, chat_id: str, title: str) -> None:
-        async with self._store.change() as change:
-            change.update(self._store.require(Chat, chat_id), title=valid_name(title))
-
-    async def delete(self, chat_id: str) -> None:
-        async with self._store.change() as change:
-            removal.delete_chats(self._store, change, [self._store.require(Chat, chat_id)])
-
-    async def take_back(self, turn_ids: Collection[str]) -> None:
-        """Withhold turns from every model, search and learning. They stay in their chats."""
-        async with self._store.change() as change:
-            await removal.take_back(self._store, change, turn_ids)
-
-    async def reword(self, before: Message, text: str, *, searchable: bool) -> None:
-        """Store the user's edit of a turn. What it taught, and its chat's title, follow."""
-        async with self._store.change() as change:
-            turn = self._store.require(Message, before.id)
-            now = self._core.now()
-            change.update(turn, text=text, edited_at=now, searchable=searchable)
-            await follow_edit(self._store, change, turn, wording_without)
-
-    async def purge(self) -> None:
-        """Delete every chat of the account. Memories stay."""
-        async with self._store.change() as change:
-            removal.delete_chats(self._store, change, self._store.all(Chat))
-
     async def record(
         self,
         name: str,
@@ -105,7 +64,7 @@ class History:
         place: Place,
         level: Level,
         is_name_an_id: bool = False,
-    ) -> Recorded:
+    ) -> RecordedChat:
         """Add turns to the conversation of this name. A turn that it already has is updated."""
         name, turns = valid_name(name), [_as_typed(each) for each in valid_list(turns, Turn)]
         async with self._store.change() as change:
@@ -127,7 +86,7 @@ class History:
             before = {turn.id: turn.text for turn in self._store.owned(Message, chat.id)}
             chat = self.add_turns(change, chat, [(turn, level) for turn in turns])
         written = [turn for turn in self._store.turns(chat.id) if before.get(turn.id) != turn.text]
-        return Recorded(
+        return RecordedChat(
             chat,
             added=[turn for turn in written if turn.id not in before],
             changed=[turn for turn in written if turn.id in before],
@@ -175,10 +134,6 @@ def _as_typed(turn: Turn) -> Turn:
         return turn
     text = without_memory_message(valid_turn_text(turn.text, may_be_empty=True))
     return replace(turn, text=without_inserted(text))
-
-
-def _latest_first(chats: Iterable[Chat]) -> list[Chat]:
-    return sorted(chats, key=lambda chat: chat.updated_at, reverse=True)
 
 
 def _updated(old: Message, new: Message) -> Message:

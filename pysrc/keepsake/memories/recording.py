@@ -15,7 +15,7 @@ from keepsake.learning.observing import Observer
 from keepsake.memories.assistant_writes import masked_session
 from keepsake.memories.assistants import Assistants
 from keepsake.memories.deliveries import Deliveries
-from keepsake.memories.history import History, Recorded, Turn
+from keepsake.memories.history import History, RecordedChat, Turn
 from keepsake.model.callers import Caller, Policy
 from keepsake.model.records import Chat, Cue, Memory, Message, Role, new_id, owner_of
 from keepsake.model.scopes import Place
@@ -49,7 +49,9 @@ class Recorder:
         self._tracing = tracing
         self._assistants = Assistants(core)
 
-    async def record(self, author: Author, conversation: str, turns: Sequence[Turn]) -> Recorded:
+    async def record(
+        self, author: Author, conversation: str, turns: Sequence[Turn]
+    ) -> RecordedChat:
         """Store turns, and trace the replies among them to what their author was sent."""
         policy, name = author.policy, conversation
         if policy.is_assistant:
@@ -68,7 +70,7 @@ class Recorder:
         return recorded
 
     async def observe(
-        self, author: Author, recorded: Recorded, model: LanguageModel | None
+        self, author: Author, recorded: RecordedChat, model: LanguageModel | None
     ) -> list[Memory]:
         """Obey any "Forget…" among the added turns, then learn from the user's."""
         chat = recorded.chat

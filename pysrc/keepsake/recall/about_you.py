@@ -1,4 +1,4 @@
-"""Who the user is, and the people in their life. Both are views of memories, made for a reader."""
+"""Who the user is, and the people in their life. Both are views of memories, made for a caller."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -62,7 +62,7 @@ class AboutYou:
         self._recalling = recalling
 
     def lines(self, caller: Caller) -> list[CoreLine]:
-        """What goes with this reader's personal prompts, in the order of the topics."""
+        """What goes with this caller's personal prompts, in the order of the topics."""
         access = self._recalling.access(caller, FACTS)
         views = self._store.index.views(access.allowed)
         return core_lines(self._store, access, views[0]) if views else []
@@ -74,7 +74,7 @@ class AboutYou:
         return self._visible(caller, self._store.grouped(_by_choice, Memory)["pinned"])
 
     async def keep_out(self, memory_id: str, *, is_kept_out: bool = True) -> None:
-        """The memory stays, and is still sent where it matches."""
+        """Leave a memory out of About you. It is still sent where it matches."""
         async with self._store.change() as change:
             change.update(self._store.require(Memory, memory_id), kept_out_of_core=is_kept_out)
 
@@ -110,7 +110,7 @@ class AboutYou:
 
 def core_lines(store: RecordStore, access: AccessFilter, facts: IndexView) -> list[CoreLine]:
     """Pinned memories are left out, as they go with every prompt anyway."""
-    # The candidates hold until a memory or the reader's view changes. Expiry is checked anew.
+    # The candidates hold until a memory or the caller's view changes. Expiry is checked anew.
     ranked = store.view(_candidate_views, Memory).get(
         _core_candidates, lambda: _core_candidates(store, facts), facts
     )
@@ -128,7 +128,7 @@ def _candidate_views(_: object) -> Views:
 
 
 def _core_candidates(store: RecordStore, facts: IndexView) -> list[tuple[Hit, Topic, Memory]]:
-    """Worthiest first."""
+    """The memories that may go into About you, best first."""
     table, found = topics_in(facts), {}
     rows = table.likely(CORE, _CORE_FROM / 2)
     importance = facts.records(rows)["importance"].astype(np.float32) - DEFAULT_IMPORTANCE
@@ -145,7 +145,7 @@ def _core_candidates(store: RecordStore, facts: IndexView) -> list[tuple[Hit, To
 
 
 def _core_topic(memory: Memory, chances: Mapping[str, float]) -> Topic | None:
-    """Of all people, only those of the user's household are part of who they are."""
+    """The topic under which a memory is listed, if any. Of people, only the household is."""
     is_at_home = People(memory.text).share_a_household
     topics = [each for each in Topic if each is not Topic.PEOPLE or is_at_home]
     likeliest = max(topics, key=chances.__getitem__)

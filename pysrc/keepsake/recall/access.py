@@ -1,4 +1,4 @@
-"""What one reader may see: the filter that is applied before ranking, and the checks after it."""
+"""What one caller may see: the filter that is applied before ranking, and the checks after it."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ def lineage_for(core: Core, caller: Caller, open_chat: Sequence[Message] = ()) -
 
 
 class AccessFilter:
-    """Holds until the vault next changes."""
+    """The index groups and memories that one caller may see. Make a new one after any change."""
 
     def __init__(self, core: Core, caller: Caller, kinds: frozenset[Kind]) -> None:
         self._core = core
@@ -53,7 +53,7 @@ class AccessFilter:
         return frozenset(key for key in self.withheld if self._levels[key] in levels)
 
     def in_reach(self, memory: Memory) -> bool:
-        """Whether nothing but its level could keep a memory from this reader."""
+        """Whether nothing but its level could keep a memory from this caller."""
         return (
             privacy.is_recallable(memory)
             and self._caller.place.sees(memory.place)
@@ -82,7 +82,7 @@ class AccessFilter:
         return not isinstance(hit.record, Message) or self._allows(hit.record)
 
     def _allows(self, turn: Message) -> bool:
-        """A turn above the reader is only listed as withheld, so it is judged at its own level."""
+        """Apply the lineage rule. A withheld turn above the caller is judged at its own level."""
         if turn.level not in self._lineages:
             raised = privacy.raised_to(self._caller.situation, turn.level)
             caller = (
@@ -94,7 +94,7 @@ class AccessFilter:
         return self._lineages[turn.level].allows(turn)
 
     def _is_overtaken(self, memory: Memory, rivals: Mapping[str, list[Memory]]) -> bool:
-        """Memories of different levels or scopes never merge, so the newer is preferred here."""
+        """Whether a newer memory of another level or scope repeats or contradicts this one."""
         same_subject = self._store.grouped(by_subject, Memory)[memory.subject]
         same_topic = rivals.get(_topic(memory), []) if rivals else []
         return any(
@@ -107,7 +107,7 @@ class AccessFilter:
         )
 
     def _level_in_reach(self, group: AccessGroup) -> Level | None:
-        """A group's level, or None if it is out of this reader's scope."""
+        """A group's level, or None if it is out of this caller's scope."""
         caller = self._caller
         if group.place:
             return group.level if caller.place.sees(group.place) else None

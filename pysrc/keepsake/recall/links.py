@@ -18,7 +18,7 @@ from keepsake.recall.needs import HEAD_NAMES
 
 _MOST_HOLDERS_OF_A_NAME = 12
 _MOST_HOLDERS_OF_A_WORD = 4
-"""What more facts hold than these ties none of them together."""
+"""A word that more facts hold is too common to link them."""
 _MOST_WORDS = 24
 _LONGEST_ARTICLE = 3
 """In letters. "Der" and "Las" open a sentence as a name does."""
@@ -64,7 +64,7 @@ def _holders(view: IndexView, spellings: dict[str, str], most: int) -> dict[int,
 
 
 def _whole_term(word: str) -> int:
-    """A spaced word's first term is the word. In other scripts the last is a pair of characters."""
+    """The term that stands for a whole word: its first, or in CJK its last pair of characters."""
     terms = list(terms_of(word))
     return terms[-1] if word >= "\u3040" else terms[0]
 

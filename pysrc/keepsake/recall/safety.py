@@ -1,4 +1,4 @@
-"""Allergies, drugs and conditions go whenever they could matter, and stay home otherwise."""
+"""Allergies, drugs and conditions are sent whenever they could matter, and never otherwise."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -36,20 +36,20 @@ _IF_THE_JUDGE_SAYS_SO = 0.9
 _ALL_GO_FROM = 0.095
 _ONE_GOES_FROM = 0.03
 _FOR_ANY_RISK = 0.2
-"""The heads may be wrong about which risk it is, so each counts for this much at least."""
+"""The least chance counted for each risk, since the heads may name the wrong one."""
 _IF_ITS_PERSON_IS_NAMED = 2
 _PER_CONFIDENCE = 0.2
 _USUAL_CONFIDENCE = -2.0
 _UNMATCHED = -2.5
 _POINTED_AT = {Kind.FACT: (-1.5, 1.0, 1.0), Kind.TURN: (0.0,)}
-"""The confidence from which each of the best matches is the very thing that the prompt is about."""
+"""By rank, the confidence from which a match counts as the very subject of the prompt."""
 
 
 @dataclass(frozen=True)
 class _HealthText:
     hit: Hit
     chance: float
-    """That it tells a health fact at all."""
+    """The chance that the text tells a health fact at all."""
     bearing: float
     """The chance that such a fact would matter to the prompt."""
 
@@ -85,7 +85,7 @@ class HealthTexts:
         ]
 
     def kept_home(self, hits: Sequence[Hit], sent: Collection[str]) -> bool:
-        """Whether any of these tells a health fact that is not to go."""
+        """Whether any of these tells a health fact that must not be sent with this prompt."""
         private = self._private_facts
         return any(
             (hit.id in private and hit.id not in sent)

@@ -42,7 +42,7 @@ _PATIENCE_SECONDS = 3
 
 
 class Tracing:
-    """It uses only the on-device model, in the background, so no reply waits for it."""
+    """Traces replies in the background with the on-device model, so no reply waits for it."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -176,7 +176,7 @@ class Tracing:
     def _by_words(
         self, records: StoredRecords, reply: Message
     ) -> tuple[set[Echo], dict[Echo, str]]:
-        """What it may repeat, and the facts that only their meaning can tell of."""
+        """The sources whose words a reply may repeat, and the facts to compare by meaning."""
         ancestry = Ancestry(records)
         # A source that is gone cannot be read, so the replies that brought it stand in for it.
         through_replies = {
@@ -207,7 +207,7 @@ class Tracing:
     async def _by_meaning(
         self, reply: Message, echoes: set[Echo], doubtful: dict[Echo, str]
     ) -> Trace | None:
-        """None while the model cannot run. The reply then stays untraced, and is tried again."""
+        """Add the facts that a reply restates. None while the model cannot run."""
         if doubtful:
             closeness = await self._closeness(list(doubtful.values()), _parts(reply.text))
             if closeness is None:
@@ -216,7 +216,7 @@ class Tracing:
         return Trace(len(reply.text), tuple(sorted(echoes, key=lambda echo: echo.id)))
 
     async def _closeness(self, facts: list[str], parts: list[str]) -> Vectors | None:
-        """Of each fact to the nearest part."""
+        """Each fact's similarity to the nearest part, or None if the model cannot run."""
         known = {fact: self._vectors[fact] for fact in facts if fact in self._vectors}
         new = [fact for fact in facts if fact not in known]
         vectors = await self._core.router.on_device([*new, *parts])

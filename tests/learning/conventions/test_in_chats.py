@@ -163,7 +163,7 @@ async def test_raising_a_convention_hides_the_turn_that_asked_for_it(vault, chat
 
 async def test_purging_chats_drops_quotes_and_clearing_drops_conventions(vault, chat):
     await say(chat, "No, use single quotes")
-    await vault.history.purge()
+    await vault.chats.purge()
     source = only_convention(vault).source
     assert (source.quote, source.turn) == ("", None)
 

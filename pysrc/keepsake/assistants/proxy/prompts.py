@@ -33,7 +33,7 @@ class Prompt:
 
 
 def digest_of(*texts: str) -> str:
-    """Clients differ in how they keep white space."""
+    """A digest of a text, ignoring white space, which clients keep differently."""
     joined = "\0".join("".join(each.split()) for each in texts)
     return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:16]
 
@@ -47,7 +47,7 @@ def answer_in(reply: str) -> str:
 
 
 def unpacked(history: list[HistoryItem]) -> list[HistoryItem]:
-    """Some programs write the whole conversation into one prompt."""
+    """Split a prompt into which a program has written the whole conversation."""
     is_alone = len(history) == 1 and history[0].role is Role.USER
     turns = ClientText(history[0].text).packed_turns if is_alone else []
     items = [HistoryItem(Role.USER if is_user else Role.ASSISTANT, text) for is_user, text in turns]

@@ -214,7 +214,7 @@ async def ask_title(session: Session, form: Form) -> None:
 
 @action("chat.rename")
 async def rename(session: Session, form: Form) -> None:
-    await session.vault.history.rename(form["id"], form["title"])
+    await session.vault.chats.rename(form["id"], form["title"])
     session.close_dialog()
 
 
@@ -224,5 +224,5 @@ async def delete(session: Session, form: Form) -> None:
     text = "Its turns, and the quotes that memories keep of them, go for good. The memories stay."
     if await session.confirm(f"Delete “{chat.title}”?", text, "Delete chat"):
         _stop(session, chat.id)
-        await session.vault.history.delete(chat.id)
+        await session.vault.chats.delete(chat.id)
         await session.go(session.screen.path, replace=True)

@@ -23,6 +23,6 @@ async def purge(session: Session, form: Form) -> None:
         "turns and the quotes that memories keep of them. The memories stay."
     )
     if await session.confirm("Purge chat data?", text, "Purge"):
-        await session.vault.history.purge()
+        await session.vault.chats.purge()
         start_new_chat(session)
         session.toast("Chat data purged.")

@@ -26,7 +26,7 @@ class Sidebar:
 @region("sidebar")
 def sidebar(session: Session) -> Mapping[str, object]:
     vault = session.vault
-    chats = vault.history.chats(session.place)
+    chats = vault.chats.at(session.place)
     shown = session.state(Sidebar).chats_shown
     return {
         "path": vault.places.path(session.place),

@@ -51,7 +51,7 @@ def _commands(session: Session, typed: str) -> Iterator[Command]:
     yield from (each for each in (*_ACTIONS, *screens) if matches(f"{each.label} {each.kind}"))
     if not typed.strip():
         return
-    chats = (chat for chat in vault.history.chats(place) if matches(chat.title))
+    chats = (chat for chat in vault.chats.at(place) if matches(chat.title))
     for chat in islice(chats, _MOST_OF_A_KIND):
         yield _going(chat.title, icon("message-circle"), f"chat/{chat.id}", "Conversation")
     for memory in vault.memories.containing(vault.memories.around(place), typed)[:_MOST_OF_A_KIND]:

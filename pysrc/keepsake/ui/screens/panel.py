@@ -67,7 +67,7 @@ def _items(
 
 
 def _searchable_turns(session: Session, *, but_chat: str = "") -> Iterator[Message]:
-    for chat in session.vault.history.chats(session.place):
+    for chat in session.vault.chats.at(session.place):
         if chat.id == but_chat:
             continue
         turns = reversed(session.vault.chats.turns(chat.id))
@@ -106,4 +106,4 @@ async def show_more(session: Session, form: Form) -> None:
 async def retire_turn(session: Session, form: Form) -> None:
     text = "The turn stays in its chat, but is no longer sent, recalled or learned from."
     if await session.confirm("Remove this turn from memory?", text, "Remove"):
-        await session.vault.history.take_back([form["id"]])
+        await session.vault.chats.take_back([form["id"]])

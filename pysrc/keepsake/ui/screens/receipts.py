@@ -154,7 +154,7 @@ def _unforgotten(session: Session, text_id: str) -> Hit | None:
 
 
 def _first_uses(receipt: Receipt) -> list[Use]:
-    """Picked sources are cited, and Memory only answers with its matches, so all those stay."""
+    """The uses to list at first. Cited passages and Memory only's matches are always among them."""
     matches_first = sorted(receipt.used, key=attrgetter("standing"))
     return [
         use
@@ -200,4 +200,4 @@ async def forget(session: Session, form: Form) -> None:
     """There is no confirmation dialog: the reply has already asked."""
     ids = form.all("id")
     await session.memory.delete([each for each in ids if not owner_of(each)])
-    await session.vault.history.take_back([each for each in ids if owner_of(each)])
+    await session.vault.chats.take_back([each for each in ids if owner_of(each)])

@@ -109,7 +109,7 @@ def _searcher(session: Session) -> ScopedMemory:
 
 async def _search(session: Session, text: str, limit: int) -> list[_FoundTurn]:
     hits = (await _searcher(session).search(text, HISTORY, limit)).hits
-    neighbours = session.vault.history.neighbours([hit.id for hit in hits])
+    neighbours = session.vault.chats.neighbours([hit.id for hit in hits])
     return [_FoundTurn(hit.id, hit.reasons, *neighbours[hit.id]) for hit in hits]
 
 
