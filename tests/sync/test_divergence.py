@@ -3,10 +3,13 @@
 import pytest
 
 import keepsake
+from keepsake.chat import extraction
+from keepsake.chat.correcting import edit_turn
 from keepsake.model.levels import Level
+from keepsake.model.receipts import Saved
 from keepsake.model.records import Convention, Memory, State
 from tests.support.relay import sync
-from tests.support.vaults import PASSPHRASE, home, tell, texts
+from tests.support.vaults import PASSPHRASE, connect, home, say, start_chat, tell, texts
 
 GHENT = "I live in Ghent."
 TABS = "Use tabs, not spaces."
@@ -109,3 +112,54 @@ async def test_a_seed_line_typed_on_both_devices_goes_when_it_is_removed(vault, 
     await sync(vault, phone)
     await phone.seeds.save(organization, "")
     assert phone.seeds.lines(organization) == []
+
+
+async def edit_away(vault):
+    chat = await start_chat(vault)
+    await say(chat, "I have lupus. I play the cello.")
+    await extraction.extract(chat, None)
+    yield
+    await edit_turn(chat, chat.turns[0].id, "I play the cello. What should I practise?")
+
+
+async def undo_a_move(vault):
+    await tell(vault, "I live in Lisbon with my partner Tom and our cello.")
+    await tell(vault, "I moved to Oslo.")
+    yield
+    (oslo,) = (each for each in await vault.memory().all() if "Oslo" in each.text)
+    await vault.memories.undo(Saved(oslo.id, oslo.source.turn))
+
+
+async def approve_a_repeat(vault):
+    await vault.configure(require_approval=True)
+    await tell(vault, "I play the cello.")
+    await vault.memory().remember("The user plays cello")
+    yield
+    await vault.memories.approve([each.id for each in vault.core.store.all(Memory)])
+
+
+@pytest.mark.parametrize("steps", [edit_away, undo_a_move, approve_a_repeat])
+async def test_a_memory_that_only_gave_way_takes_no_turn_back_on_another_device(
+    vault, phone, steps
+):
+    async for _ in steps(vault):
+        await sync(vault, phone)
+    await sync(vault, phone, vault)
+
+    for device in (vault, phone):
+        assert "cello" in " ".join(texts(await device.memory().search_sessions("cello")))
+
+
+async def test_what_each_device_took_back_of_one_turn_stays_back(vault, phone, chat_server):
+    chat_server.queue("I see.", "Ask Hargreaves first.")
+    chat = await start_chat(vault, await connect(vault, chat_server), "private")
+    for prompt in ("I have lupus. Should I sue Hargreaves?", "What next?"):
+        await say(chat, prompt)
+    await extraction.extract(chat, None)
+    await sync(vault, phone)
+
+    await vault.history.take_back([chat.turns[0].id])
+    await phone.memories.delete([each.id for each in await phone.memory().all()])
+    await sync(vault, phone, vault)
+
+    assert "Hargreaves" not in " ".join(texts(await vault.memory().search_sessions("Hargreaves")))

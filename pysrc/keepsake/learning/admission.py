@@ -20,6 +20,7 @@ from keepsake.learning.replacing import Effect, Ruling, ruling_by_grammar
 from keepsake.model import privacy
 from keepsake.model.records import MAX_IMPORTANCE, Memory, Origin, State, new_id
 from keepsake.storage.change import Change
+from keepsake.storage.entries import Deleter
 from keepsake.storage.groupings import by_subject
 from keepsake.storage.searchable import AccessGroup
 
@@ -189,7 +190,7 @@ class Admission:
     def _strengthen(self, old: Memory, new: Memory) -> Memory:
         if self._change.get(Memory, new.id):
             # It was waiting under its own id, and the older memory now stands for it.
-            self._change.delete(new.id)
+            self._change.delete(new.id, by=Deleter.KEEPSAKE)
         return self._put(absorbed(old, new, self._core.now()))
 
 

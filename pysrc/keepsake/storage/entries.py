@@ -41,10 +41,12 @@ _NEVER = "0000000000000000-0"
 
 class Deleter(StrEnum):
     TIMER = "timer"
+    KEEPSAKE = "keepsake"
+    """Another record stands for it, or its words were edited away. Its turns are not taken back."""
     USER = "user"
 
 
-_DELETERS_WEAKEST_FIRST = (Deleter.TIMER, None, Deleter.USER)
+_DELETERS_WEAKEST_FIRST = (Deleter.TIMER, Deleter.KEEPSAKE, None, Deleter.USER)
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):

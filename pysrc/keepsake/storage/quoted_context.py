@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Container
 from keepsake.language import is_quoted, may_repeat, quoted, quoted_words
 from keepsake.model.records import Memory, Origin, Source
 from keepsake.storage.change import Change
+from keepsake.storage.entries import Deleter
 from keepsake.storage.stamps import time_of
 
 
@@ -18,7 +19,7 @@ def drop_context(
         # Tidy may have worked the context into a sentence.
         words = quoted_words(memory.text) if is_quoted(memory.text) else memory.source.quote
         if not words:
-            change.delete(memory.id)
+            change.delete(memory.id, by=Deleter.KEEPSAKE)
             continue
         change.update(memory, text=quoted(words), context=(), subject="")
         if entry := change.entry(memory.id):
@@ -43,4 +44,4 @@ def drop_remainders(change: Change, revived: Memory) -> None:
     """Remove what was kept of a memory that was replaced in part, now that it is whole again."""
     for memory in change.all(Memory):
         if memory.derived_from == (revived.id,) and memory.edited_at == revived.edited_at:
-            change.delete(memory.id)
+            change.delete(memory.id, by=Deleter.KEEPSAKE)

@@ -12,6 +12,7 @@ from keepsake.model.lineage import EDIT_MARK, Taught, sources_of, taken_back_by_
 from keepsake.model.records import Chat, Convention, Memory, Message, State
 from keepsake.storage import removal
 from keepsake.storage.change import Change
+from keepsake.storage.entries import Deleter
 from keepsake.storage.groupings import by_successor, by_turn
 from keepsake.storage.quoted_context import drop_context, drop_remainders
 from keepsake.storage.record_store import RecordStore
@@ -46,11 +47,11 @@ async def follow_edit(store: RecordStore, change: Change, before: Message, rewor
             # It stays, since another turn said it too.
             repeats = (memory.source, *elsewhere[1:])
             memory = structs.replace(memory, source=elsewhere[0], repeats=repeats)
-        unlearn_memory(store, change, memory, before.id, after.edited_at, reword)
+        unlearn_memory(store, change, memory, before.id, after.edited_at, reword, Deleter.KEEPSAKE)
         removal.unquote(change, [memory] if change.is_deleted(memory.id) else [])
     for convention in store.grouped(by_turn, Convention)[before.id]:
         if _is_unsaid(convention, before, after):
-            unlearn_convention(change, convention, before.id)
+            unlearn_convention(change, convention, before.id, Deleter.KEEPSAKE)
 
 
 def follow_resend(
@@ -72,7 +73,7 @@ def follow_resend(
             change.update(memory, state=State.ARCHIVED, forgotten=True, superseded_by=None)
     for convention in store.grouped(by_turn, Convention)[turn.id]:
         if trusted and _is_unsaid(convention, turn, after):
-            unlearn_convention(change, convention, turn.id)
+            unlearn_convention(change, convention, turn.id, Deleter.KEEPSAKE)
 
 
 def _is_unsaid(taught: Taught, before: Message, after: Message) -> bool:
@@ -90,13 +91,19 @@ def _is_unsaid(taught: Taught, before: Message, after: Message) -> bool:
 
 
 def unlearn_memory(
-    store: RecordStore, change: Change, memory: Memory, turn: str, now: datetime, reword: Reword
+    store: RecordStore,
+    change: Change,
+    memory: Memory,
+    turn: str,
+    now: datetime,
+    reword: Reword,
+    by: Deleter = Deleter.USER,
 ) -> None:
     """Delete a memory that the turn made, and bring back what it superseded. Or weaken it."""
     if memory.source.turn != turn:
         change.put(_without_repeat(memory, turn, now, reword))
         return
-    change.delete(memory.id)
+    change.delete(memory.id, by=by)
     revive_predecessors(store, change, memory)
 
 
@@ -107,11 +114,13 @@ def revive_predecessors(store: RecordStore, change: Change, memory: Memory) -> N
         drop_remainders(change, old)
 
 
-def unlearn_convention(change: Change, convention: Convention, turn: str) -> None:
+def unlearn_convention(
+    change: Change, convention: Convention, turn: str, by: Deleter = Deleter.USER
+) -> None:
     if kept := tuple(signal for signal in convention.signals if signal.source.turn != turn):
         change.update(convention, signals=kept)
     else:
-        change.delete(convention.id)
+        change.delete(convention.id, by=by)
 
 
 def _without_repeat(memory: Memory, turn: str, now: datetime, reword: Reword) -> Memory:

@@ -22,7 +22,7 @@ from keepsake.model.records import (
 )
 from keepsake.storage import removal
 from keepsake.storage.change import Change
-from keepsake.storage.entries import Entry
+from keepsake.storage.entries import Deleter, Entry
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.unlearning import Reword, follow_edit
 
@@ -45,6 +45,7 @@ async def repair_sources(
 ) -> None:
     memories = list(_copies(Memory, store, change, incoming))
     conventions = list(_copies(Convention, store, change, incoming))
+    _keep_what_either_took_back(store, change, incoming)
     await _withdraw_memories(store, change, memories)
     await removal.delete_conventions(store, change, _deleted(Convention, change, conventions))
     await _follow_edited_turns(store, change, incoming, reword)
@@ -71,8 +72,9 @@ def _copies(
 def _deleted(
     kind: type[QuotingT], change: Change, copies: Iterable[_Copy[QuotingT]]
 ) -> list[QuotingT]:
-    """The copies that the user deleted: not purged from quarantine, nor restored under a new id."""
-    gone = [each.record for each in copies if each.merged is None]
+    """Those that the user deleted, but for what a restore brought back under another id."""
+    entries = ((each.record, change.entry(each.record.id)) for each in copies if not each.merged)
+    gone = [each for each, entry in entries if entry and entry.deleted_by is not Deleter.KEEPSAKE]
     remaining = {(each.text, each.level) for each in change.all(kind)} if gone else set()
     return [
         each
@@ -94,6 +96,17 @@ async def _withdraw_memories(
         elif merged and privacy.is_above(merged.level, memory.level):
             removal.unquote(change, [unseen], spared={memory.id})
     await removal.take_back_origins(store, change, outdated)
+
+
+def _keep_what_either_took_back(
+    store: RecordStore, change: Change, incoming: Iterable[Entry]
+) -> None:
+    for theirs in (entry.record for entry in incoming):
+        if isinstance(theirs, Message) and theirs.taken_back:
+            ours, merged = store.get(Message, theirs.id), change.get(Message, theirs.id)
+            if ours and merged and ours.taken_back and ours.text == theirs.text:
+                lost = {*ours.taken_back, *theirs.taken_back}.difference(merged.taken_back)
+                change.update(merged, taken_back=(*merged.taken_back, *sorted(lost)))
 
 
 async def _follow_edited_turns(
