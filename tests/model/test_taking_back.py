@@ -380,3 +380,51 @@ async def test_what_stayed_of_a_replaced_memory_takes_the_whole_along(
     export = await vault.exports.gather(Selection(home(vault), highest_level=Level.PRIVATE))
     assert "Tom" not in await sent("And another?", chat) + "".join(export.ndjson())
     assert texts(vault.memories.history(oslo)) == ["The user lives in Porto."]
+
+
+async def test_a_reply_in_another_language_goes_with_the_memory_or_document(
+    vault, model, chat_server, sent
+):
+    fact = await vault.memory().remember("The user is pregnant.")
+    lease = await vault.memory().import_document("lease.txt", b"Dogs are not allowed in the flat.")
+    answers = {
+        "Da du schwanger bist, solltest du keinen Wein trinken.": vault.memory().forget(fact.id),
+        "根据你的合同，你不可以在公寓里养狗。": vault.documents.delete(lease.id),
+    }
+    for answer, take_back in answers.items():
+        chat = await start_chat(vault, model, "private", chip=Chip.ON)
+        chat_server.queue(answer)
+        await say(chat, "Are wine and dogs allowed in the flat?")
+        await take_back
+        assert answer not in await sent("Go on", chat)
+
+
+async def test_a_recorded_reply_goes_with_what_it_had_through_a_recalled_turn(
+    vault, model, chat_server
+):
+    memory = vault.memory()
+    fact = await memory.remember("The user's canoe is called Heron.")
+    chat_server.queue("Take Heron down the river on Sunday.")
+    await say(await start_chat(vault, model, "private"), "What should I do with my canoe?")
+    assert await memory.search_sessions("river")
+    await memory.record("other", [keepsake.Turn("1", "assistant", "Heron suits the river.")])
+
+    await memory.forget(fact.id)
+
+    assert "Heron" not in " ".join(texts(await memory.search_sessions("river")))
+
+
+async def test_a_turn_of_nothing_but_full_stops_does_not_stop_a_forget(vault):
+    chat = await start_chat(vault)
+    await say(chat, "。。。")
+    assert (await say(chat, "Forget my salary")).receipt.to_forget == ()
+
+
+async def test_a_forget_in_another_language_takes_back_only_the_turn_that_it_means(vault):
+    chat = await start_chat(vault)
+    for prompt in ("我的女儿今年七岁了，她很喜欢画画。", "我每年挣九万块。"):
+        await say(chat, prompt)
+
+    reply = await say(chat, "忘记我的工资")
+
+    assert reply.receipt.to_forget == (chat.turns[2].id,)

@@ -158,7 +158,7 @@ async def test_what_each_device_took_back_of_one_turn_stays_back(vault, phone, c
     await extraction.extract(chat, None)
     await sync(vault, phone)
 
-    await vault.history.take_back([chat.turns[0].id])
+    await vault.chats.take_back([chat.turns[0].id])
     await phone.memories.delete([each.id for each in await phone.memory().all()])
     await sync(vault, phone, vault)
 

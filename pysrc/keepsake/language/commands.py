@@ -22,10 +22,8 @@ class Forget:
     """What to look for. Empty for what was said last."""
     may_be_idiom: bool = field(default=False, compare=False)
     """ "Forget the formatting" is about a memory only if there is such a memory."""
-
-    @property
-    def is_about_the_user(self) -> bool:
-        return self.words.casefold().startswith(("my ", "our "))
+    is_about_the_user: bool = field(default=False, compare=False)
+    """Its words say "my" or "our"."""
 
 
 _COURTESY = phrase(r"(?:(?:<courtesy>|(?P<request>(?:can|could|would|will) you))\b[\s,:!.]*)*")
@@ -59,26 +57,27 @@ def parse_command(text: str) -> Remember | Forget | None:
 
 
 def _in_another_language(text: str) -> Remember | Forget | None:
-    steering, forms = _foreign_forms()
+    steering, own, forms = _foreign_forms()
     for kind, form in () if text.endswith(("?", "？", "؟")) else forms.items():
         if match := form.fullmatch(text.rstrip(" .!。！।۔")):
             words = next(filter(None, match.groups())).strip()
             if kind == "remember":
                 return Remember(words)
-            return None if steering.search(words) else Forget(words, kind == "maybe_forget")
+            command = Forget(words, kind == "maybe_forget", bool(own.search(words)))
+            return None if steering.search(words) else command
     return None
 
 
 @cache
-def _foreign_forms() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
+def _foreign_forms() -> tuple[re.Pattern[str], re.Pattern[str], dict[str, re.Pattern[str]]]:
     table = tomllib.loads(read_data("commands.toml"))
-    courtesy, steering = table.pop("courtesy"), table.pop("steering")
+    courtesy, steering, own = map(table.pop, ("courtesy", "steering", "own"))
     forms = {}
     for kind in ("remember", "forget", "maybe_forget"):
         wordings = "|".join(each for language in table.values() for each in language.get(kind, ()))
         form = rf"¡?(?:(?:{courtesy})[\s,，،]*){{0,3}}(?:{wordings.replace('…', '(..+?)')})"
         forms[kind] = phrase(f"(?s){form}")
-    return phrase(steering), forms
+    return phrase(steering), phrase(own), forms
 
 
 def _remember(order: str) -> Remember | None:
@@ -107,4 +106,4 @@ def _forget(order: str) -> Forget | None:
     if not words or "?" in words or phrase("<steering>").search(words):
         return None
     is_idiom = phrase("forget (?:about )?(?:the|my|our) ").match(order) and "memor" not in order
-    return Forget(words, may_be_idiom=bool(is_idiom))
+    return Forget(words, bool(is_idiom), words.casefold().startswith(("my ", "our ")))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import compress, dropwhile, islice
 from typing import Any
 
@@ -10,16 +11,20 @@ import numpy as np
 from msgspec import structs
 
 from keepsake.core import Core
+from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.errors import KeepsakeError
 from keepsake.language import (
     FactText,
     Utterance,
+    fits_multilingual,
+    gist,
     may_repeat,
+    needs_multilingual,
     sentences,
 )
 from keepsake.model.lineage import Ancestry, given_to, has_changed, needs_trace
 from keepsake.model.receipts import Echo, Trace
-from keepsake.model.records import Chat, Memory, Message, Origin, Role, owner_of
+from keepsake.model.records import Chat, Convention, Memory, Message, Origin, Role, owner_of
 from keepsake.ports import Vectors
 from keepsake.recall.hits import Hit, find_hit
 from keepsake.storage.change import Change
@@ -30,7 +35,9 @@ from keepsake.storage.lineage import StoredRecords, load_sources
 _SAME_MEANING = 0.5
 # A sentence that speaks of the user is the likelier to restate a fact about them.
 _BONUS_IF_ADDRESSED = 0.14
-_SAME_SUBJECT = 0.36
+# With the multilingual model, which puts a translated fact further from its source.
+_SAME_ACROSS_LANGUAGES = 0.33
+_SAME_SUBJECT = {MODEL: 0.36, MULTILINGUAL_MODEL: 0.4}
 # A longer reply is embedded in this many parts.
 _MOST_PARTS = 100
 # Learning is at most three replies behind, unless it was held up.
@@ -48,7 +55,8 @@ class Tracing:
         self._core = core
         self._store = core.store
         self._tasks: set[asyncio.Task[None]] = set()
-        self._vectors: dict[str, Vectors] = {}
+        self._vectors: dict[str, dict[str, Vectors]] = {}
+        """By model and text."""
         self._upgrading = asyncio.Lock()
         self._store.on_commit.append(self._follow)
 
@@ -76,18 +84,29 @@ class Tracing:
         self, turns: Iterable[Message], given: Mapping[Echo, Hit | None]
     ) -> None:
         """Trace replies that have no receipt. A `given` text that is None counts as repeated."""
-        traces = {}
-        for turn in (turn for turn in turns if turn.role is not Role.USER and given):
-            echoes = {e for e, hit in given.items() if not hit or may_repeat(turn.text, hit.text)}
-            facts = [
-                (echo, FactText(hit.text).in_first_person)
-                for echo, hit in given.items()
-                if hit and isinstance(hit.record, Memory) and echo not in echoes
-            ]
-            is_prose = turn.role is Role.ASSISTANT and sentences(turn.text)
-            doubtful = dict(facts[-_MOST_FACTS_COMPARED:] if is_prose else ())
-            trace = await self._by_meaning(turn, echoes, doubtful)
-            traces[turn.id] = trace or Trace(len(turn.text), (*echoes, *doubtful))
+        replies = [turn for turn in turns if turn.role is not Role.USER]
+        if not replies:
+            return
+        recalled = [hit.record for hit in given.values() if hit and isinstance(hit.record, Message)]
+        earlier = self._store.turns(replies[0].chat)
+        await load_sources(self._store, [*earlier, *recalled], documents=True)
+        ancestry, traces = Ancestry(StoredRecords(self._store)), {}
+        carriers = {
+            echo: turn for turn in (*recalled, *earlier) for echo in ancestry.carried_by(turn)
+        }
+        carried = {echo: self._as_it_was(echo, turn) for echo, turn in carriers.items()}
+        for reply in replies if given or carried else ():
+            # A source that is gone cannot be read, so the turn that brought it stands in for it.
+            sources = {
+                echo: hit
+                for echo, hit in carried.items()
+                if hit or may_repeat(reply.text, carriers[echo].text)
+            }
+            echoes, doubtful = self._compare(reply, {**sources, **given})
+            latest = [*doubtful.items()][-_MOST_FACTS_COMPARED:]
+            doubtful = dict(latest if reply.role is Role.ASSISTANT else ())
+            trace = await self._by_meaning(reply, echoes, doubtful)
+            traces[reply.id] = trace or Trace(len(reply.text), (*echoes, *doubtful))
         if traces := {turn: trace for turn, trace in traces.items() if trace.echoes}:
             await self._save(traces)
 
@@ -115,8 +134,13 @@ class Tracing:
 
     async def are_about(self, subject: str, texts: Sequence[str]) -> list[bool]:
         """Whether a sentence of each text is about a subject, such as "my pay", in any words."""
-        found = [await self._closeness([subject], _parts(text)) for text in texts]
-        return [each is not None and each[0] >= _SAME_SUBJECT for each in found]
+        found = []
+        for text in texts:
+            # To the default model, unrelated texts in another language look alike.
+            model = MULTILINGUAL_MODEL if any(map(self._is_foreign, (subject, text))) else MODEL
+            closeness = await self._closeness([subject], _parts(text), model)
+            found.append(closeness is not None and closeness[0] >= _SAME_SUBJECT[model])
+        return found
 
     def upgrade(self) -> None:
         """Start tracing the chats of format 1, which a restore or a sync can bring at any time."""
@@ -186,53 +210,93 @@ class Tracing:
             for echo in ancestry.echoes(turn)
         }
         in_doubt = given_to(reply) | through_replies
-        echoes, doubtful = set(), {}
-        for echo in ancestry.candidates(reply):
-            hit = find_hit(self._store, echo.id) if self._is_readable(echo) else None
-            source = hit and hit.record
-            if hit is None or (
-                isinstance(source, Memory | Message) and has_changed(source, echo, reply)
-            ):
-                echoes.update(in_doubt & {echo})
-            elif may_repeat(reply.text, hit.text):
+        sources = {echo: self._as_it_was(echo, reply) for echo in ancestry.candidates(reply)}
+        return self._compare(reply, {e: hit for e, hit in sources.items() if hit or e in in_doubt})
+
+    def _as_it_was(self, echo: Echo, reply: Message) -> Hit | None:
+        """None if the text can no longer be read as that reply's model had it."""
+        owner = owner_of(echo.id)
+        is_readable = owner is None or self._store.is_loaded(owner)
+        hit = find_hit(self._store, echo.id) if is_readable else None
+        source = hit and hit.record
+        is_changed = isinstance(source, Memory | Message) and has_changed(source, echo, reply)
+        return None if is_changed else hit
+
+    def _compare(
+        self, reply: Message, sources: Mapping[Echo, Hit | None]
+    ) -> tuple[set[Echo], dict[Echo, str]]:
+        echoes, doubtful, is_foreign = set(), {}, self._is_foreign(reply.text)
+        for echo, hit in sources.items():
+            if hit is None or may_repeat(reply.text, hit.text):
                 echoes.add(echo)
-            elif isinstance(source, Memory):
+            elif isinstance(hit.record, Memory):
                 doubtful[echo] = FactText(hit.text).in_first_person
+            elif not isinstance(hit.record, Convention) and (
+                is_foreign or (self._core.router.is_multilingual and self._is_foreign(hit.text))
+            ):
+                # A translation of a passage or a turn need share no word with it.
+                echoes.add(echo)
         return echoes, doubtful
 
-    def _is_readable(self, echo: Echo) -> bool:
-        owner = owner_of(echo.id)
-        return owner is None or self._store.is_loaded(owner)
+    def _is_foreign(self, text: str) -> bool:
+        return _fits(text) if self._core.router.is_multilingual else needs_multilingual(text)
 
     async def _by_meaning(
         self, reply: Message, echoes: set[Echo], doubtful: dict[Echo, str]
     ) -> Trace | None:
-        """Add the facts that a reply restates. None while the model cannot run."""
-        if doubtful:
-            closeness = await self._closeness(list(doubtful.values()), _parts(reply.text))
+        """Add the facts that a reply restates. None while the default model cannot run."""
+        parts = _parts(reply.text)
+        english = dict(doubtful if parts else ())
+        is_foreign = bool(english) and self._is_foreign(reply.text)
+        foreign = {
+            echo: gist(english.pop(echo))
+            for echo, fact in [*english.items()]
+            if is_foreign or (self._core.router.is_multilingual and self._is_foreign(gist(fact)))
+        }
+        if english:
+            closeness = await self._closeness(list(english.values()), parts)
             if closeness is None:
                 return None
-            echoes = echoes.union(compress(doubtful, closeness >= _SAME_MEANING))
+            echoes = echoes.union(compress(english, closeness >= _SAME_MEANING))
+        if foreign:
+            echoes = echoes.union(await self._across_languages(foreign, parts))
         return Trace(len(reply.text), tuple(sorted(echoes, key=lambda echo: echo.id)))
 
-    async def _closeness(self, facts: list[str], parts: list[str]) -> Vectors | None:
+    async def _across_languages(self, facts: dict[Echo, str], parts: list[str]) -> Iterable[Echo]:
+        """Without the multilingual model, the reply may repeat them all."""
+        closeness = await self._closeness(list(facts.values()), parts, MULTILINGUAL_MODEL)
+        return facts if closeness is None else compress(facts, closeness >= _SAME_ACROSS_LANGUAGES)
+
+    async def _closeness(
+        self, facts: list[str], parts: list[str], model: str = MODEL
+    ) -> Vectors | None:
         """Each fact's similarity to the nearest part, or None if the model cannot run."""
-        known = {fact: self._vectors[fact] for fact in facts if fact in self._vectors}
+        router = self._core.router
+        if model != MODEL and (not router.is_multilingual or await router.is_downloading()):
+            return None
+        kept = self._vectors.get(model, {})
+        known = {fact: kept[fact] for fact in facts if fact in kept}
         new = [fact for fact in facts if fact not in known]
-        vectors = await self._core.router.on_device([*new, *parts])
+        vectors = await router.on_device([*new, *parts], model) if parts else None
         if vectors is None:
             return None
         known.update(zip(new, vectors, strict=False))
-        self._vectors = known if len(self._vectors) > _MOST_KEPT_VECTORS else self._vectors | known
+        self._vectors[model] = known if len(kept) > _MOST_KEPT_VECTORS else kept | known
         similarities = np.stack([known[fact] for fact in facts]) @ vectors[len(new) :].T
-        bonuses = [_BONUS_IF_ADDRESSED if Utterance(part).addresses_user else 0 for part in parts]
+        bonuses = [
+            _BONUS_IF_ADDRESSED * (model == MODEL and Utterance(p).addresses_user) for p in parts
+        ]
         closeness: Vectors = (similarities + bonuses).max(axis=1)
         return closeness
 
 
+# Each reply is compared with many of the same sources as the one before.
+_fits = lru_cache(maxsize=2048)(fits_multilingual)
+
+
 def _parts(text: str) -> list[str]:
     found = sentences(text)
-    size = -(-len(found) // _MOST_PARTS)
+    size = max(-(-len(found) // _MOST_PARTS), 1)
     return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
 
 
