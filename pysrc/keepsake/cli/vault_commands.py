@@ -15,10 +15,8 @@ from keepsake.errors import InvalidInputError
 from keepsake.library.review import ReviewQueue
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
-from keepsake.model.records import Memory
+from keepsake.model.records import SWITCHES, Memory
 from keepsake.ui.wording import counted
-
-_SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
 
 def passphrase_for_new_vault() -> str:
@@ -88,7 +86,7 @@ async def settings(call: Invocation, **switches: bool | None) -> None:
     async with call.unlocked(passphrase=bool(changed)) as unlocked:
         if changed:
             await unlocked.vault.configure(**changed)
-        state = {name: getattr(unlocked.vault.settings, name) for name in _SWITCHES}
+        state = {name: getattr(unlocked.vault.settings, name) for name in SWITCHES}
         call.report(state, _labelled({name: "on" if on else "off" for name, on in state.items()}))
 
 

@@ -80,8 +80,7 @@ class Documents:
 
     async def raise_limits(self, place: Place) -> None:
         """For the whole organization, on all of its devices."""
-        async with self._store.change() as change:
-            change.update(self._store.require(Organization, place.organization), raised_limits=True)
+        await self._store.update(Organization, place.organization, raised_limits=True)
 
     def in_organization(self, organization: str) -> list[Document]:
         documents = self._store.all(Document)

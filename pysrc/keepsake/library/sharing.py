@@ -58,8 +58,7 @@ class Sharing:
 
     async def note_seen(self, data: bytes) -> None:
         place = (await self._memory.for_writing()).place
-        async with self._store.change() as change:
-            change.update(self._store.require(Project, place.project), shared_digest=_digest(data))
+        await self._store.update(Project, place.project, shared_digest=_digest(data))
 
 
 def _digest(data: bytes) -> str:

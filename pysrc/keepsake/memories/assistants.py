@@ -145,13 +145,11 @@ class Assistants:
         return Address(organization.name, profile.name, project)
 
     async def pause(self, assistant_id: str, paused: bool = True) -> None:
-        async with self._store.change() as change:
-            change.update(self._store.require(Assistant, assistant_id), paused=paused)
+        await self._store.update(Assistant, assistant_id, paused=paused)
 
     async def trust(self, assistant_id: str, trusted: bool = True) -> None:
         """Whether its turns in the user's role count as the user's own word."""
-        async with self._store.change() as change:
-            change.update(self._store.require(Assistant, assistant_id), trusted=trusted)
+        await self._store.update(Assistant, assistant_id, trusted=trusted)
 
     async def revoke(self, assistant_id: str) -> None:
         """End its token for good. What it taught stays."""

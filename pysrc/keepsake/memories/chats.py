@@ -89,8 +89,7 @@ class Chats:
         return found
 
     async def rename(self, chat_id: str, title: str) -> None:
-        async with self._store.change() as change:
-            change.update(self._store.require(Chat, chat_id), title=valid_name(title))
+        await self._store.update(Chat, chat_id, title=valid_name(title))
 
     async def delete(self, chat_id: str) -> None:
         async with self._store.change() as change:

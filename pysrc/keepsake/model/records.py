@@ -115,6 +115,10 @@ class Project(Record, frozen=True, kw_only=True):
     """The digest of the repository's shared file, as it was last written or received."""
 
 
+SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
+"""The fields of `Settings` that the user sets."""
+
+
 class Settings(Record, frozen=True, kw_only=True):
     """The account's switches. There is one such record."""
 

@@ -75,8 +75,7 @@ class AboutYou:
 
     async def keep_out(self, memory_id: str, *, is_kept_out: bool = True) -> None:
         """Leave a memory out of About you. It is still sent where it matches."""
-        async with self._store.change() as change:
-            change.update(self._store.require(Memory, memory_id), kept_out_of_core=is_kept_out)
+        await self._store.update(Memory, memory_id, kept_out_of_core=is_kept_out)
 
     def names(self, caller: Caller) -> dict[str, str]:
         """The people and pets that the latest memories name, each with any relation told."""

@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Set
 from contextlib import asynccontextmanager
+from typing import Any
 
 from msgspec import structs
 
 from keepsake.ports import Clock
 from keepsake.storage.change import Change
+from keepsake.storage.entries import StoredRecord
 from keepsake.storage.key_file import Damage
 from keepsake.storage.recency import recency_of
 from keepsake.storage.sealed_store import SealedStore, Written
@@ -71,6 +73,11 @@ class RecordStore(ShardCache):
             await self._commit(change)
             # Reading a shard that is not loaded may have found damage.
             await self._catch_up()
+
+    async def update(self, kind: type[StoredRecord], record_id: str | None, **fields: Any) -> None:
+        """Write these fields of one record, in a change of its own."""
+        async with self.change() as change:
+            change.update(self.require(kind, record_id), **fields)
 
     async def _catch_up(self) -> None:
         if self.sealed.manifest is not self._caught_up_with:

@@ -35,8 +35,7 @@ class CompetingEdits:
         ]
 
     async def acknowledge(self, loser_id: str) -> None:
-        async with self._store.change() as change:
-            change.update(self._store.require(Memory, loser_id), acknowledged=True)
+        await self._store.update(Memory, loser_id, acknowledged=True)
 
 
 def keep_losing_wordings(store: RecordStore, change: Change, incoming: Iterable[Entry]) -> None:

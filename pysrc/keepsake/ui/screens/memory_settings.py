@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
+from keepsake.model.records import SWITCHES
 from keepsake.ui.events import Form
 from keepsake.ui.registry import action, screen
 from keepsake.ui.session import Session
 from keepsake.ui.wording import kept_levels
-
-_SWITCHES = ("workspace_memory", "require_approval", "tier_aware")
 
 
 @screen("settings/intelligence/memory", "Memory")
@@ -17,7 +16,7 @@ def view(session: Session) -> Mapping[str, object]:
 
 @action("settings.switch")
 async def flip(session: Session, form: Form) -> None:
-    if form["switch"] in _SWITCHES:
+    if form["switch"] in SWITCHES:
         await session.vault.configure(**{form["switch"]: form.flag("on")})
 
 
