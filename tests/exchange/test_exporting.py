@@ -138,6 +138,7 @@ def test_every_field_of_a_memory_has_a_place_in_the_format():
     derived = {"subject", "proposal", "place", "derived_from"}
     derived |= {"competed_with", "acknowledged"}  # A notice about this vault's own devices.
     derived |= {"context", "conflicts_with"}  # Links within this vault. The text has the words.
+    derived |= {"forgotten"}  # It withholds turns here, and an export leaves withheld turns out.
     assert set(Memory.__struct_fields__) - derived <= set(PortableMemory.__struct_fields__)
 
 
