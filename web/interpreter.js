@@ -33,11 +33,14 @@ export async function startInterpreter(folder, packages, layers, options) {
       settings.preRun.push((/** @type {any} */ module) => resolve(link(module, packages)));
     });
     const { instantiateWasm } = settings;
-    settings.instantiateWasm = (/** @type {unknown} */ imports, /** @type {Function} */ done) =>
-      instantiateWasm(imports, (/** @type {any} */ instance, /** @type {unknown} */ code) => {
-        putExportsInTable(instance.exports);
-        done(instance, code);
-      });
+    settings.instantiateWasm = (/** @type {any} */ imports, /** @type {Function} */ done) =>
+      instantiateWasm(
+        withoutGraphics(imports),
+        (/** @type {any} */ instance, /** @type {unknown} */ code) => {
+          putExportsInTable(instance.exports);
+          done(instance, code);
+        },
+      );
     const created = (await emscripten).default(settings);
     const [module] = await Promise.all([created, linked, Promise.all(layers)]);
     if (restoring) {
@@ -52,6 +55,18 @@ export async function startInterpreter(folder, packages, layers, options) {
   // Pyodide would wait for a snapshot before it compiled anything, so it is given an empty one.
   const _loadSnapshot = restoring ? new Uint8Array() : undefined;
   return (await loader).loadPyodide({ ...options, createPyodideModule, _loadSnapshot });
+}
+
+/**
+ * Emscripten would compile a module for each of some 270 OpenGL functions, to give it an address.
+ * @param {Record<string, any>} imports
+ */
+function withoutGraphics(imports) {
+  const nowhere = new WebAssembly.Global({ value: "i32", mutable: true }, 0);
+  const addresses = new Proxy(imports["GOT.func"], {
+    get: (all, name) => (String(name).startsWith("emscripten_gl") ? nowhere : all[name]),
+  });
+  return { ...imports, "GOT.func": addresses };
 }
 
 /**
@@ -92,6 +107,8 @@ async function link(module, packages) {
     const flags = { loadAsync: true, nodelete: true };
     // Python's import later finds it here, through `dlopen`.
     module.preloadedWasm[path] = await module.loadWebAssemblyModule(code, flags, path, {});
+    // `dlopen` would also keep a copy of the file in the heap.
+    module.FS.truncate(path, 0);
   }
   module.removeRunDependency("extensions");
 }
@@ -108,8 +125,9 @@ function restoreHeap(module, layers) {
   const trampolineWord = (module.__PyRuntime + offset) / WORD_BYTES;
   const trampoline = module.HEAPU32[trampolineWord];
 
+  // The stack lies between these two. Nothing reads what it held before.
+  module.HEAPU8.fill(0, module.___stack_high, module._sbrk(0));
   module.HEAPU32.set(module.staticData);
-  module.HEAPU32.fill(0, module.staticData.length);
   module.growMemory(Math.max(...layers.map(heapBytes)));
   const headers = layers.map((layer) => applyLayer(layer, module.HEAPU32));
   module.HEAPU32[trampolineWord] = trampoline;

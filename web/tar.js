@@ -11,13 +11,16 @@ const FIELDS = { name: [0, 100], size: [124, 136], prefix: [345, 500] };
  */
 export function unpack(fileSystem, archive) {
   const paths = [];
+  let lastFolder = "";
   for (let offset = 0; archive[offset]; ) {
     const header = archive.subarray(offset, offset + BLOCK_BYTES);
     const size = Number.parseInt(field(header, FIELDS.size), 8);
     const prefix = field(header, FIELDS.prefix);
     const path = `${prefix && `/${prefix}`}/${field(header, FIELDS.name)}`;
     const start = offset + BLOCK_BYTES;
-    fileSystem.mkdirTree(path.slice(0, path.lastIndexOf("/")));
+    const folder = path.slice(0, path.lastIndexOf("/"));
+    if (folder !== lastFolder) fileSystem.mkdirTree(folder);
+    lastFolder = folder;
     fileSystem.writeFile(path, archive.subarray(start, start + size), { canOwn: true });
     paths.push(path);
     offset = start + Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;

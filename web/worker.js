@@ -1,6 +1,7 @@
 // The worker that runs Keepsake: the page's events go in, and JSON text comes out.
 
 import { boot } from "./boot.js";
+import { listAccounts } from "./bridges/accounts.js";
 import { postText } from "./bridges/bytes.js";
 import { describe } from "./download.js";
 import { GATEWAY } from "./services.js";
@@ -14,6 +15,8 @@ function reportFatal(error) {
 
 /** @returns {Promise<(event: string, files: File[]) => void>} */
 async function start() {
+  // Opens the database meanwhile. Python meets any failure again, and explains it.
+  listAccounts().catch(() => {});
   const pyodide = await boot();
   /** @type {any} */ (pyodide)._api.on_fatal = reportFatal;
   const entry = pyodide.pyimport("keepsake.hosts.browser.entry");

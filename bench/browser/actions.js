@@ -18,7 +18,7 @@ function shown(condition) {
 
 const shell = fetch("/folders.json")
   .then((response) => response.json())
-  .then((folders) => import(`/${folders.app}/shell/engine.js`));
+  .then((folders) => import(`/${folders.app}/shell/main.js`));
 
 /** The data attributes of the last control for an action. */
 window.dataOfControl = (action) => {

@@ -28,6 +28,7 @@ from keepsake.server.site_files import SITE_FOLDER, write_files
 from tests.support.servers import serving
 from tools.site import runtime
 from tools.site.archives import read_zip, zip_of
+from tools.site.interpreter import PYODIDE
 from tools.site.publish import Folders, add_folder, publish
 from tools.steps import say
 
@@ -43,7 +44,6 @@ window.Worker = class extends Worker {
     super(...parameters);
     this.addEventListener("message", ({ data }) => {
       const result = new URLSearchParams({ ms: performance.now(), ...JSON.parse(data) });
-      this.terminate();
       setTimeout(() => location.replace(`/next?${result}`), SETTLE_MS);
     }, { once: true });
     this.addEventListener("error", ({ message }) => {
@@ -155,7 +155,7 @@ def _timed_site(folder: Path) -> ASGIApp:
 
 def _build_stock_site(folder: Path) -> None:
     core = (*runtime.PYODIDE_FILES, "python_stdlib.zip")
-    files = {name: (runtime.PYODIDE / name).read_bytes() for name in core}
+    files = {name: (PYODIDE / name).read_bytes() for name in core}
     files |= runtime.lock_file(_browser_wheels(folder))
     files |= {"page.js": STOCK_PAGE.encode(), "worker.js": STOCK_WORKER.encode()}
     assets = add_folder(folder, "stock", files)

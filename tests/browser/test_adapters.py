@@ -10,6 +10,7 @@ import pytest
 from starlette.responses import JSONResponse, RedirectResponse, StreamingResponse
 from starlette.routing import Route
 
+from keepsake.embedding.heads import load_head
 from keepsake.hosts.native.cipher import NativeCipher, NativeKeys
 from keepsake.hosts.native.model import LoadedModel, model_files, native_embedder
 from tests.support.engine import Engine, SnippetError, serve_site
@@ -158,9 +159,10 @@ def test_numpy_and_msgspec_work_from_the_snapshot(engine):
     assert engine.run("""
         import msgspec, numpy as np
         matrix = np.arange(6, dtype=np.float32).reshape(2, 3)
-        [(matrix @ matrix.T).tolist(), np.unique([3, 1, 3]).tolist(), np.linalg.det(np.eye(2)),
+        [(matrix @ matrix.T).tolist(), np.unique([3, 1, 3]).tolist(), np.linalg.norm([3, 4]),
+         np.median([1.0, 2.0, 9.0]),
          msgspec.msgpack.decode(msgspec.msgpack.encode({"é": [1]}))]
-    """) == [[[5, 14], [14, 50]], [1, 3], 1, {"é": [1]}]
+    """) == [[[5, 14], [14, 50]], [1, 3], 5, 2, {"é": [1]}]
 
 
 def test_two_starts_draw_different_numbers(engine, other_tab):
@@ -184,6 +186,26 @@ def test_a_failed_download_at_start_is_reported(chromium, url, name):
         context.route(f"**/{name}", lambda route: route.fulfill(status=503))
         [answer] = ask_shipped_worker(context.new_page(), url, events=1)
     assert "status" in answer["fatal"]
+
+
+def test_what_a_start_leaves_out_comes_on_first_use_or_says_what_to_do(engine, profile):
+    decode = """
+        from keepsake.documents.decoding import decode_text
+        decode_text(bytes.fromhex(data))
+    """
+    text = "Садовый сарай запирают на закате, а ключ лежит под горшком."
+    data = text.encode("koi8-r").hex()
+    with (
+        profile.route("**/deferred/*", lambda route: route.abort()),
+        pytest.raises(SnippetError, match="Check the connection"),
+    ):
+        engine.run(decode, data=data)
+    assert engine.run(decode, data=data) == text
+    labels = engine.run("""
+        from keepsake.embedding.heads import load_head
+        load_head("keepsake.recall", "needs-multilingual").labels
+    """)
+    assert tuple(labels) == load_head("keepsake.recall", "needs-multilingual").labels
 
 
 def test_the_site_works_below_any_path(engine, url):
@@ -297,9 +319,12 @@ def test_the_key_file_survives_damage_to_either_copy_but_not_to_both(engine, vau
 
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(chromium, url):
     with chromium.new_context() as context:
-        engine = start_engine(context, url)
-        quota = {"origin": engine.page.evaluate("origin"), "quotaSize": 500_000}
-        context.new_cdp_session(engine.page).send("Storage.overrideQuotaForOrigin", quota)
+        page = context.new_page()
+        # Set first, so the start itself finds no room for its files.
+        quota = {"origin": url.removesuffix("/some/folder/"), "quotaSize": 500_000}
+        context.new_cdp_session(page).send("Storage.overrideQuotaForOrigin", quota)
+        engine = Engine(page, url)
+        engine.run(PRELUDE)
         errors, kept = engine.run("""
             from keepsake.errors import StorageError
             storage, big, errors = accounts.storage("full"), secrets.token_bytes(2_000_000), []

@@ -98,6 +98,8 @@ def test_the_app_installs_starts_recalls_and_saves_with_no_network(ada, site):
     ada.say("A prompt for the gateway to embed.")
     assert f"{PATH}/v1/embeddings" in site.paths
     cached = [url.removeprefix(site.url) for url in ada.page.evaluate(CACHED_URLS)]
+    assets = [path for path in site.paths if "/assets/" in path]
+    assert len(assets) == len(set(assets)), "A file was downloaded twice."
     assert [path for path in cached if not (site.folder / path).exists()] == []
     # The recogniser is fetched only for a scan, and is kept from then on.
     assert not [path for path in site.paths if site.folders.recogniser in path]
@@ -112,6 +114,7 @@ def test_the_app_installs_starts_recalls_and_saves_with_no_network(ada, site):
     ada.unlock()
     ada.import_document("shed.pdf", make_pdf(["The tool shed is locked at dusk."]))
     ada.import_document("pond.png", saved([picture_of("The pond is deep.")], "PNG"))
+    ada.import_document("key.txt", "Ключ от сарая лежит под цветочным горшком.".encode("koi8-r"))
     ada.add_memory("The user keeps bees.")
     ada.new_chat(level="encrypted")
     # No word of the question is in the memory, so only the on-device model can find it.

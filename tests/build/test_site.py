@@ -105,7 +105,8 @@ def test_an_unknown_icon_fails_the_build_by_name(tmp_path):
 
 
 def test_browser_code_uses_no_part_of_numpy_that_the_build_leaves_out():
-    use = re.compile(rf"\b(?:np|numpy)\.(?:{'|'.join(LEFT_OUT_OF_NUMPY)})\b".encode())
+    parts = "|".join([*LEFT_OUT_OF_NUMPY, r"linalg(?!\.norm\b)", "nanmedian", "polyfit"])
+    use = re.compile(rf"\b(?:np|numpy)\.(?:{parts})\b".encode())
     assert [name for name, source in browser_package().items() if use.search(source)] == []
 
 

@@ -7,7 +7,8 @@ from keepsake.server.site_files import Files, current_folders, folder_files
 from tools import paths
 from tools.install import install_npm_packages
 from tools.site.archives import read_zip, zip_of
-from tools.site.runtime import PYODIDE, PYODIDE_FILES, lock_file
+from tools.site.interpreter import PYODIDE
+from tools.site.runtime import PYODIDE_FILES, lock_file
 from tools.steps import build_lock, run
 
 PAGE_FILES = ("index.html", "main.py", "pyscript.toml", "style.css")

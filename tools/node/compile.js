@@ -3,17 +3,21 @@
 
 import { readFileSync } from "node:fs";
 import { loadPyodide } from "../../web/node_modules/pyodide/pyodide.mjs";
-import { readBytes, startFrom } from "./start.js";
+import { ENVIRONMENT, readBytes, startFrom } from "./start.js";
 
 const [folder, runtime] = process.argv.slice(2);
 const pyodide = runtime
   ? await startFrom(runtime, [readBytes(`${runtime}/libraries.layer`)])
-  : await loadPyodide();
+  : await loadPyodide({ env: ENVIRONMENT });
 pyodide.mountNodeFS("/bytecode", folder);
 
-const { compile } = pyodide.pyimport("py_compile");
-for (const { key, name, optimize } of JSON.parse(readFileSync(0, "utf8"))) {
-  const options = { cfile: `/bytecode/${key}.pyc`, dfile: name, optimize };
-  // On a syntax error it prints the place and returns nothing.
-  if (!compile.callKwargs(`/bytecode/${key}.py`, options)) process.exitCode = 1;
+pyodide.runPython(readFileSync(new URL("../preload/compiler.py", import.meta.url), "utf8"));
+const compileFile = pyodide.globals.get("compile_file");
+try {
+  for (const { key, name, optimize } of JSON.parse(readFileSync(0, "utf8"))) {
+    compileFile(`/bytecode/${key}.py`, name, optimize);
+  }
+} catch (error) {
+  console.error(error.message);
+  process.exit(1);
 }

@@ -3,17 +3,16 @@
 import importlib
 
 LIBRARIES = """
-    jinja2 jinja2.ext markdown_it markdown_it.presets msgspec msgspec.json msgspec.msgpack
-    msgspec.structs numpy numpy.typing snowballstemmer.english_stemmer
+    jinja2 markdown_it markdown_it.presets msgspec msgspec.json msgspec.msgpack msgspec.structs
+    numpy numpy.ma numpy.typing snowballstemmer.english_stemmer
 """
 # `invalidate_caches` imports importlib.metadata, which would otherwise fill the caches again.
 STANDARD_LIBRARY = """
-    array asyncio base64 bisect calendar contextlib copy csv dataclasses datetime decimal difflib
-    email.utils encodings.cp437 encodings.idna encodings.utf_8_sig enum fractions functools gzip
-    hashlib heapq hmac html html.parser importlib.metadata importlib.resources io ipaddress
-    itertools json logging math operator pathlib posixpath py_compile random re secrets statistics
-    string struct textwrap typing unicodedata urllib.parse uuid xml.etree.ElementTree zipfile zlib
-    zoneinfo
+    asyncio base64 bisect calendar contextlib dataclasses datetime difflib email.utils
+    encodings.ascii encodings.cp437 encodings.latin_1 encodings.utf_16_le encodings.utf_8_sig enum
+    functools hashlib heapq hmac html http importlib.metadata importlib.resources.readers io
+    ipaddress itertools json logging math operator pathlib pkgutil posixpath random re secrets shlex
+    string struct textwrap tomllib typing unicodedata urllib.parse zipfile zlib zoneinfo
 """
 
 for name in (LIBRARIES + STANDARD_LIBRARY).split():

@@ -1,6 +1,5 @@
 """Imports the page's code and compiles its templates, so that no visitor has to."""
 
-import gc
 import os
 import random
 import sys
@@ -22,11 +21,10 @@ vars(os)["urandom"] = vars(random)["_urandom"] = refuse_randomness
 import_module("keepsake.hosts.browser.entry")
 import_module("keepsake.ui.screens").register()
 vars(os)["urandom"] = vars(random)["_urandom"] = urandom
+sys.meta_path.append(import_module("keepsake.hosts.browser.packages").DeferredFinder())
 
 jinja = import_module("keepsake.ui.templating").environment()
+# The browser gets no template's source, so none may fall out of the cache.
+jinja.cache = {}
 for name in jinja.list_templates():
     jinja.get_template(name)
-
-# All of this lives as long as the page does, so the collector need never visit it.
-gc.collect()
-gc.freeze()

@@ -9,11 +9,12 @@ from tools.steps import fingerprint, run
 
 KEEP_EVERYTHING = 0
 STRIP_DOCSTRINGS = 2
+COMPILER = TOOLS / "preload" / "compiler.py"
 
 
 def compiled(files: Files, *, optimize: int, runtime: Path | None = None) -> dict[str, bytes]:
     """Swap each `.py` file for a `.pyc` file. Only what no earlier build has seen is compiled."""
-    folder = CACHE / f"bytecode-{fingerprint(NODE_MODULES / 'pyodide' / 'package.json')}"
+    folder = CACHE / f"bytecode-{fingerprint(NODE_MODULES / 'pyodide' / 'package.json', COMPILER)}"
     keys = {
         name: fingerprint(name, source, str(optimize))
         for name, source in files.items()

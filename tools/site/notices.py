@@ -15,7 +15,8 @@ all-MiniLM-L6-v2, by the sentence-transformers project (Apache-2.0)
 paraphrase-multilingual-MiniLM-L12-v2, by the same project (Apache-2.0), quantised
 Language detection is fitted in part to English from REALTALK, MT-Bench, Vicuna and Self-Instruct
 (Apache-2.0) and from LongMemEval (MIT)
-Tesseract's language data, by the Tesseract project (Apache-2.0)"""
+Tesseract's language data, by the Tesseract project (Apache-2.0)
+Pyodide's loader and WebAssembly are modified, by tools/site/interpreter.py in Keepsake's source"""
 LICENCES = Path(__file__).with_name("licences")
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from posixpath import basename
 
 from keepsake.server.site_files import Files
 from tools.paths import PACKAGE, SITE
@@ -14,6 +15,10 @@ from tools.steps import files_below, fingerprint
 NATIVE_ONLY = ("__main__.py", "assistants/", "cli/", "hosts/native/", "hosts/opening.py", "server/")
 # Fetched with the first file that is not plain text.
 READERS = ("keepsake/documents/formats/", "keepsake/documents/office/")
+# Each is fetched when it is first opened (web/boot.js).
+DEFERRED_SUFFIX = "-multilingual.head"
+# The layer holds them compiled.
+TEMPLATES = "app/keepsake/ui/templates/"
 SCRIPT = PRELOAD / "package.py"
 
 
@@ -38,8 +43,12 @@ def _package_files(sources: Files, runtime: Path) -> Files:
     readers = {name: content for name, content in bytecode.items() if name.startswith(READERS)}
     installed = {f"app/{name}": bytecode[name] for name in bytecode if name not in readers}
     layer = take_layer(runtime, SCRIPT, tar_of(installed))
+    needed = layer.still_needed(installed)
+    files = {name: content for name, content in needed.items() if not name.startswith(TEMPLATES)}
+    deferred = [name for name in files if name.endswith(DEFERRED_SUFFIX)]
     return {
+        **{f"deferred/{basename(name)}": files[name] for name in deferred},
         "keepsake.layer": layer.content,
-        "keepsake.tar": tar_of(layer.still_needed(installed)),
+        "keepsake.tar": tar_of(files | dict.fromkeys(deferred, b"")),
         "readers.zip": zip_of(readers),
     }

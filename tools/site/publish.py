@@ -39,7 +39,7 @@ def add_folder(site: Path, kind: str, files: Files) -> str:
     contents = (part for name in sorted(files) for part in (name, files[name]))
     url = f"{ASSETS}/{kind}-{fingerprint(*contents)}"
     if not (site / url).is_dir():
-        draft = site / ASSETS / "draft"
+        draft = site / ASSETS / f"{kind}-draft"
         if draft.exists():
             shutil.rmtree(draft)
         write_files(draft, {**files, **compressed_copies(files)})

@@ -10,7 +10,9 @@ from tools.paths import TOOLS, WEB
 from tools.steps import run
 
 PRELOAD = TOOLS / "preload"
-MACHINERY = (WEB / "interpreter.js", WEB / "layers.js", TOOLS / "node", Path(__file__))
+INTERPRETER_SCRIPTS = (WEB / "interpreter.js", TOOLS / "node" / "snapshot.js")
+"""They use the exports of the interpreter's WebAssembly."""
+MACHINERY = (*INTERPRETER_SCRIPTS, WEB / "layers.js", TOOLS / "node" / "start.js", Path(__file__))
 """A change to any of these needs a new snapshot."""
 
 
@@ -19,9 +21,9 @@ class Layer:
     content: bytes
     imported: frozenset[str]
 
-    def still_needed(self, files: Files, folder: str = "") -> Files:
-        """The files of `folder`, less the bytecode that is already in the layer."""
-        return {name: files[name] for name in files if f"/{folder}{name}" not in self.imported}
+    def still_needed(self, files: Files) -> Files:
+        """The files, less the bytecode that is already in the layer."""
+        return {name: files[name] for name in files if f"/{name}" not in self.imported}
 
 
 def take_layer(runtime: Path, script: Path, package: bytes | None = None) -> Layer:

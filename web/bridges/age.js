@@ -1,5 +1,7 @@
 // Calls into the age worker. Each call has its own, whose end gives scrypt's memory back.
 
+import { newWorker } from "../workers.js";
+
 /**
  * @param {Uint8Array} plain
  * @param {string} passphrase
@@ -23,7 +25,7 @@ export function ageDecrypt(sealed, passphrase) {
  * @returns {Promise<Uint8Array | undefined>} Nothing if the passphrase is wrong.
  */
 async function call(operation, input, passphrase) {
-  const worker = new Worker(new URL("../age-worker.js", import.meta.url), { type: "module" });
+  const worker = newWorker("age-worker.js");
   try {
     return await new Promise((resolve, reject) => {
       worker.onmessage = ({ data: { output, failure } }) => {

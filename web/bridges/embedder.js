@@ -1,5 +1,7 @@
 // Calls into the embedding worker, which starts on first use and again after a failure.
 
+import { newWorker } from "../workers.js";
+
 /** @type {Worker | undefined} */
 let worker;
 /** @type {Map<number, {resolve: (output: any) => void, reject: (error: Error) => void}>} */
@@ -37,7 +39,7 @@ function call(operation, files, input) {
 }
 
 function startWorker() {
-  const started = new Worker(new URL("../embed-worker.js", import.meta.url), { type: "module" });
+  const started = newWorker("embed-worker.js");
   started.onmessage = ({ data: { id, output, failure } }) => {
     if (failure !== undefined) return stopWorker(failure);
     waiting.get(id)?.resolve(output);

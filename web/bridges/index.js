@@ -1,7 +1,8 @@
 // Everything that Python may ask of the browser. keepsake/hosts/browser/bridge.py mirrors it.
 
-import { download } from "../download.js";
-import { PACKAGE } from "../folders.js";
+import { download, downloadNow } from "../download.js";
+import { PACKAGE, RUNTIME } from "../folders.js";
+import { unpack } from "../tar.js";
 import { borrow } from "./bytes.js";
 
 export { addAccount, createDeviceKeys, deviceKeys, listAccounts } from "./accounts.js";
@@ -20,6 +21,14 @@ export function canStore() {
 
 export function downloadReaders() {
   return download(new URL("readers.zip", PACKAGE));
+}
+
+/**
+ * @param {unknown} fileSystem Emscripten's `FS`.
+ * @param {string} name
+ */
+export function installDeferred(fileSystem, name) {
+  unpack(fileSystem, downloadNow(new URL(`deferred/${name}.tar`, RUNTIME)));
 }
 
 export function timeZone() {

@@ -1,5 +1,7 @@
 // Calls into the recognition workers. A worker's end gives back its memory and the picture.
 
+import { newWorker } from "../workers.js";
+
 const IDLE_MILLISECONDS = 20_000;
 
 /**
@@ -31,8 +33,7 @@ export function recogniseText(bytes, width, language, layout) {
 /** @param {{ bytes: Uint8Array } & Record<string, unknown>} request */
 function start(request) {
   const [free] = idle.keys();
-  const worker =
-    free ?? new Worker(new URL("../recognise-worker.js", import.meta.url), { type: "module" });
+  const worker = free ?? newWorker("recognise-worker.js");
   clearTimeout(idle.get(worker));
   idle.delete(worker);
   const stop = () => {

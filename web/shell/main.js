@@ -7,6 +7,9 @@ import { listen } from "./events.js";
 import { patch } from "./patching.js";
 import { conceal, lastAccount, ownAccount, showError, showFatal, showSignIn } from "./signin.js";
 
+// For a benchmark that drives the page.
+export { send };
+
 const REQUIREMENTS = {
   "a secure address (HTTPS, or 127.0.0.1)": () => isSecureContext,
   WebAssembly: () => "WebAssembly" in globalThis,

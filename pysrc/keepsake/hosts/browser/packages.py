@@ -1,10 +1,13 @@
-"""Installs the file readers, PDFium or the QR writer from our own origin, when first needed."""
+"""Installs what a start can do without, from our own origin, when it is first needed."""
 
 import asyncio
 import io
+from collections.abc import Sequence
 from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from zipfile import ZipFile
 
 import pyodide_js
@@ -15,7 +18,28 @@ from keepsake.documents.dispatch import READERS_PACKAGE
 from keepsake.errors import UnreachableError
 from keepsake.hosts.browser.bridge import bridge
 
+# It holds an empty file for each package that the build deferred and that has not come yet.
+_DEFERRED = Path("/deferred")
+
 _installing = asyncio.Lock()
+
+
+class DeferredFinder:
+    """Comes last in `sys.meta_path`. An import cannot await, so its download blocks the worker."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        mark = _DEFERRED / name.partition(".")[0]
+        if not mark.is_file():
+            return None
+        try:
+            bridge.installDeferred(pyodide_js.FS, mark.name)
+        except JsException as error:
+            raise _not_downloaded() from error
+        mark.unlink()
+        invalidate_caches()
+        return PathFinder.find_spec(name, path, target)
 
 
 async def require(name: str) -> None:
