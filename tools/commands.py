@@ -5,11 +5,12 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import paths
 from tools.chromium import ensure_chromium
-from tools.install import set_up
+from tools.install import install_packages, set_up
 from tools.lock import write_locks
 from tools.steps import BuildError, say
 
@@ -56,7 +57,7 @@ def example(arguments: Sequence[str]) -> int:
 
 def lint(_: Sequence[str]) -> int:
     """check format, style, types and the direction of imports"""
-    set_up()
+    install_packages()
     npm = [shutil.which("npm") or "npm", "--prefix", str(paths.WEB), "--silent", "run"]
     checks: dict[str, Sequence[str | Path]] = {
         "ruff check": [paths.PYTHON, "-m", "ruff", "check"],
@@ -66,7 +67,11 @@ def lint(_: Sequence[str]) -> int:
         "biome": [*npm, "lint"],
         "tsc": [*npm, "types"],
     }
-    failed = [name for name, check in checks.items() if subprocess.call(check, cwd=paths.ROOT)]
+    # No check reads the site. Tests usually follow, and building it takes as long as the checks.
+    with ThreadPoolExecutor() as threads:
+        site = threads.submit(set_up)
+        failed = [name for name, check in checks.items() if subprocess.call(check, cwd=paths.ROOT)]
+    site.result()
     if failed:
         raise BuildError(f"These checks failed: {', '.join(failed)}.")
     return 0

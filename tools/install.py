@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import paths
@@ -20,9 +21,16 @@ NATIVE_PLATFORM = "manylinux2014_x86_64"
 
 
 def set_up() -> None:
+    install_packages()
     with build_lock():
-        _install_python_packages()
         build_site(paths.PYTHON)
+
+
+def install_packages() -> None:
+    with build_lock(), ThreadPoolExecutor() as threads:
+        npm = threads.submit(install_npm_packages, paths.WEB)
+        _install_python_packages()
+        npm.result()
 
 
 def build_site(python: Path) -> None:
