@@ -82,10 +82,10 @@ def served(version: Version) -> Iterator[Process]:
 
 
 @contextmanager
-def person_at(playwright: Playwright, url: str) -> Iterator[Any]:
+def person_at(playwright: Playwright, url: str, **options: str) -> Iterator[Any]:
     """In a new browser, with its profile on disk."""
     with tempfile.TemporaryDirectory(dir=paths.CACHE, ignore_cleanup_errors=True) as profile:
-        person = Person(playwright, profile, url, args=["--js-flags=--expose-gc"])
+        person = Person(playwright, profile, url, args=["--js-flags=--expose-gc"], **options)
         try:
             person.context.set_default_timeout(_PATIENCE_MS)
             expect.set_options(timeout=_PATIENCE_MS)

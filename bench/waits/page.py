@@ -1,5 +1,6 @@
 """What people wait for on the real page. Each measure prepares a vault, then yields its rounds."""
 
+import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +26,23 @@ _ACCOUNT = "Ada"
 _TURNS = 250_000
 _TURNS_IN_A_COMMIT = 5_000
 _TYPING_MS = 500
+_HOLD_SERVICE_WORKER = """{
+  const register = navigator.serviceWorker.register.bind(navigator.serviceWorker);
+  const released = new Promise((resolve) => (window.releaseServiceWorker = resolve));
+  navigator.serviceWorker.register = (url) => released.then(() => register(url));
+}"""
+_UNLOCK_AT_ONCE = """addEventListener("DOMContentLoaded", () => {
+  const form = document.querySelector("#signin form");
+  form.elements.passphrase.value = %s;
+  form.requestSubmit();
+})"""
+_UNLOCK_TIMES = """() => {
+  const [start, unlock] = ["start", "signin.unlock"].map((action) => {
+    const timed = timedActions.find((each) => each.action === action);
+    return timed && timed.sentAt + timed.ms - performance.timeOrigin;
+  });
+  return unlock && { ms: unlock, start_ms: start };
+}"""
 
 
 def send(side: Side) -> Rounds:
@@ -117,14 +135,37 @@ def memory(side: Side) -> Rounds:
 
 
 def download(side: Side) -> Rounds:
-    """The bytes that a first visit takes until the engine answers."""
+    """A first visit's bytes: until the engine answers, a first reply, and the copy for offline."""
     while True:
         with served(side.version) as site:
-            with person_at(side.playwright, f"{site.read()}/bench/") as person:
+            page, sent = f"{site.read()}/bench/", [int(site.ask(""))]
+            with person_at(side.playwright, page, service_workers="allow") as person:
+                # Held back, so that the offline copy is counted apart however slow the machine is.
+                person.page.add_init_script(_HOLD_SERVICE_WORKER)
                 _open_page(person, "")
                 person.page.wait_for_function("() => timedActions.length", polling=100)
-            megabytes = int(site.ask("")) / 1e6
-        yield {"mb": megabytes}
+                sent.append(int(site.ask("")))
+                person.create_account()
+                person.say("I keep bees on the roof.")
+                sent.append(int(site.ask("")))
+                person.page.evaluate("releaseServiceWorker()")
+                person.visit("settings/account/backup")
+                person.page.get_by_text("Ready: Keepsake starts").wait_for()
+                sent.append(int(site.ask("")))
+        names = ("mb", "to_first_reply_mb", "with_offline_copy_mb")
+        yield {name: (total - sent[0]) / 1e6 for name, total in zip(names, sent[1:], strict=True)}
+
+
+def unlock(side: Side) -> Rounds:
+    """From a warm navigation until the chat is drawn, with the passphrase entered at once."""
+    with browser(side.playwright, side.version) as person:
+        _open_page(person, "")
+        person.create_account(_ACCOUNT)
+        person.page.add_init_script(_UNLOCK_AT_ONCE % json.dumps(PASSPHRASE))
+        while True:
+            person.page.reload()
+            expect(person.field("Message")).to_be_visible()
+            yield dict(person.page.wait_for_function(_UNLOCK_TIMES, polling=250).json_value())
 
 
 def _queries() -> Iterator[str]:

@@ -35,6 +35,7 @@ ROWS = {
     "memory": Row(page.memory, 1),
     "record": Row(native.record, 1),
     "download": Row(page.download, 1),
+    "unlock": Row(page.unlock, 9, warm_up=2),
     "recall_small": Row(partial(native.recall, native.FEW_FACTS), 200, warm_up=5),
     "recall_large": Row(partial(native.recall, agents_corpus.FACTS), 200, warm_up=5),
     "long_turn": Row(native.long_turn, 1),
