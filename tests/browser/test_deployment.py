@@ -70,6 +70,7 @@ def test_a_plain_host_is_asked_for_nothing_but_the_sites_files(visit_site, host)
         expect(ada.status_bar).not_to_contain_text("Gateway")
         expect(suggested_relay(ada)).to_have_value("")
     assert any(path.endswith("model.onnx") for _, path, _ in host.answers)
+    assert [path for _, path, _ in host.answers if "/deferred/" in path] == []
     for method, path, status in host.answers:
         assert (method, path.startswith(PATH), status < 400) == ("GET", True, True), path
 

@@ -8,12 +8,11 @@ import { unpack } from "../../web/tar.js";
 import { ENVIRONMENT, readBytes, startFrom } from "./start.js";
 
 const FINISH = `
-import gc, importlib, json, re, sys, typing
+import gc, importlib, json, sys, typing
 
 print(json.dumps([getattr(module, "__file__", None) for module in list(sys.modules.values())]))
 # The browser's archives will lack what is loaded here, so Python must forget what they hold.
 importlib.invalidate_caches()
-re.purge()
 typing.clear_overloads()
 # The collector would otherwise walk all of this again and again.
 gc.collect()
