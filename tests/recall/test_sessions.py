@@ -112,6 +112,20 @@ def test_the_same_prompt_given_before_is_not_relevant(prompt, vectors):
     assert relevant(search(index, prompt, vectors=vectors)) == []
 
 
+@both_paths
+@pytest.mark.parametrize(
+    ("earlier", "prompt"),
+    [
+        ("How cold can a fig tree get?", "What did I ask about the fig tree?"),
+        ("What is a sinking fund?", "did we ever talk about a sinking fund"),
+        ("Are tamarinds sour?", "What did I say about tamarinds?"),
+    ],
+)
+def test_a_short_question_answers_a_question_about_history(earlier, prompt, vectors):
+    index = index_of(chat("before", [earlier]), SCHEMA, HOLIDAY)
+    assert relevant(search(index, prompt, vectors=vectors))[:1] == ["before/0"]
+
+
 def test_a_statement_is_not_mistaken_for_an_echo():
     index = index_of(chat("before", ["My locker code is 4417."]), SCHEMA)
     assert relevant(search(index, "What is my locker code?")) == ["before/0"]

@@ -152,6 +152,9 @@ class Turns:
         asks = candidates.has(WordClass.QUESTION)
         adds_nothing = candidates.records["length"] <= len(terms_of(self._text)) + asks
         same_words = (candidates.coverage >= _ECHO_COVERAGE) & adds_nothing
+        if self._about_history:
+            # "What did I ask about bees?" is answered by "Do bees sleep?", which lacks "ask".
+            same_words &= candidates.presence.all(axis=0)
         same_meaning = candidates.measured_similarity >= _ECHO_SIMILARITY
         # A statement that answers a question in its own words is no echo of it.
         echoes: Flags = (same_words & (asks | ("?" not in self._text))) | (same_meaning & asks)
