@@ -1,10 +1,18 @@
 """The only ways in which Keepsake reaches the outside. `hosts` has two adapters for each."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol, SupportsBytes, TypeAlias
+from typing import NamedTuple, Protocol, SupportsBytes, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -34,6 +42,12 @@ Sealed: TypeAlias = SupportsBytes
 """Ciphertext. On its way between the cipher and storage it need not be copied into Python."""
 
 
+class Envelope(NamedTuple):
+    sealed: Sealed
+    salt: bytes
+    bound: bytes
+
+
 class Keys(Protocol):
     """AES-256-GCM under keys that HKDF-SHA-256 derives from one secret, a salt and a purpose."""
 
@@ -44,6 +58,11 @@ class Keys(Protocol):
         self, sealed: Sealed, *, salt: bytes, purpose: str, bound: bytes
     ) -> bytes | None:
         """Undo `seal`, or return None if the bytes do not authenticate."""
+
+    async def open_all(
+        self, envelopes: Sequence[Envelope], *, purpose: str
+    ) -> Iterable[bytes | None]:
+        """`open` for stored rows. In a browser, a call for each costs more than the cipher."""
 
 
 class Cipher(Protocol):

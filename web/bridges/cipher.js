@@ -58,6 +58,16 @@ export class Keys {
   }
 
   /**
+   * @param {[Bytes, Bytes, Bytes][]} envelopes Each has its bytes, salt and associated data.
+   * @param {string} purpose
+   */
+  openAll(envelopes, purpose) {
+    return Promise.all(
+      envelopes.map(([sealed, salt, bound]) => this.open(sealed, salt, purpose, bound)),
+    );
+  }
+
+  /**
    * @param {Bytes} salt
    * @param {string} purpose
    * @param {KeyUsage} usage

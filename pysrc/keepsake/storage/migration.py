@@ -29,11 +29,11 @@ async def resealed(old: Rows, cipher: Cipher, manifest: Manifest) -> Manifest:
     salts: dict[str, bytes] = {}
     with suppress(StorageError):
         for start in range(0, len(listed), _ROWS_AT_ONCE):
-            plains = await old.open(dict(listed[start : start + _ROWS_AT_ONCE]))
+            plains = await old.open(dict(listed[start : start + _ROWS_AT_ONCE]), bytes)
             for name, plain in plains.items():
                 if partition_of(name) != ATTACHMENTS:
-                    recency[name] = recency_of(Shard.from_bytes(plain))
-            made, rows = await new.seal((name, bytes(plain)) for name, plain in plains.items())
+                    recency[name] = recency_of(Shard.from_bytes(memoryview(plain)))
+            made, rows = await new.seal(plains.items())
             await storage.write_rows(rows)
             salts |= made
     if len(salts) == len(listed):

@@ -6,11 +6,14 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from keepsake.errors import StorageError
 from keepsake.ports import COPY_SUFFIX, Sealed, Storage
 from keepsake.storage.sealing import Sealer, new_salt
 from keepsake.storage.shard import ATTACHMENTS, CATALOG, partition_of
+
+ReadT = TypeVar("ReadT")
 
 SYNC_LINK = f"{ATTACHMENTS}/sync"
 # A deletion writes before it frees space, so a full disk needs a reserve. This is room for the
@@ -52,14 +55,20 @@ class Rows:
             await asyncio.sleep(0)
         return salts, {row: await task for row, task in sealing.items()}
 
-    async def open(self, salts: Mapping[str, bytes]) -> dict[str, memoryview]:
+    async def open(
+        self, salts: Mapping[str, bytes], parse: Callable[[memoryview], ReadT]
+    ) -> dict[str, ReadT]:
         """The plain bytes of the rows that open, by name."""
         rows = await self.storage.read_rows([row_id(salt) for salt in salts.values()])
-        plains = await asyncio.gather(*map(self._open_row, salts, salts.values(), rows))
+        stored = (
+            (name, salt, b"" if row is None else row)
+            for (name, salt), row in zip(salts.items(), rows, strict=True)
+        )
+        plains = await self.sealer.open_all(stored, purpose="shard")
         opened = {}
         for (name, salt), plain in zip(salts.items(), plains, strict=True):
             if (found := await self.mend(name, salt) if plain is None else plain) is not None:
-                opened[name] = found
+                opened[name] = parse(found)
         return opened
 
     async def mend(self, name: str, salt: bytes) -> memoryview | None:

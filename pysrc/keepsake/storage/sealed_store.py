@@ -43,7 +43,7 @@ from keepsake.storage.sealing import Sealer, new_salt
 
 ReadT = TypeVar("ReadT")
 
-_READING_PARTS = 8
+_READING_PARTS = 4
 _LOCKED = "The vault is locked. Open it again to go on."
 _KEYS_CHANGED = "This vault's passphrase or keys were changed elsewhere. Unlock it again."
 
@@ -150,15 +150,11 @@ class SealedStore:
         """The blobs by name. One that does not open is left out, and joins `manifest.damaged`."""
         rows, salts = await self._rows(), self.manifest.salts
         names = [name for name in names if name in salts]
-
-        async def parsed(part: Sequence[str]) -> dict[str, ReadT]:
-            opened = await rows.open({name: salts[name] for name in part})
-            return {name: parse(plain) for name, plain in opened.items()}
-
         # In a few parts at once, so that one is parsed while the next comes from the disk.
         size = max(-(-len(names) // _READING_PARTS), 1)
         parts = (names[start : start + size] for start in range(0, len(names), size))
-        done = await asyncio.gather(*map(parsed, parts))
+        reads = (rows.open({name: salts[name] for name in part}, parse) for part in parts)
+        done = await asyncio.gather(*reads)
         found = {name: each for part in done for name, each in part.items()}
         self._set_aside(salts[name] for name in names if name not in found)
         return found

@@ -2,9 +2,10 @@
 
 import secrets
 import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from keepsake.ports import Keys, Sealed
+from keepsake.ports import Envelope, Keys, Sealed
 
 # Relays share this, and the way of sealing did not change with the vault's format 2.
 _SEALING_VERSION = 1
@@ -52,8 +53,21 @@ class Sealer:
     ) -> memoryview | None:
         """The plain bytes, or None if they were not sealed for this purpose, name and salt."""
         bound = associated_data(purpose, self.vault, name)
-        padded = await self.keys.open(sealed, salt=salt, purpose=purpose, bound=bound)
-        if padded is None:
-            return None
-        (length,) = _LENGTH.unpack_from(padded)
-        return memoryview(padded)[_LENGTH.size : _LENGTH.size + length]
+        return _unpadded(await self.keys.open(sealed, salt=salt, purpose=purpose, bound=bound))
+
+    async def open_all(
+        self, rows: Iterable[tuple[str, bytes, Sealed]], *, purpose: str
+    ) -> Iterator[memoryview | None]:
+        """`open` for each name, salt and row. A result takes up memory only once it is reached."""
+        envelopes = [
+            Envelope(sealed, salt, associated_data(purpose, self.vault, name))
+            for name, salt, sealed in rows
+        ]
+        return map(_unpadded, await self.keys.open_all(envelopes, purpose=purpose))
+
+
+def _unpadded(padded: bytes | None) -> memoryview | None:
+    if padded is None:
+        return None
+    (length,) = _LENGTH.unpack_from(padded)
+    return memoryview(padded)[_LENGTH.size : _LENGTH.size + length]

@@ -17,7 +17,7 @@ from keepsake.errors import DamagedError, KeepsakeError, NotFoundError, StorageE
 JsValue = NewType("JsValue", object)
 
 
-def copy_to_js(value: Sequence[str | int | tuple[str, "str | bytes | JsBuffer"]]) -> JsValue:
+def copy_to_js(value: Sequence[str | int | tuple["str | bytes | JsBuffer", ...]]) -> JsValue:
     return JsValue(to_js(value, create_pyproxies=False))
 
 
@@ -47,6 +47,8 @@ class JsKeys(Protocol):
     async def open(
         self, sealed: JsBuffer | bytes, salt: JsValue, purpose: str, bound: JsValue
     ) -> JsBuffer | None: ...
+
+    async def openAll(self, envelopes: JsValue, purpose: str) -> Iterable[JsBuffer | None]: ...
 
 
 class JsLock(Protocol):

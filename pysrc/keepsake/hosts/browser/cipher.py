@@ -1,5 +1,7 @@
 """The cipher, on WebCrypto and hash-wasm."""
 
+from collections.abc import Iterable, Sequence
+
 from keepsake.errors import VaultError
 from keepsake.hosts.browser.bridge import (
     HeldBytes,
@@ -9,7 +11,7 @@ from keepsake.hosts.browser.bridge import (
     js_errors_as,
     without_copying,
 )
-from keepsake.ports import Sealed
+from keepsake.ports import Envelope, Sealed
 
 _NO_WEBCRYPTO = "This browser offers no encryption here. Open Keepsake over HTTPS or at 127.0.0.1."
 _NO_X25519 = "This browser lacks the X25519 keys that Keepsake needs. Update it."
@@ -32,6 +34,13 @@ class BrowserKeys:
         given = without_copying(sealed)
         plain = await self._keys.open(given, copy_to_js(salt), purpose, copy_to_js(bound))
         return None if plain is None else plain.to_bytes()
+
+    async def open_all(
+        self, envelopes: Sequence[Envelope], *, purpose: str
+    ) -> Iterable[bytes | None]:
+        given = [(without_copying(sealed), salt, bound) for sealed, salt, bound in envelopes]
+        plains = await self._keys.openAll(copy_to_js(given), purpose)
+        return (None if plain is None else plain.to_bytes() for plain in plains)
 
 
 class BrowserCipher:

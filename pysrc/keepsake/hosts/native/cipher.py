@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
@@ -10,7 +11,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from keepsake.ports import NONCE_BYTES, Sealed
+from keepsake.ports import NONCE_BYTES, Envelope, Sealed
 
 _KEY_BYTES = 32
 
@@ -34,6 +35,12 @@ class NativeKeys:
             return self._key(salt, purpose).decrypt(nonce, ciphertext, bound)
         except InvalidTag:
             return None
+
+    async def open_all(self, envelopes: Sequence[Envelope], *, purpose: str) -> list[bytes | None]:
+        return [
+            await self.open(sealed, salt=salt, purpose=purpose, bound=bound)
+            for sealed, salt, bound in envelopes
+        ]
 
     def _key(self, salt: bytes, purpose: str) -> AESGCM:
         return AESGCM(HKDF(SHA256(), _KEY_BYTES, salt, purpose.encode()).derive(self._secret))
