@@ -1,6 +1,5 @@
 """From a prompt to a stored reply."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -31,11 +30,13 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
     """Store the user's turn. If this raises, nothing was stored or sent."""
     text = valid_turn_text(text)
     await conversation.vault.refresh()
-    conversation.connection()
-    conversation.members()
+    recipients = [*filter(None, [conversation.connection()]), *conversation.members()]
     chat, permissions = conversation.chat, conversation.permissions
+    is_command = parse_command(text) is not None
+    if not is_command:
+        _prefetch(conversation, recipients)
     # A command is not indexed, or its words would outlive the memory that it makes.
-    searchable = permissions.writes and parse_command(text) is None
+    searchable = permissions.writes and not is_command
     prompt = conversation.next_turn(Role.USER, text, searchable=searchable)
     unlearned_from = chat.unlearned_from
     if unlearned_from is None and searchable and permissions.extracts:
@@ -46,6 +47,15 @@ async def add_prompt(conversation: Conversation, text: str) -> None:
         updated_at=prompt.at,
         unlearned_from=unlearned_from,
     )
+
+
+def _prefetch(conversation: Conversation, recipients: Sequence[Connection]) -> None:
+    """Ask the servers what a reply needs to know, while the prompt is stored. No text goes."""
+    vault, permissions = conversation.vault, conversation.permissions
+    for recipient in recipients:
+        vault.connections.prefetch_context_size(recipient)
+    if permissions.reads and permissions.query_embedded_by is privacy.EmbeddedBy.GATEWAY:
+        vault.router.prefetch_route(conversation.chat.level)
 
 
 def _is_only_for_keepsake(command: Remember | Forget, receipt: Receipt) -> bool:
@@ -143,7 +153,7 @@ class Replying:
     ) -> int:
         """The tokens that every recipient has left for memory and history."""
         recipients = [connection, *members]
-        sizes = await asyncio.gather(*map(self._vault.connections.context_size, recipients))
+        sizes = [await self._vault.connections.context_size(each) for each in recipients]
         rooms = []
         for recipient, size in zip(recipients, sizes, strict=True):
             needed = count_tokens(recipient.system_prompt) + count_tokens(prompt.text)

@@ -11,6 +11,7 @@ from keepsake.errors import ServiceError, TokenError
 from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.ports import Host, Vectors
+from keepsake.prefetching import Prefetched
 
 # Spares a run of saves the wait for a gateway that hangs.
 _RETRY_AFTER_SECONDS = 3.0
@@ -38,6 +39,7 @@ class Router:
         )
         self._host = host
         self._failed_at = 0.0
+        self._checks = Prefetched[GatewayInfo | None]()
         self._gateway_load: asyncio.Task[None] | None = None
         self._next_gateway_load = 0.0
 
@@ -64,12 +66,18 @@ class Router:
 
     async def route(self, level: Level) -> GatewayInfo | None:
         """The gateway as it is this moment, if it may have text of this level."""
-        if not privacy.gateway_may_embed(level, privacy.Retention.NO_STORE):
+        if not self._is_worth_asking(level):
             return None
-        if self.failure and time.monotonic() - self._failed_at < _RETRY_AFTER_SECONDS:
-            return None
-        info = await self.check_gateway()
+        info = await self._checks.take(self.gateway, self.check_gateway)
         return info if info and privacy.gateway_may_embed(level, info.retention) else None
+
+    def prefetch_route(self, level: Level) -> None:
+        if self._is_worth_asking(level):
+            self._checks.start(self.gateway, self.check_gateway)
+
+    def _is_worth_asking(self, level: Level) -> bool:
+        has_just_failed = self.failure and time.monotonic() - self._failed_at < _RETRY_AFTER_SECONDS
+        return privacy.gateway_may_embed(level, privacy.Retention.NO_STORE) and not has_just_failed
 
     def add_multilingual(self) -> None:
         if not self.is_multilingual:

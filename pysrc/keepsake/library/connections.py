@@ -1,6 +1,7 @@
 """The chat servers that the user has set up. Saving one contacts nobody."""
 
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlsplit
 
 from msgspec import structs
@@ -9,6 +10,7 @@ from keepsake.core import Core
 from keepsake.errors import InvalidInputError
 from keepsake.model.records import Connection
 from keepsake.model.validation import MAX_NAME_LENGTH, valid_name, valid_text
+from keepsake.prefetching import Prefetched
 from keepsake.providers.addresses import normalize_url
 from keepsake.providers.context_size import (
     MAX_CONTEXT_TOKENS,
@@ -34,6 +36,7 @@ class Connections:
         self._core = core
         self._store = core.store
         self._hosted_sizes: dict[tuple[str, str], int | None] = {}
+        self._sizes = Prefetched[int | None]()
 
     def all(self) -> list[Connection]:
         return sorted(self._store.all(Connection), key=lambda each: each.name.casefold())
@@ -46,10 +49,15 @@ class Connections:
 
     async def context_size(self, connection: Connection) -> ContextSize:
         """What the user set, else what the server says, else what is usual for its kind."""
-        if size := connection.context_tokens or await self._told_size(connection):
+        ask = partial(self._told_size, connection)
+        if size := connection.context_tokens or await self._sizes.take(connection, ask):
             return ContextSize(size, is_firm=True)
         cuts_silently = preset_at(connection.url) is OLLAMA
         return ContextSize(usual_context_size(connection.url), is_firm=cuts_silently)
+
+    def prefetch_context_size(self, connection: Connection) -> None:
+        if not connection.context_tokens:
+            self._sizes.start(connection, partial(self._told_size, connection))
 
     async def _told_size(self, connection: Connection) -> int | None:
         """The size that the server reports. A local one may restart, so it is asked each time."""

@@ -1,5 +1,6 @@
 """Which chat is open, and the work that chats have under way."""
 
+import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -90,6 +91,8 @@ async def send_prompt(session: Session, conversation: Conversation, text: str) -
     finally:
         state.sending.remove(conversation.chat.id)
     answer(session, conversation, skip_recall=skip_recall)
+    # The gateway is asked first, and works while the prompt is drawn.
+    await asyncio.sleep(0)
 
 
 def answer(session: Session, conversation: Conversation, *, skip_recall: bool = False) -> None:
