@@ -8,7 +8,7 @@ import msgspec
 from keepsake.library.accounts import Accounts
 from keepsake.ui import screens
 from keepsake.ui.events import Event, Form, Outbox, PickedFile
-from keepsake.ui.registry import ACTIONS
+from keepsake.ui.registry import ACTIONS, UNSEEN_ACTIONS
 from keepsake.ui.session import describe_failure
 from keepsake.ui.signin import SignIn
 
@@ -35,7 +35,7 @@ class App:
         except Exception as error:  # noqa: BLE001 - the page must hear back about every event
             failure = describe_failure(error)
         session = self._sign_in.session
-        if session is None:
+        if session is None or (event.action in UNSEEN_ACTIONS and not failure):
             self._page.flush(done=event.id, error=failure)
             return
         if failure and not form.flag("showsErrors"):

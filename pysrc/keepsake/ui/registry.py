@@ -9,10 +9,14 @@ from keepsake.ui.session import REGIONS, SCREENS, OnEnter, Screen, Session, View
 Action: TypeAlias = Callable[[Session, Form], Awaitable[None]]
 
 ACTIONS: dict[str, Action] = {}
+UNSEEN_ACTIONS: set[str] = set()
+"""Those that change nothing on the screen, so no redraw follows them."""
 
 
-def action(name: str) -> Callable[[Action], Action]:
+def action(name: str, *, redraws: bool = True) -> Callable[[Action], Action]:
     """Handle the elements whose `data-click`, `-submit`, `-change` or `-input` is `name`."""
+    if not redraws:
+        UNSEEN_ACTIONS.add(name)
     return lambda handler: ACTIONS.setdefault(name, handler)
 
 

@@ -27,9 +27,24 @@ class AboutYouView:
     names: list[tuple[str, str]]
 
 
+@dataclass
+class _Shown:
+    view: AboutYouView | None = None
+    is_kept: bool = False
+
+
 def about_you_values(session: Session) -> Mapping[str, object]:
     """Cached, since each key typed in the search redraws the page."""
-    return {"about": session.vault.cached((AboutYouView, session.place), lambda: _view(session))}
+    shown = session.state(_Shown)
+    if not (shown.view and shown.is_kept):
+        shown.view = session.vault.cached((AboutYouView, session.place), lambda: _view(session))
+    shown.is_kept = False
+    return {"about": shown.view}
+
+
+def keep_for_one_frame(session: Session) -> None:
+    """A new memory can enter About you only once it has a vector, which brings another frame."""
+    session.state(_Shown).is_kept = session.screen.path == "memory"
 
 
 def _view(session: Session) -> AboutYouView:

@@ -21,7 +21,7 @@ async def restore_drafts(session: Session) -> None:
     remove_orphans()
 
 
-@action("drafts.save")
+@action("drafts.save", redraws=False)
 async def save(session: Session, form: Form) -> None:
     # The text stays in its field, and a full disk is reported when it is sent.
     with suppress(LockedError, StorageError):

@@ -1,13 +1,14 @@
 """What surrounds every screen: navigation, the status bar, dialogs and notices."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
 from keepsake.model.records import State
 from keepsake.model.scopes import Scope
 from keepsake.ui.events import Form
+from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.backup import reminder_of
 from keepsake.ui.screens.lifecycle import follow
@@ -21,6 +22,7 @@ _CHATS_AT_A_TIME = 40
 @dataclass
 class Sidebar:
     chats_shown: int = _CHATS_AT_A_TIME
+    fragments: Fragments = field(default_factory=Fragments)
 
 
 @region("sidebar")
@@ -31,6 +33,7 @@ def sidebar(session: Session) -> Mapping[str, object]:
     return {
         "path": vault.places.path(session.place),
         "chats": chats[:shown],
+        "fragments": session.state(Sidebar).fragments.for_next_redraw(),
         "reminder": reminder_of(session),
         "has_more": len(chats) > shown,
         "open_chat": conversation_of(session).chat.id if session.screen.path == "chat" else None,

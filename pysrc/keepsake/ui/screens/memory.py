@@ -12,7 +12,7 @@ from keepsake.model.scopes import Place, Scope
 from keepsake.ui.events import Form
 from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, screen
-from keepsake.ui.screens.about_you import about_you_values
+from keepsake.ui.screens.about_you import about_you_values, keep_for_one_frame
 from keepsake.ui.screens.documents import document_values
 from keepsake.ui.screens.memory_editing import announce_saving
 from keepsake.ui.screens.overview import load_receipts, overview_values
@@ -105,7 +105,10 @@ async def add(session: Session, form: Form) -> None:
     )
     repeated = admitted.result is AdmissionResult.REPEATED
     text = "Keepsake knew that already, and holds it more firmly." if repeated else "Saved."
-    announce_saving(session, text, session.vault.memories.replaced_by([admitted]))
+    replaced = session.vault.memories.replaced_by([admitted])
+    announce_saving(session, text, replaced)
+    if not replaced:
+        keep_for_one_frame(session)
     session.spawn(session.vault.settling.settle([admitted.memory.id], announced=True))
 
 

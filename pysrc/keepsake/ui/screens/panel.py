@@ -7,6 +7,7 @@ from itertools import islice
 from keepsake.learning.conventions.confidence import ConventionStatus
 from keepsake.model.records import Category, Memory, Message
 from keepsake.ui.events import Form
+from keepsake.ui.fragments import Fragments
 from keepsake.ui.registry import action, region
 from keepsake.ui.screens.conventions import ConventionView, convention_views
 from keepsake.ui.screens.open_chat import conversation_of
@@ -28,6 +29,7 @@ class Panel:
     category: Category | None = None
     shown: int = _ITEMS_AT_A_TIME
     search: TurnSearch = field(default_factory=TurnSearch)
+    fragments: Fragments = field(default_factory=Fragments)
 
 
 @region("panel")
@@ -40,6 +42,7 @@ def view(session: Session) -> Mapping[str, object]:
     items = [] if searching else list(islice(_items(session, state.category), state.shown + 1))
     return {
         "state": state,
+        "fragments": state.fragments.for_next_redraw(),
         "filters": FILTERS,
         "conventions": [item for item in items[: state.shown] if isinstance(item, ConventionView)],
         "memories": [item for item in items[: state.shown] if isinstance(item, Memory)],
