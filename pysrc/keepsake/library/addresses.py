@@ -17,6 +17,7 @@ class Locator:
         self._repositories = Repositories(core.store)
         self._where = where
         # Switching profile elsewhere must not move a caller that has already started.
+        self._views = core.store.views
         self._start = core.device_settings.last_place
 
     def names(self) -> list[str]:
@@ -33,7 +34,10 @@ class Locator:
         return [valid_name(name) for name in (organization, profile, project) if name is not None]
 
     def find(self) -> Place:
-        return self._where if isinstance(self._where, Place) else self._places.find(self.names())
+        if isinstance(self._where, Place):
+            return self._where
+        key = (Locator, self._where, self._start)
+        return self._views.get(key, lambda: self._places.find(self.names()))
 
     async def ensure(self, scope: Scope) -> Place:
         if isinstance(self._where, Place):

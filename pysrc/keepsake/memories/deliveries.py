@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 
 from keepsake.core import Core
 from keepsake.errors import KeepsakeError
@@ -123,7 +124,7 @@ class Deliveries:
             key = (session, echo_of(hit.id, hit.record))
             held.pop(key, None)
             held[key] = hit
-        for key in list(held)[:-most]:
+        for key in list(islice(held, max(len(held) - most, 0))):
             del held[key]
         return tuple(hit.id for hit in sent)
 

@@ -75,8 +75,12 @@ class ShardCache(EntryReader):
         return self._kind_views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
 
     def entry(self, record_id: str) -> Entry | None:
-        name = self.shard_of(record_id)
-        return self.shards(partition_of(name))[name].entries[record_id] if name else None
+        if name := self._shard_names.get(record_id):
+            return self._shards[partition_of(name)][name].entries[record_id]
+        for shard in self.shards(owner_of(record_id) or "").values():
+            if entry := shard.entries.get(record_id):
+                return entry
+        return None
 
     def entries(self, partition: str) -> Iterable[Entry]:
         """A partition's entries, tombstones included."""
