@@ -51,7 +51,7 @@ def chunks() -> Texts:
 
 
 def queries(among: Texts) -> Texts:
-    return cached("queries", _phrases(among.texts))
+    return cached("queries", islice(english(_phrases(among.texts)), QUERIES))
 
 
 def english(texts: Iterable[str]) -> Iterator[str]:
@@ -79,7 +79,7 @@ def cached(name: str, source: Iterator[str]) -> Texts:
 
 def _phrases(texts: list[str]) -> Iterator[str]:
     """One from the middle of each of some evenly spread chunks."""
-    for number, text in enumerate(texts[:: len(texts) // QUERIES][:QUERIES]):
+    for number, text in enumerate(texts[:: len(texts) // QUERIES - 1]):
         words = text.split()[_WORDS_IN_A_CHUNK // 2 :]
         yield " ".join(islice(words, _WORDS_IN_A_QUERY[number % len(_WORDS_IN_A_QUERY)]))
 
@@ -87,7 +87,7 @@ def _phrases(texts: list[str]) -> Iterator[str]:
 def _distinct_chunks() -> Iterator[str]:
     seen: set[str] = set()
     for prose in _prose():
-        for chunk in _chunks_of(prose):
+        for chunk in english(_chunks_of(prose)):
             if chunk not in seen:
                 seen.add(chunk)
                 yield chunk

@@ -47,21 +47,23 @@ _UNLOCK_TIMES = """() => {
 
 def send(side: Side) -> Rounds:
     """From Send in a new chat until its model's server has the request."""
-    arrivals: list[float] = []
+    # By the last message, since a chat that is left asks the model what to learn from it.
+    arrivals: dict[str, float] = {}
     with browser(side.playwright, side.version) as person, ChatServer() as server:
         worker = our_empty_vault(person.page, _ACCOUNT)
         _add_documents(side, worker)
         _sign_in(person)
-        server.script = lambda _: arrivals.append(time.time() * 1000)
+        server.script = lambda request: arrivals.update(
+            {request.messages[-1]["content"]: time.time() * 1000}
+        )
         person.add_connection(server.url, "private")
         for prompt in _queries():
             person.new_chat(connection="Scripted")
             person.field("Message").fill(prompt)
             person.page.wait_for_timeout(_TYPING_MS)
-            arrivals.clear()
             sent = _timed(person, "chat.send", person.button("Send").click)
             expect(person.transcript.locator("article.reply")).to_contain_text("scripted reply")
-            wait = arrivals[0] - sent["sentAt"]
+            wait = arrivals[prompt] - sent["sentAt"]
             person.wait_for_vectors()
             yield {"ms": wait}
 
@@ -169,7 +171,7 @@ def unlock(side: Side) -> Rounds:
 
 
 def _queries() -> Iterator[str]:
-    return speed_corpus.english(speed_corpus.queries(speed_corpus.chunks()).texts)
+    return iter(speed_corpus.queries(speed_corpus.chunks()).texts)
 
 
 def _add_documents(side: Side, worker: Worker) -> None:
