@@ -254,7 +254,7 @@ class History:
     async def _add_memory(self, device):
         memory = Memory(
             id=f"memory-{len(self.writes)}",
-            text="first",
+            text=f"first {len(self.writes)}",
             level=Level.PRIVATE,
             place=self.place,
             source=Source(Origin.HAND),
