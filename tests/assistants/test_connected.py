@@ -219,3 +219,11 @@ async def test_what_an_assistant_forgets_is_in_no_turn_until_the_user_restores_i
     await vault.memories.restore(cello.id)
     assert len(await memory.search_sessions("cello")) == 2
     assert not vault.memories.require(cello.id).forgotten
+
+
+async def test_a_reply_goes_with_a_memory_that_its_assistant_read_in_a_file(vault):
+    fact, memory = await vault.memory().remember(BEES), await memory_of(vault)
+    await memory.read_file("MEMORY.md")
+    await hear(memory, "Your hives are in Tromsø.", "assistant")
+    await vault.memory().forget(fact.id)
+    assert await memory.search_sessions("hives") == []

@@ -302,9 +302,10 @@ class ScopedMemory:
 
         `marked` ends each line with its level.
         """
-        return self._services.files.read(
-            await self.for_reading(), FileName.parse(name), marked=marked
-        )
+        files, caller, file = self._services.files, await self.for_reading(), FileName.parse(name)
+        shown = files.shown(caller, file)
+        self._services.deliveries.note_for(self.policy, [*shown.summaries, *shown.entries[::-1]])
+        return files.read(caller, file, marked=marked)
 
     async def save_file(
         self,

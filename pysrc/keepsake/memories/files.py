@@ -18,7 +18,8 @@ from keepsake.model.records import Category, Memory, Origin, Source, State, new_
 from keepsake.model.scopes import Scope
 from keepsake.model.secrets.stored import sendable_text
 from keepsake.model.validation import valid_memory_text, valid_text
-from keepsake.recall.overview import overview
+from keepsake.recall.hits import hit_of_memory
+from keepsake.recall.overview import Overview, overview
 from keepsake.recall.searching import KNOWLEDGE, Recalling
 from keepsake.storage import removal
 from keepsake.storage.change import Change
@@ -37,13 +38,15 @@ class Files:
 
     def read(self, caller: Caller, name: FileName, *, marked: bool = False) -> str:
         """`marked` ends each line with its level, for a person to see and change."""
-        if name is FileName.USER:
-            whole = self._memories_of(caller, name)
-            return render(name, whole if marked else _as_sent(whole), marked=marked)
-        shown = overview(self._core.store, self._recalling.access(caller, KNOWLEDGE))
+        shown = self.shown(caller, name)
         whole = [self._core.store.require(Memory, hit.id) for hit in shown.entries]
         summaries = [f"{hit.level.label}: {hit.text}" for hit in shown.summaries]
         return render(name, whole if marked else _as_sent(whole), summaries, marked=marked)
+
+    def shown(self, caller: Caller, name: FileName) -> Overview:
+        if name is FileName.USER:
+            return Overview([hit_of_memory(each) for each in self._memories_of(caller, name)], [])
+        return overview(self._core.store, self._recalling.access(caller, KNOWLEDGE))
 
     def preview(
         self, caller: Caller, name: FileName, text: str, *, base: str, marked: bool = False
