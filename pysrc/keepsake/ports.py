@@ -12,7 +12,7 @@ from collections.abc import (
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Protocol, SupportsBytes, TypeAlias
+from typing import BinaryIO, NamedTuple, Protocol, SupportsBytes, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -86,7 +86,7 @@ class Age(Protocol):
 
     async def encrypt(self, plain: bytes, passphrase: str) -> bytes: ...
 
-    async def decrypt(self, sealed: bytes, passphrase: str) -> bytes | None:
+    async def decrypt(self, file: BinaryIO, passphrase: str) -> bytes | None:
         """None means a wrong passphrase. A changed or cut file raises `DamagedError`."""
 
 

@@ -17,8 +17,8 @@ class Unencrypted:
     async def encrypt(self, plain, passphrase):
         return plain
 
-    async def decrypt(self, sealed, passphrase):
-        return sealed.removeprefix(self.head)
+    async def decrypt(self, file, passphrase):
+        return file.read().removeprefix(self.head)
 
 
 async def plain_backup(vault):

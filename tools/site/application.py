@@ -17,7 +17,10 @@ LIBRARIES = {
     "inter-latin-ext.woff2": "@fontsource-variable/inter/files/inter-latin-ext-wght-normal.woff2",
 }
 # A worker has no import map, so a library that imports others is bundled with them.
-BUNDLES = {"age.js": 'export { Decrypter, Encrypter } from "age-encryption";'}
+BUNDLES = {
+    "age.js": 'export { Decrypter, Encrypter } from "age-encryption";'
+    'export { chacha20poly1305 } from "@noble/ciphers/chacha.js";'
+}
 ESBUILD: list[str | Path] = [
     NODE_MODULES / ".bin" / "esbuild",
     "--bundle",

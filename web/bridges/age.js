@@ -11,7 +11,7 @@ export function ageEncrypt(plain, passphrase) {
 }
 
 /**
- * @param {Uint8Array} sealed
+ * @param {Uint8Array | Blob} sealed
  * @param {string} passphrase
  */
 export function ageDecrypt(sealed, passphrase) {
@@ -20,7 +20,7 @@ export function ageDecrypt(sealed, passphrase) {
 
 /**
  * @param {"encrypt" | "decrypt"} operation
- * @param {Uint8Array} input Handed over, not copied.
+ * @param {Uint8Array | Blob} input Handed over, not copied.
  * @param {string} passphrase
  * @returns {Promise<Uint8Array | undefined>} Nothing if the passphrase is wrong.
  */
@@ -36,7 +36,10 @@ async function call(operation, input, passphrase) {
         event.preventDefault();
         reject(new Error("The age worker did not load."));
       };
-      worker.postMessage({ operation, input, passphrase }, [input.buffer]);
+      worker.postMessage(
+        { operation, input, passphrase },
+        input instanceof Blob ? [] : [input.buffer],
+      );
     });
   } finally {
     worker.terminate();

@@ -83,7 +83,7 @@ async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
     _check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
     try:
-        plain = await age.decrypt(file.read(), passphrase) if passphrase else None
+        plain = await age.decrypt(file, passphrase) if passphrase else None
     except DamagedError:
         raise _damaged() from None
     if plain is None:

@@ -29,9 +29,19 @@ class BrowserFile:
         return io.BufferedReader(_Slices(self._file), min(self.size + 1, _BUFFER_BYTES))
 
 
+def picked_file(stream: BinaryIO) -> JsFile | None:
+    """The file behind a stream, if that came from `BrowserFile.open`."""
+    raw = getattr(stream, "raw", None)
+    return raw.file if isinstance(raw, _Slices) else None
+
+
+def unreadable_file() -> InvalidInputError:
+    return InvalidInputError(_UNREADABLE)
+
+
 class _Slices(io.RawIOBase):
     def __init__(self, file: JsFile) -> None:
-        self._file = file
+        self.file = file
         self._position = 0
 
     def readable(self) -> bool:
@@ -41,7 +51,7 @@ class _Slices(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._file.size}
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self.file.size}
         position = origins[whence] + offset
         if position < 0:
             # zipfile tells a file that is too short to be a zip by this error.
@@ -56,10 +66,10 @@ class _Slices(io.RawIOBase):
         return len(data)
 
     def readall(self) -> bytes:
-        return self._take(self._file.size)
+        return self._take(self.file.size)
 
     def _take(self, count: int) -> bytes:
         with js_errors_as(InvalidInputError, _UNREADABLE):
-            data = bridge.readSlice(self._file, self._position, self._position + count).to_bytes()
+            data = bridge.readSlice(self.file, self._position, self._position + count).to_bytes()
         self._position += len(data)
         return data

@@ -9,6 +9,7 @@ import hmac
 import secrets
 from base64 import b64encode
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import pyrage
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
@@ -39,7 +40,8 @@ class NativeAge:
         header = await asyncio.to_thread(_header, file_key, passphrase)
         return b"".join([header, *_payload(file_key, memoryview(plain))])
 
-    async def decrypt(self, sealed: bytes, passphrase: str) -> bytes | None:
+    async def decrypt(self, file: BinaryIO, passphrase: str) -> bytes | None:
+        sealed = file.read()
         try:
             plain: bytes = await asyncio.to_thread(pyrage.passphrase.decrypt, sealed, passphrase)
         except pyrage.DecryptError as error:
