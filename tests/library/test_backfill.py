@@ -10,8 +10,10 @@ from keepsake.hosts.native.host import native_host
 from keepsake.hosts.native.storage import FolderStorage
 from keepsake.index.segment import Segment
 from keepsake.library.vault import Vault
+from keepsake.model.levels import Level
+from keepsake.model.records import Chat, new_id
 from keepsake.storage.searchable import items_of
-from tests.support.vaults import PASSPHRASE, texts
+from tests.support.vaults import PASSPHRASE, home, texts
 
 CANOE, OBOE = FACTS = ["The user owns a canoe.", "The user plays the oboe."]
 BOAT = "Which boat do I have?"
@@ -101,3 +103,27 @@ async def test_an_index_of_another_tokeniser_is_renewed_with_its_vectors(tmp_pat
         assert spaces(vault) == before
     async with keepsake.open(tmp_path, passphrase=PASSPHRASE) as vault:
         assert not vault.core.store.stale
+
+
+async def test_short_chats_share_a_commit_and_each_turn_gets_its_own_vector(vault):
+    store, commits = vault.core.store, []
+    said = {"private": FACTS, "encrypted": ["I keep bees."], "anonymous": ["It rains.", BOAT]}
+    async with store.change() as change:
+        for level, text in ((Level(key), text) for key in said for text in said[key]):
+            chat = Chat(
+                id=new_id(),
+                title="",
+                level=level,
+                place=home(vault),
+                updated_at=vault.core.now(),
+                external_id=text,
+            )
+            vault.history.add_turns(change, chat, [(keepsake.Turn("1", "user", text), level)])
+    store.on_commit.append(commits.append)
+    await vault.backfill.fill_everything()
+
+    assert len(commits) == len(said)
+    for chat in store.all(Chat):
+        (shard,), (turn,) = store.shards(chat.id).values(), store.turns(chat.id)
+        (stored,) = shard.segment.vectors[vault.router.device_model].vectors()
+        assert stored @ (await vault.host.embedder.embed([turn.text]))[0] > 0.99

@@ -7,12 +7,11 @@ another language than English, every text also gets a vector of the multilingual
 """
 
 import asyncio
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 
 from keepsake.core import Core
 from keepsake.embedding.gateway import GatewayInfo
@@ -39,12 +38,26 @@ _SMALL_BACKLOG = 512
 _BLANK = "…"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _EmbeddingBatch:
-    shard: str
+    """Texts of one kind and level. Short chats share one, as a commit lists every shard."""
+
     model: str
     level: Level
-    items: list[Item]
+    items: list[Item] = field(default_factory=list)
+    positions: dict[str, list[int]] = field(default_factory=dict)
+    """Of each shard's items."""
+    characters: int = 0
+
+    def add(self, shard: str, item: Item) -> bool:
+        """False if it has to wait for another batch."""
+        characters = self.characters + len(embedding_text(item))
+        if self.items and (characters > _BATCH_CHARACTERS or item.kind is not self.items[0].kind):
+            return False
+        self.positions.setdefault(shard, []).append(len(self.items))
+        self.items.append(item)
+        self.characters = characters
+        return True
 
 
 @dataclass(frozen=True)
@@ -54,11 +67,6 @@ class _MissingVectors:
     rows: dict[tuple[str, Level], list[int]]
     """By the model that is to embed them, and their level."""
     count: int
-
-
-def _first_batch(items: list[Item]) -> list[Item]:
-    sizes = accumulate(len(embedding_text(item)) for item in items)
-    return items[: bisect_right(list(sizes), _BATCH_CHARACTERS)]
 
 
 class Backfill:
@@ -173,7 +181,7 @@ class Backfill:
     async def _step(self, partitions: list[str], models: list[str]) -> bool:
         """Embed and store one batch. False means that there is nothing more to be done now."""
         async with self._one_batch_at_a_time:
-            batch = next(self._batches(partitions, models), None)
+            batch = self._next_batch(partitions, models)
             if batch is None:
                 return False
             return await self._embed(batch) or batch.model not in self._models()
@@ -183,8 +191,7 @@ class Backfill:
         if not self._router.is_multilingual:
             return False
         async with self._one_batch_at_a_time:
-            batches = self._batches(partitions, [MULTILINGUAL_MODEL])
-            batch = next((each for each in batches if each.level not in missing), None)
+            batch = self._next_batch(partitions, [MULTILINGUAL_MODEL], missing)
             if batch and not await self._embed(batch):
                 missing.add(batch.level)
             return batch is not None
@@ -227,16 +234,24 @@ class Backfill:
         turns = (self._store.get(Message, item.id) for item in batch.items)
         return {at for at, turn in enumerate(turns) if turn and not lineage.allows(turn)}
 
-    def _batches(self, partitions: Iterable[str], models: list[str]) -> Iterator[_EmbeddingBatch]:
-        for name, needs in self._unfinished(partitions):
-            for (model, level), rows in needs.rows.items():
-                shard = self._store.shard(name)
-                if model in models and shard and shard.segment:
-                    ids = [shard.segment.ids[row] for row in rows[:_BATCH_TEXTS]]
-                    items = self._items(name, ids)
-                    yield _EmbeddingBatch(
-                        name, model, level, _first_batch([items[each] for each in ids])
-                    )
+    def _next_batch(
+        self, partitions: Iterable[str], models: list[str], skipped: Container[Level] = ()
+    ) -> _EmbeddingBatch | None:
+        """The first text that waits, and those after it that can go along."""
+        waiting = (
+            (name, model, level, rows)
+            for name, needs in self._unfinished(partitions)
+            for (model, level), rows in needs.rows.items()
+            if model in models and level not in skipped
+        )
+        batch = None
+        for name, model, level, rows in waiting:
+            batch = batch or _EmbeddingBatch(model, level)
+            if (model, level) == (batch.model, batch.level):
+                items = self._items_at(name, rows[: _BATCH_TEXTS - len(batch.items)])
+                if not all(batch.add(name, each) for each in items) or len(items) < len(rows):
+                    break
+        return batch
 
     def _unfinished(self, partitions: Iterable[str]) -> Iterator[tuple[str, _MissingVectors]]:
         if not self._core.settings.workspace_memory:
@@ -285,21 +300,33 @@ class Backfill:
             entries = {each: entries[each] for each in ids if each in entries}
         return {item.id: item for item in items_of(entries.values(), owner)}
 
+    def _items_at(self, name: str, rows: list[int]) -> list[Item]:
+        shard = self._store.shard(name)
+        ids = [shard.segment.ids[row] for row in rows] if shard and shard.segment else []
+        items = self._items(name, ids)
+        return [items[each] for each in ids]
+
     async def _save_vectors(self, batch: _EmbeddingBatch, vectors: Vectors, *, sent: bool) -> None:
+        receipted = {item.id for item in batch.items if sent and item.kind is not Kind.PASSAGE}
         async with self._store.change() as change:
-            shard = self._store.shard(batch.shard)
-            if shard is None or shard.segment is None:
-                return
-            current = self._items(batch.shard, (item.id for item in batch.items))
-            kept = [at for at, item in enumerate(batch.items) if current.get(item.id) == item]
-            if not kept:
-                return
-            row_of = {item_id: row for row, item_id in enumerate(shard.segment.ids)}
-            rows = [row_of[batch.items[at].id] for at in kept]
-            segment = shard.segment.with_vectors(batch.model, rows, vectors[kept])
-            if self._router.known:
-                segment = segment.only_models([*self._main_models(), MULTILINGUAL_MODEL])
-            receipted = [item.id for item in batch.items if sent and item.kind is not Kind.PASSAGE]
-            gateway = self._router.gateway
-            self._languages.save(change)
-            change.set_segment(batch.shard, segment, receipted, gateway.url if gateway else "")
+            for name, positions in batch.positions.items():
+                items = [batch.items[at] for at in positions]
+                if segment := self._with_vectors(name, batch.model, items, vectors[positions]):
+                    gateway = self._router.gateway
+                    self._languages.save(change)
+                    change.set_segment(name, segment, receipted, gateway.url if gateway else "")
+
+    def _with_vectors(
+        self, name: str, model: str, items: list[Item], vectors: Vectors
+    ) -> Segment | None:
+        """A shard's segment with the vectors of those items that are unchanged, if any is."""
+        shard, current = self._store.shard(name), self._items(name, (item.id for item in items))
+        kept = [at for at, item in enumerate(items) if current.get(item.id) == item]
+        if not kept or shard is None or shard.segment is None:
+            return None
+        row_of = {item_id: row for row, item_id in enumerate(shard.segment.ids)}
+        rows = [row_of[items[at].id] for at in kept]
+        segment = shard.segment.with_vectors(model, rows, vectors[kept])
+        if self._router.known:
+            return segment.only_models([*self._main_models(), MULTILINGUAL_MODEL])
+        return segment
