@@ -22,8 +22,9 @@ async def test_texts_of_like_meaning_lie_close():
 
 async def test_a_vector_does_not_depend_on_its_batch():
     texts = [f"Note {number}: " + "rain " * (number % 7) for number in range(260)]
+    texts[130] = "A text of two windows. " * 60
     together = await embed(texts)
-    for row in (0, 131, 259):
+    for row in (0, 130, 131, 259):
         assert np.array_equal(together[row], (await embed([texts[row]]))[0])
 
 

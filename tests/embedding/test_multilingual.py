@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import random
 from contextlib import aclosing, closing, suppress
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import httpx
 import numpy as np
 import pytest
 from filelock import FileLock, Timeout
+from tokenizers import Tokenizer
 
 import keepsake
 from keepsake.embedding.download import DownloadState
@@ -20,6 +22,7 @@ from keepsake.hosts.native.host import native_host
 from keepsake.hosts.native.multilingual import native_multilingual
 from keepsake.hosts.native.multilingual_files import model_folder, multilingual_files
 from keepsake.hosts.native.storage import FolderStorage
+from keepsake.hosts.native.unigram import UnigramTokenizer
 from keepsake.library.vault import Vault
 from keepsake.model.levels import Level
 from keepsake.server import model_files
@@ -55,6 +58,18 @@ async def test_the_converted_model_agrees_with_its_float_weights():
     ids = [654, 60429, 86, 10743, 9832, 77740, 982, 23, 95, 3442, 38170]
     [vector] = await native_multilingual().embed(["ich wohne seit zwei jahren in leipzig"])
     assert vector @ float_vector(weights, windows(ids, MULTILINGUAL_MODEL)[0]) > 0.985
+
+
+def test_texts_get_the_tokens_that_the_whole_vocabulary_gives_in_the_library():
+    path, chance = multilingual_files().tokenizer, random.Random(0)
+    ours, theirs = UnigramTokenizer(path), Tokenizer.from_file(str(path)).compile()
+    awkward = ["<s>", " <mask>", "▁", " ", "\t\x00", "\u200b", "𠮷𠮷", "aaaaa", ".....", "！"]
+    for count in [*range(30)] * 10:
+        pieces = (theirs.id_to_token(chance.randrange(250_000)) for _ in range(count))
+        parts = (chance.choice([*[each.replace("▁", " ")] * 20, *awkward]) for each in pieces)
+        text = "".join(parts)
+        expected = theirs.encode(text, add_special_tokens=False, padding=None, truncation=None)
+        assert ours.ids(text) == expected.ids
 
 
 async def test_composed_and_decomposed_letters_give_one_vector():

@@ -47,12 +47,12 @@ class Runtime(Protocol):
     async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """Token ids, with no special tokens, padding or truncation."""
 
-    async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        """The last hidden state of one window: a row for each token."""
+    async def run(self, windows: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+        """The last hidden state of each window, run alone: a row for each token."""
 
 
 class MiniLM:
-    """An `Embedder`. `lanes` is how many windows one call may have in the runtime at once.
+    """An `Embedder`. `lanes` is how many jobs one call may have in the runtime at once.
 
     Each window runs alone. The model is quantised dynamically, over all that one run holds, so in
     a batch a text's vector would depend on its neighbours.
@@ -80,17 +80,33 @@ class MiniLM:
         return vectors
 
     async def _sum_states(self, tokens: Sequence[Sequence[int]], *, into: Vectors) -> None:
-        waiting = enumerate(tokens)
+        share = sum(map(len, tokens)) // self._lanes
+        jobs = _jobs(tokens, min(share, _FRAMINGS[self._model].window_tokens))
+        waiting = iter(jobs)
 
         async def lane() -> None:
-            for row, ids in waiting:
-                for window in windows(ids, self._model):
-                    states = await self._runtime.run(window)
-                    into[row] += states.sum(axis=0)
+            for rows in waiting:
+                # Only a text that is alone in its job has a second window.
+                for step in zip(*(windows(tokens[row], self._model) for row in rows), strict=True):
+                    for row, states in zip(rows, await self._runtime.run(step), strict=True):
+                        into[row] += states.sum(axis=0)
 
-        lanes = [lane() for _ in range(min(self._lanes, len(tokens)))]
+        lanes = [lane() for _ in range(min(self._lanes, len(jobs)))]
         # A question is spared the turns of the event loop that a task takes.
         await (lanes[0] if len(lanes) == 1 else asyncio.gather(*lanes))
+
+
+def _jobs(tokens: Sequence[Sequence[int]], most_tokens: int) -> list[list[int]]:
+    """The rows that go to the runtime together, which spares short texts a round trip each."""
+    jobs: list[list[int]] = []
+    room = -1
+    for row, ids in enumerate(tokens):
+        if len(ids) > room:
+            jobs.append([])
+            room = most_tokens
+        jobs[-1].append(row)
+        room -= len(ids)
+    return jobs
 
 
 def embedded_part(text: str) -> str:

@@ -13,6 +13,8 @@ CUE_CODES = 16
 """Codes below this are cues (a `WordClass`); the rest are terms."""
 
 _MOST_CACHED_WORDS = 200_000
+_MOST_CACHED_CODE_BYTES = 32
+"""More come from a clause in a script without spaces, which is seldom met again."""
 _LONGEST_WORD = 40
 """Longer runs, such as CJK sentences, are neither cached nor quoted whole."""
 
@@ -95,7 +97,7 @@ class _Lexicon(dict[bytes, bytes]):
             codes = self[unquoted]
         else:
             codes = b"".join(_mixed_codes(word.decode()))
-        if len(word) <= _LONGEST_WORD:
+        if len(word) <= _LONGEST_WORD and len(codes) <= _MOST_CACHED_CODE_BYTES:
             if len(self) >= _MOST_CACHED_WORDS:
                 self.clear()
             self[word] = codes

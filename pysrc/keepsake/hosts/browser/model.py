@@ -22,7 +22,10 @@ class BrowserRuntime:
         with js_errors_as(ServiceError, _UNAVAILABLE):
             return (await bridge.tokenize(self._files, copy_to_js(list(texts)))).to_py()
 
-    async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
+    async def run(self, windows: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+        return [await self._run(ids) for ids in windows]
+
+    async def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
         with js_errors_as(ServiceError, _UNAVAILABLE):
             states = await bridge.runModel(self._files, copy_to_js(list(ids)))
         return np.frombuffer(states.to_bytes(), np.float32).reshape(len(ids), -1)

@@ -32,6 +32,7 @@ SITE_ASSETS = Path(__file__).parents[2] / "site" / "assets"
 class ModelFiles:
     onnx: Path
     tokenizer: Path
+    is_unigram: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,9 @@ class LoadedModel:
         # The official builds report to Microsoft unless this is set before they load.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Tokenizer
 
+        # First, as the session can then reuse the memory that this needs only while it loads.
+        self._token_ids = _load_tokenizer(files)
         options = onnxruntime.SessionOptions()
         # A window is too small to share out well, so each core takes windows of its own.
         options.intra_op_num_threads = 1
@@ -110,14 +112,9 @@ class LoadedModel:
             files.onnx, options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        encodings = (
-            self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
-            for text in texts
-        )
-        return [encoding.ids for encoding in encodings]
+        return list(map(self._token_ids, texts))
 
     def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
         row = np.array([ids], np.int64)
@@ -129,6 +126,17 @@ class LoadedModel:
         taken = {name: inputs[name] for name in self._inputs}
         states: NDArray[np.float32] = self._session.run(None, taken)[0][0]
         return states
+
+
+def _load_tokenizer(files: ModelFiles) -> Callable[[str], list[int]]:
+    from tokenizers import Tokenizer
+
+    from keepsake.hosts.native.unigram import UnigramTokenizer
+
+    if files.is_unigram:
+        return UnigramTokenizer(files.tokenizer).ids
+    encode = Tokenizer.from_file(str(files.tokenizer)).compile().encode
+    return lambda text: encode(text, add_special_tokens=False, padding=None, truncation=None).ids
 
 
 class NativeRuntime:
@@ -145,8 +153,9 @@ class NativeRuntime:
             return self._model.tokenize(texts)
         return await asyncio.wrap_future(self._pool.submit(lambda: self._loaded().tokenize(texts)))
 
-    async def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        return await asyncio.wrap_future(self._pool.submit(lambda: self._loaded().run(ids)))
+    async def run(self, windows: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+        job = self._pool.submit(lambda: list(map(self._loaded().run, windows)))
+        return await asyncio.wrap_future(job)
 
     def _loaded(self) -> LoadedModel:
         with self._loading:
@@ -162,6 +171,11 @@ def native_embedder() -> MiniLM:
 
 
 def run_natively(model: str, files: Callable[[], ModelFiles]) -> MiniLM:
-    threads = min(os.cpu_count() or 1, MAX_THREADS)
-    # A second window waits for each thread, so none idles while the event loop wakes up.
+    threads = min(_usable_cores(), MAX_THREADS)
+    # A second job waits for each thread, so none idles while the event loop wakes up.
     return MiniLM(NativeRuntime(threads, files), model, lanes=2 * threads)
+
+
+def _usable_cores() -> int:
+    """A container may have few of the machine's, and threads that share one spoil its cache."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

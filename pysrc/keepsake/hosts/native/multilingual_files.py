@@ -43,7 +43,7 @@ def is_on_disk() -> bool:
 def multilingual_files(report: Report = lambda received: None) -> ModelFiles:
     """The verified files. What is missing or damaged is made again."""
     folder = model_folder()
-    files = ModelFiles(onnx=folder / ONNX.name, tokenizer=folder / TOKENIZER.name)
+    files = ModelFiles(onnx=folder / ONNX.name, tokenizer=folder / TOKENIZER.name, is_unigram=True)
     if _matches(TOKENIZER, files.tokenizer) and _matches(ONNX, files.onnx):
         return files
     try:

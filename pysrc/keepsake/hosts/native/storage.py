@@ -125,7 +125,9 @@ class FolderStorage:
 
     def _read(self, name: str) -> bytes | None:
         try:
-            return (self._folder / name).read_bytes()
+            # Every search reads this, and a Path and a buffer would treble the cost.
+            with open(f"{self._folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
         except FileNotFoundError:
             return None
         except PermissionError:
