@@ -18,7 +18,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from msgspec import structs
@@ -35,7 +34,7 @@ from keepsake.model.records import (
     State,
     Topic,
 )
-from keepsake.model.secrets import mask_secrets
+from keepsake.model.secrets import mask_turn
 
 
 class Levelled(Protocol):
@@ -318,12 +317,6 @@ def is_standing(memory: Memory) -> bool:
     return memory.category is Category.PATTERNS and is_instruction(memory)
 
 
-# Each write reads its whole shard again, and each prompt its history. Fewer long texts are kept.
-_LONG_TEXT = 10_000
-_masked_short = lru_cache(maxsize=1024)(mask_secrets)
-_masked_long = lru_cache(maxsize=64)(mask_secrets)
-
-
 def reusable_text(turn_text: str) -> str:
     """A turn as it may be indexed, embedded or replayed."""
-    return (_masked_long if len(turn_text) > _LONG_TEXT else _masked_short)(turn_text)
+    return mask_turn(turn_text)

@@ -9,6 +9,7 @@ from keepsake.model.secrets.masking import (
     hands_over_credential,
     mask_parts,
     mask_secrets,
+    mask_turn,
     repeats_secret,
     secrets_in,
 )
@@ -19,6 +20,7 @@ __all__ = [
     "hands_over_credential",
     "mask_parts",
     "mask_secrets",
+    "mask_turn",
     "repeats_secret",
     "secrets_in",
 ]

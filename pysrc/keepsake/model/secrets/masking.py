@@ -18,6 +18,7 @@ from keepsake.model.secrets.numbers import account_numbers
 from keepsake.model.secrets.shapes import shaped_secrets
 from keepsake.model.secrets.values import MASK, Span
 
+_LONG_TEXT = 10_000
 _FULL_WIDTH = re.compile("[\uff01-\uff5e\u00a0]+")
 _ANY_ONE = re.compile(r"(?i)\b(?:an?|any|no|your|without)(?: \w+)? $")
 _OWN = re.compile(r"(?i)(?:\b(?:my|our|his|her|their|as)|['’]s)(?: \w+){0,2} $")
@@ -25,6 +26,11 @@ _OWN = re.compile(r"(?i)(?:\b(?:my|our|his|her|their|as)|['’]s)(?: \w+){0,2} $
 
 def mask_secrets(text: str) -> str:
     return _split(text)[0]
+
+
+def mask_turn(text: str) -> str:
+    """Cached, since each write reads its whole shard again, and each prompt its history."""
+    return _split_turn(text)[0]
 
 
 def mask_parts(parts: Sequence[str], separator: str) -> list[str]:
@@ -47,13 +53,9 @@ def secrets_in(text: str) -> list[str]:
 
 def repeats_secret(reply: str, prompt: str) -> bool:
     """Whether a reply holds a secret of its prompt where masking would not know it for one."""
-    held = [each for each in _secrets_of(prompt) if each in reply]
+    secrets = (each.strip("\"'`") for each in _split_turn(prompt)[1])
+    held = [each for each in secrets if each and each in reply]
     return bool(held) and any(each in mask_secrets(reply) for each in held)
-
-
-@lru_cache(maxsize=1024)
-def _secrets_of(prompt: str) -> tuple[str, ...]:
-    return tuple(filter(None, (each.strip("\"'`") for each in secrets_in(prompt))))
 
 
 def hands_over_credential(sentence: str) -> bool:
@@ -85,6 +87,14 @@ def _split(text: str) -> tuple[str, list[str]]:
         secrets += [text[start:end] for start, end in spans]
         text = _without(text, spans)
     return text, secrets
+
+
+_split_short = lru_cache(maxsize=1024)(_split)
+_split_long = lru_cache(maxsize=64)(_split)
+
+
+def _split_turn(text: str) -> tuple[str, list[str]]:
+    return (_split_long if len(text) > _LONG_TEXT else _split_short)(text)
 
 
 def _spans(find: Callable[[str], list[Span]], text: str) -> list[Span]:
