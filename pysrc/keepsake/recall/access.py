@@ -19,6 +19,7 @@ from keepsake.model.records import (
     Memory,
     Message,
 )
+from keepsake.model.scopes import Place
 from keepsake.recall.hits import Hit
 from keepsake.storage.groupings import by_subject
 from keepsake.storage.lineage import StoredRecords
@@ -64,8 +65,10 @@ class AccessFilter:
         return memory.level in self.permissions.recalls and self.in_reach(memory)
 
     def sees_convention(self, convention: Convention) -> bool:
-        in_scope = self._caller.place.sees(convention.place)
-        return in_scope and convention.level in self.permissions.recalls
+        return self.sees_texts_at(convention.level, convention.place)
+
+    def sees_texts_at(self, level: Level, place: Place) -> bool:
+        return level in self.permissions.recalls and self._caller.place.sees(place)
 
     def current(self, hits: Sequence[Hit]) -> list[Hit]:
         """Leave out what has expired or has been overtaken since it was indexed."""

@@ -1,10 +1,13 @@
 """What MEMORY.md holds for one caller: recent entries whole, and older ones summarised."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from heapq import merge
 from itertools import zip_longest
 
+from keepsake.model import privacy
 from keepsake.model.levels import Level
 from keepsake.model.records import Memory
 from keepsake.model.scopes import Place
@@ -30,29 +33,36 @@ class Overview:
 
 
 def overview(store: RecordStore, access: AccessFilter) -> Overview:
-    visible = list(filter(access.sees, store.view(_freshest_first, Memory)))
-    whole = _leading(visible, OVERVIEW_BUDGET)
-    if len(whole) < len(visible):
-        whole = _leading(visible, OVERVIEW_BUDGET - _SUMMARIES_BUDGET)
-    entries = access.current([hit_of_memory(memory) for memory in whole])
-    return Overview(entries, _summaries(visible[len(whole) :], access))
+    groups = [
+        [each for each in group if not each.expires_at or access.sees(each)]
+        for home, group in store.view(_by_level_and_place, Memory).items()
+        if access.sees_texts_at(*home)
+    ]
+    whole = _leading(groups, OVERVIEW_BUDGET)
+    if len(whole) < sum(map(len, groups)):
+        whole = _leading(groups, OVERVIEW_BUDGET - _SUMMARIES_BUDGET)
+    taken = Counter(map(_home, whole))
+    older = (group[taken[_home(group[0])] :] for group in groups if group)
+    return Overview(
+        access.current([hit_of_memory(memory) for memory in whole]),
+        _summaries([*filter(None, older)], access),
+    )
 
 
-def _leading(memories: list[Memory], tokens: int) -> list[Memory]:
-    for count, memory in enumerate(memories):
+def _leading(groups: Sequence[list[Memory]], tokens: int) -> list[Memory]:
+    leading = []
+    for memory in merge(*groups, key=_freshness, reverse=True):
         tokens -= estimate_tokens(f"{memory.source}, {memory.text}") + _TOKENS_AROUND_AN_ENTRY
         if tokens < 0:
-            return memories[:count]
-    return memories
+            break
+        leading.append(memory)
+    return leading
 
 
-def _summaries(older: list[Memory], access: AccessFilter) -> list[Hit]:
+def _summaries(groups: Sequence[list[Memory]], access: AccessFilter) -> list[Hit]:
     """One for each level and scope, so that no summary mixes what two callers may not share."""
-    groups: dict[tuple[Level, Place], list[Memory]] = defaultdict(list)
-    for memory in older:
-        groups[memory.level, memory.place].append(memory)
     summaries = []
-    for group, told in zip(groups.values(), _share_budget(list(groups.values())), strict=True):
+    for group, told in zip(groups, _share_budget(groups), strict=True):
         current = {hit.id for hit in access.current([hit_of_memory(each) for each in told])}
         if sources := [memory for memory in told if memory.id in current]:
             summaries.append(hit_of_summary(sources, left_out=len(group) - len(told)))
@@ -78,9 +88,18 @@ def _share_budget(groups: Sequence[list[Memory]]) -> list[list[Memory]]:
     return told
 
 
-def _freshest_first(memories: Iterable[Memory]) -> list[Memory]:
-    return sorted(
-        (memory for memory in memories if not memory.pinned),
-        key=lambda each: (each.importance >= _VITAL_IMPORTANCE, each.last_touched_at),
-        reverse=True,
-    )
+def _by_level_and_place(memories: Iterable[Memory]) -> dict[tuple[Level, Place], list[Memory]]:
+    """Each group has its freshest first."""
+    groups = defaultdict(list)
+    for memory in sorted(memories, key=_freshness, reverse=True):
+        if privacy.is_recallable(memory) and not memory.pinned:
+            groups[_home(memory)].append(memory)
+    return groups
+
+
+def _home(memory: Memory) -> tuple[Level, Place]:
+    return memory.level, memory.place
+
+
+def _freshness(memory: Memory) -> tuple[bool, datetime]:
+    return memory.importance >= _VITAL_IMPORTANCE, memory.last_touched_at

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from textwrap import shorten
 
 from keepsake.language import FactText
 from keepsake.model.records import Memory
@@ -17,7 +16,7 @@ def gist(memory: Memory) -> tuple[str, str]:
     opening = FactText(text).opening
     rest = text[len(opening) :].strip()
     if len(rest) > _GIST_LENGTH:
-        whole_words = shorten(rest, _GIST_LENGTH, placeholder="")
+        whole_words = rest[: _GIST_LENGTH + 1].rpartition(" ")[0]
         rest = (whole_words or rest[:_GIST_LENGTH]) + "…"
     return opening, rest
 
