@@ -19,12 +19,17 @@ function cacheName(folder) {
  */
 export async function storedFile(name, folder) {
   const url = new URL(name, folder);
-  const stored = await caches
-    .match(url, { cacheName: cacheName(folder), ignoreVary: true })
-    .then((response) => response?.arrayBuffer())
-    .catch(() => undefined);
-  if (stored) return new Uint8Array(stored);
-  return download(url, (copy) => store(url, folder, copy).catch(() => {}));
+  const stored = await read(url, folder).catch(() => undefined);
+  return stored ?? download(url, (copy) => store(url, folder, copy).catch(() => {}));
+}
+
+/**
+ * @param {URL} url
+ * @param {URL} folder
+ */
+async function read(url, folder) {
+  const response = await caches.match(url, { cacheName: cacheName(folder), ignoreVary: true });
+  return response && new Uint8Array(await response.arrayBuffer());
 }
 
 /**
