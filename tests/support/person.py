@@ -15,6 +15,8 @@ CHANGE_ADDRESS = """(hash) => new Promise((resolve) => {
     addEventListener("hashchange", () => resolve(), { once: true });
     location.hash = hash;
 })"""
+# A test's page lives for seconds, in which optimising would take a fifth of its processor time.
+OPTIMISE_ONLY_HOT_CODE = "--js-flags=--wasm-tiering-budget=300000000 --wasm-lazy-validation"
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -210,6 +212,10 @@ class PatientPerson(Person):
     Playwright has no such hook before `count`, `inner_text`, `evaluate` or the keyboard: those
     need an `expect` or `wait_for_answers` first. Benchmarks, which time the page, use `Person`.
     """
+
+    def __init__(self, playwright, profile, url, *, args=(), **options):
+        options = {"args": [OPTIMISE_ONLY_HOT_CODE, *args], "reduced_motion": "reduce"} | options
+        super().__init__(playwright, profile, url, **options)
 
     def open_browser(self):
         super().open_browser()
