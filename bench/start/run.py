@@ -2,7 +2,8 @@
 
 Ours is the real page, timed from navigation to the worker's answer to its first event. Stock
 Pyodide loads the same libraries from their wheels, in a module worker, and imports them. It imports
-none of Keepsake. They take turns in one tab, from one server, compressed and cached alike.
+none of Keepsake. They take turns in one tab, from one server, with the same compression and
+headers. Ours also keeps its large files unpacked, as it does for every visitor (web/stored.js).
 """
 
 import json
