@@ -24,14 +24,14 @@ def _labelled_gaps(turn: LabelledTurn) -> Iterator[Example]:
         between = (turn.text[min(edge, gap.start()) : max(edge, gap.end())] for edge in edges)
         last = turn.text[gap.start() - 1]
         if any(fact.start < gap.start() and gap.end() < fact.end for fact in turn.facts):
-            yield Example(gap_features(gap), {"cut": 0})
+            yield Example(gap_features(gap, turn.language != "en"), {"cut": 0})
         elif any(not re.search(r"\w", each) for each in between):
-            yield Example(gap_features(gap), {"cut": 1})
+            yield Example(gap_features(gap, turn.language != "en"), {"cut": 1})
         # Outside the facts nobody marked the clauses, so these two are guesses.
         elif last in ".?!。？！":
-            yield Example(gap_features(gap), {"cut": 1}, 0.5)
+            yield Example(gap_features(gap, turn.language != "en"), {"cut": 1}, 0.5)
         elif last.isalnum() and last < "\u3000":
-            yield Example(gap_features(gap), {"cut": 0}, 0.3)
+            yield Example(gap_features(gap, turn.language != "en"), {"cut": 0}, 0.3)
 
 
 def _joined_turns(turns: Sequence[LabelledTurn]) -> Iterator[Example]:
@@ -50,4 +50,4 @@ def _joined_turns(turns: Sequence[LabelledTurn]) -> Iterator[Example]:
             joined = first + chooser.choice(_JOINTS) + second[0].lower() + second[1:]
             for gap in gaps_of(joined):
                 if gap.end() == len(joined) - len(second):
-                    yield Example(gap_features(gap), {"cut": 1}, 0.4)
+                    yield Example(gap_features(gap, turn.language != "en"), {"cut": 1}, 0.4)

@@ -41,6 +41,10 @@ ENGLISH = [
     "Преступление и наказание",
     '"Je pense, donc je suis."',
     "“Ich bin ein Berliner” - John F. Kennedy",
+    "who sings voulez vous coucher avec moi ce soir",
+    "ich habe heute leider keine zeit für dich - translate",
+    "Je suis très fatigué et je ne veux pas travailler. Is my French right?",
+    "Quiero que me digas cosas al oído, no puedo vivir sin ti. Who wrote this?",
     "",
     "?!",
 ]

@@ -279,3 +279,18 @@ async def test_a_name_that_a_model_borrowed_goes_with_its_memory(vault):
     assert text in await live(memory)
     await memory.forget(sister.id)
     assert await live(memory) == [f"The user said: “{quote}”"]
+
+
+async def test_a_model_is_not_asked_about_turns_that_hold_nothing_of_the_users(vault):
+    seen = []
+    turns = exchange("Translate: I live in Bern.", "Ich wohne in Bern.", "```\nls -la\n```")
+    await vault.memory().observe("chat", turns, model=proposing(seen=seen))
+    assert seen == []
+
+
+async def test_a_move_does_not_take_along_a_job_that_was_told_with_the_home(vault):
+    memory = vault.memory()
+    _, job = await memory.learn("I live in Ghent and work as a nurse")
+    await memory.learn("I moved to Oslo")
+    assert await live(memory) == ["The user moved to Oslo.", "The user works as a nurse."]
+    assert job.source.quote == "work as a nurse"

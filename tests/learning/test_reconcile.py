@@ -49,6 +49,11 @@ def test_stored_texts_that_only_look_alike_are_unrelated(one, other):
         ("The audit is on 3 March.", "The audit is on March 3rd", Relation.REPEAT),
         ("I drink coffee.", "I don't drink coffee.", Relation.CONTRADICTION),
         ("Server 2 is 5 years old.", "Server 2 is 6 years old.", Relation.CONTRADICTION),
+        ("The user works at Initech.", "The user left Initech.", Relation.CONTRADICTION),
+        ("The user works at Globex.", "The user left Initech.", Relation.UNRELATED),
+        ("The user lives in Ghent.", "The user moved out of Ghent.", Relation.CONTRADICTION),
+        ("The user lives in Ghent.", "The user left Ghent.", Relation.UNRELATED),
+        ("The user has a car.", "The user sold their car.", Relation.CONTRADICTION),
         ("The limit is -5.", "The limit is 5.", Relation.CONTRADICTION),
         (
             "The user prefers metric units.",

@@ -73,7 +73,7 @@ async def _ask_model(
         # The farthest memories go first, and then the oldest turns.
         turns, known = (turns, known[: len(known) // 2]) if known else (turns[1:], [])
         request = learning_request(turns, [each.text for each in known])
-    if not turns:
+    if not any(each.role is Role.USER for each in turns):
         return None
     transfer = Transfer(
         Purpose.LEARNING,

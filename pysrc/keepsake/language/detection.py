@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from keepsake.language.people import People
-from keepsake.language.word_lists import read_data
+from keepsake.language.word_lists import phrase, read_data
 
 ENGLISH = "en"
 BORROWED = "borrowed"
@@ -107,6 +107,8 @@ def needs_multilingual(text: str) -> bool:
     if colon and any(ENGLISH in _listed(word) for word in own_words(lead_in)):
         # As in "Translate: …", what follows is quoted.
         text = text if fits_multilingual(lead_in) else lead_in
+    if len(text) < _CHARACTERS_READ and phrase("<asks_about_words>").search(text):
+        return False
     evidence = _evidence(text)
     if _may_be_title_or_quotation(text[:_CHARACTERS_READ].strip(), evidence):
         return False
@@ -133,6 +135,12 @@ def language_of(text: str) -> str | None:
     best = max([_LIKELY_WEIGHT + 1, *weights.values()])
     leading = [language for language, weight in weights.items() if weight == best]
     return leading[0] if len(leading) == 1 else None
+
+
+def is_foreign_grammar(word: str) -> bool:
+    """Whether it is an article, a pronoun or the like in some other language than English."""
+    is_short = len(word) < 3 and word.isalpha() and not _UNSPACED_LETTER.match(word)
+    return is_short or max(_listed(word).values(), default=0) > CONTENT_WEIGHT
 
 
 def fold(word: str) -> str:

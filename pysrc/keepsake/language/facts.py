@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import filterfalse
 
 from keepsake.language.dates import Dated, dated
+from keepsake.language.detection import fits_multilingual, is_foreign_grammar
 from keepsake.language.grammar import finished, third_person
-from keepsake.language.overlap import terms
+from keepsake.language.overlap import terms, words_only_in
 from keepsake.language.quotations import is_quoted, quoted_words
 from keepsake.language.utterances import Utterance
 from keepsake.language.word_lists import phrase
@@ -53,6 +55,14 @@ class FactText:
     def without_subject(self) -> str:
         """Without "the user", which nearly all facts share."""
         return _THE_USER.sub("", self.text)
+
+    @property
+    def content_words(self) -> list[str]:
+        """Without "user" and the grammar of its language, which any two facts can share."""
+        words = words_only_in(self.text, "user")
+        return (
+            list(filterfalse(is_foreign_grammar, words)) if fits_multilingual(self.text) else words
+        )
 
     @property
     def opening(self) -> str:

@@ -11,11 +11,7 @@ from msgspec import structs
 
 from keepsake.core import Core
 from keepsake.language import is_quoted
-from keepsake.learning.reconcile import (
-    says_more,
-    subject_of,
-    topic_of,
-)
+from keepsake.learning.reconcile import says_more, subject_of, topic_of
 from keepsake.learning.replacing import Effect, Ruling, ruling_by_grammar
 from keepsake.model import privacy
 from keepsake.model.records import MAX_IMPORTANCE, Memory, Origin, State, new_id
@@ -110,13 +106,7 @@ class Admission:
         """Those whose older memory has not changed since the judge read it."""
         for ruling in rulings:
             old = self._change.get(Memory, ruling.old.id)
-            is_same = old is not None and old.text == ruling.old.text
-            if (
-                old
-                and is_same
-                and old.state in (State.LIVE, memory.state)
-                and privacy.may_combine(memory, old)
-            ):
+            if old and old.text == ruling.old.text and may_settle(memory, old, self._core.now()):
                 yield replace(ruling, old=old)
 
     def _place(
@@ -157,15 +147,8 @@ class Admission:
         now = self._core.now()
         similar = [*self._same_key(memory), *self._similar(memory)] if self._searches else []
         ids = dict.fromkeys([*self._ids_by_key[self._key(memory)], *similar])
-        return [
-            old
-            for old_id in ids
-            if (old := self._change.get(Memory, old_id))
-            and old.id != memory.id
-            and old.state in (State.LIVE, memory.state)
-            and not old.has_expired(now)
-            and privacy.may_combine(memory, old)
-        ]
+        found = (self._change.get(Memory, each) for each in ids)
+        return [old for old in found if old and may_settle(memory, old, now)]
 
     def _same_key(self, memory: Memory) -> list[str]:
         store, text = self._core.store, memory.text
@@ -192,6 +175,12 @@ class Admission:
             # It was waiting under its own id, and the older memory now stands for it.
             self._change.delete(new.id, by=Deleter.KEEPSAKE)
         return self._put(absorbed(old, new, self._core.now()))
+
+
+def may_settle(memory: Memory, other: Memory, now: datetime) -> bool:
+    """Whether another memory is one that this can repeat or replace."""
+    is_current = other.state in (State.LIVE, memory.state) and not other.has_expired(now)
+    return other.id != memory.id and is_current and privacy.may_combine(memory, other)
 
 
 def absorbed(kept: Memory, repeat: Memory, now: datetime) -> Memory:

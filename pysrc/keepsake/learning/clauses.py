@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from keepsake.embedding.heads import Features, Head, load_head
-from keepsake.language import QUOTED, Utterance, tokens_of
+from keepsake.language import QUOTED, Utterance, fits_multilingual, tokens_of
 
 _CUT_ABOVE = 0.35
 _GAP = re.compile(rf"(?P<kept>{QUOTED}|「[^「」\n]*」)|\s+|(?<=[，。！？；、：،])(?=\w)")
@@ -36,12 +36,13 @@ class Clause:
 
 def clauses_of(text: str, head: Head | None = None) -> list[Clause]:
     head = head or load_head(__package__, "clauses")
+    is_foreign = fits_multilingual(text)
     cuts = [
         gap.end()
         for gap in gaps_of(text)
         if "\n" in gap[0]
         or Utterance(text[gap.end() :]).opens_statement(text[: gap.end()].rpartition("\n")[2])
-        or head.chances(gap_features(gap))["cut"] > _CUT_ABOVE
+        or head.chances(gap_features(gap, is_foreign))["cut"] > _CUT_ABOVE
     ]
     clauses = (Clause(text, start, end) for start, end in pairwise([0, *cuts, len(text)]))
     return [clause for clause in clauses if re.search(r"\w", clause.text)]
@@ -52,7 +53,7 @@ def gaps_of(text: str) -> list[re.Match[str]]:
     return [gap for gap in _GAP.finditer(text) if not gap["kept"]]
 
 
-def gap_features(gap: re.Match[str]) -> Features:
+def gap_features(gap: re.Match[str], is_foreign: bool) -> Features:
     before, after = gap.string[: gap.start()][-80:], gap.string[gap.end() :][:80]
     mark = re.sub(r"(?s).*\w|\s", "", before)[-1:]
     left = ["^"] * 3 + tokens_of(before.rstrip(_EDGES + "?？"))
@@ -76,4 +77,7 @@ def gap_features(gap: re.Match[str]) -> Features:
         f"capital {after[:1].isupper()}",
         f"unspaced {is_unspaced}",
     ]
-    return Features(names=[contexts, [f"{mark} {each}" for each in contexts], [f"mark {mark}"]])
+    # "Im" opens a clause in English, and none in German.
+    in_language = [f"foreign {right[0]}"] if is_foreign else []
+    marked = [f"{mark} {each}" for each in contexts]
+    return Features(names=[contexts, marked, [f"mark {mark}"], in_language])

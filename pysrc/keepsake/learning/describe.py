@@ -39,7 +39,7 @@ class Statement:
     """The user asked for it with "Remember that…"."""
     certainty: float = 1
     is_tentative: bool = False
-    """It is kept only if it replaces a memory."""
+    """It is kept only if it surely replaces a memory."""
     replaces: tuple[str, ...] | None = None
     """The memories that a language model says it replaces. None leaves that to the judge."""
 

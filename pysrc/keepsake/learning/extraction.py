@@ -20,7 +20,6 @@ from keepsake.language import (
     words_only_in,
 )
 from keepsake.learning.describe import Statement, describe
-from keepsake.learning.features import SUBJECT
 from keepsake.learning.judge import Judge, JudgedClause
 from keepsake.learning.own_words import own_sentences
 from keepsake.learning.proposals import ProposedFact
@@ -110,11 +109,11 @@ def within_budget(known: Sequence[Memory]) -> list[Memory]:
 
 def _readable(turn: Message, share: int) -> str:
     if turn.role is Role.USER:
-        return " ".join(_teaching_sentences(turn.text))[:share]
+        return " ".join(teaching_sentences(turn.text))[:share]
     return privacy.reusable_text(turn.text)[-min(share, _ASSISTANT_CHARACTERS) :].strip()
 
 
-def _teaching_sentences(text: str) -> list[str]:
+def teaching_sentences(text: str) -> list[str]:
     # A command is carried out as the user worded it, with no model in between.
     sentences = [] if parse_command(text) else own_sentences(text)
     return [sentence for sentence in sentences if MASK not in sentence]
@@ -129,7 +128,7 @@ async def supported(
 ) -> list[Statement]:
     """The proposals that one turn bears out. `background` is all else that the model was shown."""
     question = exchange.question.quote if exchange.question else ""
-    clauses = await judge.clauses(_teaching_sentences(exchange.text), question)
+    clauses = await judge.clauses(teaching_sentences(exchange.text), question)
     by_text = {comparable(privacy.reusable_text(each.text)): each.id for each in known}
     found, in_english = [], judge.name == "english"
     for proposal in proposals:
@@ -139,9 +138,7 @@ async def supported(
         is_echo = comparable(proposal.text) == comparable(proposal.quote)
         needed = LASTING_ABOVE if is_echo else _POSSIBLE_ABOVE
         # Nor has one that takes a whole short turn at its word, as with an idiom.
-        if len(terms(text)) <= _IDIOM_TERMS and terms(text) - terms(SUBJECT) == terms(
-            exchange.text
-        ):
+        if len(terms(text)) <= _IDIOM_TERMS and _content(text) == _content(exchange.text):
             needed = max(needed, _LITERAL_ABOVE)
         if not text or MASK in text or not any(each.lasting > needed for each in source):
             continue
@@ -177,7 +174,7 @@ def _source_of(proposal: ProposedFact, clauses: Sequence[JudgedClause]) -> list[
     """A small model may give no quotation. Then one clause must hold most of its words."""
     if proposal.quote:
         return _quoted_clauses(proposal.quote, clauses)
-    words = terms(proposal.text) - terms(SUBJECT)
+    words = _content(proposal.text)
     return [each for each in clauses if 2 * len(words & terms(each.clause.text)) > len(words)][:1]
 
 
@@ -197,6 +194,10 @@ def _quoted_clauses(quote: str, clauses: Sequence[JudgedClause]) -> list[JudgedC
             if first < start + len(piece) and start < first + len(_letters(each.clause.text)):
                 found.append(each)
     return list(dict.fromkeys(found))
+
+
+def _content(text: str) -> frozenset[str]:
+    return terms(" ".join(FactText(text).content_words))
 
 
 def _letters(text: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from keepsake.embedding.heads import Features, Head, letter_grams, word_grams
 from keepsake.language import (
+    FactText,
     People,
     Utterance,
     is_negated,
@@ -15,7 +16,6 @@ from keepsake.language import (
     terms,
     tokens_of,
     uncommon_words,
-    words_only_in,
 )
 from keepsake.learning.clauses import Clause
 from keepsake.model.records import Topic
@@ -28,8 +28,6 @@ ATTRIBUTES = """age bank body boss car carrier commute computer condition date d
     faith feature goal habit hobby host hours instruction job kin lang limit money name partner
     person pet phone place residence stack status study taste thing tool trip version""".split()  # noqa: SIM905
 """What a fact can give a value to. They are finer than topics."""
-SUBJECT = "user"
-"""Nearly every memory has this word, so sharing it shows nothing."""
 
 # Unit vectors have tiny entries. This brings them near the size of the other numbers.
 _GAIN = 6
@@ -51,10 +49,10 @@ class Fact:
         self.attributes = np.array([chances[each] for each in ATTRIBUTES])
         # Each label is rare, so the head doubts even the right one.
         self.attributes /= self.attributes.sum() + _NO_ATTRIBUTE
-        words = words_only_in(text, SUBJECT)
-        self.terms = terms(text) - terms(SUBJECT)
+        words = FactText(text).content_words
         self.uncommon = terms(" ".join(uncommon_words(text)))
         self.ordered = [term for word in words for term in terms(word)]
+        self.terms = frozenset(self.ordered)
         self.letters = set(letter_grams(" ".join(words), ""))
         self.numbers = set(re.findall(r"\d+", text))
         self.relatives = {synonyms_of(each) for each in People(text).relations}

@@ -106,10 +106,10 @@ class Observer:
             )
             judge = self._settling.judge_for(exchange.text, [each.text for each in before])
             try:
-                found += [
-                    (exchange, each) for each in await statements(judge, exchange, tentative=True)
-                ]
-                exchanges += [] if is_command else [(exchange, judge)]
+                told = await statements(judge, exchange, tentative=True)
+                found += [(exchange, each) for each in told]
+                if _may_quote(turn, lineage) and extraction.teaching_sentences(turn.text):
+                    exchanges.append((exchange, judge))
             except JudgeUnavailableError:
                 waiting.append(turn)
         proposed = await self._ask(model, caller, chat, exchanges) if model and exchanges else []
@@ -122,9 +122,8 @@ class Observer:
             memory = self.memory_of(caller, statement, exchange.turn, assistant, trusted=trusted)
             pending = [each.memory for each in lessons[-_LATEST_LESSONS:]]
             memory, rulings = await self._settling.judged(memory, pending, statement.replaces)
-            if not statement.is_tentative or any(
-                each.effect is Effect.REPLACES for each in rulings
-            ):
+            replaces = any(each.effect is Effect.REPLACES and each.is_sure for each in rulings)
+            if replaces or not statement.is_tentative:
                 lessons.append(Lesson(memory, rulings))
         return Observation(lessons, chat, waiting, model_failed=proposed is None)
 
@@ -145,16 +144,12 @@ class Observer:
             return turn is not None and is_same and (source.asked or lineage.allows(turn))
 
         admission = Admission(self._core, change)
-        return [
-            (
-                each.memory.source.turn,
-                admission.admit(
-                    admission.held_if_overruling(each.memory, each.rulings), each.rulings
-                ),
-            )
-            for each in observation.lessons
-            if all(map(stands, (each.memory.source, *each.memory.context)))
-        ]
+        saved = []
+        for lesson in observation.lessons:
+            if all(map(stands, (lesson.memory.source, *lesson.memory.context))):
+                memory = admission.held_if_overruling(lesson.memory, lesson.rulings)
+                saved.append((memory.source.turn, admission.admit(memory, lesson.rulings)))
+        return saved
 
     def memory_of(
         self,

@@ -38,6 +38,7 @@ _REPEATS_ABOVE = 0.7
 _RELATED_ABOVE = 0.5
 _PARTLY_ABOVE = 0.3
 _OTHER_TOPIC_ABOVE = 0.6
+_TELLS_ABOVE = 0.25
 _MOST_PARTS = 8
 
 
@@ -55,6 +56,7 @@ class Ruling:
     """What stays true of a memory that is replaced in part."""
     topic: Topic | None = None
     """Of the remainder."""
+    is_sure: bool = True
 
 
 async def rulings(
@@ -89,7 +91,8 @@ async def rulings(
         if effect is Effect.REPLACES:
             rest = await _remainder(judge, new, old, comparison)
             topic = (await judge.kind(gist(rest))).topic if rest else None
-            found.append(Ruling(old, effect, rest, topic))
+            is_sure = _strength(comparison) > _SURE_ABOVE or bool(effect_by_grammar(new, old))
+            found.append(Ruling(old, effect, rest, topic, is_sure))
         elif effect:
             found.append(Ruling(old, effect))
     return found
@@ -180,7 +183,10 @@ async def _remainder(judge: Judge, new: Memory, old: Memory, whole: Comparison) 
     ]
     if whole.partly < _PARTLY_ABOVE:
         kept = [part for part in kept if await _is_other_fact(judge, new, part)]
-    return FactText(old.text).keeping(kept)
+    rest = FactText(old.text).keeping(kept)
+    # What is left of a quotation may be only the request or the aside that came with the fact.
+    judged = await judge.clauses([quoted_words(rest)], "") if is_quoted(rest) else []
+    return "" if judged and max(each.lasting for each in judged) < _TELLS_ABOVE else rest
 
 
 async def _is_other_fact(judge: Judge, new: Memory, part: FactPart) -> bool:

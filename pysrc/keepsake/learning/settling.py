@@ -12,7 +12,7 @@ from keepsake.core import Core
 from keepsake.embedding.minilm import MODEL, MULTILINGUAL_MODEL
 from keepsake.index.items import Kind
 from keepsake.language import fits_multilingual, gist, is_surely_english, needs_multilingual
-from keepsake.learning.admission import Admission
+from keepsake.learning.admission import Admission, may_settle
 from keepsake.learning.describe import category_of, importance_of
 from keepsake.learning.features import Embedded
 from keepsake.learning.judge import Judge, JudgeUnavailableError
@@ -71,14 +71,9 @@ class Settling:
         try:
             memory = memory if memory.topic else await self._with_topic(judge, memory, text)
             stored = (self._store.get(Memory, each) for each in claimed or ())
-            near = [
-                *filter(None, stored),
-                *await self._near(judge, memory, text),
-                *pending,
-            ]
-            rivals = {
-                each.id: each for each in near if among(each) and self._may_settle(memory, each)
-            }
+            near = [*filter(None, stored), *await self._near(judge, memory, text), *pending]
+            short = (each for each in near if len(each.text) <= _LONGEST_JUDGED and among(each))
+            rivals = {each.id: each for each in short if may_settle(memory, each, self._core.now())}
             if foreign := next((each for each in rivals.values() if self._is_foreign(each)), None):
                 judge = self.judge_for(gist(foreign.text))
             return memory, await rulings(judge, memory, list(rivals.values()), claimed)
@@ -134,15 +129,6 @@ class Settling:
 
     def _is_foreign(self, memory: Memory) -> bool:
         return self._core.router.is_multilingual and fits_multilingual(gist(memory.text))
-
-    def _may_settle(self, memory: Memory, other: Memory) -> bool:
-        is_current = other.state in (State.LIVE, memory.state) and not other.has_expired(
-            self._core.now()
-        )
-        is_short = len(other.text) <= _LONGEST_JUDGED
-        return (
-            other.id != memory.id and is_current and is_short and privacy.may_combine(memory, other)
-        )
 
     async def _with_topic(self, judge: Judge, memory: Memory, text: str) -> Memory:
         """The importance and category that a user chose are theirs."""

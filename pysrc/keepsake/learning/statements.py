@@ -22,8 +22,6 @@ _IMPERSONAL_ABOVE = 0.75
 # A clause that goes on with a lasting one needs less to be kept with it.
 _ATTACHED_ABOVE = 0.12
 _TERSE_MARGIN = 0.1
-# A missed allergy costs more than a wrong fact.
-_HEALTH_ABOVE = 0.35
 _TENTATIVE_ABOVE = 0.06
 # A rule goes with every prompt, so a wrong one costs more than a wrong fact.
 _RULE_ABOVE = 0.6
@@ -69,9 +67,6 @@ async def statements(
     for run in _runs(judged):
         certainty = max(each.lasting for each in run)
         is_tentative = certainty <= needed + _TERSE_MARGIN * _is_terse(judge, exchange, run)
-        if is_tentative and certainty > _HEALTH_ABOVE and not _is_a_sentence(run):
-            kind = await judge.kind(" ".join(each.clause.text for each in run))
-            is_tentative = kind.topic is not Topic.HEALTH
         if is_tentative and not (tentative and await _is_news(judge, run)):
             continue
         if (statement := await _statement(judge, exchange, run)) is None:
@@ -122,13 +117,6 @@ def _is_terse(judge: Judge, exchange: Exchange, run: Sequence[JudgedClause]) -> 
     """English words with no "I" that answer no question often only steer the task."""
     is_own = any(Utterance(each.clause.text).speaks_of_self for each in run)
     return judge.name == "english" and not (is_own or exchange.question)
-
-
-def _is_a_sentence(run: Sequence[JudgedClause]) -> bool:
-    """The judge is least sure of fragments, which have no subject and no capital."""
-    return any(
-        each.clause.text[:1].isupper() or Utterance(each.clause.text).speaks_of_self for each in run
-    )
 
 
 async def _is_news(judge: Judge, run: Sequence[JudgedClause]) -> bool:
