@@ -5,6 +5,7 @@ indexing. So words are found and hashed with array operations, and looked up in 
 """
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -32,9 +33,13 @@ def codes_of(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]
     """The codes of all the texts in order, and how many each text has."""
     if max(map(len, texts), default=0) <= _PIECE_CHARACTERS:
         return _codes_at_once(texts)
-    pieces = [[_codes_at_once([piece])[0] for piece in _pieces(text)] for text in texts]
-    sizes = np.array([sum(map(len, each)) for each in pieces], np.intp)
-    return np.concatenate([codes for each in pieces for codes in each]), sizes
+    # One growing buffer: the room of many small arrays would not go back to the system.
+    codes, ends = array("I"), [0]
+    for text in texts:
+        for piece in _pieces(text):
+            codes.frombytes(_codes_at_once([piece])[0].tobytes())
+        ends.append(len(codes))
+    return np.frombuffer(codes, np.uint32), np.diff(np.array(ends, np.intp))
 
 
 def _pieces(text: str) -> Iterator[str]:
