@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable
 from datetime import datetime
 
+from msgspec import structs
+
 from keepsake.core import Core
 from keepsake.language import Relation, comparable, relation
 from keepsake.learning.admission import absorbed
@@ -42,7 +44,9 @@ def _merge_repeats(
         key = _wording_key(arrived)
         if twin := change.get(Memory, own.get(key)):
             kept, repeat = sorted((twin, arrived), key=_weakness)
-            own[key] = change.put(absorbed(kept, repeat, now)).id
+            # Raising its importance could write over a choice that another device has yet to send.
+            merged = structs.replace(absorbed(kept, repeat, now), importance=kept.importance)
+            own[key] = change.put(merged).id
             change.update(repeat, state=State.SUPERSEDED, superseded_by=kept.id)
 
 
