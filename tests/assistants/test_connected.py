@@ -227,3 +227,10 @@ async def test_a_reply_goes_with_a_memory_that_its_assistant_read_in_a_file(vaul
     await hear(memory, "Your hives are in Tromsø.", "assistant")
     await vault.memory().forget(fact.id)
     assert await memory.search_sessions("hives") == []
+
+
+async def test_an_assistants_forget_reaches_its_own_turn_that_taught_nothing(vault):
+    memory = await memory_of(vault)
+    assert await hear(memory, "Is it rude to ignore Greg at the party?") == []
+    await hear(memory, "Forget everything about Greg")
+    assert await memory.search_sessions("Greg") == []

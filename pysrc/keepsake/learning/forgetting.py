@@ -13,6 +13,7 @@ from keepsake.model import privacy
 from keepsake.model.callers import Caller
 from keepsake.model.records import Memory, Message, Role, State
 from keepsake.storage import removal
+from keepsake.storage.groupings import by_turn
 
 _MOST_TURNS_JUDGED = 20
 
@@ -66,4 +67,7 @@ async def obey_forget(
             change.update(memory, state=State.ARCHIVED, forgotten=True)
             if trusted:
                 await removal.take_back(core.store, change, memory.turns, memory)
-        await removal.take_back(core.store, change, [*said, order.id] if trusted else [order.id])
+        # A turn that taught something goes with its memory, and so comes back if that is restored.
+        taught = core.store.grouped(by_turn, Memory)
+        gone = [each for each in said if trusted or each not in taught]
+        await removal.take_back(core.store, change, [*gone, order.id])
