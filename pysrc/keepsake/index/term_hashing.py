@@ -39,7 +39,7 @@ def codes_of(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]
         for piece in _pieces(text):
             codes.frombytes(_codes_at_once([piece])[0].tobytes())
         ends.append(len(codes))
-    return np.frombuffer(codes, np.uint32), np.diff(np.array(ends, np.intp))
+    return np.frombuffer(codes, np.uint32), np.diff(ends).astype(np.intp)
 
 
 def _pieces(text: str) -> Iterator[str]:
