@@ -167,6 +167,7 @@ async def test_a_pronoun_is_quoted_with_whom_it_means():
         ("ask gustav to review it, then fix the lint", "he works from portugal", "“gustav”"),
         ("my tutor at college is annelise", "she is deaf", "the user's tutor annelise"),
         ("rosalind handed the keys to bartek", "he is allergic to cats", "“bartek”"),
+        ("ask Rosalind about the annelise ticket", "she works from portugal", "“Rosalind”"),
         ("我妈下周来，带她去哪玩", "她对海鲜过敏", "“我妈”"),
     ],
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from keepsake.language.people import People
-from keepsake.language.word_lists import phrase, read_data
+from keepsake.language.word_lists import listed, phrase, read_data
 
 ENGLISH = "en"
 BORROWED = "borrowed"
@@ -103,6 +103,10 @@ class _Evidence:
 
 def needs_multilingual(text: str) -> bool:
     """Whether a text is so surely in another language that it is worth a download."""
+    words = text[:_CHARACTERS_READ].lower().split()
+    if 4 * sum(map(listed("only_english").__contains__, words)) > len(words) and text.isascii():
+        # This spares most English the weighing.
+        return False
     lead_in, colon, _ = text[:_CHARACTERS_READ].partition(":")
     if colon and any(ENGLISH in _listed(word) for word in own_words(lead_in)):
         # As in "Translate: …", what follows is quoted.

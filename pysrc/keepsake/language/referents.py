@@ -23,12 +23,12 @@ class Referents:
         self._text = text
         is_she, is_he = (pronoun.casefold() in listed(each) for each in ("feminine", "masculine"))
         self.other_sex = "male" if is_she else "female" if is_he else ""
-        self.possible_names = [
-            word
-            for word in _WORD.finditer(text)
-            if (any(map(is_rare, terms(word[0]))) or (word.start() and word[0].istitle()))
-            and not People(word[0]).relations
-        ][:_MOST_WORDS_TRIED]
+        words = [word for word in _WORD.finditer(text) if not People(word[0]).relations]
+        # Whoever gives one name its capital gives it to all.
+        has_capitals = bool(phrase(r"\w,? <name>").search(text))
+        rare = (word for word in words if any(map(is_rare, terms(word[0]))) or _is_capital(word))
+        possible = [word for word in rare if word[0].istitle() or not has_capitals]
+        self.possible_names = possible[:_MOST_WORDS_TRIED]
 
     def likeliest(self, are_names: Sequence[bool]) -> dict[str, str]:
         """At most two: how a memory calls each, and the user's words in that."""
@@ -57,6 +57,10 @@ class Referents:
         words = map(re.escape, reversed(People(self._text).relations))
         found = (re.search(rf"(?i)(?<![a-z]){word}(?![a-z'’])", self._text) for word in words)
         return list(filter(None, found))
+
+
+def _is_capital(word: re.Match[str]) -> bool:
+    return word.start() > 0 and word[0].istitle()
 
 
 def _follows_relation(word: re.Match[str]) -> bool:

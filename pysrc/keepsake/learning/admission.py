@@ -24,6 +24,7 @@ _KEYWORD_CANDIDATES = 30
 _ALWAYS_SEARCHED_FOR = 50
 # A search for one new memory costs about as much as reading this many stored ones.
 _READINGS_PER_SEARCH = 60
+_TEXT_GROUPS = 256
 _JUST_SAID = timedelta(days=1)
 
 
@@ -154,8 +155,8 @@ class Admission:
         store, text = self._core.store, memory.text
         if memory.subject:
             return [each.id for each in store.grouped(by_subject, Memory)[memory.subject]]
-        # Grouping by text would hold a group for every memory, to spare two milliseconds.
-        return [each.id for each in store.all(Memory) if each.text == text]
+        alike = store.grouped(_by_text_hash, Memory)[_text_hash(text)]
+        return [each.id for each in alike if each.text == text]
 
     def _similar(self, memory: Memory) -> list[str]:
         groups = frozenset({AccessGroup.of_memory(memory).key})
@@ -175,6 +176,15 @@ class Admission:
             # It was waiting under its own id, and the older memory now stands for it.
             self._change.delete(new.id, by=Deleter.KEEPSAKE)
         return self._put(absorbed(old, new, self._core.now()))
+
+
+def _by_text_hash(memory: Memory) -> list[str]:
+    return [_text_hash(memory.text)]
+
+
+def _text_hash(text: str) -> str:
+    """Few values, since a group for each text would cost more memory than the search is worth."""
+    return str(hash(text) % _TEXT_GROUPS)
 
 
 def may_settle(memory: Memory, other: Memory, now: datetime) -> bool:
