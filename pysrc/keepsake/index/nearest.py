@@ -17,7 +17,9 @@ _MOST_SCORED_OUTRIGHT = 1_000
 _SHARE_OF_SIGNS_COMPARED = 0.55
 """The signs of a query's smaller dimensions are mostly noise, so they are left out."""
 _FEWEST_LEADERS = 20
-_MOST_SHORTLISTED_PER_LEADER = 200
+_MOST_SHORTLISTED = 3_000
+"""Or more, where very many are asked for."""
+_KEPT_PER_RESULT = 8
 _BLOCK = 16
 _SAMPLE = 256
 _ROWS_IN_CACHE = 256
@@ -53,9 +55,16 @@ class ViewVectors:
         # Two standard deviations of that many coin tosses.
         bar = last_leader + math.isqrt(compared)
         near = (distances[: len(self.rows)] <= bar).nonzero()[0]
-        if len(near) > (most := leaders * _MOST_SHORTLISTED_PER_LEADER):
+        if len(near) > (most := max(_MOST_SHORTLISTED, leaders * _KEPT_PER_RESULT)):
             near = near.take(distances.take(near).argpartition(most)[:most])
         return self.rows.take(near)
+
+    def nearest(self, vector: NDArray[np.float32], limit: int) -> Rows:
+        """The shortlist, cut by cosine if it is long, as rankers measure much else of each row."""
+        rows, kept = self.shortlist(vector, limit), limit * _KEPT_PER_RESULT
+        if len(rows) <= max(_MOST_SCORED_OUTRIGHT, kept):
+            return rows
+        return rows.take(self.cosines(rows, vector).argpartition(-kept)[-kept:])
 
     def cosines(self, rows: Rows, vector: NDArray[np.float32]) -> Scores:
         entries, codes = self.entries.take(rows), self.space.codes.values

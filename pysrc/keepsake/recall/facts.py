@@ -42,8 +42,9 @@ _SHARES_WORDS_AND_HAS_NO_VECTOR = 1.0
 def rank_facts(view: IndexView, query: Query) -> Ranking:
     needs = needs_of(query)
     facts, weights = gather_facts(view, query, needs), ranker_weights()
-    candidates, merit = facts.candidates, facts.merit()
+    candidates = facts.candidates
     similarity = candidates.similarity(weights.fact_similarity)
+    merit = weighted(facts.order_signals(similarity), weights.fact_order)
     confidence = weighted(facts.relevance_signals(similarity), weights.fact_relevance)
     unmeasured = np.isnan(candidates.measured_similarity) & (candidates.coverage > 0)
     confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
@@ -137,7 +138,7 @@ def gather_facts(view: IndexView, query: Query, needs: Needs) -> Facts:
     count = max(_BY_WORDS, query.limit)
     selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]
     needed = (topic for topic in Topic if needs.of(topic) > _LIKELY)
-    selections += [topics_in(view).likely(topic, _LIKELY) for topic in needed]
+    selections += [topics_in(view).likeliest(topic) for topic in needed]
     if period:
         selections.append(period.best_rows(view, words.scores, count))
     candidates = Candidates(view, words, meaning, union(view.size, *selections))

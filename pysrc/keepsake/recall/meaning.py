@@ -41,7 +41,7 @@ class Meaning:
         ]
 
     def shortlists(self, limit: int) -> list[Rows]:
-        return [each.held.shortlist(each.vector, limit) for each in self._comparisons]
+        return [each.held.nearest(each.vector, limit) for each in self._comparisons]
 
     def similarity(self, rows: Rows) -> Scores:
         """By the first model that each row has; NaN where it has none.

@@ -10,7 +10,7 @@ from keepsake.embedding.heads import Head
 from keepsake.embedding.minilm import DIMENSIONS
 from keepsake.index.arrays import Column
 from keepsake.index.nearest import ViewVectors
-from keepsake.index.scores import Rows, Scores, union
+from keepsake.index.scores import Rows, Scores, highest, union
 from keepsake.index.view import IndexView
 from keepsake.model.records import Topic
 from keepsake.recall.needs import HEAD_NAMES, VECTOR_GAIN, Risk, head
@@ -25,6 +25,7 @@ LABELS = (*Topic, CORE, LIMIT, *Risk, CHANGE)
 """The chance of a risk holds given that the text tells a health fact."""
 
 _SHORTLISTED = 30
+_MOST_LIKELIEST = 300
 
 
 class _KnownChances:
@@ -55,6 +56,7 @@ class TopicTable:
         self._chances = np.zeros((view.size, len(LABELS)), np.float32)
         self._is_known = np.zeros(view.size, np.bool_)
         self._shortlists: dict[str, Rows] = {}
+        self._likeliest: dict[str, Rows] = {}
 
     def at(self, rows: Rows) -> Scores:
         """A column for each of `LABELS`. Zeros where there is no vector."""
@@ -65,7 +67,7 @@ class TopicTable:
             read, new = new[has_vector], new[~has_vector]
             known = held.space.derived.setdefault(_KnownChances, _KnownChances())
             self._chances[read] = known.at(read, topics, held)
-        return self._chances[rows]
+        return self._chances.take(rows, 0)
 
     def chance(self, label: str, rows: Rows) -> Scores:
         return self.at(rows)[:, LABELS.index(label)]
@@ -83,6 +85,13 @@ class TopicTable:
     def likely(self, label: str, least_chance: float) -> Rows:
         rows = self.shortlist(label)
         return rows[self.chance(label, rows) >= least_chance]
+
+    def likeliest(self, label: str) -> Rows:
+        """Those that more likely than not have a label, or in a large vault the best of them."""
+        if label not in self._likeliest:
+            rows = self.likely(label, 0.5)
+            self._likeliest[label] = rows[highest(self.chance(label, rows), _MOST_LIKELIEST)]
+        return self._likeliest[label]
 
 
 def topics_in(view: IndexView) -> TopicTable:
