@@ -28,6 +28,8 @@ _MAX_TOASTS = 3
 _FRAME_SECONDS = 0.05
 # Each redraw takes time from the work whose progress it shows.
 PROGRESS_SECONDS = 0.25
+# With more than this, as in a queue of documents, the end of each is only progress.
+_MANY_TASKS = 16
 # The screen is drawn before any work that could hold it up.
 _DRAWN_SECONDS = 0.1
 _SECTIONS = {
@@ -261,4 +263,4 @@ class Session:
             return
         except Exception as error:  # noqa: BLE001 - nothing above this could report it
             self.toast(describe_failure(error), is_error=True)
-        self.redraw_soon(0)
+        self.redraw_soon(PROGRESS_SECONDS if len(self._tasks) > _MANY_TASKS else 0)
