@@ -4,11 +4,12 @@ import pytest
 
 import keepsake
 from keepsake.chat import extraction
+from keepsake.chat.conversation import Conversation
 from keepsake.chat.correcting import edit_turn
 from keepsake.model.levels import Level
 from keepsake.model.receipts import Saved
 from keepsake.model.records import Convention, Memory, State
-from tests.support.relay import sync
+from tests.support.relay import facts, sync
 from tests.support.vaults import PASSPHRASE, connect, home, say, start_chat, tell, texts
 
 GHENT = "I live in Ghent."
@@ -163,3 +164,68 @@ async def test_what_each_device_took_back_of_one_turn_stays_back(vault, phone, c
     await sync(vault, phone, vault)
 
     assert "Hargreaves" not in " ".join(texts(await vault.memory().search_sessions("Hargreaves")))
+
+
+LISBON = "I live in Lisbon with my partner Tom and our cello."
+
+
+@pytest.mark.parametrize("deleter_first", [True, False])
+async def test_what_is_left_of_a_memory_goes_when_that_was_deleted_elsewhere(
+    vault, phone, deleter_first
+):
+    await tell(vault, LISBON)
+    await sync(vault, phone)
+
+    await vault.memories.delete([each.id for each in await vault.memory().all()])
+    await tell(phone, "I moved to Oslo.")
+    (rest,) = (each for each in await phone.memory().all() if each.derived_from)
+    await (sync(vault, phone) if deleter_first else sync(phone, vault))
+
+    for device in (vault, phone):
+        assert await facts(device) == ["The user moved to Oslo."]
+    await vault.memories.restore(rest.id)
+    await sync(vault, phone)
+    assert rest.text in await facts(phone)
+
+
+async def forget_the_turn(vault, chat):
+    await vault.chats.take_back([chat.turns[0].id])
+
+
+async def delete_what_it_taught(vault, chat):
+    await extraction.extract(chat, None)
+    await vault.memories.delete([m.id for m in await vault.memory().all() if "lupus" in m.text])
+
+
+@pytest.mark.parametrize("forgetter_first", [True, False])
+@pytest.mark.parametrize(("forget", "left"), [(forget_the_turn, 0), (delete_what_it_taught, 1)])
+async def test_a_turn_that_was_taken_back_teaches_nothing_on_another_device(
+    vault, phone, forget, left, forgetter_first
+):
+    chat = await start_chat(vault, level="private")
+    await say(chat, "I have lupus. I play the cello.")
+    await sync(vault, phone)
+
+    await forget(vault, chat)
+    await extraction.extract(await Conversation.open(phone, chat.chat.id), None)
+    assert "lupus" in " ".join(await facts(phone))
+    await (sync(vault, phone) if forgetter_first else sync(phone, vault))
+
+    for device in (vault, phone):
+        assert await facts(device) == ["The user plays the cello."] * left
+
+
+async def test_what_the_user_left_of_a_deleted_memory_or_forgotten_turn_stays(vault, phone, pair):
+    for text in (LISBON, "I moved to Oslo.", "I have lupus."):
+        await tell(vault, text)
+    await sync(vault, phone)
+
+    memories = await vault.memory().all()
+    await vault.memories.delete([each.id for each in memories if "Oslo" in each.text])
+    await vault.chats.take_back([each.source.turn for each in memories])
+    left = await facts(vault)
+    await sync(vault, phone)
+
+    assert len(left) == 2
+    for device in (vault, phone, await pair("Tablet")):
+        assert await facts(device) == left

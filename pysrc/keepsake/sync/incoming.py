@@ -16,9 +16,22 @@ from keepsake.storage.shard import partition_of
 from keepsake.storage.shard_cache import ALWAYS_LOADED
 from keepsake.sync.codec import Codec
 from keepsake.sync.group import GroupKeys
-from keepsake.sync.marks import Mark, first_version_of, version_of
+from keepsake.sync.marks import Mark, Marks, first_version_of, version_of
 from keepsake.sync.protocol import Page, digest
 from keepsake.sync.state import Draft, shard_versions
+
+
+@dataclass(frozen=True)
+class _RelayCopy:
+    marks: Marks
+    codec: Codec
+
+    def has(self, record_id: str) -> bool:
+        return self.marks.get(self.codec.blind(record_id)) is not None
+
+    def has_version(self, entry: Entry) -> bool:
+        mark = self.marks.get(self.codec.blind(entry.id))
+        return mark is not None and mark.version == version_of(entry)
 
 
 @dataclass
@@ -63,6 +76,7 @@ class Incoming:
 
     async def merge(self, change: Change, replicas: list[Replica]) -> None:
         """Merge the replicas, and mark each partition that is ahead of the relay as unsent."""
+        codec = await Codec.of(self.host.cipher, self.draft.link.group)
         await merge_replicas(
             self.store,
             change,
@@ -70,6 +84,7 @@ class Incoming:
             wording_without,
             unshared=self._unshared,
             is_complete=self.is_complete,
+            relayed=_RelayCopy(self.draft.marks, codec),
         )
         ahead = set(self._incomplete)
         for entry in (replica.entry for replica in replicas):

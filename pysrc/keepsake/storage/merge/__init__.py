@@ -13,6 +13,7 @@ from keepsake.storage.merge.competing_edits import keep_losing_wordings
 from keepsake.storage.merge.purges import undo_purges
 from keepsake.storage.merge.sources import repair_sources
 from keepsake.storage.merge.turns import order_turns
+from keepsake.storage.merge.withdrawals import Relayed, follow_withdrawals
 from keepsake.storage.record_store import RecordStore
 from keepsake.storage.replicas import LOCAL_RECORD, Replica
 from keepsake.storage.shard import partition_of
@@ -27,6 +28,7 @@ async def merge_replicas(
     *,
     unshared: Container[str] = (),
     is_complete: bool = True,
+    relayed: Relayed | None = None,
     originals: Collection[Entry] | None = None,
     amend: Callable[[], Awaitable[None]] | None = None,
 ) -> None:
@@ -35,7 +37,7 @@ async def merge_replicas(
     Each repair compares three versions: the store's, the incoming one and the change's.
 
     For sync: `unshared` are the ids whose edits the relay had not carried to or from this device,
-    and `is_complete` is false while more replicas are to come.
+    `is_complete` is false while more replicas are to come, and `relayed` shows what is unsent.
 
     For a restore: `originals` are the entries before any was left out or given another id, and
     `amend` makes its own writes, which the repairs then cover too.
@@ -52,6 +54,8 @@ async def merge_replicas(
     incoming = entries if originals is None else originals
     order_turns(change, incoming)
     await repair_sources(store, change, incoming, reword)
+    if relayed:
+        await follow_withdrawals(store, change, incoming, relayed)
     keep_losing_wordings(store, change, incoming)
 
 
