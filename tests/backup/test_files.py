@@ -6,15 +6,18 @@ import subprocess
 import unicodedata
 import zlib
 from dataclasses import replace
+from datetime import timedelta
 
 import pyrage
 import pytest
+from msgspec import structs
 
 import keepsake
 from keepsake.errors import DamagedError, InvalidInputError, LimitError, StorageError, WrongKeyError
 from keepsake.hosts.native.age import NativeAge
 from keepsake.model.records import Connection, Document, Memory, Organization, Profile
 from keepsake.storage.shard import ATTACHMENTS, MEMORIES
+from keepsake.storage.stamps import first_stamp_at
 from tests.support.backups import BACKUP_PASSPHRASE, entries, plain_backup, read_plain
 from tests.support.vaults import PASSPHRASE, connect, say, start_chat, texts
 
@@ -169,6 +172,24 @@ async def test_an_index_is_taken_as_it_is_only_while_the_backup_is_unedited(vaul
 
     unreadable = re.sub(rb'"index":"[^"]+"', b'"index":"AAAA"', plain)
     assert (await restored_from(unreadable, tmp_path / "unreadable"))[1] == 2
+
+    header, _, lines = unreadable.partition(b"\n")
+    vouching = json.dumps(json.loads(header) | {"checksum": zlib.crc32(lines)}).encode()
+    assert (await restored_from(vouching + b"\n" + lines, tmp_path / "as written"))[1] == 2
+
+
+async def test_an_edit_after_a_restore_is_later_than_a_backup_from_a_fast_clock(vault, tmp_path):
+    memory = await vault.memory().remember(FACT)
+    async with vault.core.store.change() as change:
+        ahead = {"importance": first_stamp_at(vault.core.now() + timedelta(days=1))}
+        change.merge(structs.replace(change.entry(memory.id), edits=ahead))
+    backup = await read_plain(await plain_backup(vault))
+
+    async with keepsake.create(tmp_path / "restored", passphrase=PASSPHRASE) as other:
+        await other.backups.fill_new_vault(backup)
+        await other.memories.edit([memory.id], importance=9)
+        await other.backups.restore(backup)
+        assert other.memories.find(memory.id).importance == 9
 
 
 async def test_a_line_with_an_index_cannot_bring_a_devices_settings(vault):

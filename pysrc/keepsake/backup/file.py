@@ -120,7 +120,9 @@ def _parse(plain: bytes) -> Backup:
     starts = [*(at for at, line in enumerate(lines) if line.index is not None), len(lines)]
     loose: list[Replica] = [*lines[: starts[0]]]
     shards = [_shard_of(lines[start:end]) for start, end in pairwise(starts)]
-    if header.checksum == crc32(rest) and (partitions := _by_partition(shards)):
+    indexes = sum(bool(lines[start].index) for start in starts[:-1])
+    is_readable = indexes == sum(shard.segment is not None for shard in shards)
+    if is_readable and header.checksum == crc32(rest) and (partitions := _by_partition(shards)):
         return Backup(header.created_at, loose, partitions)
     loose += (replica for shard in shards for replica in replicas_in(shard))
     return Backup(header.created_at, loose)

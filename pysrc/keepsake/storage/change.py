@@ -130,7 +130,9 @@ class Change(EntryReader):
 
     def add_partition(self, partition: str, shards: Iterable[Shard]) -> None:
         """Store another vault's shards as they are, where this one has and writes no others."""
-        self._reindexed.update((shard_name(partition, n), each) for n, each in enumerate(shards))
+        for number, shard in enumerate(shards):
+            self._reindexed[shard_name(partition, number)] = shard
+            self._stamper.observe(max(each.latest_clock for each in shard.entries.values()))
 
     def offer_vectors(self, record_id: str, vectors: Sequence[Embedded]) -> None:
         """Use vectors from elsewhere for those of a record's texts that end up the same."""
