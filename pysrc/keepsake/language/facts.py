@@ -43,8 +43,11 @@ class FactText:
     @property
     def in_third_person(self) -> str:
         """Small models often leave a sentence in the first person, or drop the article."""
-        if re.match(r"(?:I|My|We|Our)\b", self.text):
-            return third_person(self.text)
+        is_first_person = re.match(r"(?:I|My|We|Our)\b", self.text)
+        return third_person(self.text) if is_first_person else self.with_article
+
+    @property
+    def with_article(self) -> str:
         return finished(f"The u{self.text[1:]}") if re.match(r"[Uu]ser\b", self.text) else self.text
 
     @property

@@ -81,7 +81,7 @@ def describe(
 
 def is_about_person(text: str, at: datetime, kind: FactKind | None) -> bool:
     """For a fact that an assistant worded, which may as well be about its work."""
-    text = FactText(text).in_third_person
+    text = FactText(text).with_article
     kind = kind if kind and kind.certainty >= _SURE_OF_TOPIC else None
     if describe(Wording(text), "", at, kind).scope is Scope.PROJECT:
         return False
