@@ -30,6 +30,8 @@ def test(arguments: Sequence[str]) -> int:
     """[pytest arguments]: set up, then run the tests"""
     set_up()
     ensure_chromium()
+    # The packages are installed uncompiled, and the tests start hundreds of processes.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     return _hand_over([paths.PYTHON, "-m", "pytest", *TWO_FILES_AT_A_TIME, *arguments])
 
 

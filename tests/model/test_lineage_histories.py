@@ -16,6 +16,7 @@ from keepsake.model.levels import Level
 from keepsake.model.records import Chat, Chip, Document, Memory, Role, State
 from tests.support.exports import chatgpt_node
 from tests.support.relay import LocalRelay, sync
+from tests.support.thorough import IS_THOROUGH
 from tests.support.vaults import PASSPHRASE, connect, home, say, start_chat
 
 LEVELS = (Level.ANONYMOUS, Level.PRIVATE, Level.ENCRYPTED)
@@ -251,7 +252,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4 if IS_THOROUGH else 2))
 async def test_no_reader_gets_what_was_taken_back_and_the_rest_is_found(
     seed, vault, tmp_path, chat_server
 ):

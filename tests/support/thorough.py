@@ -7,6 +7,5 @@ import os
 
 import pytest
 
-thorough = pytest.mark.skipif(
-    os.environ.get("KEEPSAKE_THOROUGH") != "1", reason="set KEEPSAKE_THOROUGH=1 to run it"
-)
+IS_THOROUGH = os.environ.get("KEEPSAKE_THOROUGH") == "1"
+thorough = pytest.mark.skipif(not IS_THOROUGH, reason="set KEEPSAKE_THOROUGH=1 to run it")

@@ -2,8 +2,9 @@ import pytest
 
 from tests.support.seeded import run_seeded
 from tests.support.simulation import History
+from tests.support.thorough import IS_THOROUGH
 
-HISTORIES = 300
+HISTORIES = 300 if IS_THOROUGH else 100
 PER_TEST = 100
 
 
