@@ -1,6 +1,7 @@
 """Chromium with no DevTools client. One would pause each new worker and keep each request."""
 
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -31,7 +32,8 @@ def plain_chromium(url: str, *flags: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         own = [f"--remote-debugging-port={port}", f"--user-data-dir={profile}"]
         command = [str(chromium_program()), *_FLAGS, *as_root, *own, *flags, url]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
+        # In a group of its own, as Debian's launcher would end and leave the browser running.
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL, process_group=0) as browser:
             try:
                 address = f"http://127.0.0.1:{port}"
                 # The transport retries until the port is open.
@@ -39,4 +41,4 @@ def plain_chromium(url: str, *flags: str) -> Iterator[str]:
                     client.get(f"{address}/json/version")
                 yield address
             finally:
-                browser.terminate()
+                os.killpg(browser.pid, signal.SIGTERM)

@@ -106,8 +106,13 @@ def _open(page: Page, queries: Sequence[str], rounds: int) -> tuple[Comparison, 
         derivations.append(worker.call("derivation_ms").value)
         orama = Worker(page, "reopened", "peers.js")
         theirs.append(orama.call("open", query=query))
+        if query == rounds - 1:
+            # The few timed answers are too few to judge by.
+            checked = HYBRID_QUERIES[:WARM_UP]
+            asked = [queries[number] for number in checked]
+            answers = (each.search("hybrid", checked) for each in (orama, worker))
+            qualities = [Quality.of(asked, each) for each in answers]
         orama.stop()
-    qualities = (Quality.of(queries[:rounds], each) for each in (theirs, ours))
     comparison = Comparison("Orama", _timing(theirs), _timing(ours), *qualities)
     return comparison, Timing.of(derivations), worker
 
