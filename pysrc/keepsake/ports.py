@@ -117,6 +117,9 @@ class Storage(Protocol):
     async def write_rows(self, rows: Mapping[str, Sealed], *, remove: Collection[str] = ()) -> None:
         """Store and remove rows in one transaction."""
 
+    async def discard_rows(self, ids: Collection[str]) -> None:
+        """Remove rows that no key opens any more. It may finish later, or fail without a word."""
+
     async def reserve(self, size: int) -> None:
         """Hold this many bytes of the disk in place of those held so far."""
 

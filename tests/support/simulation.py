@@ -70,6 +70,9 @@ class MemoryStorage:
         for each in remove:
             self.rows.pop(each, None)
 
+    async def discard_rows(self, ids):
+        await self.write_rows({}, remove=ids)
+
     async def reserve(self, size):
         pass
 

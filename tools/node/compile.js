@@ -14,8 +14,8 @@ pyodide.mountNodeFS("/bytecode", folder);
 pyodide.runPython(readFileSync(new URL("../preload/compiler.py", import.meta.url), "utf8"));
 const compileFile = pyodide.globals.get("compile_file");
 try {
-  for (const { key, name, optimize } of JSON.parse(readFileSync(0, "utf8"))) {
-    compileFile(`/bytecode/${key}.py`, name, optimize);
+  for (const { key, name } of JSON.parse(readFileSync(0, "utf8"))) {
+    compileFile(`/bytecode/${key}.py`, name);
   }
 } catch (error) {
   console.error(error.message);

@@ -8,17 +8,18 @@ from pathlib import Path
 
 # Flags, the source's time and its size. Python does not read them where there is no source.
 HEADER = MAGIC_NUMBER + bytes(12)
+STRIP_DOCSTRINGS = 2
 # These never read the annotations of their functions, as Pyodide and `singledispatch` do.
 ANNOTATED_FOR_CHECKERS = ("jinja2/", "keepsake/", "markdown_it/", "markupsafe/", "mdurl/", "numpy/")
 
 
-def compile_file(path: str, name: str, optimize: int) -> None:
+def compile_file(path: str, name: str) -> None:
     text = Path(path).read_bytes()
     source: bytes | ast.Module = text
     if b"->" in text and name.startswith(ANNOTATED_FOR_CHECKERS):
         source = ast.parse(text, name)
         drop_annotations(source.body)
-    code = compile(source, name, "exec", dont_inherit=True, optimize=optimize)
+    code = compile(source, name, "exec", dont_inherit=True, optimize=STRIP_DOCSTRINGS)
     Path(f"{path}c").write_bytes(HEADER + marshal.dumps(code))
 
 

@@ -7,7 +7,7 @@ from posixpath import basename
 from keepsake.server.site_files import Files
 from tools.paths import PACKAGE, SITE
 from tools.site.archives import tar_of, zip_of
-from tools.site.bytecode import KEEP_EVERYTHING, compiled
+from tools.site.bytecode import compiled
 from tools.site.publish import cached_folder
 from tools.site.snapshot import PRELOAD, take_layer
 from tools.steps import files_below, fingerprint
@@ -39,7 +39,7 @@ def browser_package() -> Files:
 
 
 def _package_files(sources: Files, runtime: Path) -> Files:
-    bytecode = compiled(sources, optimize=KEEP_EVERYTHING, runtime=runtime)
+    bytecode = compiled(sources, runtime=runtime)
     readers = {name: content for name, content in bytecode.items() if name.startswith(READERS)}
     installed = {f"app/{name}": bytecode[name] for name in bytecode if name not in readers}
     layer = take_layer(runtime, SCRIPT, tar_of(installed))

@@ -17,7 +17,7 @@ from pyodide_lock.utils import parse_top_level_import_name, update_package_sha25
 from keepsake.server.site_files import Files, write_files
 from tools import paths
 from tools.site.archives import read_zip, tar_of, zip_of
-from tools.site.bytecode import COMPILER, STRIP_DOCSTRINGS, compiled
+from tools.site.bytecode import COMPILER, compiled
 from tools.site.interpreter import PYODIDE, RECIPE, interpreter_files
 from tools.site.publish import cached_folder
 from tools.site.snapshot import MACHINERY, PRELOAD, take_layer
@@ -158,7 +158,7 @@ def _trimmed_bytecode(files: Files) -> Files:
         for name, content in files.items()
         if _matches(name, ("*.py", *EXTENSIONS, *DATA)) and not _matches(name, LEFT_OUT)
     }
-    return compiled(kept, optimize=STRIP_DOCSTRINGS)
+    return compiled(kept)
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:

@@ -103,6 +103,14 @@ class Store {
     await this.#track(transact("readwrite", [ROWS], change, durability));
   }
 
+  /**
+   * The lock is held until it ends. The next unlock removes the rows if this could not.
+   * @param {string[]} ids
+   */
+  discardRows(ids) {
+    this.writeRows([], ids).catch(() => {});
+  }
+
   /** @param {number} size */
   reserve(size) {
     return this.#track(resizeReserve(this.#vaultId, size));

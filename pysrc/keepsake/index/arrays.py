@@ -1,7 +1,7 @@
 """The arrays of many segments laid end to end, so that one numpy call serves them all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from keepsake.index.items import Kind
 from keepsake.index.postings import SegmentPostings
 from keepsake.index.quantised import Quantised, sign_words
 from keepsake.index.runs import ranges
@@ -88,7 +89,8 @@ class SegmentArrays:
         self.ids: list[str] = []
         self.labels: dict[str, int] = {"": 0}
         self.spaces: dict[tuple[str, int], Space] = {}
-        self.live = Column(np.bool_)
+        self._classes = Column(np.intp)
+        """Each row's group and kind as one number, or -1 once it is dead."""
         self.dead_rows = 0
         self.first_rows = Column(np.intp)
         self.first_rows.extend(np.zeros(1, np.intp))
@@ -136,7 +138,6 @@ class SegmentArrays:
         numbers = np.arange(len(segments), dtype=np.uint64) + (len(self.first_rows.values) - 1)
         *first_rows, end = accumulate((len(each.ids) for each in segments), initial=len(self.ids))
         self.first_rows.extend(np.array([*first_rows[1:], end]))
-        self.live.extend(np.ones(end - len(self.ids), np.bool_))
         self._add_rows(segments)
         self._add_postings([each.postings for each in segments], numbers, first_rows)
         by_space: dict[Space, dict[int, Quantised]] = defaultdict(dict)
@@ -165,8 +166,15 @@ class SegmentArrays:
 
     def retire(self, number: int) -> None:
         start, end = self.first_rows.values[number : number + 2].tolist()
-        self.live.values[start:end] = False
+        self._classes.values[start:end] = -1
         self.dead_rows += end - start
+
+    def live_rows(self, kind: Kind, groups: Iterable[str]) -> NDArray[np.intp]:
+        # The last flag is the one that -1 finds.
+        wanted = np.zeros(len(self.labels) * len(Kind) + 1, np.bool_)
+        labels = [self.labels[group] for group in groups if group in self.labels]
+        wanted[np.array(labels, np.intp) * len(Kind) + kind] = True
+        return wanted.take(self._classes.values).nonzero()[0]
 
     def segments_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """The numbers of the segments that hold any of these ascending rows."""
@@ -210,3 +218,4 @@ class SegmentArrays:
         first_labels = _for_each(raw, [0, *accumulate(map(len, own[:-1]))])
         for name in LABELS:
             rows[name] = shared[rows[name] + first_labels]
+        self._classes.extend(rows["group"].astype(np.intp) * len(Kind) + rows["kind"])

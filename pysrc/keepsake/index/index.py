@@ -46,6 +46,8 @@ class Index:
 
     def put(self, name: str, segment: Segment) -> None:
         """Add a segment, or replace the one of that name."""
+        if name in self._entries and self._entries[name].segment is segment:
+            return
         self.drop(name)
         pairs = set(zip(segment.rows["kind"].tolist(), segment.rows["group"].tolist(), strict=True))
         for kind, label in pairs:

@@ -26,6 +26,19 @@ class SegmentPostings:
     rows: NDArray[np.uint16]
     counts: NDArray[np.uint8]
 
+    def followed_by(self, later: "SegmentPostings", first_row: int) -> "SegmentPostings":
+        """With the postings of further rows, whose numbers start at `first_row`."""
+        terms, new_terms = self.terms.repeat(self.sizes), later.terms.repeat(later.sizes)
+        at = terms.searchsorted(new_terms, side="right")
+        terms = np.insert(terms, at, new_terms)
+        starts, sizes = runs(terms)
+        return SegmentPostings(
+            terms[starts],
+            sizes.astype(np.uint16),
+            np.insert(self.rows, at, later.rows + first_row),
+            np.insert(self.counts, at, later.counts),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Analysis:

@@ -67,13 +67,25 @@ class Segment:
     @classmethod
     def build(cls, items: Sequence[Item], previous: "Segment | None" = None) -> "Segment":
         """Index `items`, keeping the vectors that `previous` has for the unchanged ones."""
-        if len(items) > MOST_ROWS:
-            raise LimitError(f"A segment holds at most {MOST_ROWS:,} items. Split them.")
-        analysis = analyse([f"{item.heading} {item.text}" for item in items])
+        analysis = _analysed(items)
         ids = [item.id for item in items]
         labels, rows = _table(items, analysis)
         vectors = previous._vectors_for(ids, rows) if previous else {}
         return cls(cls.VERSION, ids, labels, rows, analysis.postings, vectors)
+
+    def extended(self, items: Sequence[Item]) -> "Segment":
+        """With further rows, at the cost of reading only their texts."""
+        if not items:
+            return self
+        analysis = _analysed(items, len(self.ids))
+        labels, rows = _table(items, analysis, self.labels)
+        return replace(
+            self,
+            ids=[*self.ids, *(item.id for item in items)],
+            labels=labels,
+            rows=np.frombuffer(b"".join(_raw(self.rows, rows)), ROW),
+            postings=self.postings.followed_by(analysis.postings, len(self.ids)),
+        )
 
     @property
     def stale(self) -> bool:
@@ -146,7 +158,15 @@ class Segment:
         return {model: held for model, held in moved.items() if len(held.rows)}
 
 
-def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArray[np.void]]:
+def _analysed(items: Sequence[Item], rows_before: int = 0) -> Analysis:
+    if rows_before + len(items) > MOST_ROWS:
+        raise LimitError(f"A segment holds at most {MOST_ROWS:,} items. Split them.")
+    return analyse([f"{item.heading} {item.text}" for item in items])
+
+
+def _table(
+    items: Sequence[Item], analysis: Analysis, known_labels: Sequence[str] = ("",)
+) -> tuple[list[str], NDArray[np.void]]:
     rows = np.zeros(len(items), ROW)
     rows["at"] = [_timestamp(item.at) for item in items]
     rows["position"] = [item.position for item in items]
@@ -160,7 +180,7 @@ def _table(items: Sequence[Item], analysis: Analysis) -> tuple[list[str], NDArra
         (item.category is Category.PREFERENCES for item in items), np.uint8
     )
     rows["sketch"] = analysis.sketches
-    labels = {"": 0}
+    labels = {label: number for number, label in enumerate(known_labels)}
     for name in LABELS:
         values = list(map(attrgetter(name), items))
         numbers = {

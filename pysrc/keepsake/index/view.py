@@ -187,8 +187,5 @@ def _hits(
 
 
 def view_of(arrays: SegmentArrays, kind: Kind, groups: frozenset[str]) -> IndexView | None:
-    allowed = np.zeros(len(arrays.labels), np.bool_)
-    allowed[[arrays.labels[group] for group in groups if group in arrays.labels]] = True
-    is_seen = allowed.take(arrays.rows["group"]) & (arrays.rows["kind"] == kind)
-    rows = (is_seen & arrays.live.values).nonzero()[0]
+    rows = arrays.live_rows(kind, groups)
     return IndexView(arrays, kind, rows) if len(rows) else None

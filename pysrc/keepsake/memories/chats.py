@@ -60,8 +60,8 @@ class Chats:
         self, chat: Chat, turns: Iterable[Message], remove: Iterable[str], **chat_fields: Any
     ) -> None:
         """`chat` is stored if it is new. Otherwise only `chat_fields` change."""
-        await self.load(chat.id)
         async with self._store.change() as change:
+            await self.load(chat.id)
             if self.was_deleted(chat.id):
                 raise NotFoundError("This chat was deleted. Start a new one.")
             change.update(self.find(chat.id) or chat, **chat_fields)

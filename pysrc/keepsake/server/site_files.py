@@ -20,8 +20,8 @@ ASSETS = "assets"
 
 _SMALLEST_COMPRESSED_BYTES = 4096
 _ALREADY_COMPRESSED = (".png", ".whl", ".woff2", ".zip")
-# Higher levels take ten times as long, for a twentieth.
-_LEVEL = 6
+# The highest take ten times as long, for a twentieth.
+_LEVEL = 7
 _LARGEST_BROTLI_WINDOW = 24
 COPY_SUFFIXES = {"br": ".br", "gzip": ".gz"}
 """Of the compressed copies, by content coding, smallest first."""

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
+from keepsake.index.items import Item
 from keepsake.index.segment import Segment
-from keepsake.model.records import Content, Convention, Memory, Record, owner_of
+from keepsake.model.records import Content, Convention, Document, Memory, Record, owner_of
 from keepsake.storage.embedded import Embedded, with_embedded
 from keepsake.storage.entries import Deleter, Entry, StoredRecord, merge, sent_to, written
 from keepsake.storage.key_file import Damage
@@ -58,7 +59,9 @@ class _Edit:
         merged = {**(old.entries if old else {}), **(self.written or {})}
         entries = {record_id: entry for record_id, entry in merged.items() if entry}
         segment = before = old.segment if old else None
-        if self.written is not None:
+        if before and (added := self._only_added(before)) is not None:
+            segment = before.extended(added)
+        elif self.written is not None:
             items = items_of(entries.values(), self.owner)
             segment = Segment.build(items, before) if items else None
         if segment:
@@ -66,6 +69,15 @@ class _Edit:
         if self.written is None and segment is before:
             return old
         return Shard.of(entries.values(), segment)
+
+    def _only_added(self, indexed: Segment) -> list[Item] | None:
+        """The new searchable texts, or None if any that is indexed must be read again."""
+        # A passage is indexed under its document's name, which may have changed.
+        if not (self.old and self.written) or indexed.stale or isinstance(self.owner, Document):
+            return None
+        before = items_of(filter(None, map(self.old.entries.get, self.written)), self.owner)
+        after = items_of(filter(None, self.written.values()), self.owner)
+        return after[len(before) :] if after[: len(before)] == before else None
 
 
 class Change(EntryReader):

@@ -209,7 +209,8 @@ class SealedStore:
         # The commit stands whatever becomes of these rows, and the next unlock removes them too.
         with suppress(StorageError):
             remove = partial(self._storage.write_rows, {}, remove=all_row_ids(stale))
-            await drawing_on_reserve(self._storage, remove)
+            discard = partial(self._storage.discard_rows, all_row_ids(stale))
+            await drawing_on_reserve(self._storage, remove if deletes else discard)
         if deletes:
             await refill_reserve(self._storage)
 

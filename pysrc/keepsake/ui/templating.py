@@ -1,5 +1,6 @@
 """The Jinja environment. Everything is escaped unless it is `Markup`."""
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -27,9 +28,20 @@ _LEVEL_ICONS = {
 }
 
 
+_SPACE_BETWEEN_ROWS = re.compile(
+    r"\s+(?=<(?:li|dd|article) id=)|(?<=</li>)\s+|(?<=</dd>)\s+|(?<=</article>)\s+"
+)
+
+
+class _Environment(Environment):
+    def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
+        """Idiomorph pairs up the spaces between rows, and so would move every row after a new one."""
+        return _SPACE_BETWEEN_ROWS.sub("", source)
+
+
 @cache
 def environment() -> Environment:
-    jinja = Environment(
+    jinja = _Environment(
         loader=PackageLoader("keepsake.ui"),
         autoescape=True,
         undefined=StrictUndefined,

@@ -62,6 +62,9 @@ class BrowserStorage:
         with storage_errors():
             await self._store.writeRows(copy_to_js(written), copy_to_js(list(remove)))
 
+    async def discard_rows(self, ids: Collection[str]) -> None:
+        self._store.discardRows(copy_to_js(list(ids)))
+
     async def reserve(self, size: int) -> None:
         with storage_errors():
             await self._store.reserve(size)

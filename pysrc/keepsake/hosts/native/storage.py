@@ -90,6 +90,9 @@ class FolderStorage:
         with self._writing():
             self._database.write([(row_id, bytes(row)) for row_id, row in rows.items()], remove)
 
+    async def discard_rows(self, ids: Collection[str]) -> None:
+        await self.write_rows({}, remove=ids)
+
     async def reserve(self, size: int) -> None:
         path = self._folder / RESERVE
         with self._writing():
