@@ -39,6 +39,7 @@ from keepsake.model.records import (
     new_id,
 )
 from keepsake.model.scopes import Place
+from keepsake.pacing import start_at_once
 from keepsake.ports import Embedder, Vectors
 from keepsake.recall.hits import Hit
 from keepsake.storage.change import Change
@@ -249,7 +250,7 @@ def start(post: Callable[[bytes], None]) -> Callable[[str], None]:
         post(msgspec.json.encode(reply))
 
     def receive(message: str) -> None:
-        task = asyncio.ensure_future(answer(**msgspec.json.decode(message)))
+        task = start_at_once(answer(**msgspec.json.decode(message)))
         running.add(task)
         task.add_done_callback(running.discard)
 

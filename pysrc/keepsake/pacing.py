@@ -2,10 +2,11 @@
 
 import asyncio
 import gc
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 OnProgress: TypeAlias = Callable[[float], None]
 
@@ -23,6 +24,13 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def start_at_once(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    """A task that does not wait for the event loop, whose every turn is a message in a browser."""
+    if sys.version_info >= (3, 12):
+        return asyncio.Task(work, loop=asyncio.get_running_loop(), eager_start=True)
+    return asyncio.create_task(work)
 
 
 class Pace:

@@ -20,8 +20,13 @@ def read_samples() -> None:
     """Patterns and word lists are built on first use, for which the first prompt would wait."""
     from keepsake import language
     from keepsake.index.terms import terms_of
+    from keepsake.language.word_lists import read_data
     from keepsake.ui.markdown import render_markdown
 
+    # This fills the stemmer's table of endings, which is small and slow to fill.
+    for line in read_data("word_weights.txt").splitlines():
+        for word in line.split() if line.startswith("en ") else ():
+            language.stem(word)
     for text in SAMPLES:
         terms_of(text)
         render_markdown(text)

@@ -76,12 +76,17 @@ async def seal_backup(store: RecordStore, age: Age, passphrase: str, now: dateti
     return await age.encrypt(await _lines(store, now), passphrase)
 
 
-async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
-    """Decrypt and check all of a file, so that a restore never stops halfway."""
-    passphrase = _composed(Passphrase(passphrase).text)
+def check_backup(file: BinaryIO, age: Age) -> None:
+    """Refuse what can be told from a file's start and size."""
     _check_head(file.read(_HEAD_BYTES), age.max_work_factor)
     _check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
+
+
+async def open_backup(file: BinaryIO, age: Age, passphrase: str) -> Backup:
+    """Decrypt and check all of a file, so that a restore never stops halfway."""
+    passphrase = _composed(Passphrase(passphrase).text)
+    check_backup(file, age)
     try:
         plain = await age.decrypt(file, passphrase) if passphrase else None
     except DamagedError:

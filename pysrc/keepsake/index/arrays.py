@@ -190,7 +190,10 @@ class SegmentArrays:
         )
         return keys.take(ranges(starts, ends - starts)[0]).astype(np.uint32)
 
-    def hits(self, segments: NDArray[np.intp], terms: list[int]) -> TermPostings:
+    def hits(
+        self, segments: NDArray[np.intp], terms: list[int], first_row: int = 0
+    ) -> TermPostings:
+        """Their rows are counted from `first_row`."""
         keys, bounds = self._keys.values, self._bounds.values
         prefixes = segments.astype(np.uint64) << _TERM_BITS
         wanted = (np.array(terms, np.uint64)[:, None] | prefixes).ravel()
@@ -201,9 +204,8 @@ class SegmentArrays:
         sizes = bounds.take(entries + present) - starts
         numbers, offsets = ranges(starts, sizes)
         postings = self._postings.values.take(numbers)
-        return TermPostings(
-            offsets[:: len(segments)], postings >> _COUNT_BITS, postings.astype(np.uint8)
-        )
+        rows = (postings >> _COUNT_BITS) - first_row
+        return TermPostings(offsets[:: len(segments)], rows, postings.astype(np.uint8))
 
     def _space(self, model: str, dimensions: int) -> Space:
         if (model, dimensions) not in self.spaces:

@@ -127,6 +127,10 @@ class IndexView:
         # A bound method would make a reference cycle, which delays freeing the arrays.
         hits_of = partial(_hits, self._arrays, self._segments, self._view_rows)
         rows_ascend = bool((self._stored_rows[1:] > self._stored_rows[:-1]).all())
+        start, end = self._arrays.first_rows.values[[self._segments[0], self._segments[-1] + 1]]
+        if rows_ascend and end - start == self.size:
+            # Whole segments side by side, as after unlocking, need no look-up of each row.
+            hits_of = partial(self._arrays.hits, self._segments, first_row=start)
         return Impacts(hits_of, self.relative_lengths, rows_ascend=rows_ascend)
 
     def derived(self, make: Callable[["IndexView"], DerivedT]) -> DerivedT:

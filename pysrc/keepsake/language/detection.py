@@ -40,6 +40,7 @@ _CODE = re.compile(
     r"```.*?(?:```|$)|`[^`\n]*`|(?<![!-~])[!-~]*?(?:[_=@\\{}<>]|\w[./(]\w|[a-z][A-Z])[!-~]*",
     re.DOTALL | re.ASCII,
 )
+_ASCII_WORD = re.compile("[a-z]+")
 _CODE_LINE = re.compile(r"^.*[;{}] *$", re.MULTILINE)
 _QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|(?<!\w)[\'‘][^\'‘’\n]*[\'’](?!\w)')
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -103,22 +104,19 @@ class _Evidence:
 
 def needs_multilingual(text: str) -> bool:
     """Whether a text is so surely in another language that it is worth a download."""
-    words = text[:_CHARACTERS_READ].lower().split()
-    if 4 * sum(map(listed("only_english").__contains__, words)) > len(words) and text.isascii():
-        # This spares most English the weighing.
+    if text.isascii() and _is_plainly_english(text[:_CHARACTERS_READ].lower()):
         return False
     lead_in, colon, _ = text[:_CHARACTERS_READ].partition(":")
     if colon and any(ENGLISH in _listed(word) for word in own_words(lead_in)):
         # As in "Translate: …", what follows is quoted.
         text = text if fits_multilingual(lead_in) else lead_in
+    evidence = _evidence(text)
+    is_in_other_script = evidence.other_scripts + evidence.english >= _CERTAIN_WEIGHT
+    if not (is_in_other_script or any(map(evidence.is_sentence_in, evidence.listed))):
+        return False
     if len(text) < _CHARACTERS_READ and phrase("<asks_about_words>").search(text):
         return False
-    evidence = _evidence(text)
-    if _may_be_title_or_quotation(text[:_CHARACTERS_READ].strip(), evidence):
-        return False
-    return evidence.other_scripts + evidence.english >= _CERTAIN_WEIGHT or any(
-        map(evidence.is_sentence_in, evidence.listed)
-    )
+    return not _may_be_title_or_quotation(text[:_CHARACTERS_READ].strip(), evidence)
 
 
 def fits_multilingual(text: str) -> bool:
@@ -174,6 +172,16 @@ def own_words(text: str) -> Iterator[str]:
 def trigrams(word: str) -> list[str]:
     padded = f"<{word}>"
     return [padded[at : at + 3] for at in range(len(word))]
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Spares most English the weighing. Without accents, a sentence needs two listed words."""
+    words = text.split()
+    if 4 * sum(map(listed("only_english").__contains__, words)) > len(words):
+        return True
+    found = (_weights().get(word, ()) for word in _ASCII_WORD.findall(text))
+    languages = [language for each in found for language in each if language != ENGLISH]
+    return "'" not in text and len(set(languages)) == len(languages)
 
 
 def _may_be_title_or_quotation(text: str, evidence: _Evidence) -> bool:

@@ -1,11 +1,12 @@
 """Named vaults that share one browser."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import BinaryIO
 
-from keepsake.backup.file import open_backup
+from keepsake.backup.file import check_backup, open_backup
 from keepsake.embedding.gateway import GatewayClient
 from keepsake.errors import InvalidInputError, NotFoundError, VaultError, WrongKeyError
 from keepsake.library.device_texts import PendingKey
@@ -40,10 +41,16 @@ class Accounts:
 
     async def restore(self, name: str, file: BinaryIO, passphrase: str) -> Vault:
         """Make an account from a backup, whose passphrase becomes its own."""
-        backup = await open_backup(file, self._host.age, passphrase)
-        async with self._making(name, passphrase) as (_, vault):
-            await _keep_key(vault)
-            await vault.backups.fill_new_vault(backup)
+        check_backup(file, self._host.age)
+        # Another worker decrypts it while the new vault's key is derived here.
+        opening = asyncio.create_task(open_backup(file, self._host.age, passphrase))
+        try:
+            async with self._making(name, passphrase) as (_, vault):
+                await _keep_key(vault)
+                await vault.backups.fill_new_vault(await opening)
+        finally:
+            # A passphrase that does not open the file is not called too short.
+            await opening
         return vault
 
     async def join(self, name: str, passphrase: str, code: str, device: str) -> Vault:
@@ -113,8 +120,11 @@ class Accounts:
             try:
                 storage = self._accounts.storage(account)
                 vault = await Vault.create(storage, self._host, passphrase, self._gateway)
-                yield account, vault
-                await self._accounts.add(account, valid_name(name))
+                async with AsyncExitStack() as on_failure:
+                    on_failure.push_async_callback(vault.aclose)
+                    yield account, vault
+                    await self._accounts.add(account, valid_name(name))
+                    on_failure.pop_all()
             finally:
                 await self._destroy_unnamed()
 

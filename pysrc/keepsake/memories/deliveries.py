@@ -132,7 +132,7 @@ class Deliveries:
         """Replace each summary, which is never stored, by the memories that it quotes."""
         found: list[Hit | None] = []
         for hit in hits:
-            sources = hit.use().summarises
+            sources = hit.is_summary and hit.use().summarises
             found += [find_hit(self._store, each) for each in sources] if sources else [hit]
         return list(filter(None, found))
 

@@ -15,12 +15,11 @@ from keepsake.recall.candidates import Candidates, Ranking
 from keepsake.recall.meaning import Meaning
 from keepsake.recall.needs import Needs, needs_of
 from keepsake.recall.timing import Period
-from keepsake.recall.topics import LIMIT, topics_in
+from keepsake.recall.topics import LIKELY, LIMIT, topics_in
 from keepsake.recall.weights import ranker_weights
 
 _BY_WORDS = 200
 _BY_MEANING = 30
-_LIKELY = 0.5
 _HEALTH = list(Topic).index(Topic.HEALTH)
 _NOTED_FROM = 0.3
 """The chance from which a shared topic is shown as a reason for a match."""
@@ -44,7 +43,7 @@ def rank_facts(view: IndexView, query: Query) -> Ranking:
     facts, weights = gather_facts(view, query, needs), ranker_weights()
     candidates = facts.candidates
     similarity = candidates.similarity(weights.fact_similarity)
-    merit = weighted(facts.order_signals(similarity), weights.fact_order)
+    merit = facts.merit(similarity)
     confidence = weighted(facts.relevance_signals(similarity), weights.fact_relevance)
     unmeasured = np.isnan(candidates.measured_similarity) & (candidates.coverage > 0)
     confidence += _SHARES_WORDS_AND_HAS_NO_VECTOR * unmeasured
@@ -70,10 +69,8 @@ class Facts:
         self._shared_topics = topics * needed
         self._match = self._of_the_match()
 
-    def merit(self) -> Scores:
-        weights = ranker_weights()
-        similarity = self.candidates.similarity(weights.fact_similarity)
-        return weighted(self.order_signals(similarity), weights.fact_order)
+    def merit(self, similarity: Scores) -> Scores:
+        return weighted(self.order_signals(similarity), ranker_weights().fact_order)
 
     def order_signals(self, similarity: Scores) -> Signals:
         """Similarity is measured from the centre of the caller's facts, which all resemble."""
@@ -127,7 +124,7 @@ class Facts:
     def _of_others(self) -> Flags:
         """Whether each fact tells of another person, where the user asks about themselves alone."""
         asks_of_others = WordClass.OTHER_PERSON in cues_of(self._text)
-        asks_of_others |= self._needs.of(Topic.PEOPLE) > _LIKELY
+        asks_of_others |= self._needs.of(Topic.PEOPLE) > LIKELY
         asks_of_self = not asks_of_others and intent_of(self._text).asks_about_self
         return self.candidates.has(WordClass.OTHER_PERSON) & asks_of_self
 
@@ -137,7 +134,7 @@ def gather_facts(view: IndexView, query: Query, needs: Needs) -> Facts:
     words, meaning = Words(view, query.text, forgives_typos=True), Meaning(view, query)
     count = max(_BY_WORDS, query.limit)
     selections = [highest(words.scores, count), *meaning.shortlists(max(_BY_MEANING, query.limit))]
-    needed = (topic for topic in Topic if needs.of(topic) > _LIKELY)
+    needed = (topic for topic in Topic if needs.of(topic) > LIKELY)
     selections += [topics_in(view).likeliest(topic) for topic in needed]
     if period:
         selections.append(period.best_rows(view, words.scores, count))

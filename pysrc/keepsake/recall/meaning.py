@@ -50,13 +50,14 @@ class Meaning:
         one counts wherever it is the higher.
         """
         similarity = np.full(len(rows), np.nan)
-        across_languages = np.full(len(rows), np.nan)
-        for each in reversed(self._comparisons):
-            cosines = (each.held.cosines(rows, each.vector) - each.floor) / (1 - each.floor)
-            np.copyto(similarity, cosines, where=each.held.entries[rows] >= 0)
-            if each.is_multilingual:
-                np.copyto(across_languages, cosines, where=each.held.entries[rows] >= 0)
-        np.fmax(similarity, across_languages, out=similarity)
+        for each in self._comparisons:
+            cosines = each.held.cosines(rows, each.vector)
+            if each.floor:
+                cosines = (cosines - each.floor) / (1 - each.floor)
+            if len(each.held.rows) < len(each.held.entries):
+                cosines[each.held.entries[rows] < 0] = np.nan
+            counts = each.is_multilingual or np.isnan(similarity)
+            np.fmax(similarity, cosines, out=similarity, where=counts)
         return similarity
 
     def vectors(self, rows: Rows) -> Vectors:

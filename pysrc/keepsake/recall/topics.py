@@ -24,6 +24,8 @@ CHANGE = "change"
 LABELS = (*Topic, CORE, LIMIT, *Risk, CHANGE)
 """The chance of a risk holds given that the text tells a health fact."""
 
+LIKELY = 0.5
+
 _SHORTLISTED = 30
 _MOST_LIKELIEST = 300
 
@@ -89,7 +91,7 @@ class TopicTable:
     def likeliest(self, label: str) -> Rows:
         """Those that more likely than not have a label, or in a large vault the best of them."""
         if label not in self._likeliest:
-            rows = self.likely(label, 0.5)
+            rows = self.likely(label, LIKELY)
             self._likeliest[label] = rows[highest(self.chance(label, rows), _MOST_LIKELIEST)]
         return self._likeliest[label]
 

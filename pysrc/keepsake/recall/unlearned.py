@@ -13,6 +13,7 @@ from keepsake.recall.meaning import Meaning
 from keepsake.recall.needs import Needs
 from keepsake.recall.retrieval import Retrieval
 from keepsake.recall.topics import CHANGE, topics_in
+from keepsake.recall.weights import ranker_weights
 from keepsake.storage.groupings import by_turn
 from keepsake.storage.record_store import RecordStore
 
@@ -63,7 +64,8 @@ def unlearned_turns(
     if not len(rows):
         return {}
     candidates = Candidates(view, Words(view, query.text), Meaning(view, query), rows)
-    merit = Facts(candidates, query.text, needs).merit()
+    similarity = candidates.similarity(ranker_weights().fact_similarity)
+    merit = Facts(candidates, query.text, needs).merit(similarity)
     merit += _FOR_BEING_PASSED_OVER + _PER_LOG_OF_THAT_CHANCE * np.log(tells_a_fact)
     merit += _FOR_A_CHANGE * table.chance(CHANGE, rows)
     best = highest(merit - merit.min() + 1, _MOST).tolist()

@@ -1,5 +1,6 @@
 """Picks the best candidates, letting no near-duplicates crowd out the rest."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -49,10 +50,7 @@ def _without_repeats(verdict: Ranking, pool: NDArray[np.intp]) -> tuple[list[Pic
     candidates = verdict.candidates
     records = candidates.view.records(candidates.rows[pool])
     covers = _covers(candidates, pool, records["sketch"])
-    np.fill_diagonal(covers, True)
     picks = list(map(Pick, pool.tolist(), verdict.confidence[pool].tolist()))
-    if np.count_nonzero(covers) == len(pool):
-        return picks, []
     times = records["at"].tolist() if candidates.view.kind is Kind.FACT else None
     return _grouped(picks, covers, times)
 
@@ -65,18 +63,22 @@ def _grouped(
     The one keeps the rank of the group's best. Given `times`, it is the group's newest.
     """
     distinct, repeats, grouped = [], [], set[int]()
-    covered: list[list[int]] = [[] for _ in picks]
-    for row, column in np.argwhere(covers).tolist():
-        covered[row].append(column)
-    for leader in range(len(picks)):
+    covered = defaultdict(list)
+    rows, columns = covers.nonzero()
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        if row < column:
+            covered[row].append(column)
+    for leader, pick in enumerate(picks):
         if leader in grouped:
             continue
-        group = [each for each in covered[leader] if each not in grouped]
-        grouped.update(group)
-        equals = (each for each in group if covers[each, leader])
-        winner = max(equals, key=times.__getitem__) if times else leader
-        distinct.append(Pick(picks[winner].candidate, picks[leader].confidence))
-        repeats += [picks[each]._replace(repeats_another=True) for each in group if each != winner]
+        if leader in covered:
+            group = [leader, *(each for each in covered[leader] if each not in grouped)]
+            grouped.update(group)
+            equals = (each for each in group if each == leader or covers[each, leader])
+            winner = max(equals, key=times.__getitem__) if times else leader
+            repeats += [Pick(*picks[each][:2], True) for each in group if each != winner]
+            pick = Pick(picks[winner].candidate, pick.confidence)
+        distinct.append(pick)
     return distinct, repeats
 
 

@@ -16,6 +16,7 @@ from keepsake.storage.views import Grouping, KeysOf, Views, ViewT
 RecordT = TypeVar("RecordT", bound=Record)
 
 ALWAYS_LOADED = (CATALOG, MEMORIES)
+_NO_SHARDS: Mapping[str, Shard] = {}
 
 
 class EntryReader(ABC):
@@ -44,6 +45,7 @@ class ShardCache(EntryReader):
         """The shards whose index another version of the tokeniser made."""
         self._shards: dict[str, dict[str, Shard]] = defaultdict(dict)
         self._shard_names: dict[str, str] = {}
+        self._unowned: dict[str, Entry] = {}
         self._records: dict[type, dict[str, StoredRecord]] = defaultdict(dict)
         self._kind_views: dict[type, Views] = defaultdict(Views)
 
@@ -75,9 +77,9 @@ class ShardCache(EntryReader):
         return self._kind_views[kind].get(keys_of, lambda: Grouping(keys_of, self._current(kind)))
 
     def entry(self, record_id: str) -> Entry | None:
-        if name := self._shard_names.get(record_id):
-            return self._shards[partition_of(name)][name].entries[record_id]
-        for shard in self.shards(owner_of(record_id) or "").values():
+        if entry := self._unowned.get(record_id):
+            return entry
+        for shard in self._shards.get(partition_of(record_id), _NO_SHARDS).values():
             if entry := shard.entries.get(record_id):
                 return entry
         return None
@@ -97,7 +99,7 @@ class ShardCache(EntryReader):
         return next(names, None)
 
     def shards(self, partition: str) -> Mapping[str, Shard]:
-        return self._shards.get(partition, {})
+        return self._shards.get(partition, _NO_SHARDS)
 
     def shard(self, name: str | None) -> Shard | None:
         return self.shards(partition_of(name)).get(name) if name else None
@@ -134,11 +136,12 @@ class ShardCache(EntryReader):
         for record_id in known.keys() - entries.keys():
             if self._shard_names.get(record_id) == name:
                 self._list_record(record_id, known[record_id].record, None)
-                del self._shard_names[record_id]
+                del self._shard_names[record_id], self._unowned[record_id]
         for record_id, entry in entries.items():
-            before = self.entry(record_id) if record_id in self._shard_names else None
-            self._shard_names[record_id] = name
-            self._list_record(record_id, before.record if before else None, entry.record)
+            before = self._unowned.get(record_id)
+            self._shard_names[record_id], self._unowned[record_id] = name, entry
+            if entry is not before:
+                self._list_record(record_id, before.record if before else None, entry.record)
 
     def _list_record(
         self, record_id: str, before: StoredRecord | None, after: StoredRecord | None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from keepsake.library.accounts import Accounts
+from keepsake.pacing import start_at_once
 from keepsake.ui import screens
 from keepsake.ui.events import Event, Form, Outbox, PickedFile
 from keepsake.ui.registry import ACTIONS, UNSEEN_ACTIONS
@@ -24,7 +25,7 @@ class App:
 
     def receive(self, message: str, files: Sequence[PickedFile]) -> None:
         event = msgspec.json.decode(message, type=Event)
-        task = asyncio.ensure_future(self._handle(event, Form(event.values, files)))
+        task = start_at_once(self._handle(event, Form(event.values, files)))
         self._handling.add(task)
         task.add_done_callback(self._handling.discard)
 

@@ -35,7 +35,7 @@ _SPACE_BETWEEN_ROWS = re.compile(
 
 class _Environment(Environment):
     def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
-        """Idiomorph pairs up the spaces between rows, and so would move every row after a new one."""
+        """Idiomorph pairs the spaces between rows, and would move each row after a new one."""
         return _SPACE_BETWEEN_ROWS.sub("", source)
 
 
