@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from keepsake.index.items import Kind
 from keepsake.index.postings import SegmentPostings
 from keepsake.index.quantised import Quantised, sign_words
-from keepsake.index.runs import ranges
+from keepsake.index.runs import ranges, runs
 from keepsake.index.segment import LABELS, ROW, Segment
 
 _TERM_BITS = 32
 _COUNT_BITS = 8
 _GROWTH = 1.25
-_SEGMENTS_AT_ONCE = 32
+_SEGMENTS_IN_A_BLOCK = 64
 """Enough to make numpy's cost per call small, and few enough to need little scratch memory."""
 
 
@@ -83,7 +83,7 @@ class TermPostings:
 
 
 class SegmentArrays:
-    """Append-only. Segments are numbered in order of arrival."""
+    """Append-only. Segments are numbered in order of arrival. Those added together form blocks."""
 
     def __init__(self) -> None:
         self.ids: list[str] = []
@@ -92,12 +92,13 @@ class SegmentArrays:
         self._classes = Column(np.intp)
         """Each row's group and kind as one number, or -1 once it is dead."""
         self.dead_rows = 0
-        self.first_rows = Column(np.intp)
-        self.first_rows.extend(np.zeros(1, np.intp))
+        self._segment_starts = [0]
+        self.block_starts = Column(np.intp)
+        self.block_starts.extend(np.zeros(1, np.intp))
         # numpy copies records field by field, and plain bytes at once.
         self._rows = Column(np.uint8, ROW.itemsize)
         self._keys = Column(np.uint64)
-        """Segment number and term. Both ascend, so the whole column is sorted."""
+        """Block number and term. Both ascend, so the whole column is sorted."""
         self._bounds = Column(np.intp)
         self._bounds.extend(np.zeros(1, np.intp))
         self._postings = Column(np.intp)
@@ -112,20 +113,16 @@ class SegmentArrays:
 
     def add(self, segments: Sequence[Segment]) -> range:
         """Gives their numbers."""
-        first = len(self.first_rows.values) - 1
+        first = len(self._segment_starts) - 1
         self._expect(segments)
-        for start in range(0, len(segments), _SEGMENTS_AT_ONCE):
-            self._add(segments[start : start + _SEGMENTS_AT_ONCE])
+        for start in range(0, len(segments), _SEGMENTS_IN_A_BLOCK):
+            self._add_block(segments[start : start + _SEGMENTS_IN_A_BLOCK])
         return range(first, first + len(segments))
 
     def _expect(self, segments: Sequence[Segment]) -> None:
         """Reserve room once: growing in steps copies often and fragments the browser's heap."""
-        terms = sum(len(each.postings.terms) for each in segments)
-        postings = sum(len(each.postings.rows) for each in segments)
         self._rows.expect(sum(len(each.ids) for each in segments))
-        self._keys.expect(terms)
-        self._bounds.expect(terms)
-        self._postings.expect(postings)
+        self._postings.expect(sum(len(each.postings.rows) for each in segments))
         counts: Counter[Space] = Counter()
         for segment in segments:
             for model, vectors in segment.vectors.items():
@@ -134,12 +131,12 @@ class SegmentArrays:
             for column in (space.rows, space.codes, space.scales, space.signs):
                 column.expect(count)
 
-    def _add(self, segments: Sequence[Segment]) -> None:
-        numbers = np.arange(len(segments), dtype=np.uint64) + (len(self.first_rows.values) - 1)
+    def _add_block(self, segments: Sequence[Segment]) -> None:
         *first_rows, end = accumulate((len(each.ids) for each in segments), initial=len(self.ids))
-        self.first_rows.extend(np.array([*first_rows[1:], end]))
+        self._segment_starts += [*first_rows[1:], end]
         self._add_rows(segments)
-        self._add_postings([each.postings for each in segments], numbers, first_rows)
+        self._add_postings([each.postings for each in segments], first_rows)
+        self.block_starts.extend(np.array([end]))
         by_space: dict[Space, dict[int, Quantised]] = defaultdict(dict)
         for segment, first_row in zip(segments, first_rows, strict=True):
             self.ids.extend(segment.ids)
@@ -148,24 +145,24 @@ class SegmentArrays:
         for space, parts in by_space.items():
             space.extend(list(parts.values()), list(parts))
 
-    def _add_postings(
-        self,
-        postings: Sequence[SegmentPostings],
-        numbers: NDArray[np.uint64],
-        first_rows: list[int],
-    ) -> None:
-        terms, rows = [each.terms for each in postings], [each.rows for each in postings]
-        self._keys.extend(*terms)[:] |= _for_each(terms, numbers << _TERM_BITS, np.uint64)
-        ends = self._bounds.extend(*(each.sizes for each in postings))
-        ends.cumsum(out=ends)
-        ends += len(self._postings.values)
-        added = self._postings.extend(*rows)
-        added += _for_each(rows, first_rows)
-        added <<= _COUNT_BITS
-        added |= np.concatenate([each.counts for each in postings])
+    def _add_postings(self, postings: Sequence[SegmentPostings], first_rows: list[int]) -> None:
+        """Merge them by term, so that a search reads one stretch of memory for each block."""
+        rows = [each.rows for each in postings]
+        packed = (np.concatenate(rows) + _for_each(rows, first_rows)) << _COUNT_BITS
+        packed |= np.concatenate([each.counts for each in postings])
+        terms = np.concatenate([each.terms for each in postings])
+        sizes = np.concatenate([each.sizes for each in postings], dtype=np.intp)
+        order = terms.argsort(kind="stable")
+        numbers, offsets = ranges((sizes.cumsum() - sizes).take(order), sizes.take(order))
+        terms = terms.take(order)
+        starts, repeats = runs(terms)
+        block = np.uint64(len(self.block_starts.values) - 1)
+        self._keys.extend(terms.take(starts) | (block << np.uint64(_TERM_BITS)))
+        self._bounds.extend(offsets.take(starts + repeats) + len(self._postings.values))
+        self._postings.extend(packed.take(numbers))
 
     def retire(self, number: int) -> None:
-        start, end = self.first_rows.values[number : number + 2].tolist()
+        start, end = self._segment_starts[number : number + 2]
         self._classes.values[start:end] = -1
         self.dead_rows += end - start
 
@@ -176,26 +173,23 @@ class SegmentArrays:
         wanted[np.array(labels, np.intp) * len(Kind) + kind] = True
         return wanted.take(self._classes.values).nonzero()[0]
 
-    def segments_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The numbers of the segments that hold any of these ascending rows."""
-        rows_before = rows.searchsorted(self.first_rows.values)
+    def blocks_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The numbers of the blocks that hold any of these ascending rows."""
+        rows_before = rows.searchsorted(self.block_starts.values)
         return np.diff(rows_before).nonzero()[0]
 
-    def terms_in(self, segments: NDArray[np.intp]) -> NDArray[np.uint32]:
-        """The terms of each of these segments, one segment after another."""
+    def terms_in(self, blocks: NDArray[np.intp]) -> NDArray[np.uint32]:
+        """The terms of each of these blocks, one block after another."""
         keys = self._keys.values
         starts, ends = (
-            keys.searchsorted(each.astype(np.uint64) << _TERM_BITS)
-            for each in (segments, segments + 1)
+            keys.searchsorted(each.astype(np.uint64) << _TERM_BITS) for each in (blocks, blocks + 1)
         )
         return keys.take(ranges(starts, ends - starts)[0]).astype(np.uint32)
 
-    def hits(
-        self, segments: NDArray[np.intp], terms: list[int], first_row: int = 0
-    ) -> TermPostings:
+    def hits(self, blocks: NDArray[np.intp], terms: list[int], first_row: int = 0) -> TermPostings:
         """Their rows are counted from `first_row`."""
         keys, bounds = self._keys.values, self._bounds.values
-        prefixes = segments.astype(np.uint64) << _TERM_BITS
+        prefixes = blocks.astype(np.uint64) << _TERM_BITS
         wanted = (np.array(terms, np.uint64)[:, None] | prefixes).ravel()
         entries = keys.searchsorted(wanted)
         # A term that is absent gets the empty range from `entries` to `entries`.
@@ -205,7 +199,7 @@ class SegmentArrays:
         numbers, offsets = ranges(starts, sizes)
         postings = self._postings.values.take(numbers)
         rows = (postings >> _COUNT_BITS) - first_row
-        return TermPostings(offsets[:: len(segments)], rows, postings.astype(np.uint8))
+        return TermPostings(offsets[:: len(blocks)], rows, postings.astype(np.uint8))
 
     def _space(self, model: str, dimensions: int) -> Space:
         if (model, dimensions) not in self.spaces:

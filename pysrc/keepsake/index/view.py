@@ -83,7 +83,7 @@ class IndexView:
         self.kind = kind
         self.size = len(rows)
         self._arrays = arrays
-        self._segments = arrays.segments_of(rows)
+        self._blocks = arrays.blocks_of(rows)
         threads = arrays.rows["thread"][rows].astype(np.int64)
         order = np.argsort((threads << 32) + arrays.rows["position"][rows], kind="stable")
         self._stored_rows = rows[order]
@@ -125,12 +125,12 @@ class IndexView:
     @cached_property
     def impacts(self) -> Impacts:
         # A bound method would make a reference cycle, which delays freeing the arrays.
-        hits_of = partial(_hits, self._arrays, self._segments, self._view_rows)
+        hits_of = partial(_hits, self._arrays, self._blocks, self._view_rows)
         rows_ascend = bool((self._stored_rows[1:] > self._stored_rows[:-1]).all())
-        start, end = self._arrays.first_rows.values[[self._segments[0], self._segments[-1] + 1]]
+        start, end = self._arrays.block_starts.values[[self._blocks[0], self._blocks[-1] + 1]]
         if rows_ascend and end - start == self.size:
-            # Whole segments side by side, as after unlocking, need no look-up of each row.
-            hits_of = partial(self._arrays.hits, self._segments, first_row=start)
+            # Whole blocks side by side, as after unlocking, need no look-up of each row.
+            hits_of = partial(self._arrays.hits, self._blocks, first_row=start)
         return Impacts(hits_of, self.relative_lengths, rows_ascend=rows_ascend)
 
     def derived(self, make: Callable[["IndexView"], DerivedT]) -> DerivedT:
@@ -148,7 +148,7 @@ class IndexView:
 
     @cached_property
     def _term_filter(self) -> NDArray[np.bool_]:
-        terms = self._arrays.terms_in(self._segments)
+        terms = self._arrays.terms_in(self._blocks)
         held = np.zeros(min(len(terms) * _SLOTS_PER_TERM, _MAX_FILTER_SLOTS) + 1, np.bool_)
         held[terms % len(held)] = True
         return held
@@ -179,10 +179,10 @@ class IndexView:
 
 
 def _hits(
-    arrays: SegmentArrays, segments: NDArray[np.intp], view_rows: Rows, terms: list[int]
+    arrays: SegmentArrays, blocks: NDArray[np.intp], view_rows: Rows, terms: list[int]
 ) -> TermPostings:
     """The postings of `terms`, with the view's row numbers."""
-    hits = arrays.hits(segments, terms)
+    hits = arrays.hits(blocks, terms)
     rows = view_rows.take(hits.rows)
     if rows.min(initial=0) >= 0:
         return TermPostings(hits.bounds, rows, hits.counts)
