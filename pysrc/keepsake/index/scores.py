@@ -26,7 +26,9 @@ def log_odds(similarity: Scores, bar: float) -> Scores:
 
 
 def highest(scores: Scores, count: int) -> Rows:
-    """Where the `count` highest positive scores stand, in no order."""
+    """Where the `count` highest positive scores stand, in no order. None may be NaN."""
+    # Positive floats sort as their bits do, and WebAssembly compares integers twice as fast.
+    scores = scores.view(f"i{scores.itemsize}")
     blocks, bar = len(scores) // _BLOCK, 0
     if blocks > count:
         # At least `count` scores reach this bar, and finding it takes a sixteenth of the sorting.
