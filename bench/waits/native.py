@@ -36,6 +36,8 @@ def record(side: Side) -> Rounds:
 def long_turn(side: Side) -> Rounds:
     """The peak memory of a process that records and searches one very long turn."""
     size = side.scaled(_LONG_TURN_CHARACTERS)
+    # The first use of the multilingual model converts it, which is not what is measured.
+    run(side, "long_turn", "english", 1_000)
     while True:
         yield {f"{each}_mb": run(side, "long_turn", each, size) for each in ("chinese", "english")}
 

@@ -100,3 +100,17 @@ def test_a_namesake_is_replaced_on_request_and_a_scope_stays_in_its_profile(ada)
     ada.page.keyboard.press("Enter")
     expect(ada.document_row("README")).to_have_count(0)
     expect(ada.field("Scope")).to_have_value("personal")
+
+
+def test_a_new_memory_moves_none_of_the_rows_below_it(ada):
+    for fact in FACTS[:2]:
+        ada.add_memory(fact)
+    ada.page.evaluate("""() => {
+      window.removed = 0;
+      const count = (changes) => changes.forEach((each) => (removed += each.removedNodes.length));
+      new MutationObserver(count).observe(document.getElementById("memories"), { childList: true });
+    }""")
+    ada.add_memory(FACTS[2])
+
+    expect(ada.page.locator("#memories > [id^=memory-]")).to_have_count(3)
+    assert ada.page.evaluate("removed") == 0

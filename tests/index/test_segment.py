@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from keepsake.errors import DamagedError, InvalidInputError
 from keepsake.index.index import Index
-from keepsake.index.segment import LONGEST_EMBEDDED_TEXT, Segment, embedding_text
+from keepsake.index.segment import LABELS, LONGEST_EMBEDDED_TEXT, Segment, embedding_text
 from tests.support.recall import fact, ids, search
 
 ITEMS = [fact("Tea at four"), fact("Cycling on Sundays", group="other"), fact("Cello lessons")]
@@ -99,3 +100,46 @@ def test_a_huge_text_is_searchable_to_its_end(filler):
 
     assert len(embedding_text(item)) == LONGEST_EMBEDDED_TEXT
     assert ids(search(index, "zeppelin", vectors=False)) == ["paste"]
+
+
+@pytest.mark.parametrize("known", range(len(ITEMS) + 1))
+def test_extending_gives_the_segment_that_building_gives(known):
+    items = [*ITEMS, fact("Tea, more tea and a cello", group="third"), fact("of the")]
+    extended, built = Segment.build(items[:known]).extended(items[known:]), Segment.build(items)
+
+    def labelled(segment):
+        rows = segment.rows.copy()
+        names = [[segment.labels[each] for each in rows[name]] for name in LABELS]
+        rows[list(LABELS)] = 0
+        return names, replace(segment, labels=[], rows=rows).to_bytes()
+
+    assert labelled(extended) == labelled(built)
+
+
+def test_segments_are_searched_alike_whether_they_came_together_or_apart():
+    chance = random.Random(3)
+    words = ["tea", "cello", "garden", "quince", "ladder", "violin", "harbour", "saddle"]
+    segments = [
+        Segment.build(
+            [
+                fact(f"{' '.join(chance.choices(words, k=4))} {number} {row}", group=group)
+                for row, group in enumerate(chance.choices(["mine", "theirs"], k=3))
+            ]
+        )
+        for number in range(150)
+    ]
+    together, apart = Index(), Index()
+    for number, segment in enumerate(segments):
+        together.put(str(number), segment)
+        apart.put(str(number), segment)
+        apart.prepare()
+    together.prepare()
+
+    for dropped, groups in (("", {"mine", "theirs"}), ("", {"mine"}), ("70", {"mine", "theirs"})):
+        found = []
+        for index in (together, apart):
+            index.drop(dropped)
+            found.append([index.keyword_search(word, frozenset(groups), 500) for word in words])
+        assert found[0] == found[1]
+        assert all(word in each for word, ids in zip(words, found[0], strict=True) for each in ids)
+        assert all(found[0])
