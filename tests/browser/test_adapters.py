@@ -268,6 +268,17 @@ def test_rows_are_written_read_and_removed_within_one_vault(engine, vault_id):
     """) == [["b", "c", "empty"], "[b'three', None, b'two', b'', None]"]
 
 
+def test_discarded_rows_are_gone_for_the_next_holder_of_the_lock(engine, vault_id):
+    assert engine.run("""
+        async with storage.exclusive():
+            await storage.write_rows({"old": b"one", "new": b"two"})
+            await storage.discard_rows({"old"})
+        async with storage.exclusive():
+            ids = await storage.row_ids()
+        ids
+    """) == ["new"]
+
+
 def test_a_replaced_key_file_leaves_no_old_content(engine, vault_id):
     before, after, on_disk = engine.run("""
         before = await storage.read_key_file()
