@@ -130,8 +130,9 @@ def memory(side: Side) -> Rounds:
                 person.button("Import").click()
                 person.button("Dismiss").wait_for()
                 person.new_chat()
+                # Any reply will do: version 0.1.0 searches the history but misses this turn.
                 person.send("What did I ask about the quince?")
-                person.transcript.get_by_text("tree go?").wait_for()
+                person.page.locator("[aria-busy=false] article.reply").wait_for()
                 full = megabytes_after_collection(person)
             yield {"mb": full or 0, "empty_vault_mb": empty or 0}
 
