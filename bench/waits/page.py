@@ -131,8 +131,7 @@ def memory(side: Side) -> Rounds:
                 person.button("Dismiss").wait_for()
                 person.new_chat()
                 # Any reply will do: version 0.1.0 searches the history but misses this turn.
-                person.send("What did I ask about the quince?")
-                person.page.locator("[aria-busy=false] article.reply").wait_for()
+                person.say("What did I ask about the quince?")
                 full = megabytes_after_collection(person)
             yield {"mb": full or 0, "empty_vault_mb": empty or 0}
 
