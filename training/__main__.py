@@ -71,7 +71,7 @@ def _fit_judge(model: str, tasks: Sequence[str], vectors: VectorCache) -> None:
             [_read(CACHE / f"{task}-{model}-{fold}.head") for task in ("subjects", "attributes")]
             for fold in range(comparisons.FOLDS)
         ]
-        facts = comparisons.Facts(vectors, _read(HEADS / f"kinds-{model}.head"), folds)
+        facts = comparisons.HeldOutFacts(vectors, _read(HEADS / f"kinds-{model}.head"), folds)
         examples = comparisons.pair_examples(pairs, people, turns, facts)
         _write(HEADS / f"pairs-{model}.head", examples, comparisons.PAIRS)
 

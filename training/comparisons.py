@@ -24,7 +24,7 @@ from keepsake.learning.features import (
 from keepsake.learning.wording import worded
 from training.judge import facts_of
 from training.network import Example, Recipe
-from training.rows import LabelledPair, LabelledTurn, Person, Thread, read_attributes, read_names
+from training.rows import Biography, LabelledPair, LabelledTurn, Thread, read_attributes, read_names
 
 SUBJECTS = Recipe(buckets=1 << 14, epochs=8, rate=4e-3, named_rate=0.3, hidden=48)
 ATTRIBUTE = Recipe(buckets=1 << 12, epochs=30, rate=1e-2, named_rate=0.1, hidden=128, dropout=0.2)
@@ -55,7 +55,7 @@ class Pair(NamedTuple):
     weight: float
 
 
-class Facts(dict[str, Fact]):
+class HeldOutFacts(dict[str, Fact]):
     """Each text as read by a head that never saw it, so that the pair head meets real mistakes."""
 
     def __init__(self, vectors: Embedded, kinds: Head, folds: Sequence[Sequence[Head]]) -> None:
@@ -84,7 +84,7 @@ def as_learned(text: str, language: str) -> str:
 def subject_examples(
     turns: Sequence[LabelledTurn],
     pairs: Sequence[LabelledPair],
-    people: Sequence[Person],
+    people: Sequence[Biography],
     vectors: Embedded,
 ) -> Iterator[tuple[int, Example]]:
     """Each with its fold."""
@@ -105,7 +105,7 @@ def subject_examples(
 
 
 def attribute_examples(
-    people: Sequence[Person], vectors: Embedded
+    people: Sequence[Biography], vectors: Embedded
 ) -> Iterator[tuple[int, Example]]:
     """Each with its fold. A further detail is often of another attribute, so it is left out."""
     rows = read_attributes()
@@ -132,7 +132,7 @@ def _word_rows(turns: Sequence[LabelledTurn]) -> Iterator[tuple[str, dict[str, f
 
 def pair_examples(
     pairs: Sequence[LabelledPair],
-    people: Sequence[Person],
+    people: Sequence[Biography],
     turns: Sequence[LabelledTurn],
     facts: Mapping[str, Fact],
 ) -> Iterator[Example]:
@@ -143,7 +143,7 @@ def pair_examples(
         yield Example(pair_features(facts[pair.old], facts[pair.new]), pair.targets, pair.weight)
 
 
-def pairs_of(person: Person) -> Iterator[LabelledPair]:
+def pairs_of(person: Biography) -> Iterator[LabelledPair]:
     for thread in person.threads:
         for relation, texts in zip(thread.relations, pairwise(thread.texts), strict=True):
             yield LabelledPair(person.file, person.language, relation, *texts)
@@ -175,7 +175,7 @@ def _as_met(pairs: Sequence[LabelledPair], turns: Sequence[LabelledTurn]) -> Ite
             yield Pair(pair.language, *form, targets, 0.6)
 
 
-def _crossed(people: Sequence[Person]) -> Iterator[Pair]:
+def _crossed(people: Sequence[Biography]) -> Iterator[Pair]:
     """A move replaces any home of the user's, and no home of anybody else's."""
     chooser, changed = random.Random(0), defaultdict[tuple[str, str], list[Thread]](list)
     for person in people:
@@ -195,7 +195,7 @@ def _crossed(people: Sequence[Person]) -> Iterator[Pair]:
                     yield Pair(language, old, new, {"replaces": 1.0, "related": 1.0}, 0.4)
 
 
-def _neighbours(people: Sequence[Person], facts: Mapping[str, Fact]) -> Iterator[Pair]:
+def _neighbours(people: Sequence[Biography], facts: Mapping[str, Fact]) -> Iterator[Pair]:
     """The facts of one person's other threads stay true, however near they lie."""
     for person in people:
         threads = [

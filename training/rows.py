@@ -52,7 +52,7 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Person:
+class Biography:
     file: str
     language: str
     threads: tuple[Thread, ...]
@@ -69,9 +69,9 @@ def read_pairs() -> list[LabelledPair]:
     return [LabelledPair(file, *fields) for file, fields in read_rows("pairs")]
 
 
-def read_changes() -> list[Person]:
+def read_changes() -> list[Biography]:
     return [
-        Person(file, language, tuple(map(_thread, threads)))
+        Biography(file, language, tuple(map(_thread, threads)))
         for file, (language, *threads) in read_rows("changes")
     ]
 

@@ -90,7 +90,7 @@ def _needs_memory(memory: NeededMemory) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _TopicRow:
     text: str
     targets: dict[str, float]
     weight: float
@@ -104,23 +104,23 @@ def topic_examples(
 ) -> Iterator[Example]:
     """Facts as typed and as stored, health facts mistyped too, whole turns, and mere prompts."""
     chooser = random.Random(0)
-    rows = [_Stored(gist(each.text), _of_memory(each), _BY_HAND) for each in memories]
+    rows = [_TopicRow(gist(each.text), _of_memory(each), _BY_HAND) for each in memories]
     no_fact = _of_fact("", 0, "") | {CHANGE: 0.0}
     # Only memories can be the core, so turns and prompts teach nothing of it.
     del no_fact[CORE]
-    rows += [_Stored(each.text, no_fact, _WITHOUT_A_FACT) for each in prompts]
+    rows += [_TopicRow(each.text, no_fact, _WITHOUT_A_FACT) for each in prompts]
     for turn in turns:
         for fact in turn.facts:
             words, targets = fact_words(turn, fact), _of_told_fact(turn, fact)
-            rows.append(_Stored(words, targets, 1))
+            rows.append(_TopicRow(words, targets, 1))
         if turn.facts:
             told = [_of_told_fact(turn, fact) for fact in turn.facts]
             labels = [label for label in told[0] if all(label in each for each in told)]
             targets = {label: max(each[label] for each in told) for label in labels}
             del targets[CORE]
-            rows.append(_Stored(turn.text, targets, _WHOLE_TURN))
+            rows.append(_TopicRow(turn.text, targets, _WHOLE_TURN))
         elif not turn.reply and turn.needs != _FOLLOW_UP:
-            rows.append(_Stored(turn.text, no_fact, _WITHOUT_A_FACT))
+            rows.append(_TopicRow(turn.text, no_fact, _WITHOUT_A_FACT))
     health = [row for row in rows if row.targets[Topic.HEALTH] and row.text.isascii()]
     rows += [replace(row, text=_mistyped(row.text, chooser)) for row in health[::2]]
     for row in rows:
